@@ -1,6 +1,7 @@
 //! Where `tracing` writes: standard error, or the shared server's rotated log.
 
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use better_mcp_actors::Result;
@@ -21,10 +22,34 @@ pub fn to_stderr() {
 }
 
 pub fn to_file(path: &Path) -> Result<()> {
-    open_for_append(path)?;
-    let limit = ContentLimit::BytesSurpassed(LOG_BYTES);
-    install(Mutex::new(FileRotate::new(path, AppendCount::new(OLD_LOGS), limit, Compression::None, None)));
+    path.parent().map(better_mcp_actors::home::create_private_dir).transpose()?;
+    install(Mutex::new(LogFile { path: path.into(), rotating: None }));
     Ok(())
+}
+
+/// Begins anew when its file is deleted, and drops the lines that a full disk does not take.
+struct LogFile {
+    path: PathBuf,
+    rotating: Option<FileRotate<AppendCount>>,
+}
+
+impl Write for LogFile {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        self.rotating.take_if(|_| !self.path.exists());
+        if self.rotating.is_none() && self.path.parent().is_some_and(Path::is_dir) {
+            let limit = ContentLimit::BytesSurpassed(LOG_BYTES);
+            self.rotating =
+                Some(FileRotate::new(&self.path, AppendCount::new(OLD_LOGS), limit, Compression::None, None));
+        }
+        if let Some(file) = &mut self.rotating {
+            _ = file.write_all(line);
+        }
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 pub fn open_for_append(path: &Path) -> Result<std::fs::File> {
