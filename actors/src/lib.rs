@@ -21,6 +21,7 @@ pub mod locations;
 pub mod memory;
 pub mod metrics;
 pub mod overview;
+mod picture;
 pub mod plugins;
 pub mod project;
 pub mod reload;

@@ -57,7 +57,7 @@ impl Tool for ReadFile {
 
     fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<FileContent>> {
         let (lines, column) = (self.limit.unwrap_or(usize::MAX).max(1), self.column.unwrap_or(1).max(1));
-        let window = Window { lines, column, ..Window::new(&call, self.offset, None) };
+        let window = Window { lines, column, ..Window::new(&call, self.offset, self.limit) };
         let access = access(actor, call);
         Ok(Work::future(async move {
             let place = locate(&access.door, &self.path)?;

@@ -1,20 +1,20 @@
 //! Turning a file's bytes into a reply: an image, or a page of its text that fits the budget.
 
-use base64::Engine;
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{CoderResult, Decoder, Encoding, UTF_8};
+use image::ImageFormat;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Version;
-use super::text::{after_lines, count_lines, count_newlines, is_binary};
-use crate::reply::{Block, Output, fit_text};
+use super::excerpt::{Excerpt, Picked};
+use super::stream::{Measured, PIECE_BYTES};
+use super::text::is_binary;
+use crate::picture::{self, Picture};
+use crate::reply::{Block, Output};
 use crate::{Call, Error, Result};
 
 const DEFAULT_LINES: usize = 500;
 const MAX_LINES: usize = 2000;
-const MAX_IMAGE_BYTES: usize = 10 << 20;
-/// Room for the keys around the content.
-const ENVELOPE: usize = 200;
 
 /// The part of a file to show.
 #[derive(Clone, Copy)]
@@ -28,6 +28,8 @@ pub struct Window {
     pub encoding: &'static Encoding,
     /// The most characters that the reply's JSON may have.
     pub budget: usize,
+    /// Whether the caller asked for a part, which a file over `maxFileSize` can give too.
+    pub names_part: bool,
 }
 
 impl Window {
@@ -39,6 +41,7 @@ impl Window {
             lines: limit.unwrap_or(DEFAULT_LINES).clamp(1, MAX_LINES),
             encoding: UTF_8,
             budget: call.budget,
+            names_part: offset.is_some() || limit.is_some(),
         }
     }
 }
@@ -82,36 +85,11 @@ pub struct Image {
 impl Content {
     /// `shown` names the file in errors and notices.
     pub fn of(call: &Call, shown: &str, bytes: &[u8], window: Window) -> Result<Self> {
-        Self::versioned(call, shown, bytes, Version::of(bytes), window)
-    }
-
-    pub(super) fn versioned(call: &Call, shown: &str, bytes: &[u8], version: Version, window: Window) -> Result<Self> {
-        let (file_size, version) = (bytes.len(), version.to_string());
-        if let Some(mime_type) = image_type(bytes) {
-            if file_size > MAX_IMAGE_BYTES {
-                return Err(Error::invalid(format!("`{shown}` is an image of {file_size} bytes; the limit is 10 MB")));
-            }
-            let base64 = base64::engine::general_purpose::STANDARD.encode(bytes);
-            return Ok(Self::Image(Image { base64, mime_type, file_size, version }));
+        let version = Version::of(bytes);
+        match picture::format_of(bytes) {
+            Some(format) => Image::fitted(call, shown, bytes, version, format).map(Self::Image),
+            None => Page::decoded(call, shown, bytes, version, window).map(Self::Text),
         }
-        if is_binary(bytes, window.encoding) {
-            return Err(Error::invalid(format!(
-                "`{shown}` is a binary file ({file_size} bytes), not text or an image"
-            ))
-            .hint("If it is UTF-16 with no BOM, pass `encoding`."));
-        }
-        let (text, encoding, lossy) = window.encoding.decode(bytes);
-        if lossy {
-            call.notice(format!(
-                "Bytes that are not valid {} show as U+FFFD. Pass `encoding`, such as windows-1252, to read them.",
-                encoding.name()
-            ));
-        }
-        let page = Page { lossy, ..Page::of(&text, window, file_size, version) };
-        if window.offset > page.total_lines.max(1) {
-            call.notice(format!("`offset` is past the end: `{shown}` has {} lines.", page.total_lines));
-        }
-        Ok(Self::Text(page))
     }
 
     /// For `Tool::render`: an image goes in a block of its own kind.
@@ -124,41 +102,104 @@ impl Content {
     }
 }
 
+impl Image {
+    pub(super) fn fitted(
+        call: &Call,
+        shown: &str,
+        bytes: &[u8],
+        version: Version,
+        format: ImageFormat,
+    ) -> Result<Self> {
+        let Picture { base64, mime_type } = Picture::fit(call, shown, bytes, format)?;
+        Ok(Self { base64, mime_type, file_size: bytes.len(), version: version.to_string() })
+    }
+}
+
 impl Page {
+    pub fn decoded(call: &Call, shown: &str, bytes: &[u8], version: Version, window: Window) -> Result<Self> {
+        let mut pager = Pager::new(shown, bytes, bytes.len() as u64, window)?;
+        bytes.chunks(PIECE_BYTES).for_each(|piece| pager.push(piece));
+        Ok(pager.finish(call, Measured { version, size: bytes.len() }))
+    }
+
     pub(super) fn of(text: &str, window: Window, file_size: usize, version: String) -> Self {
-        let from_line = &text[after_lines(text.as_bytes(), window.offset - 1)..];
-        let first_line = &from_line[..after_lines(from_line.as_bytes(), 1)];
-        let skipped = first_line.char_indices().nth(window.column - 1).map_or(first_line.len(), |(at, _)| at);
-        let rest = &from_line[skipped..];
-        let wanted = &from_line[skipped..after_lines(from_line.as_bytes(), window.lines)];
-        let fitting = fit_text(wanted, window.budget.saturating_sub(ENVELOPE).max(6));
-        let cut_inside_line = fitting.len() < wanted.len() && !fitting.contains('\n');
-        let content = match fitting.rfind('\n') {
-            Some(end) if fitting.len() < wanted.len() => &fitting[..=end],
-            _ => fitting,
-        };
-        let truncated = content.len() < rest.len();
-        let lines_passed = || count_newlines(&from_line.as_bytes()[..skipped + content.len()]);
+        let mut excerpt = Excerpt::new(window);
+        excerpt.push(text);
+        Self::picked(excerpt.finish(), file_size, version)
+    }
+
+    fn picked(Picked { content, total_lines, next }: Picked, file_size: usize, version: String) -> Self {
         Self {
-            content: content.into(),
-            total_lines: count_lines(text.as_bytes()),
+            content,
+            total_lines,
             file_size,
             version,
-            truncated,
-            next_offset: truncated.then(|| window.offset + lines_passed()),
-            next_column: (cut_inside_line && skipped < first_line.len())
-                .then(|| window.column + content.chars().count()),
+            truncated: next.is_some(),
+            next_offset: next.map(|(line, _)| line),
+            next_column: next.and_then(|(_, column)| column),
             lossy: false,
         }
     }
 }
 
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', rest @ ..] if rest.contains(&0) => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        _ => None,
+/// Makes a page of a file whose bytes pass by in pieces.
+pub(super) struct Pager<'a> {
+    shown: &'a str,
+    offset: usize,
+    decoder: Decoder,
+    decoded: String,
+    lossy: bool,
+    excerpt: Excerpt,
+}
+
+impl<'a> Pager<'a> {
+    /// Refuses a file whose `start` shows that it is no text.
+    pub fn new(shown: &'a str, start: &[u8], file_size: u64, window: Window) -> Result<Self> {
+        if is_binary(start, window.encoding) {
+            return Err(Error::invalid(format!(
+                "`{shown}` is a binary file ({file_size} bytes), not text or a PNG, JPEG, GIF or WebP image"
+            ))
+            .hint("If it is UTF-16 with no BOM, pass `encoding`."));
+        }
+        Ok(Self {
+            shown,
+            offset: window.offset,
+            decoder: window.encoding.new_decoder(),
+            decoded: String::with_capacity(start.len().clamp(64, PIECE_BYTES)),
+            lossy: false,
+            excerpt: Excerpt::new(window),
+        })
+    }
+
+    pub fn push(&mut self, piece: &[u8]) {
+        self.decode(piece, false);
+    }
+
+    fn decode(&mut self, mut piece: &[u8], is_last: bool) {
+        loop {
+            self.decoded.clear();
+            let (outcome, read, lossy) = self.decoder.decode_to_string(piece, &mut self.decoded, is_last);
+            self.lossy |= lossy;
+            self.excerpt.push(&self.decoded);
+            piece = &piece[read..];
+            if outcome == CoderResult::InputEmpty {
+                return;
+            }
+        }
+    }
+
+    pub fn finish(mut self, call: &Call, Measured { version, size }: Measured) -> Page {
+        self.decode(&[], true);
+        if self.lossy {
+            call.notice(format!(
+                "Bytes that are not valid {} show as U+FFFD. Pass `encoding`, such as windows-1252, to read them.",
+                self.decoder.encoding().name()
+            ));
+        }
+        let page = Page { lossy: self.lossy, ..Page::picked(self.excerpt.finish(), size, version.to_string()) };
+        if self.offset > page.total_lines.max(1) {
+            call.notice(format!("`offset` is past the end: `{}` has {} lines.", self.shown, page.total_lines));
+        }
+        page
     }
 }

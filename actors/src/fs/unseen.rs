@@ -23,13 +23,18 @@ pub enum Fate {
 }
 
 pub fn check_expected(place: &Place, expected: &str, current: Option<Version>) -> Result<()> {
-    let state = match current {
+    let state = match current.map(|current| hashed(place, current)) {
         Some(current) if current.to_string() == expected.trim() => return Ok(()),
         Some(_) => "has changed, and is not at",
         None => "is not a file that exists, so it is not at",
     };
     Err(Error::conflict(format!("`{}` {state} version `{}` (expectedVersion)", place.shown(), clip(expected, 50)))
         .hint("Nothing was changed. Read it again, and retry with the version that fs_read gives."))
+}
+
+/// A file too large to load comes with no version, though a read of a part of it gives one.
+fn hashed(place: &Place, version: Version) -> Version {
+    if version == Version::NONE { place.version().unwrap_or(version) } else { version }
 }
 
 impl Access {
@@ -48,6 +53,8 @@ impl Access {
 
     pub(super) fn check_seen(&self, place: &Place, current: Node, fate: Fate) -> Result<()> {
         let (agent, seen) = (&self.call.agent, self.knowledge.of(place.path()));
+        let version = if seen.is_some() { hashed(place, current.version) } else { current.version };
+        let current = Node { version, ..current };
         // Callers with no name share one record, so it cannot say which of them has seen what.
         let is_known = |seen: &Seen| seen.version == current.version && seen.is_whole() && !agent.anonymous;
         if !current.is_file() || seen.as_ref().is_some_and(is_known) {
@@ -114,7 +121,7 @@ impl Access {
 }
 
 fn unread_lines(place: &Place, seen: &Seen) -> String {
-    let total = place.bytes().map_or(0, |bytes| super::text::count_lines(&bytes));
+    let total = place.count_lines().unwrap_or(0);
     let gaps =
         seen.gaps().take(GAPS_NAMED).map(|(first, last)| format!("{first}-{}", last.unwrap_or(total.max(first))));
     format!("lines {} were", gaps.collect::<Vec<_>>().join(", "))

@@ -2,13 +2,15 @@
 
 use std::sync::{Arc, LazyLock};
 
-use rmcp::model::{CallToolRequestParams, CallToolResult, Tool};
+use base64::Engine;
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool};
 use serde_json::{Value, json};
 
 use super::plugin::Plugin;
 use super::schema;
 use crate::entry::{Entry, Invocation, Signature};
 use crate::error::Context;
+use crate::picture::{self, Picture};
 use crate::reload::Basis;
 use crate::reply::{Block, Output};
 use crate::schema::Object;
@@ -95,7 +97,11 @@ impl Invocation for PluginCall {
             }
             let params = CallToolRequestParams::new(target.own_name.clone()).with_arguments(arguments);
             let meta = Object::from_iter([(CONTEXT_KEY.into(), context(&call.project))]);
-            output(target.plugin.call(params, meta.into()).await?)
+            let result = target.plugin.call(params, meta.into()).await?;
+            if result.content.iter().any(|content| content.as_image().is_some()) {
+                return Work::heavy(&call.clone(), move || output(&call, result)).await;
+            }
+            output(&call, result)
         })
     }
 }
@@ -148,9 +154,10 @@ fn context(project: &Project) -> Value {
     })
 }
 
-fn output(result: CallToolResult) -> Result<Output> {
+fn output(call: &Call, result: CallToolResult) -> Result<Output> {
     let mut blocks = Vec::new();
-    for content in result.content {
+    for mut content in result.content {
+        fit_image(call, &mut content);
         blocks.push(match content.as_text() {
             Some(text) => Block::Text(text.text.clone()),
             None => Block::Foreign(serde_json::to_value(content).context("Cannot encode the plugin's answer")?),
@@ -160,6 +167,17 @@ fn output(result: CallToolResult) -> Result<Output> {
     let structured = result.structured_content.filter(is_new);
     blocks.extend(structured.map(|value| Block::Text(value.to_string())));
     Ok(Output { blocks, failure: (result.is_error == Some(true)).then_some(ErrorKind::Failed) })
+}
+
+/// A PNG, JPEG, GIF or WebP is held to the limits of `fs_read`, and a broken one gives way to the reason.
+fn fit_image(call: &Call, content: &mut ContentBlock) {
+    let ContentBlock::Image(image) = content else { return };
+    let bytes = base64::engine::general_purpose::STANDARD.decode(&image.data).unwrap_or_default();
+    match picture::format_of(&bytes).map(|format| Picture::fit(call, "content", &bytes, format)) {
+        Some(Ok(picture)) => (image.data, image.mime_type) = (picture.base64, picture.mime_type.into()),
+        Some(Err(error)) => *content = ContentBlock::text(format!("An image was left out: {}", error.message)),
+        None => {}
+    }
 }
 
 /// Python's SDK wraps a result that is no object as `{"result": …}`, and gives it bare in the text.

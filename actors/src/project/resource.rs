@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ProjectActor;
 use crate::error::clip;
-use crate::fs::{self, Content, Door, Page, Place, Window};
+use crate::fs::{self, Door, Page, Place, Version, Window};
 use crate::reload::Basis;
 use crate::reply::json_chars;
 use crate::tool::{Effect, Tool};
@@ -48,15 +48,13 @@ impl Tool for ReadResource {
                 budget: call.budget.saturating_sub(json_chars(&[&name, &path])),
                 ..Window::new(&call, offset, None)
             };
-            let content = if place.existing()?.is_dir() {
-                Content::of(&call, &path, file_list(&call, &name, place).await?.as_bytes(), window)?
+            let page = if place.existing()?.is_dir() {
+                let list = file_list(&call, &name, place).await?;
+                Page::decoded(&call, &path, list.as_bytes(), Version::of(list.as_bytes()), window)?
             } else {
                 fs::read(&call, place, window).await?
             };
-            match content {
-                Content::Text(page) => Ok(Resource { name, path, page }),
-                Content::Image(_) => Err(Error::invalid(format!("`{path}` is an image")).hint("fs_read shows it.")),
-            }
+            Ok(Resource { name, path, page })
         }))
     }
 }

@@ -5,6 +5,7 @@ mod changes;
 mod crowd;
 mod edit;
 mod faults;
+mod images;
 mod leases;
 mod model;
 mod moving;

@@ -77,11 +77,52 @@ fn text_is_decoded_by_its_bom_or_the_named_encoding() {
 }
 
 #[test]
-fn an_image_is_an_image_block() {
-    let sandbox = Sandbox::new();
-    sandbox.write("logo", b"\x89PNG\r\n\x1a\n\0");
-    let blocks = sandbox.client().call("fs_read", at("logo")).blocks;
-    assert_eq!(blocks[0], json!({"type": "image", "data": "iVBORw0KGgoA", "mimeType": "image/png"}));
+fn a_page_of_a_large_file_costs_about_a_page_of_memory() {
+    let sandbox = with_files(&[("small", "")]);
+    sandbox.write("big.log", format!("{}\n", "é".repeat(500)).repeat(49_000));
+    let mut client = sandbox.client();
+    client.ok("fs_read", at("small"));
+    let calls: Vec<_> = (0..48).map(|_| client.send("fs_read", json!({"path": "big.log", "limit": 10}))).collect();
+    for call in calls {
+        let page = client.receive(call).json();
+        assert_eq!((&page["totalLines"], &page["nextOffset"], page.get("lossy")), (&json!(49_000), &json!(11), None));
+    }
+    let status = std::fs::read_to_string(format!("/proc/{}/status", client.process.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 70_000, "{peak}");
+}
+
+#[test]
+fn a_large_file_has_one_version_and_is_known_once_its_pages_are_read() {
+    let sandbox = Sandbox::with_config(json!({"tools": {"fs": {}}, "limits": {"replyChars": 1_000_000}}));
+    let text = format!("{}\n", "😀é".repeat(100)).repeat(3000);
+    let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
+    let version = ann.ok("fs_write", writing("a", &text))["version"].clone();
+    let first = bob.ok("fs_read", json!({"path": "a", "limit": 2000}));
+    assert_eq!((&first["version"], &bob.ok("fs_info", at("a"))["version"]), (&version, &version));
+    assert_contains(&bob.err("fs_write", writing("a", "")), "lines 2001-3000 were never read");
+    let second = bob.ok("fs_read", json!({"path": "a", "offset": 2001, "limit": 2000}));
+    assert!([first, second].map(|page| page["content"].as_str().unwrap().to_owned()).concat() == text);
+    bob.ok("fs_write", writing("a", ""));
+}
+
+#[test]
+fn a_file_over_the_size_limit_is_read_in_parts() {
+    let sandbox = Sandbox::with_config(json!({"tools": {"fs": {"maxFileSize": 100}}}));
+    let mut client = Client::start(sandbox.command(&["run"]).env("ALLOWED_DIRECTORIES", &sandbox.root));
+    let erasing = |path| json!({"path": path, "permanent": true});
+    for path in ["same.log", "grown.log"] {
+        sandbox.write(path, numbered(50));
+        assert_contains(&client.err("fs_read", at(path)), "Pass `offset` or `limit`");
+        assert_eq!(client.ok("fs_read", json!({"path": path, "offset": 50}))["content"], "line 50.\n");
+        assert_eq!(client.ok("read_file", json!({"path": sandbox.path(path), "limit": 2}))["content"], numbered(2));
+    }
+    client.ok("fs_delete", erasing("same.log"));
+    sandbox.write("grown.log", numbered(51));
+    assert_contains(&client.err("fs_delete", erasing("grown.log")), "has changed since you saw it");
+    let version = client.ok("fs_read", json!({"path": "grown.log", "limit": 1}))["version"].clone();
+    assert_contains(&client.err("fs_delete", erasing("grown.log")), "lines 2-51 were never read");
+    client.ok("fs_delete", and(erasing("grown.log"), json!({"expectedVersion": version})));
 }
 
 #[test]

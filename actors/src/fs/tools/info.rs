@@ -63,7 +63,7 @@ fn describe(place: &Place, file: &Place, target: Option<String>) -> Result<Descr
     let metadata = place.existing()?;
     let version = match file.metadata().filter(|metadata| metadata.is_file()) {
         Some(metadata) if file.is_secret() => Some(Version::of_secret(metadata.len())),
-        Some(_) => file.bytes().ok().map(|bytes| Version::of(&bytes)),
+        Some(metadata) => file.check_size(metadata.len()).and_then(|()| file.version()).ok(),
         None => None,
     };
     let modified = jiff::Timestamp::new(metadata.mtime(), metadata.mtime_nsec() as i32).unwrap_or_default();

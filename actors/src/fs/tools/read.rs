@@ -3,15 +3,18 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::fs::knowledge::{END, START};
-use crate::fs::{Access, Content, FsActor, Page, Place, Version, Window, encoding_named, secrets};
+use crate::fs::knowledge::{END, Position, START};
+use crate::fs::page::Pager;
+use crate::fs::{Access, Content, FsActor, Image, Page, Place, Version, Window, encoding_named, secrets};
 use crate::reply::Output;
 use crate::tool::{Effect, Tool};
 use crate::work::Work;
-use crate::{Call, Result};
+use crate::{Call, Error, Result, picture};
 
 /// Up to this size, reading a file costs less than handing it to another thread.
 const INLINE_BYTES: u64 = 256 << 10;
+/// Up to this size a text is read at once and kept, to show the agent later what it has missed.
+const WHOLE_BYTES: u64 = 1 << 20;
 
 /// Read a text file, a page of lines at a time, or an image.
 #[derive(Deserialize, JsonSchema)]
@@ -47,10 +50,15 @@ impl Tool for Read {
     }
 }
 
-/// Shows a file as `fs_read` does, for the tools of other actors.
-pub fn read(call: &Call, place: Place, window: Window) -> Work<Content> {
-    let call = call.clone();
-    Work::future(async move { Access::of(&call).await?.read(place, window).await })
+/// Shows a text file as `fs_read` does, for the tools of other actors.
+pub fn read(call: &Call, place: Place, window: Window) -> Work<Page> {
+    let (call, shown) = (call.clone(), place.shown());
+    Work::future(async move {
+        match Access::of(&call).await?.read_text(place, window).await? {
+            Some(page) => Ok(page),
+            None => Err(Error::invalid(format!("`{shown}` is an image")).hint("fs_read shows it.")),
+        }
+    })
 }
 
 /// Does work on a small file at once, and on anything else on another thread.
@@ -63,32 +71,84 @@ pub fn sized<R: Send + 'static>(place: Place, work: impl FnOnce(Place) -> Result
 impl Access {
     /// A secret stays hidden, and the agent comes to know what it was shown.
     pub fn read(self, place: Place, window: Window) -> Work<Content> {
-        sized(place, move |place| {
-            let bytes = place.bytes()?;
-            if place.is_secret() {
-                return masked(&self.call, &place, &bytes, window);
+        Work::future(async move {
+            if let Some(page) = self.clone().read_text(place.clone(), window).await? {
+                return Ok(Content::Text(page));
             }
-            let version = Version::of(&bytes);
-            let content = Content::versioned(&self.call, &place.shown(), &bytes, version, window)?;
-            let span = match &content {
-                Content::Text(Page { next_offset, next_column, .. }) => {
-                    ((window.offset, window.column), next_offset.map_or(END, |line| (line, next_column.unwrap_or(1))))
-                }
-                Content::Image(_) => (START, END),
-            };
-            if !self.call.caller.origin.flags.read_only && self.knowledge.saw(place.path(), version, span) {
-                self.copies.lock().keep(version, bytes);
-            }
-            Ok(content)
+            // Even a small image can take long to decode.
+            Work::heavy(&self.call.clone(), move || self.read_image(&place).map(Content::Image)).await
         })
+    }
+
+    /// Gives nothing for an image.
+    fn read_text(self, place: Place, window: Window) -> Work<Option<Page>> {
+        let size = place.metadata().filter(|metadata| metadata.is_file()).map_or(0, |metadata| metadata.len());
+        let is_large = size > WHOLE_BYTES.min(self.call.project.files.max_file_size);
+        let call = self.call.clone();
+        let read = move |place: Place| match place.is_secret() {
+            true => masked(&self.call, &place, &place.bytes()?, window).map(Some),
+            false if is_large => self.page_in_pieces(&place, size, window),
+            false => self.page_at_once(&place, window),
+        };
+        if is_large { Work::heavy(&call, move || read(place)) } else { sized(place, read) }
+    }
+
+    fn page_at_once(&self, place: &Place, window: Window) -> Result<Option<Page>> {
+        let bytes = place.bytes()?;
+        if picture::format_of(&bytes).is_some() {
+            return Ok(None);
+        }
+        let version = Version::of(&bytes);
+        let page = Page::decoded(&self.call, &place.shown(), &bytes, version, window)?;
+        if self.saw(place, version, span(&page, window)) {
+            self.copies.lock().keep(version, bytes);
+        }
+        Ok(Some(page))
+    }
+
+    fn page_in_pieces(&self, place: &Place, size: u64, window: Window) -> Result<Option<Page>> {
+        let (shown, start) = (place.shown(), place.first_piece()?);
+        if picture::format_of(&start).is_some() {
+            return Ok(None);
+        }
+        let mut pager = Pager::new(&shown, &start, size, window)?;
+        if !window.names_part {
+            place.check_size(size).map_err(|error| error.hint("Pass `offset` or `limit` to read a part of it."))?;
+        }
+        let measured = place.stream(|piece| {
+            pager.push(piece);
+            self.call.check_cancelled()
+        })?;
+        let page = pager.finish(&self.call, measured);
+        self.saw(place, measured.version, span(&page, window));
+        Ok(Some(page))
+    }
+
+    fn read_image(&self, place: &Place) -> Result<Image> {
+        let (shown, bytes) = (place.shown(), place.bytes()?);
+        let format = picture::format_of(&bytes)
+            .ok_or_else(|| Error::conflict(format!("`{shown}` changed while it was read")).hint("Read it again."))?;
+        let version = Version::of(&bytes);
+        let image = Image::fitted(&self.call, &shown, &bytes, version, format)?;
+        self.saw(place, version, (START, END));
+        Ok(image)
+    }
+
+    /// Returns whether that is new to an agent that may write.
+    fn saw(&self, place: &Place, version: Version, span: (Position, Position)) -> bool {
+        !self.call.caller.origin.flags.read_only && self.knowledge.saw(place.path(), version, span)
     }
 }
 
-fn masked(call: &Call, place: &Place, bytes: &[u8], window: Window) -> Result<Content> {
+fn span(page: &Page, window: Window) -> (Position, Position) {
+    ((window.offset, window.column), page.next_offset.map_or(END, |line| (line, page.next_column.unwrap_or(1))))
+}
+
+fn masked(call: &Call, place: &Place, bytes: &[u8], window: Window) -> Result<Page> {
     if !secrets::is_env_file(place) {
         return Err(secrets::refusal(&place.shown()));
     }
     call.notice("This is a secret file: values are masked and comments left out. fs_write can `append` to it.");
     let keys = secrets::mask_env(&window.encoding.decode(bytes).0);
-    Ok(Content::Text(Page::of(&keys, window, bytes.len(), Version::of_secret(bytes.len() as u64).to_string())))
+    Ok(Page::of(&keys, window, bytes.len(), Version::of_secret(bytes.len() as u64).to_string()))
 }
