@@ -78,6 +78,7 @@ impl Server {
             let stamps = || {
                 let folders = manifests::listed_folders(&project.root).filter(|_| basis == Basis::Names);
                 let paths = manifests::paths(&project.root, &workspace.root).chain(folders);
+                let paths = paths.chain(project.consulted.iter().cloned());
                 Stamps::take(paths, reading.read_from).expecting(&project.manifests)
             };
             !reading.manifests.lock().entry((project.root.clone(), basis)).or_insert_with(stamps).hold()

@@ -12,6 +12,7 @@ use crate::agent::Origin;
 use crate::error::clip;
 use crate::home::Home;
 use crate::locations::Locations;
+use crate::shell::arguments::Route;
 use crate::tool::Gate;
 use crate::{Error, Result};
 
@@ -49,6 +50,10 @@ pub struct Project {
     pub checkout: PathBuf,
     /// The files that these settings came from, lock files in folders above among them.
     pub manifests: Vec<PathBuf>,
+    /// Other files and folders that detection looked for, such as included Makefiles. They need not exist.
+    pub consulted: Vec<PathBuf>,
+    /// A sentence for each manifest that could not be read.
+    pub manifest_problems: Vec<String>,
     pub stack: Vec<String>,
     pub has_config: BTreeMap<String, bool>,
     pub resources: BTreeMap<String, PathBuf>,
@@ -99,6 +104,8 @@ pub struct Command {
     pub timeout: Option<Duration>,
     pub env: BTreeMap<String, String>,
     pub args: bool,
+    /// What becomes of arguments that follow the line.
+    pub route: Route,
     pub share: bool,
     pub confirm: bool,
 }

@@ -67,6 +67,7 @@ impl Report {
         if let Some(problem) = &project.broken {
             return self.fail("project", problem);
         }
+        project.manifest_problems.iter().for_each(|problem| row("manifest", "warning", problem));
         let workspace = self.server.workspace();
         for toolset in Toolset::SWITCHED {
             if !workspace.serves(project, toolset, &self.caller.origin) {

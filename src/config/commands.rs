@@ -1,27 +1,29 @@
 //! The commands that a project's manifests imply.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use better_mcp_actors::project::manifests::{JUSTFILES, Locks, MAKEFILES, NODE_LOCKS, PYTHON_LOCKS, folder_above};
 use better_mcp_actors::settings::Command;
 
-use super::folder::Folder;
-use super::risk::{self, Recipe, Runner};
-use super::targets::{self, Target};
+use super::folder::{Ecosystem, Folder};
+use super::managers::Above;
+use super::risk::Runner;
+use super::targets::{Target, Written};
+use super::{jvm, route};
 
 /// The commands whose runs agents share.
 const CHECKS: [&str; 4] = ["build", "test", "lint", "check"];
+const FORMATTERS: [&str; 2] = ["fmt", "format"];
 const CHECK_TIMEOUT: Duration = Duration::from_secs(1800);
 
 #[derive(Default)]
 pub struct Detected {
     pub commands: BTreeMap<String, Command>,
     pub withheld: Vec<String>,
-    /// Those in folders above the project that named its package managers.
-    pub lock_files: Vec<PathBuf>,
+    /// The files that chose its package managers and wrappers, or would if they were there.
+    pub consulted: Vec<PathBuf>,
 }
 
 struct Candidate {
@@ -39,51 +41,43 @@ impl Candidate {
         Self { tool, name: name.into(), run, recipe: None, needs_arguments: false }
     }
 
-    fn command(&self) -> Command {
+    fn command(&self, written: &Written) -> Command {
         let is_check = CHECKS.contains(&self.name.as_str());
-        // So that `test:unit` can run one file too.
-        let takes_args = CHECKS.iter().any(|check| self.name.starts_with(check));
         // npm keeps for itself the arguments before `--`.
-        let separator = if takes_args && self.run.starts_with("npm run ") { " --" } else { "" };
+        let open_line = if self.run.starts_with("npm run ") { format!("{} --", self.run) } else { self.run.clone() };
+        let route = route::of(&open_line, written);
+        // So that `test:unit` can run one file too.
+        let is_like_check = CHECKS.iter().any(|check| self.name.starts_with(check));
+        // A formatter takes files only where they keep it from rewriting all the others.
+        let formats_files = FORMATTERS.iter().any(|name| self.name.starts_with(name)) && route.line_for_paths.is_some();
+        let args = is_like_check || formats_files || self.needs_arguments;
         Command {
-            run: format!("{}{separator}", self.run),
+            run: if args { open_line } else { self.run.clone() },
             timeout: is_check.then_some(CHECK_TIMEOUT),
-            args: takes_args || self.needs_arguments,
+            args,
+            route,
             share: is_check,
             ..Command::default()
         }
     }
 }
 
-/// Remembers the lock files of the folders that projects have in common.
 #[derive(Default)]
 pub struct Detector {
-    locks: HashMap<(PathBuf, &'static str), Option<Lock>>,
-    /// For [`Detected::lock_files`].
-    used: Vec<PathBuf>,
-}
-
-#[derive(Clone)]
-struct Lock {
-    file: PathBuf,
-    manager: &'static str,
+    above: Above,
 }
 
 impl Detector {
-    pub fn detect(&mut self, folder: &Folder) -> Detected {
-        let text = |files: &[&str]| folder.first_of(files).and_then(|file| folder.text(file)).unwrap_or_default();
-        let (makefile, justfile) = (text(&MAKEFILES), text(&JUSTFILES));
-        let (make, just) = (targets::make(&makefile), targets::just(&justfile));
-        let recipes = script_recipes(folder).chain(target_recipes(Runner::Make, &make));
-        let risky = risk::risky(&Vec::from_iter(recipes.chain(target_recipes(Runner::Just, &just))));
+    pub fn detect(&mut self, folder: &Folder, written: &Written) -> Detected {
         // What the project's authors wrote comes first, and so gets a name that collides.
         let candidates = [
             self.node(folder),
-            written_targets("make", Runner::Make, &make),
-            written_targets("just", Runner::Just, &just),
+            written_targets("make", Runner::Make, &written.make),
+            written_targets("just", Runner::Just, &written.just),
             cargo(folder),
             go(folder),
             self.python(folder),
+            self.jvm(folder),
         ];
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         for candidate in candidates.iter().flatten().filter(|candidate| candidate.name.len() <= 90) {
@@ -94,14 +88,14 @@ impl Detector {
             let prefixed = rivals.iter().map(|rival| (format!("{}:{name}", rival.tool), *rival));
             let plain = ((*name).clone(), rivals[0]);
             for (name, candidate) in prefixed.filter(|_| rivals.len() > 1).chain([plain]) {
-                if candidate.recipe.as_ref().is_some_and(|(runner, name)| risky.contains(&(*runner, name.as_str()))) {
+                if candidate.recipe.as_ref().is_some_and(|(runner, name)| written.is_risky(*runner, name)) {
                     withheld.insert(name);
                 } else {
-                    commands.insert(name, candidate.command());
+                    commands.insert(name, candidate.command(written));
                 }
             }
         }
-        Detected { commands, withheld: withheld.into_iter().collect(), lock_files: std::mem::take(&mut self.used) }
+        Detected { commands, withheld: withheld.into_iter().collect(), consulted: self.above.take_consulted() }
     }
 
     fn node(&mut self, folder: &Folder) -> Vec<Candidate> {
@@ -109,9 +103,7 @@ impl Detector {
             return Vec::new();
         }
         let package = folder.package();
-        let declared = package["packageManager"].as_str().and_then(|text| text.split('@').next());
-        let declared = NODE_LOCKS.iter().map(|(_, manager)| *manager).find(|manager| Some(*manager) == declared);
-        let manager = self.manager(folder, NODE_LOCKS).or(declared).unwrap_or("npm");
+        let manager = self.above.node_manager(folder);
         let script = |name: &str| package["scripts"][name].as_str();
         let candidate = |name: &str, script_name: &str| {
             let run = format!("{manager} run {}", quote(script_name));
@@ -133,14 +125,13 @@ impl Detector {
     }
 
     fn python(&mut self, folder: &Folder) -> Vec<Candidate> {
-        if !folder.is_python() {
+        if !folder.uses(Ecosystem::Python) {
             return Vec::new();
         }
-        let declared = ["uv", "poetry"].into_iter().find(|tool| !folder.pyproject()["tool"][tool].is_null());
         let module = if folder.has(".venv") { ".venv/bin/python -m" } else { "python3 -m" };
         let is_package = folder.first_of(&["pyproject.toml", "setup.py"]).is_some();
         let wanted = if !is_package && folder.has("requirements.txt") { "-r requirements.txt" } else { "-e ." };
-        let (install, build, run) = match self.manager(folder, PYTHON_LOCKS).or(declared) {
+        let (install, build, run) = match self.above.python_manager(folder) {
             Some("uv") => ("uv sync".into(), "uv build".into(), "uv run"),
             Some(_) => ("poetry install".into(), "poetry build".into(), "poetry run"),
             None => (format!("{module} pip install {wanted}"), format!("{module} build"), module),
@@ -150,25 +141,9 @@ impl Detector {
         conventional("python", [&install, &build, test, lint, check, fmt])
     }
 
-    /// The package manager that the nearest lock file names.
-    fn manager(&mut self, folder: &Folder, locks: &Locks) -> Option<&'static str> {
-        let own = locks.iter().find(|(file, _)| folder.has(file)).map(|(_, manager)| *manager);
-        own.or_else(|| {
-            let Lock { file, manager } = self.nearest_lock(folder_above(&folder.path)?, locks)?;
-            self.used.push(file);
-            Some(manager)
-        })
-    }
-
-    fn nearest_lock(&mut self, path: &Path, locks: &Locks) -> Option<Lock> {
-        let key = (path.to_owned(), locks[0].0);
-        if let Some(known) = self.locks.get(&key) {
-            return known.clone();
-        }
-        let mut possible = locks.iter().map(|(name, manager)| Lock { file: path.join(name), manager });
-        let lock = possible.find(|lock| lock.file.exists()).or_else(|| self.nearest_lock(folder_above(path)?, locks));
-        self.locks.insert(key, lock.clone());
-        lock
+    fn jvm(&mut self, folder: &Folder) -> Vec<Candidate> {
+        let lines = jvm::commands(folder, &mut self.above).into_iter();
+        lines.map(|(tool, name, line)| Candidate::new(tool, name, line)).collect()
     }
 }
 
@@ -189,30 +164,17 @@ fn conventional(tool: &'static str, lines: [&str; 6]) -> Vec<Candidate> {
 
 fn written_targets(tool: &'static str, runner: Runner, targets: &[Target]) -> Vec<Candidate> {
     // A target may have several rules.
-    let commands: BTreeMap<_, _> =
-        targets.iter().filter(|target| target.is_command).map(|target| (target.name, target.has_parameters)).collect();
+    let commands: BTreeMap<_, _> = targets
+        .iter()
+        .filter(|target| target.is_command)
+        .map(|target| (&*target.name, target.most_arguments != 0))
+        .collect();
     let candidate = |(name, needs_arguments): (&str, bool)| Candidate {
         recipe: Some((runner, name.into())),
         needs_arguments,
         ..Candidate::new(tool, name, format!("{tool} {name}"))
     };
     commands.into_iter().map(candidate).collect()
-}
-
-/// Each script with the hooks that run before and after it, and what an install runs.
-fn script_recipes(folder: &Folder) -> impl Iterator<Item = Recipe<'_>> {
-    let scripts = &folder.package()["scripts"];
-    let recipe = move |name, script: &str| {
-        let parts = ["pre", "", "post"].map(|hook| scripts[format!("{hook}{script}")].as_str().unwrap_or(""));
-        Recipe { runner: Runner::Node, name, body: parts.join("\n") }
-    };
-    let written =
-        scripts.as_object().into_iter().flat_map(|scripts| scripts.keys()).map(move |name| recipe(name.as_str(), name));
-    written.chain([recipe("install", "install"), recipe("install", "prepare")])
-}
-
-fn target_recipes<'a>(runner: Runner, targets: &[Target<'a>]) -> impl Iterator<Item = Recipe<'a>> {
-    targets.iter().map(move |target| Recipe { runner, name: target.name, body: target.body.into() })
 }
 
 /// `word` as one word of a shell line.

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use better_mcp_actors::home::resolve_existing;
 use better_mcp_actors::project::manifests::{DB, GITHUB, MAKEFILES, PRISMA};
 
-use super::folder::Folder;
+use super::folder::{Ecosystem, Folder};
+use super::jvm;
 
 pub struct Technologies {
     pub stack: Vec<String>,
@@ -21,7 +22,7 @@ pub fn technologies(folder: &Folder) -> Technologies {
     let languages = [
         ("node", folder.has("package.json")),
         ("typescript", folder.has("tsconfig.json") || depends_on("typescript")),
-        ("python", folder.is_python()),
+        ("python", folder.uses(Ecosystem::Python)),
         ("rust", folder.has("Cargo.toml")),
         ("go", folder.has("go.mod") || folder.has("go.work")),
         ("prisma", holds(PRISMA, "schema.prisma") || depends_on("prisma") || depends_on("@prisma/client")),
@@ -29,6 +30,7 @@ pub fn technologies(folder: &Folder) -> Technologies {
         ("nextjs", folder.has_name_starting("next.config.") || depends_on("next")),
         ("vite", folder.has_name_starting("vite.config.") || depends_on("vite")),
     ];
+    let languages = [&languages[..], &jvm::technologies(folder)].concat();
     let others = [
         ("github-actions", holds(GITHUB, "workflows")),
         ("env", folder.has(".env")),

@@ -4,53 +4,123 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use better_mcp_actors::git::dirs::is_linked_worktree;
+use better_mcp_actors::project::manifests;
+use better_mcp_actors::tree::IgnoredFolders;
 use globset::{Glob, GlobBuilder, GlobSet};
-use ignore::gitignore::Gitignore;
 use serde_json::Value;
 use yaml_rust2::YamlLoader;
 
-use super::folder::{Folder, go_words};
+use super::folder::{Ecosystem, Folder, go_words};
+use super::jvm;
 
 const SCAN_DEPTH: usize = 3;
 /// Folders of other people's packages, whether or not git ignores them.
 const DEPENDENCIES: [&str; 5] = ["node_modules", "bower_components", "vendor", "venv", "site-packages"];
 
-/// The projects below `root`, in path order.
+/// The projects below `root`, in path order: the members that it declares, and the folders that no declaration covers.
 pub fn members(root: &Folder) -> Vec<Folder> {
-    let mut found = BTreeMap::new();
-    for declaration in [cargo(root), node(root), uv(root), go(root)] {
-        let excluded = declaration.excluded_manifests();
-        for path in declaration.include.iter().flat_map(|pattern| matches(&root.path, pattern)) {
-            let relative = path.strip_prefix(&root.path).ok().filter(|relative| !relative.as_os_str().is_empty());
-            if relative.is_some_and(|relative| !excluded.is_match(relative.join(declaration.manifest))) {
-                let folder = Folder::read(path);
-                if folder.has(declaration.manifest) && !is_worktree(&folder) {
-                    found.insert(folder.path.clone(), folder);
-                }
+    let mut search = Search {
+        root: &root.path,
+        ignored: IgnoredFolders::below(&root.path),
+        declared: Vec::new(),
+        found: BTreeMap::new(),
+    };
+    for declaration in [cargo(root), node(root), uv(root), go(root), gradle(root), maven(root)] {
+        search.add_declared(&root.path, &declaration);
+    }
+    search.scan(root, SCAN_DEPTH);
+    search.found.into_values().collect()
+}
+
+/// Whether the npm, yarn or pnpm workspace at `root` lists the folder.
+pub fn is_node_member(root: &Folder, folder: &Path) -> bool {
+    let Declaration { include, exclude, .. } = node(root);
+    folder
+        .strip_prefix(&root.path)
+        .is_ok_and(|relative| covers(&globs(&include), relative) && !covers(&globs(&exclude), relative))
+}
+
+struct Search<'a> {
+    root: &'a Path,
+    ignored: IgnoredFolders,
+    /// The ecosystems whose members the root lists. Their other manifests are left out on purpose.
+    declared: Vec<Ecosystem>,
+    found: BTreeMap<PathBuf, Folder>,
+}
+
+impl Search<'_> {
+    fn add_declared(&mut self, base: &Path, declaration: &Declaration) {
+        let (ecosystem, excluded) = (declaration.ecosystem, globs(&declaration.exclude));
+        for path in declaration.include.iter().flat_map(|pattern| matches(base, pattern)) {
+            let relative = path.strip_prefix(self.root).ok().filter(|relative| !relative.as_os_str().is_empty());
+            if relative.is_none_or(|relative| covers(&excluded, relative)) {
+                continue;
+            }
+            let folder = Folder::read(path.clone());
+            if !folder.uses(ecosystem) || is_worktree(&folder) {
+                continue;
+            }
+            if !self.declared.contains(&ecosystem) {
+                self.declared.push(ecosystem);
+            }
+            // Maven's modules list modules of their own.
+            let nested = (ecosystem == Ecosystem::Maven).then(|| maven(&folder));
+            let is_new = !self.ignored.has(&path) && self.found.insert(path.clone(), folder).is_none();
+            if let Some(nested) = nested.filter(|_| is_new) {
+                self.add_declared(&path, &nested);
             }
         }
     }
-    if found.is_empty() {
-        scan(root, SCAN_DEPTH, &mut Vec::new(), &mut found);
+
+    /// Adds the folders with a manifest or a repository of their own. What lies in a declared member is part of it.
+    fn scan(&mut self, folder: &Folder, depth: usize) {
+        for name in folder.subfolders().filter(|name| !name.starts_with('.') && !DEPENDENCIES.contains(name)) {
+            let path = folder.path.join(name);
+            if self.found.contains_key(&path) || self.ignored.has(&path) {
+                continue;
+            }
+            let child = Folder::read(path);
+            if is_worktree(&child) || child.has("CACHEDIR.TAG") || child.has("pyvenv.cfg") {
+                continue;
+            }
+            if depth > 1 {
+                self.scan(&child, depth - 1);
+            }
+            if self.is_project(&child) {
+                self.found.insert(child.path.clone(), child);
+            }
+        }
     }
-    found.into_values().collect()
+
+    fn is_project(&self, folder: &Folder) -> bool {
+        // A `docs` folder often has requirements of its own without being a project.
+        let is_for_docs = |ecosystem| ecosystem == Ecosystem::Python && folder.path.ends_with("docs");
+        let counts =
+            |ecosystem| folder.uses(ecosystem) && !self.declared.contains(&ecosystem) && !is_for_docs(ecosystem);
+        folder.has(".git") || folder.has(manifests::CONFIG) || Ecosystem::ALL.into_iter().any(counts)
+    }
 }
 
 /// The members that one package manager's workspace declares, as globs.
 struct Declaration {
-    manifest: &'static str,
+    ecosystem: Ecosystem,
     include: Vec<String>,
     exclude: Vec<String>,
 }
 
-impl Declaration {
-    fn excluded_manifests(&self) -> GlobSet {
-        let globs = self.exclude.iter().filter_map(|pattern| {
-            let pattern = parts(pattern).chain([self.manifest]).collect::<Vec<_>>().join("/");
-            GlobBuilder::new(&pattern).literal_separator(true).build().ok()
-        });
-        GlobSet::new(globs).unwrap_or_default()
-    }
+/// The patterns are matched against an entry of the folder, so that `test/**` covers `test` itself.
+const ENTRY: &str = "manifest";
+
+fn globs(patterns: &[String]) -> GlobSet {
+    let globs = patterns.iter().filter_map(|pattern| {
+        let pattern = parts(pattern).chain([ENTRY]).collect::<Vec<_>>().join("/");
+        GlobBuilder::new(&pattern).literal_separator(true).build().ok()
+    });
+    GlobSet::new(globs).unwrap_or_default()
+}
+
+fn covers(globs: &GlobSet, folder: &Path) -> bool {
+    globs.is_match(folder.join(ENTRY))
 }
 
 fn parts(pattern: &str) -> impl Iterator<Item = &str> {
@@ -70,7 +140,7 @@ fn cargo(root: &Folder) -> Declaration {
         let dependencies = tables.into_iter().filter_map(Value::as_object).flat_map(|table| table.values());
         include.extend(dependencies.filter_map(|dependency| Some(dependency["path"].as_str()?.into())));
     }
-    Declaration { manifest: "Cargo.toml", include, exclude: strings(&workspace["exclude"]) }
+    Declaration { ecosystem: Ecosystem::Cargo, include, exclude: strings(&workspace["exclude"]) }
 }
 
 fn node(root: &Folder) -> Declaration {
@@ -81,13 +151,13 @@ fn node(root: &Folder) -> Declaration {
     let patterns = strings(workspaces).into_iter().chain(strings(&workspaces["packages"])).chain(pnpm);
     let (negated, include): (Vec<_>, _) = patterns.partition(|pattern| pattern.starts_with('!'));
     let exclude = negated.iter().map(|pattern| pattern[1..].into()).collect();
-    Declaration { manifest: "package.json", include, exclude }
+    Declaration { ecosystem: Ecosystem::Node, include, exclude }
 }
 
 fn uv(root: &Folder) -> Declaration {
     let workspace = &root.pyproject()["tool"]["uv"]["workspace"];
     let (include, exclude) = (strings(&workspace["members"]), strings(&workspace["exclude"]));
-    Declaration { manifest: "pyproject.toml", include, exclude }
+    Declaration { ecosystem: Ecosystem::Python, include, exclude }
 }
 
 fn go(root: &Folder) -> Declaration {
@@ -101,7 +171,15 @@ fn go(root: &Folder) -> Declaration {
         let code = line.split("//").next().unwrap_or_default();
         in_block = (in_block || opens && code.contains('(')) && !code.contains(')');
     }
-    Declaration { manifest: "go.mod", include, exclude: Vec::new() }
+    Declaration { ecosystem: Ecosystem::Go, include, exclude: Vec::new() }
+}
+
+fn gradle(root: &Folder) -> Declaration {
+    Declaration { ecosystem: Ecosystem::Gradle, include: jvm::gradle_modules(root), exclude: Vec::new() }
+}
+
+fn maven(root: &Folder) -> Declaration {
+    Declaration { ecosystem: Ecosystem::Maven, include: root.pom().modules.clone(), exclude: Vec::new() }
 }
 
 /// The folders that a glob names, with links resolved. Only folders that could match are read.
@@ -136,36 +214,6 @@ fn subfolders(path: &Path) -> Vec<PathBuf> {
     let folder = Folder::read(path.into());
     let names = folder.subfolders().filter(|name| !name.starts_with('.') && *name != "node_modules");
     names.map(|name| path.join(name)).collect()
-}
-
-/// Adds the folders with a manifest or a repository of their own.
-fn scan(folder: &Folder, depth: usize, rules: &mut Vec<Gitignore>, found: &mut BTreeMap<PathBuf, Folder>) {
-    let names = folder.subfolders().filter(|name| !name.starts_with('.') && !DEPENDENCIES.contains(name));
-    let paths: Vec<_> = names.map(|name| folder.path.join(name)).collect();
-    let outer_rules = rules.len();
-    if !paths.is_empty() && folder.has(".gitignore") && folder.path.join(".gitignore").is_file() {
-        rules.push(Gitignore::new(folder.path.join(".gitignore")).0);
-    }
-    for path in paths {
-        let verdict = rules.iter().rev().map(|rules| rules.matched(&path, true)).find(|verdict| !verdict.is_none());
-        // A repository that gathers others usually ignores them.
-        if verdict.is_some_and(|verdict| verdict.is_ignore()) && !path.join(".git").exists() {
-            continue;
-        }
-        let child = Folder::read(path);
-        if is_worktree(&child) || child.has("CACHEDIR.TAG") || child.has("pyvenv.cfg") {
-            continue;
-        }
-        if depth > 1 && child.has(".git") {
-            scan(&child, depth - 1, &mut Vec::new(), found);
-        } else if depth > 1 {
-            scan(&child, depth - 1, rules, found);
-        }
-        if child.has_manifest() || child.has(".git") {
-            found.insert(child.path.clone(), child);
-        }
-    }
-    rules.truncate(outer_rules);
 }
 
 fn is_worktree(folder: &Folder) -> bool {

@@ -7,11 +7,15 @@ mod discover;
 mod file;
 mod folder;
 mod format;
+mod includes;
+mod jvm;
 mod layer;
 mod locate;
+mod managers;
 mod project;
 mod projects;
 mod risk;
+mod route;
 mod server;
 mod targets;
 

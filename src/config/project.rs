@@ -9,7 +9,8 @@ use better_mcp_actors::settings::{Command, Db, Files, Plugins, Project, Shell, T
 use super::commands::{Detected, Detector};
 use super::folder::Folder;
 use super::layer::{Layer, is_database_url};
-use super::{detect, format};
+use super::targets::Written;
+use super::{detect, format, route};
 
 pub const DATABASE_VARIABLE: &str = "DATABASE_URL";
 
@@ -54,17 +55,21 @@ pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, dete
     let shell = shell.unwrap_or_default();
     let allowed_paths = layer.allowed_paths.unwrap_or_else(|| vec![surroundings.reach.into()]);
     let detects_commands = is_on(&Toolset::Shell) && (shell.commands.is_none() || stated.keeps_own_commands);
-    let detected = if detects_commands { detector.detect(folder) } else { Detected::default() };
+    let written = if is_on(&Toolset::Shell) { Written::read(folder) } else { Written::default() };
+    let mut detected = if detects_commands { detector.detect(folder, &written) } else { Detected::default() };
+    let consulted = [std::mem::take(&mut detected.consulted), written.included.clone()].concat();
     let technologies = detect::technologies(folder);
     let name = stated.name.unwrap_or_else(|| folder.name());
     let root = &folder.path;
     Project {
         title: stated.title.unwrap_or_else(|| name.clone()),
         name,
-        description: stated.description.or_else(|| folder.declared("description")).unwrap_or_default(),
+        description: stated.description.or_else(|| folder.description()).unwrap_or_default(),
         root: root.clone(),
         checkout: if root.starts_with(surroundings.workspace_root) { surroundings.workspace_root } else { root }.into(),
-        manifests: folder.manifests().chain(detected.lock_files.iter().cloned()).collect(),
+        manifests: folder.manifests().chain(consulted.iter().filter(|path| path.exists()).cloned()).collect(),
+        consulted,
+        manifest_problems: folder.problems(),
         stack: stated.stack.unwrap_or(technologies.stack),
         has_config: technologies.has_config,
         resources: stated.resources.unwrap_or_else(|| {
@@ -82,7 +87,7 @@ pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, dete
             protected: layer.plugin_dir.iter().cloned().collect(),
             secret_configs: Vec::new(),
         },
-        shell: if is_on(&Toolset::Shell) { shell_settings(shell, detected) } else { Shell::default() },
+        shell: if is_on(&Toolset::Shell) { shell_settings(shell, detected, &written) } else { Shell::default() },
         db: Db {
             needs_variable,
             url: db.url.map(|url| url.trim().into()).unwrap_or_default(),
@@ -104,11 +109,16 @@ pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, dete
     }
 }
 
-fn shell_settings(shell: format::Shell, Detected { mut commands, mut withheld, .. }: Detected) -> Shell {
+fn shell_settings(
+    shell: format::Shell,
+    Detected { mut commands, mut withheld, .. }: Detected,
+    written: &Written,
+) -> Shell {
     for (name, format::NamedCommand(stated)) in shell.commands.unwrap_or_default() {
         withheld.retain(|other| *other != name);
         let confirm = stated.confirm.unwrap_or(false);
         let command = commands.entry(name).or_insert_with(|| Command {
+            route: route::of(&stated.run, written),
             run: stated.run,
             description: stated.description,
             timeout: stated.timeout.map(|timeout| timeout.0),

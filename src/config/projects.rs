@@ -123,8 +123,9 @@ impl<'a> Loader<'a> {
     fn discovered(&mut self, root: &Path, stated: Stated) -> Vec<Project> {
         let inherited = stated.layer.clone();
         let folder = Folder::read(root.into());
+        let members = if self.shared { discover::members(&folder) } else { Vec::new() };
         let mut projects = vec![self.settle(&folder, stated, root)];
-        for member in if self.shared { discover::members(&folder) } else { Vec::new() } {
+        for member in members {
             let own =
                 member.has(manifests::CONFIG).then(|| self.own_config(&member.path, inherited.as_ref())).transpose();
             let broken = own.as_ref().err().map(|error| error.message.clone());

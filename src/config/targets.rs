@@ -1,15 +1,54 @@
-//! The targets of a Makefile or a justfile, found without running either.
+//! The scripts and targets that a project's authors wrote, found without running anything.
 
-pub struct Target<'a> {
-    pub name: &'a str,
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use super::folder::Folder;
+use super::includes::{self, MakeVariables};
+use super::risk::{self, Runner};
+
+#[derive(Default)]
+pub struct Written {
+    /// Those of `package.json`.
+    pub scripts: BTreeMap<String, String>,
+    pub make: Vec<Target>,
+    pub just: Vec<Target>,
+    /// What the Makefile and the justfile include, or would if it were there.
+    pub included: Vec<PathBuf>,
+    risky: BTreeSet<(Runner, String)>,
+}
+
+pub struct Target {
+    pub name: String,
     /// Its prerequisites and recipe.
-    pub body: &'a str,
-    pub has_parameters: bool,
+    pub body: String,
+    /// The same with make's variables filled, as far as the files show them.
+    pub filled: String,
+    /// How many words after its name are its own.
+    pub most_arguments: usize,
     /// Files, patterns, special targets and private recipes are not, though a command may lead to them.
     pub is_command: bool,
 }
 
-pub fn make(text: &str) -> Vec<Target<'_>> {
+impl Written {
+    pub fn read(folder: &Folder) -> Self {
+        let scripts = folder.package()["scripts"].as_object().into_iter().flatten();
+        let scripts = scripts.filter_map(|(name, line)| Some((name.clone(), line.as_str()?.into()))).collect();
+        let mut included = Vec::new();
+        let (makefiles, variables) = includes::makefiles(folder, &mut included);
+        let make = makefiles.iter().flat_map(|text| make(text, &variables)).collect();
+        let justfiles = includes::justfiles(folder, &mut included);
+        let just = justfiles.iter().flat_map(|(module, text)| just(module, text)).collect();
+        let written = Self { scripts, make, just, included, risky: BTreeSet::new() };
+        Self { risky: risk::risky(&written), ..written }
+    }
+
+    pub fn is_risky(&self, runner: Runner, name: &str) -> bool {
+        self.risky.contains(&(runner, name.into()))
+    }
+}
+
+fn make(text: &str, variables: &MakeVariables) -> Vec<Target> {
     let mut in_define = false;
     let mut targets = Vec::new();
     for block in blocks(text, is_make_aside) {
@@ -19,14 +58,14 @@ pub fn make(text: &str) -> Vec<Target<'_>> {
             Some("endef") => in_define = false,
             _ if in_define => {}
             _ => {
-                let Some((names, body)) = rule(block).filter(|(names, _)| !names.contains(['=', '$', '('])) else {
-                    continue;
-                };
-                targets.extend(names.split_whitespace().take(100).map(|name| Target {
-                    name,
-                    body,
-                    has_parameters: false,
-                    is_command: is_plain(name) && name != "FORCE",
+                let Some((names, body)) = rule(block).filter(|(names, _)| !names.contains('=')) else { continue };
+                let (filled_names, filled) = (variables.fill(names), variables.fill(body));
+                targets.extend(filled_names.split_whitespace().take(100).map(|name| Target {
+                    name: name.into(),
+                    body: body.into(),
+                    filled: filled.clone(),
+                    most_arguments: 0,
+                    is_command: is_plain(name) && name != "FORCE" && !names.contains(['$', '(']),
                 }));
             }
         }
@@ -34,7 +73,8 @@ pub fn make(text: &str) -> Vec<Target<'_>> {
     targets
 }
 
-pub fn just(text: &str) -> Vec<Target<'_>> {
+/// `module` is what comes before the names of the file's recipes, such as `db::`.
+fn just(module: &str, text: &str) -> Vec<Target> {
     let mut private = false;
     let mut targets = Vec::new();
     for block in blocks(text, |_| false) {
@@ -43,14 +83,40 @@ pub fn just(text: &str) -> Vec<Target<'_>> {
             continue;
         }
         let is_public = !std::mem::take(&mut private);
-        let Some((signature, body)) = rule(block) else { continue };
+        let alias = block.strip_prefix("alias ").and_then(|alias| alias.split_once(":="));
+        let masked = without_quoted(block);
+        let Some((signature, body)) = alias.or_else(|| rule(&masked)) else { continue };
+        let body = &block[block.len() - body.len()..];
         let mut words = signature.trim_start_matches('@').split_whitespace();
-        if let Some(name) = words.next() {
-            let (has_parameters, is_command) = (words.next().is_some(), is_public && is_plain(name));
-            targets.push(Target { name, body, has_parameters, is_command });
-        }
+        let Some(name) = words.next() else { continue };
+        let is_variadic = words.clone().any(|parameter| parameter.starts_with(['*', '+']));
+        let parameters = words.filter(|word| word.starts_with(|c: char| c.is_alphabetic() || "$_".contains(c)));
+        targets.push(Target {
+            name: format!("{module}{name}"),
+            body: body.into(),
+            filled: body.into(),
+            most_arguments: if is_variadic { usize::MAX } else { parameters.count() },
+            is_command: is_public && is_plain(name) && alias.is_none(),
+        });
     }
     targets
+}
+
+/// The block with `-` for each byte in quotes or brackets before its first colon, where just's defaults stand.
+fn without_quoted(block: &str) -> String {
+    let (mut masked, mut closers) = (String::new(), Vec::new());
+    for (at, c) in block.char_indices() {
+        let was_inside = !closers.is_empty();
+        match (c, closers.last()) {
+            ('\n', _) | (':', None) => return masked + &block[at..],
+            (_, Some(closer)) if c == *closer => _ = closers.pop(),
+            ('(', None | Some(')')) => closers.push(')'),
+            ('"' | '\'' | '`', None | Some(')')) => closers.push(c),
+            _ => {}
+        }
+        masked.extend(if was_inside { vec!['-'; c.len_utf8()] } else { vec![c] });
+    }
+    masked
 }
 
 /// Each line that starts in the first column, with the indented lines under it and any asides among those.

@@ -64,6 +64,7 @@ impl Tool for Info {
             if !withheld_commands.is_empty() {
                 call.notice("withheldCommands look risky, and run only once better-mcp.json names them.");
             }
+            project.manifest_problems.iter().for_each(|problem| call.notice(problem));
             let commands = shell.into_iter().flat_map(|shell| &shell.commands);
             Ok(ProjectInfo {
                 project: project.name.clone(),

@@ -6,6 +6,10 @@ pub const CONFIG: &str = "better-mcp.json";
 pub const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 pub const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
 pub const PYTHON_MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt"];
+pub const GRADLE_BUILDS: [&str; 2] = ["build.gradle.kts", "build.gradle"];
+pub const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle.kts", "settings.gradle"];
+pub const POM: &str = "pom.xml";
+pub const SBT: &str = "build.sbt";
 const OTHERS: [&str; 8] = [CONFIG, ".env", ".venv", "package.json", "tsconfig.json", "Cargo.toml", "go.mod", "go.work"];
 
 /// The subfolders that detection looks into.
@@ -26,7 +30,8 @@ pub const NODE_LOCKS: &Locks = &[
 pub const PYTHON_LOCKS: &Locks = &[("uv.lock", "uv"), ("poetry.lock", "poetry")];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
-    OTHERS.into_iter().chain(MAKEFILES).chain(JUSTFILES).chain(PYTHON_MANIFESTS).chain(lock_names())
+    let jvm = GRADLE_BUILDS.into_iter().chain(GRADLE_SETTINGS).chain([POM, SBT]);
+    OTHERS.into_iter().chain(MAKEFILES).chain(JUSTFILES).chain(PYTHON_MANIFESTS).chain(jvm).chain(lock_names())
 }
 
 fn lock_names() -> impl Iterator<Item = &'static str> {

@@ -1,13 +1,54 @@
 //! The words that mark a command as one to approve first.
 
-const APPROVAL_KEYWORDS: [&str; 6] = ["deploy", "reset", "drop", "delete", "restart", "migrate"];
+const KEYWORDS: [&str; 13] = [
+    "deploy", "reset", "drop", "delete", "restart", "migrate", "destroy", "wipe", "nuke", "dropdb", "dropuser",
+    "flushall", "flushdb",
+];
 
-/// Whether a command's name or line holds an approval keyword as a whole word.
-pub fn has_approval_keyword(text: &str) -> bool {
-    has_whole_word(text, &APPROVAL_KEYWORDS)
+/// Commands that lose work or data, or change a live system. Each is words in their order, with `|` between choices.
+const COMMANDS: [&str; 17] = [
+    "git clean|restore|push",
+    "git reset --hard",
+    "git checkout|switch --|.|-f|--force|--discard-changes",
+    "git stash clear",
+    "docker|podman|docker-compose|podman-compose down -v|--volumes",
+    "docker|podman volume rm|prune",
+    "docker|podman system prune",
+    "terraform|tofu|terragrunt apply|destroy",
+    "pulumi up|destroy",
+    "kubectl apply|delete|replace|rollout",
+    "helm install|upgrade|uninstall|rollback",
+    "aws s3 rm|rb|sync",
+    "twine upload",
+    "npm|pnpm|yarn|cargo publish|unpublish",
+    "manage.py|django-admin flush",
+    "alembic upgrade|downgrade",
+    "gradle|gradlew|mvn|mvnw|flyway flywayClean|flyway:clean|flywayMigrate",
+];
+
+/// Whether a command's name or line holds a keyword as a whole word, or a command such as `git clean`.
+pub fn is_destructive(text: &str) -> bool {
+    has_whole_word(text, &KEYWORDS) || has_destructive_command(text)
 }
 
 /// Words are runs of letters and digits, in any case: `db:reset` and `DB_RESET` hold `reset`, and `preset` does not.
 pub fn has_whole_word(text: &str, words: &[&str]) -> bool {
     text.split(|c: char| !c.is_alphanumeric()).any(|found| words.iter().any(|word| found.eq_ignore_ascii_case(word)))
+}
+
+pub fn has_destructive_command(text: &str) -> bool {
+    text.split(['\n', ';', '&', '|']).any(|command| {
+        let words = command.split(|c: char| c.is_whitespace() || "\"'`()".contains(c));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        (0..words.len()).any(|start| COMMANDS.iter().any(|known| starts_with_command(&words[start..], known)))
+    })
+}
+
+fn starts_with_command(words: &[&str], known: &str) -> bool {
+    let is_among = |choices: &str, word: &str| choices.split('|').any(|choice| choice == word);
+    let (programs, later) = known.split_once(' ').unwrap_or_default();
+    // A recipe's line may start with make's `@`, `-` or `+`.
+    let program = words[0].trim_start_matches(['@', '-', '+']).rsplit('/').next().unwrap_or_default();
+    let mut rest = words[1..].iter();
+    is_among(programs, program) && later.split(' ').all(|choices| rest.any(|word| is_among(choices, word)))
 }

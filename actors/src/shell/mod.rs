@@ -1,5 +1,6 @@
 //! Commands, each run as a job. The actor keeps a project's jobs; a task of its own runs each.
 
+pub mod arguments;
 pub(crate) mod environment;
 mod job;
 mod jobs;

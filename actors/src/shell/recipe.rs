@@ -8,13 +8,14 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::arguments;
 use super::environment::{FNM_LINK, comparable, is_incidental, is_own_token};
-use super::keywords::has_approval_keyword;
+use super::keywords::is_destructive;
 use super::output::Secrets;
 use super::process_group::SH;
 use crate::agent::Origin;
 use crate::error::clip;
-use crate::settings::{Command, Project, Shell, Workspace};
+use crate::settings::{Command, Project, Toolset, Workspace};
 use crate::tool::{Intent, Plan};
 use crate::{Call, Error, Result};
 
@@ -40,22 +41,22 @@ impl Recipe {
             return Err(Error::invalid(format!("`command` is a name of at most {MAX_NAME_CHARS} characters")));
         }
         let name = name.trim();
-        let command = call.project.shell.commands.get(name).ok_or_else(|| unknown(name, &call.project.shell))?;
+        let command = call.project.shell.commands.get(name).ok_or_else(|| unknown(name, call))?;
         if !args.is_empty() && !command.args {
             return Err(Error::denied(format!("The command `{name}` takes no `args`"))
-                .hint(format!("To allow them, set tools.shell.commands.{name}.args in the config.")));
+                .hint(format!("The user can allow them with tools.shell.commands.{name}.args in the config.")));
         }
-        Self::new(Some(name), command.clone(), args, call)
+        let run = arguments::line_for(name, command, args)?.to_owned();
+        Self::new(Some(name), Command { run, ..command.clone() }, args, call)
     }
 
     pub fn raw(line: &str, args: &[String], call: &Call) -> Result<Self> {
         if line.trim().is_empty() || line.chars().nth(MAX_LINE_CHARS).is_some() {
-            return Err(Error::invalid(format!("`command` must be a line of 1 to {MAX_LINE_CHARS} characters"))
+            return Err(Error::invalid(format!("`command` must have 1 to {MAX_LINE_CHARS} characters"))
                 .hint("Put a longer one in a script file."));
         }
-        if line.contains(['`', '\n', '\r', '\0']) {
-            return Err(Error::invalid("`command` may hold no backtick, newline or null byte")
-                .hint("Use $(…), join commands with && or ;, or write a script file."));
+        if line.contains('\0') {
+            return Err(Error::invalid("`command` may hold no null byte"));
         }
         Self::new(None, Command { run: line.into(), ..Command::default() }, args, call)
     }
@@ -92,8 +93,7 @@ impl Recipe {
             true => format!("{}; {}", self.with_args("set --"), self.script),
             false => self.with_args(&self.command.run),
         };
-        if self.command.confirm || self.name.as_deref().is_none_or(has_approval_keyword) || has_approval_keyword(&line)
-        {
+        if self.command.confirm || self.name.as_deref().is_none_or(is_destructive) || is_destructive(&line) {
             // A reloaded config may give the name another meaning than the one approved.
             let basis = digest((&line, &self.command.env, &self.project.root)).to_string();
             Plan::Gated(Intent { basis, ..Intent::of(line) })
@@ -155,8 +155,9 @@ fn with_parameters(line: &str) -> Result<String> {
     let after_operator = line.strip_suffix([';', '&', '|', '(']).is_some_and(|before| !before.ends_with('\\'));
     let script = format!("{line} \"$@\"");
     let in_comment = shlex::split(&script).is_some_and(|words| words.last().is_none_or(|word| word != "$@"));
-    if after_operator || in_comment {
-        return Err(Error::invalid("`args` cannot follow this command, whose line ends in an operator or a comment")
+    let after_here_document = line.contains("<<") && line.contains('\n');
+    if after_operator || in_comment || after_here_document {
+        return Err(Error::invalid("`args` cannot follow an operator, a comment or a here-document")
             .hint("Write \"$@\" in the line where they belong."));
     }
     Ok(script)
@@ -177,18 +178,36 @@ fn digest(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-fn unknown(name: &str, shell: &Shell) -> Error {
+fn unknown(name: &str, call: &Call) -> Error {
+    let shell = &call.project.shell;
     if shell.withheld.iter().any(|withheld| withheld == name) {
         return Error::denied(format!("The detected command `{name}` is left out, since it may be hard to take back"))
-            .hint("To allow it, name it under tools.shell.commands in the config.");
+            .hint("The user can allow it by naming it under tools.shell.commands in the config.");
     }
     let names: Vec<&str> = shell.commands.keys().map(String::as_str).collect();
     let known = if names.is_empty() { "none".into() } else { names.join(", ") };
-    Error::not_found(format!("There is no command `{name}` (known: {})", clip(&known, 2000))).suggest(name, names).hint(
-        if shell.allow_raw {
-            "shell_raw runs a command line."
-        } else {
-            "Add it to tools.shell.commands; a command line needs tools.shell.allowRaw."
-        },
-    )
+    let error = Error::not_found(format!("There is no command `{name}` (known: {})", clip(&known, 2000)));
+    if let Some(problem) = call.project.manifest_problems.first() {
+        return error.hint(problem);
+    }
+    if let Some(other) = nearest_project_with(name, call) {
+        return error.hint(format!("Project `{0}` has it: pass project=\"{0}\".", other.name));
+    }
+    error.suggest(name, names).hint(if shell.allow_raw {
+        "shell_raw runs a command line."
+    } else {
+        "The user can add it to tools.shell.commands; a command line needs tools.shell.allowRaw."
+    })
+}
+
+/// The innermost project around the caller's that has the command, else the first inside it.
+fn nearest_project_with<'a>(name: &str, call: &'a Call) -> Option<&'a Arc<Project>> {
+    let (workspace, root) = (&call.workspace, &call.project.root);
+    let mut having = workspace.projects.iter().filter(|other| {
+        other.shell.commands.contains_key(name) && workspace.serves(other, Toolset::Shell, &call.caller.origin)
+    });
+    let around = having.clone().filter(|other| root.starts_with(&other.root));
+    around
+        .max_by_key(|other| other.root.as_os_str().len())
+        .or_else(|| having.find(|other| other.root.starts_with(root)))
 }

@@ -5,6 +5,7 @@ mod changes;
 mod find;
 mod folder;
 mod glob;
+mod ignored_folders;
 mod index;
 mod lazy_regex;
 mod list;
@@ -23,6 +24,7 @@ mod watcher;
 
 pub use changes::{Change, ChangeKind};
 pub use folder::{Folder, Kind, Node, Totals};
+pub use ignored_folders::IgnoredFolders;
 pub use index::IndexState;
 pub use rules::is_ignored;
 pub use tracker::Snapshot;

@@ -857,7 +857,7 @@ class CatalogMethods(Connection):
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Run a one-line sh command in the project root.
+        """Run an sh command in the project root.
 
         timeout: Seconds; default 120.
 

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{info, with_files, written_config};
+use super::{agent_with_echoing, info, printed, with_files, written_config};
 use crate::support::{Client, assert_contains};
 
 const TEST_SCRIPT: &str = r#"{"scripts": {"test": "vitest"}}"#;
@@ -142,4 +142,53 @@ fn a_command_that_leads_to_a_risky_one_is_withheld_too() {
     assert_eq!(found["availableCommands"], json!(["bundle", "docs", "fine", "install", "ping", "pong"]));
     let withheld = "again all both build cross deploy friday go js later ship site site:up up weekly";
     assert_eq!(found["withheldCommands"], json!(withheld.split(' ').collect::<Vec<_>>()));
+}
+
+#[test]
+fn the_declared_package_manager_beats_a_leftover_lock_file() {
+    let root = r#"{"packageManager": "pnpm@9.1.0+sha512.ab", "workspaces": ["web"], "scripts": {"test": "x"}}"#;
+    let own = r#"{"devEngines": {"packageManager": {"name": "yarn"}}, "scripts": {"test": "x"}}"#;
+    let sandbox = with_files(&[
+        ("package.json", root),
+        ("package-lock.json", ""),
+        ("web/package.json", TEST_SCRIPT),
+        ("web/package-lock.json", ""),
+        ("example/package.json", TEST_SCRIPT),
+        ("example/package-lock.json", ""),
+        ("example/better-mcp.json", r#"{"tools": {"shell": {}}}"#),
+        ("own/package.json", own),
+        ("own/better-mcp.json", r#"{"tools": {"shell": {}}}"#),
+    ]);
+    let mut agent = agent_with_echoing(&sandbox, &["npm", "pnpm", "yarn", "bun"]);
+    let run = ["app", "web", "example", "own"].map(|project| printed(&mut agent, project, "test", &[]));
+    assert_eq!(run, ["pnpm run test", "pnpm run test", "npm run test --", "yarn run test"]);
+    sandbox.write("package.json", root.replace("pnpm", "bun"));
+    assert_eq!(printed(&mut agent, "web", "test", &[]), "bun run test");
+    check_lines(
+        &[("pyproject.toml", "[tool.poetry]"), ("uv.lock", ""), ("poetry.lock", "")],
+        &[("test", "poetry run pytest")],
+    );
+}
+
+#[test]
+fn a_broken_manifest_is_reported_until_it_is_mended() {
+    for (file, broken, cause, mended) in [
+        ("package.json", "{\"scripts\": {\n\"test\": \"x\",}}", "trailing comma at line 2", TEST_SCRIPT),
+        ("package.json", "[7]", "expected a map", "{}"),
+        ("Cargo.toml", "[package]\nname = ", "line 2", ""),
+        ("pyproject.toml", "[[[", "line 1", ""),
+        ("pom.xml", "<project>\n</projekt>", "2:1", "<project/>"),
+    ] {
+        let sandbox = with_files(&[(file, broken)]);
+        let mut client = sandbox.client();
+        let notices = client.call("project_info", json!({})).notices;
+        assert_contains(&notices, &format!("{file} cannot be read"));
+        assert_contains(&notices, cause);
+        assert_contains(&client.err("shell_run", json!({"command": "unit"})), cause);
+        assert_contains(&sandbox.succeed(&["check"]), cause);
+        sandbox.write(file, mended);
+        assert_eq!(client.call("project_info", json!({})).notices, "");
+    }
+    let sandbox = with_files(&[("pnpm-workspace.yaml", "packages: [a")]);
+    assert_contains(&sandbox.agent("a").call("project_info", json!({})).notices, "pnpm-workspace.yaml cannot be read");
 }

@@ -143,3 +143,44 @@ fn five_hundred_projects_are_paged_and_briefly_introduced() {
     assert_eq!(second[0]["name"], format!("n{:03}", count - 1));
     assert_eq!(agent.ok("workspace_list_projects", json!({"filter": "P/N49"})).as_array().unwrap().len(), 10);
 }
+
+#[test]
+fn other_languages_beside_a_workspace_are_projects() {
+    let sandbox = with_files(&[
+        ("package.json", r#"{"workspaces": ["apps/*"]}"#),
+        ("apps/web/package.json", "{}"),
+        ("apps/web/fixtures/Cargo.toml", ""),
+        ("apps/worker/go.mod", ""),
+        ("docs/requirements.txt", ""),
+        ("examples/basic/package.json", "{}"),
+        ("services/api/pyproject.toml", ""),
+    ]);
+    sandbox.commit_all("Start");
+    let mut agent = agent_in(&sandbox, "services/api");
+    assert_eq!(project_names(&mut agent), ["app", "web", "worker", "api"]);
+    assert_eq!(info(&mut agent)["project"], "api");
+}
+
+#[test]
+fn a_folder_that_git_ignores_in_any_way_is_no_project() {
+    for root_manifest in ["{}", r#"{"workspaces": ["*/*"]}"#] {
+        let sandbox = with_files(&[("package.json", root_manifest), (".gitignore", "/listed/\n{kept,x}/\n")]);
+        sandbox.git(&["init", "-q"]);
+        sandbox.write(".git/info/exclude", "excluded/\n");
+        sandbox.write("../home/.config/git/ignore", "personal\n");
+        for folder in ["excluded/a", "personal/b", "listed/c", "kept/d"] {
+            sandbox.write(format!("{folder}/package.json"), "{}");
+        }
+        assert_eq!(project_names(&mut sandbox.agent("a")), ["app", "d"], "{root_manifest}");
+    }
+}
+
+#[test]
+fn a_missing_command_is_looked_for_in_the_projects_around() {
+    let sandbox = monorepo();
+    sandbox.write("package.json", r#"{"name": "top", "scripts": {"test": "x"}}"#);
+    let mut web = agent_in(&sandbox, "web");
+    let message = web.err("shell_run", json!({"command": "test"}));
+    assert!(message.ends_with(r#"Project `top` has it: pass project="top"."#), "{message}");
+    assert_contains(&web.err("shell_run", json!({"command": "where", "project": "top"})), "Project `api` has it");
+}

@@ -1,12 +1,15 @@
 //! The config file, detection, discovery, the project tools, and `init`, `check` and `connect`.
 
+mod arguments;
 mod commands;
 mod detection;
 mod discovery;
 mod file;
 mod freshness;
+mod jvm;
 mod modes;
 mod project;
+mod withheld;
 
 use serde_json::{Value, json};
 
@@ -38,4 +41,26 @@ fn project_names(client: &mut Client) -> Vec<String> {
 fn written_config(sandbox: &Sandbox, arguments: &[&str]) -> Value {
     sandbox.succeed(&[&["init"], arguments].concat());
     serde_json::from_str(&sandbox.read("better-mcp.json")).unwrap()
+}
+
+/// Writes a program that prints its name and its arguments.
+fn add_echoing_program(sandbox: &Sandbox, path: &str) {
+    // By another process: a file that this one held open while a test forked could not be executed.
+    let script = r#"mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\necho "${0##*/}" "$@"\n' > "$1"; chmod +x "$1""#;
+    assert!(sandbox.program("sh").args(["-c", script, "sh", path]).status().unwrap().success());
+}
+
+/// An agent for whom these programs only print how they were called.
+fn agent_with_echoing(sandbox: &Sandbox, programs: &[&str]) -> Client {
+    programs.iter().for_each(|program| add_echoing_program(sandbox, &format!("../bin/{program}")));
+    let path = format!("{}/bin:{}", sandbox.base.display(), std::env::var("PATH").unwrap());
+    Client::start(sandbox.command(&["run", "--workspace"]).env("PATH", path))
+}
+
+/// The last line that a command prints.
+#[track_caller]
+fn printed(client: &mut Client, project: &str, command: &str, args: &[&str]) -> String {
+    let result = client.ok("shell_run", json!({"command": command, "args": args, "project": project}));
+    assert_eq!(result["exitCode"], 0, "{result}");
+    result["stdout"].as_str().unwrap().lines().last().unwrap_or_default().into()
 }

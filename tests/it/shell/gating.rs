@@ -37,3 +37,27 @@ fn risky_commands_are_gated_in_the_background_too() {
     );
     assert!(sandbox.path("ran").exists());
 }
+
+#[test]
+fn a_here_document_runs_and_the_gate_sees_all_of_it() {
+    let sandbox = Sandbox::with_config(json!({"tools": {"shell": {"allowRaw": true}}, "auth": {"mode": "confirm"}}));
+    let mut client = sandbox.client();
+    let script = "cat > notes.md <<'END'\nRun `make`.\r\n$HOME\nEND\necho `echo last`";
+    let blocked = client.ok("shell_raw", json!({"command": script}));
+    assert_eq!(blocked["preview"], script);
+    assert!(!sandbox.path("notes.md").exists());
+    let confirmed = client.ok("auth_confirm", json!({"confirmationId": blocked["confirmationId"]}));
+    assert_eq!(confirmed["result"]["stdout"], "last");
+    assert_eq!(sandbox.read("notes.md"), "Run `make`.\r\n$HOME\n");
+}
+
+#[test]
+fn a_named_command_that_destroys_work_is_gated() {
+    let commands = json!({"tidy": "true\ngit -C . clean -fdx", "db-wipe": "true", "look": "echo git; echo clean"});
+    let sandbox =
+        Sandbox::with_config(json!({"tools": {"shell": {"commands": commands}}, "auth": {"mode": "confirm"}}));
+    let mut client = sandbox.client();
+    let blocked =
+        ["tidy", "db-wipe", "look"].map(|name| client.ok("shell_run", json!({"command": name}))["blocked"] == true);
+    assert_eq!(blocked, [true, true, false]);
+}

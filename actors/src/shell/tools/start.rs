@@ -55,7 +55,7 @@ impl Tool for Run {
     }
 }
 
-/// Run a one-line sh command in the project root.
+/// Run an sh command in the project root.
 #[derive(Deserialize, JsonSchema)]
 pub struct Raw {
     command: String,

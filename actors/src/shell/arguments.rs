@@ -1,0 +1,183 @@
+//! What a call's `args` may be. They narrow a command, and never start another.
+
+use crate::error::clip;
+use crate::settings::Command;
+use crate::{Error, Result};
+
+/// What becomes of the arguments that follow a command's line.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Route {
+    /// The programs that read them, in turn.
+    pub runners: Vec<TaskRunner>,
+    /// The line without its default path, such as `.`, for when they name paths.
+    pub line_for_paths: Option<String>,
+}
+
+/// A program that would take an argument for another task to run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TaskRunner {
+    Make {
+        risky_targets: Vec<String>,
+    },
+    Just {
+        most_arguments: usize,
+    },
+    Gradle,
+    Maven,
+    /// `npm run` with no `--` yet.
+    Npm,
+    /// One that takes a list of tasks, like turbo. Some hand what follows `--` to the task.
+    List {
+        passes_on: bool,
+    },
+}
+
+/// The options that choose no other task or build file, with spaces between them.
+struct Options {
+    switches: &'static str,
+    with_value: &'static str,
+}
+
+const MAKE: Options = Options {
+    switches: "-B -d -i -j -k -n -O -s -w --always-make --debug --dry-run --ignore-errors --jobs --keep-going \
+               --no-print-directory --output-sync --quiet --silent --trace",
+    with_value: "-j -O --debug --jobs --output-sync",
+};
+const GRADLE: Options = Options {
+    switches: "-d -i -m -q -s -S -w --build-cache --configuration-cache --continue --daemon --debug --dry-run \
+               --fail-fast --full-stacktrace --info --no-build-cache --no-configuration-cache --no-daemon \
+               --no-parallel --offline --parallel --quiet --refresh-dependencies --rerun --rerun-tasks --stacktrace \
+               --warn",
+    with_value: "-D -P -x --console --exclude-task --max-workers --tests --warning-mode",
+};
+const MAVEN: Options = Options {
+    switches: "-am -amd -B -e -fae -ff -fn -N -ntp -o -q -U -X --also-make --also-make-dependents --batch-mode \
+               --debug --errors --fail-at-end --fail-fast --fail-never --no-transfer-progress --non-recursive \
+               --offline --quiet --update-snapshots",
+    with_value: "-D -P -T -pl -rf --activate-profiles --define --projects --resume-from --threads",
+};
+
+/// Options of Go's tools, mypy and linters whose value is the next word, which therefore is no path to work on.
+const OPTIONS_BEFORE_A_VALUE: &str = "bench benchtime count covermode coverpkg coverprofile cpu cpuprofile fuzz fuzztime \
+    gcflags ldflags list memprofile mod o p parallel run shuffle skip tags timeout vet -cache-dir -config -config-file \
+    -disable-error-code -enable-error-code -exclude -ext -extend-select -follow-imports -format -ignore -ignore-path \
+    -line-length -max-warnings -output-format -platform -python-version -rule -select -target-version";
+
+/// The line that `args` may follow.
+pub fn line_for<'a>(name: &str, command: &'a Command, args: &[String]) -> Result<&'a str> {
+    let mut passed: Vec<_> = args.iter().map(String::as_str).collect();
+    for runner in &command.route.runners {
+        passed = runner.pass(passed).map_err(|Refusal { argument, rule }| {
+            Error::denied(format!("`{}` could make `{name}` start something else", clip(argument, 100))).hint(rule)
+        })?;
+    }
+    Ok(command.route.line_for_paths.as_ref().filter(|_| names_a_path(args)).unwrap_or(&command.run))
+}
+
+fn names_a_path(args: &[String]) -> bool {
+    let is_value = |index: usize| {
+        let option = args[..index].last().and_then(|before| before.strip_prefix('-'));
+        option.is_some_and(|option| is_listed(OPTIONS_BEFORE_A_VALUE, option))
+    };
+    args.iter().enumerate().any(|(index, arg)| !arg.starts_with('-') && !is_value(index))
+}
+
+struct Refusal<'a> {
+    argument: &'a str,
+    /// What may be passed instead.
+    rule: String,
+}
+
+impl TaskRunner {
+    /// Gives the arguments that the runner hands on.
+    fn pass<'a>(&self, mut args: Vec<&'a str>) -> Result<Vec<&'a str>, Refusal<'a>> {
+        let separator = args.iter().position(|arg| *arg == "--");
+        let before_separator = &args[..separator.unwrap_or(args.len())];
+        let refused = match self {
+            Self::Make { risky_targets } => refused_by_make(&args, risky_targets),
+            Self::Just { most_arguments } => {
+                args.get(*most_arguments).or_else(|| args.iter().find(|arg| has_shell_syntax(arg))).copied()
+            }
+            Self::Gradle => GRADLE.first_other(&args),
+            Self::Maven => MAVEN.first_other(&args),
+            Self::Npm => before_separator.iter().copied().find(|arg| arg.starts_with('-')),
+            Self::List { passes_on } => {
+                let names_task = |arg: &&str| !arg.starts_with("--") || arg.starts_with("--target");
+                if *passes_on { before_separator } else { &args }.iter().copied().find(names_task)
+            }
+        };
+        if let Some(argument) = refused {
+            return Err(Refusal { argument, rule: self.rule() });
+        }
+        if let Some(separator) = separator {
+            args.remove(separator);
+        }
+        Ok(args)
+    }
+
+    fn rule(&self) -> String {
+        const PLAIN: &str = "with none of ; & | $ ` < > ( )";
+        match self {
+            Self::Make { .. } => format!("make takes options such as -j4 and -k, and NAME=value {PLAIN}."),
+            Self::Just { most_arguments: usize::MAX } => format!("The recipe takes words {PLAIN}."),
+            Self::Just { most_arguments: 0 } => "The recipe has no parameters.".into(),
+            Self::Just { most_arguments } => format!("The recipe takes at most {most_arguments}, {PLAIN}."),
+            Self::Gradle => "Gradle takes options such as --tests NAME, -Pname=value and --info.".into(),
+            Self::Maven => "Maven takes options such as -Dtest=NAME, -pl MODULE and -q.".into(),
+            Self::Npm => "npm would take it as its own option: put \"--\" first in `args`.".into(),
+            Self::List { passes_on: true } => "Write options as --name=value, and the task's own after \"--\".".into(),
+            Self::List { passes_on: false } => "Its runner takes only options, written as --name=value.".into(),
+        }
+    }
+}
+
+impl Options {
+    /// The first argument that is neither one of these options nor its value.
+    fn first_other<'a>(&self, args: &[&'a str]) -> Option<&'a str> {
+        let mut args = args.iter().copied().peekable();
+        while let Some(arg) = args.next() {
+            let took_value = is_listed(self.with_value, arg) && args.next_if(|value| !value.starts_with('-')).is_some();
+            if !took_value && !self.has_whole(arg) {
+                return Some(arg);
+            }
+        }
+        None
+    }
+
+    /// Whether the word is a switch, or an option with its value attached.
+    fn has_whole(&self, word: &str) -> bool {
+        let starts_word = |option: &str| {
+            let value = word.strip_prefix(option).filter(|value| !value.is_empty());
+            value.is_some_and(|value| !option.starts_with("--") || value.starts_with('='))
+        };
+        is_listed(self.switches, word) || self.with_value.split_whitespace().any(starts_word)
+    }
+}
+
+fn refused_by_make<'a>(args: &[&'a str], risky_targets: &[String]) -> Option<&'a str> {
+    let is_job_count = |index: usize| {
+        args[index].parse::<u32>().is_ok()
+            && args[..index].last().is_some_and(|before| ["-j", "--jobs"].contains(before))
+    };
+    let is_allowed =
+        |index| is_job_count(index) || MAKE.has_whole(args[index]) || is_setting(args[index], risky_targets);
+    (0..args.len()).find(|index| !is_allowed(*index)).map(|index| args[index])
+}
+
+/// Whether this is `NAME=value` for a variable of the Makefile's own. make pastes the value into prerequisites and recipes.
+fn is_setting(arg: &str, risky_targets: &[String]) -> bool {
+    let Some((name, value)) = arg.split_once('=') else { return false };
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let steers_make = name.starts_with("MAKE") || ["SHELL", "MFLAGS", "GNUMAKEFLAGS", "VPATH"].contains(&name);
+    let mut words = value.split(|c: char| c.is_whitespace() || "'\"".contains(c));
+    let names_risky_target = words.any(|word| risky_targets.iter().any(|target| target == word));
+    is_name && !steers_make && !has_shell_syntax(value) && !names_risky_target
+}
+
+fn has_shell_syntax(text: &str) -> bool {
+    text.contains([';', '&', '|', '$', '`', '<', '>', '(', ')', '\n'])
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}

@@ -1,0 +1,122 @@
+//! Gradle, Maven and sbt builds: their modules, languages and commands.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use better_mcp_actors::home::resolve_existing;
+use better_mcp_actors::project::manifests::{GRADLE_BUILDS, GRADLE_SETTINGS, POM};
+use regex::Regex;
+use roxmltree::{Document, Node, ParsingOptions};
+
+use super::commands::quote;
+use super::folder::{Ecosystem, Folder};
+use super::managers::Above;
+
+#[derive(Default)]
+pub struct Pom {
+    pub artifact: Option<String>,
+    pub description: Option<String>,
+    /// Their folders, from the pom's own.
+    pub modules: Vec<String>,
+}
+
+impl Pom {
+    pub fn parse(text: &str) -> Result<Self, roxmltree::Error> {
+        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+        let document = Document::parse_with_options(text.trim_start(), options)?;
+        let words = |node: Node| Some(node.text()?.split_whitespace().collect::<Vec<_>>().join(" "));
+        let own = |name| document.root_element().children().find(|node| node.has_tag_name(name)).and_then(words);
+        let lists = document.root_element().children().filter(|node| node.has_tag_name("modules"));
+        let modules = lists.flat_map(|list| list.children()).filter(Node::is_element).filter_map(words);
+        Ok(Self {
+            artifact: own("artifactId").filter(|name| !name.is_empty()),
+            description: own("description"),
+            modules: modules.map(|module| module.trim_end_matches("/pom.xml").into()).collect(),
+        })
+    }
+}
+
+/// A settings script, in Groovy or Kotlin, less its comments.
+fn gradle_settings(folder: &Folder) -> Option<String> {
+    let text = folder.text(folder.first_of(&GRADLE_SETTINGS)?)?;
+    Some(pattern(r#"("[^"\n]*"|'[^'\n]*')|//[^\n]*|(?s:/\*.*?\*/)"#).replace_all(&text, "$1").into_owned())
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+pub fn gradle_name(folder: &Folder) -> Option<String> {
+    let settings = gradle_settings(folder)?;
+    Some(pattern(r#"rootProject\.name\s*=\s*["']([^"'$\n]+)["']"#).captures(&settings)?[1].into())
+}
+
+/// The folders of the modules and builds that the settings name outright.
+pub fn gradle_modules(folder: &Folder) -> Vec<String> {
+    let Some(settings) = gradle_settings(folder) else { return Vec::new() };
+    let includes = pattern(r#"\binclude(?:Build)?[\s(]+((?:["'][^"'\n]*["'][\s,]*)+)"#);
+    let lists = includes.captures_iter(&settings).map(|found| found.extract::<1>().1[0]);
+    let names = lists.flat_map(|list| list.split(['"', '\'']).skip(1).step_by(2));
+    let moves = pattern(r#"\.projectDir\s*=[^"'\n]*["'](?:\$\{?\w+\}?/)?([^"'\n]+)"#);
+    let moved = moves.captures_iter(&settings).map(|found| found[1].to_owned());
+    names.map(|name| name.replace(':', "/")).chain(moved).collect()
+}
+
+pub fn technologies(folder: &Folder) -> [(&'static str, bool); 6] {
+    let [gradle, maven, sbt] = [Ecosystem::Gradle, Ecosystem::Maven, Ecosystem::Sbt].map(|build| folder.uses(build));
+    let has_sources = |language| (gradle || maven || sbt) && folder.path.join("src/main").join(language).is_dir();
+    let build = folder.first_text(&GRADLE_BUILDS) + &folder.first_text(&[POM]);
+    let kotlin = has_sources("kotlin")
+        || ["kotlin(", "jetbrains.kotlin", "plugins.kotlin"].iter().any(|sign| build.contains(sign));
+    let scala = sbt || has_sources("scala");
+    let java = has_sources("java") || (gradle || maven) && !kotlin && !scala;
+    [("java", java), ("kotlin", kotlin), ("scala", scala), ("gradle", gradle), ("maven", maven), ("sbt", sbt)]
+}
+
+/// Each command's tool, name and line.
+pub fn commands(folder: &Folder, above: &mut Above) -> Vec<(&'static str, &'static str, String)> {
+    let mut commands = Vec::new();
+    let mut add = |tool, program: String, tasks: &[(&'static str, &str)]| {
+        commands.extend(tasks.iter().map(|(name, task)| (tool, *name, format!("{program} {task}"))));
+    };
+    if folder.uses(Ecosystem::Gradle) {
+        let gradle = wrapper(folder, "gradlew", above).unwrap_or("gradle".into());
+        add("gradle", gradle, &[("build", "build"), ("test", "test"), ("check", "check")]);
+    }
+    if folder.uses(Ecosystem::Maven) {
+        let maven = wrapper(folder, "mvnw", above).unwrap_or("mvn".into());
+        let maven = format!("{maven} -B{}", within_reactor(&folder.path, above).unwrap_or_default());
+        add("maven", maven, &[("build", "package"), ("test", "test"), ("check", "verify")]);
+    }
+    if folder.uses(Ecosystem::Sbt) {
+        add("sbt", "sbt -batch".into(), &[("build", "compile"), ("test", "test")]);
+    }
+    commands
+}
+
+/// How to run the nearest wrapper script, which a checkout made on Windows leaves without the right to run.
+fn wrapper(folder: &Folder, name: &str, above: &mut Above) -> Option<String> {
+    let script = above.nearest(&folder.path, name)?;
+    let runs = script.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0);
+    Some(format!("{}{}{name}", if runs { "" } else { "sh " }, way_up(&folder.path, script.parent()?)))
+}
+
+/// The options that build a module from its top pom, without which Maven does not find the modules that it needs.
+fn within_reactor(module: &Path, above: &mut Above) -> Option<String> {
+    let mut top = PathBuf::from(module);
+    for outer in above.holding(module, POM) {
+        if outer.pom().modules.iter().any(|listed| resolve_existing(&outer.path.join(listed)) == top) {
+            top.clone_from(&outer.path);
+        }
+    }
+    let inside = module.strip_prefix(&top).ok()?.to_str().filter(|inside| !inside.is_empty())?;
+    Some(format!(" -f {}{POM} -pl {} -am", way_up(module, &top), quote(inside)))
+}
+
+/// `./`, or a `../` for each step from `folder` to one above it.
+fn way_up(folder: &Path, outer: &Path) -> String {
+    match folder.components().count() - outer.components().count() {
+        0 => "./".into(),
+        steps => "../".repeat(steps),
+    }
+}

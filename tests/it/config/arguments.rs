@@ -1,0 +1,135 @@
+//! `args` narrow a command, and never start another.
+
+use serde_json::json;
+
+use super::{add_echoing_program, agent_with_echoing, printed, with_files};
+use crate::support::{Client, assert_contains};
+
+const MAKEFILE: &str = "test: $(FIRST)\n\t@echo tested $(ONLY)\nship:\n\ttouch deploy.ran\nother:\n\ttouch other.ran\n";
+
+#[track_caller]
+fn assert_refused(client: &mut Client, command: &str, all_args: &[&[&str]]) {
+    for args in all_args {
+        for tool in ["shell_run", "shell_bg_start"] {
+            let message = client.err(tool, json!({"command": command, "args": args}));
+            assert_contains(&message, &format!("could make `{command}` start something else"));
+        }
+    }
+}
+
+#[test]
+fn make_gets_no_other_target() {
+    let sandbox = with_files(&[("Makefile", MAKEFILE)]);
+    for is_configured in [false, true] {
+        if is_configured {
+            sandbox.succeed(&["init"]);
+        }
+        let mut client = sandbox.client();
+        let refused: &[&[&str]] = &[
+            &["ship"],
+            &["other"],
+            &["--", "ship"],
+            &["-j", "ship"],
+            &["-fother.mk"],
+            &["-C", "sub"],
+            &["--eval=test: ship"],
+            &["-kEtest:ship"],
+            &["FIRST=ship"],
+            &["ONLY=; make other"],
+            &["ONLY=$(shell make other)"],
+            &["ONLY!=make other"],
+            &["SHELL=./other.sh"],
+            &["MAKEFLAGS=-Etest:other"],
+        ];
+        assert_refused(&mut client, "test", refused);
+        let args = ["-j", "2", "-k", "--jobs=2", "ONLY=tests/test_delete.py -v"];
+        assert_eq!(printed(&mut client, "app", "test", &args), "tested tests/test_delete.py -v");
+    }
+    assert!(!sandbox.path("deploy.ran").exists() && !sandbox.path("other.ran").exists());
+}
+
+#[test]
+fn a_line_that_leaves_the_target_to_its_arguments_gets_them() {
+    let commands =
+        json!({"any": {"run": "make -s", "args": true}, "placed": {"run": "make -s test \"$@\"", "args": true}});
+    let config = json!({"tools": {"shell": {"commands": commands}}}).to_string();
+    let sandbox = with_files(&[("Makefile", "test:\nother:\n\techo other\n"), ("better-mcp.json", &config)]);
+    let mut client = sandbox.client();
+    assert_eq!(["any", "placed"].map(|name| printed(&mut client, "app", name, &["other"])), ["other", "other"]);
+}
+
+#[test]
+fn just_gets_only_the_recipes_own_parameters() {
+    let justfile = "test:\n  x\nlint path='a b:c' $mode=(a + 'b'):\n  x\ncheck *rest:\n  x\nship:\n  git push\n";
+    let sandbox = with_files(&[("justfile", justfile)]);
+    let mut agent = agent_with_echoing(&sandbox, &["just"]);
+    assert_refused(&mut agent, "test", &[&["ship"]]);
+    assert_refused(&mut agent, "lint", &[&["a", "b", "ship"], &["a; just ship"]]);
+    assert_eq!(printed(&mut agent, "app", "lint", &["a", "b"]), "just lint a b");
+    assert_eq!(printed(&mut agent, "app", "check", &["-k", "a", "ship"]), "just check -k a ship");
+}
+
+#[test]
+fn gradle_and_maven_get_options_and_no_tasks() {
+    let sandbox = with_files(&[("build.gradle", ""), ("pom.xml", "<project/>")]);
+    let mut agent = agent_with_echoing(&sandbox, &["gradle", "mvn"]);
+    let refused: &[&[&str]] = &[&["publish"], &["--info", "pub"], &["-Iinit.gradle"], &["--tests", "--init-script=a"]];
+    assert_refused(&mut agent, "gradle:test", refused);
+    assert_refused(&mut agent, "maven:test", &[&["deploy"], &["-q", "release:perform"], &["-fother.xml"]]);
+    assert_eq!(printed(&mut agent, "app", "gradle:test", &["--tests", "a.B", "-Pci"]), "gradle test --tests a.B -Pci");
+    assert_eq!(printed(&mut agent, "app", "maven:test", &["-Dtest=A#b", "-pl", "x"]), "mvn -B test -Dtest=A#b -pl x");
+}
+
+#[test]
+fn arguments_are_followed_through_scripts() {
+    let scripts = json!({"scripts": {
+        "test": "true && CI=1 make test", "test:all": "npm run test:unit", "test:unit": "echo unit",
+        "build": "turbo run build", "check": "npm run check",
+    }});
+    let sandbox = with_files(&[("package.json", &scripts.to_string()), ("Makefile", MAKEFILE)]);
+    let mut agent = agent_with_echoing(&sandbox, &["turbo"]);
+    assert_refused(&mut agent, "test", &[&["ship"]]);
+    assert_refused(&mut agent, "test:all", &[&["--prefix=other"], &["--script-shell", "./other.sh"]]);
+    assert_refused(&mut agent, "build", &[&["deploy"]]);
+    assert_eq!(printed(&mut agent, "app", "test:all", &["a", "--", "--watch"]), "unit a --watch");
+    assert_eq!(printed(&mut agent, "app", "test:unit", &["--prefix=x"]), "unit --prefix=x");
+    assert_eq!(printed(&mut agent, "app", "build", &["--filter=a", "--", "b"]), "turbo run build --filter=a -- b");
+}
+
+#[test]
+fn named_paths_replace_the_default() {
+    let sandbox = with_files(&[("py/pyproject.toml", ""), ("py/uv.lock", ""), ("go/go.mod", "")]);
+    for is_configured in [false, true] {
+        if is_configured {
+            sandbox.succeed(&["init", "--workspace"]);
+        }
+        let mut agent = agent_with_echoing(&sandbox, &["uv", "go"]);
+        for (project, command, args, line) in [
+            ("py", "lint", &[][..], "uv run ruff check ."),
+            ("py", "lint", &["--fix", "a.py"], "uv run ruff check --fix a.py"),
+            ("py", "fmt", &["a b.py"], "uv run ruff format a b.py"),
+            ("py", "check", &["--python-version", "3.12"], "uv run mypy . --python-version 3.12"),
+            ("py", "check", &["src"], "uv run mypy src"),
+            ("go", "test", &["-run", "TestA", "-v"], "go test ./... -run TestA -v"),
+            ("go", "test", &["-v", "./store"], "go test -v ./store"),
+            ("go", "fmt", &["a.go"], "go fmt a.go"),
+        ] {
+            assert_eq!(printed(&mut agent, project, command, args), line);
+        }
+    }
+}
+
+#[test]
+fn named_paths_replace_a_scripts_default() {
+    let scripts =
+        json!({"scripts": {"lint": "eslint . --fix", "format": "prettier --write .", "format:all": "./all.sh"}});
+    let sandbox = with_files(&[("package.json", &scripts.to_string())]);
+    for program in ["eslint", "prettier"] {
+        add_echoing_program(&sandbox, &format!("node_modules/.bin/{program}"));
+    }
+    let mut client = sandbox.client();
+    assert_eq!(printed(&mut client, "app", "lint", &["--quiet"]), "eslint . --fix --quiet");
+    assert_eq!(printed(&mut client, "app", "lint", &["a.js"]), "eslint --fix a.js");
+    assert_eq!(printed(&mut client, "app", "fmt", &["a.js"]), "prettier --write a.js");
+    assert_contains(&client.err("shell_run", json!({"command": "format:all", "args": ["a.js"]})), "takes no `args`");
+}
