@@ -32,6 +32,10 @@ need_debian_package rg ripgrep
 need_debian_package sqlite3 sqlite3
 [ -n "${CHROMIUM:-}" ] || need_debian_package chromium chromium
 
+# Reftable repositories need git 2.45.
+git --version | awk '{ split($3, version, "."); exit version[1] * 100 + version[2] < 245 }' ||
+    need_conda_package git "The tests need git 2.45 or later (https://git-scm.com), or micromamba to install it."
+
 # TypeScript plugins and the conformance suite need Node 22.
 node -e 'const [major, minor] = process.versions.node.split(".").map(Number); process.exit(major * 100 + minor < 2218)' 2>/dev/null ||
     need_conda_package nodejs=22 "The tests need Node.js 22.18 or later (https://nodejs.org), or micromamba to install it."

@@ -1,5 +1,6 @@
 //! `status`, `info` and `paths`: what is running, and where things are.
 
+use better_mcp_actors::fs::stuck_commit;
 use better_mcp_actors::locations::Locations;
 use better_mcp_actors::{Result, VERSION};
 use clap::Args;
@@ -26,7 +27,10 @@ pub struct Status {
 impl Status {
     pub fn run(self) -> Result<()> {
         let place = Place::of(&self.target.source()?)?;
-        let report = on_one_thread(report(&place))?;
+        let mut report = on_one_thread(report(&place))?;
+        if let Some(problem) = stuck_commit(&place.folder) {
+            report["health"] = problem.into();
+        }
         if self.json {
             say(report);
         } else {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::lock::WriteLock;
 use super::node::Node;
 use super::{Access, Version};
+use crate::git::top_above;
 use crate::work::Work;
 use crate::{Call, Result};
 
@@ -43,10 +44,16 @@ enum Author {
 pub async fn hold_writes(call: &Call, top: &Path) -> Result<Hold> {
     let top: Arc<Path> = top.into();
     let held = Access::of(call).await?.locked(move |access, mut lock| {
-        lock.cover(&[top.join(".git")]);
+        lock.cover(&[top.join(".git")])?;
         Ok(Hold { access: access.clone(), top, lock })
     });
     held.await
+}
+
+/// The absolute paths that the caller has changed and, as far as the journal knows, nobody has committed.
+pub async fn uncommitted_paths(call: &Call) -> Result<Vec<PathBuf>> {
+    let access = Access::of(call).await?;
+    Work::blocking(move || access.journal.uncommitted_paths(&access.call.agent.id)).await
 }
 
 impl Hold {
@@ -67,7 +74,7 @@ impl Hold {
         Work::blocking(move || {
             let (mut authored, mut settled, mut withdrawn) = (Vec::new(), Vec::new(), Vec::new());
             let touched = access.journal.uncommitted_paths(&access.call.agent.id)?;
-            for path in touched.into_iter().filter(|path| path.starts_with(&top) && access.door.admits(path)) {
+            for path in touched.into_iter().filter(|path| top_above(path) == Some(&top) && access.door.admits(path)) {
                 match authors(&access, path, &is_in_head)? {
                     file if file.by_caller => authored.push(file),
                     Authored { path, agents, outside: false, .. } if agents.is_empty() => {

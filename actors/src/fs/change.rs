@@ -174,7 +174,7 @@ pub fn rehearse<O: Operation>(operation: O, access: Access) -> Work<O::Reply> {
 
 pub fn run<O: Operation>(operation: O, access: Access) -> Work<O::Reply> {
     access.locked(move |access, mut lock| {
-        lock.cover(&operation.subjects(access)?);
+        lock.cover(&operation.subjects(access)?)?;
         // The wait may have outlasted the caller, who must not find the change made after giving up on it.
         access.call.check_cancelled()?;
         let draft = permitted_draft(&operation, access)?;

@@ -1,26 +1,24 @@
 //! The lock under which files change. It is made of `flock`s, which end with their process and so never go stale.
 
 use std::ffi::OsStr;
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::sync::OwnedMutexGuard;
+use tokio::sync::{OwnedMutexGuard, oneshot};
 
 use super::head::repository_top;
-use super::{Access, exact};
+use super::{Access, exact, pause};
 use crate::error::Context;
 use crate::home::create_private_dir;
 use crate::settings::Workspace;
 use crate::work::Work;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 const LOCK_FILE: &str = "write.lock";
-/// Clients give up on a call after 60 s, and would not learn why.
-const PATIENCE: Duration = Duration::from_secs(50);
 const TEMPORARY_PREFIX: &str = ".better-mcp-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
 
@@ -39,26 +37,35 @@ impl Access {
         self,
         work: impl FnOnce(&Self, WriteLock) -> Result<R> + Send + 'static,
     ) -> Work<R> {
-        Work::future(async move {
-            let turn = async {
-                let ticket = self.call.ticket.lock().take();
-                if let Some(ticket) = &ticket {
-                    ticket.turn().await;
-                }
-                self.journal.turn.clone().lock_owned().await
-            };
-            let turn = tokio::time::timeout(PATIENCE, turn).await.map_err(|_| {
-                Error::new(ErrorKind::Busy, format!("Nothing was changed: writes have been paused for {PATIENCE:?}"))
-                    .hint("They wait while the hooks of a git_commit run, ten minutes at most. Retry; reading works.")
-            })?;
+        let give_up = pause::give_up(self.call.workspace.state_dir.clone());
+        let (begin, mut has_begun) = oneshot::channel();
+        let write = async move {
+            let ticket = self.call.ticket.lock().take();
+            if let Some(ticket) = &ticket {
+                ticket.turn().await;
+            }
+            let turn = self.journal.turn.clone().lock_owned().await;
+            drop(ticket);
             Work::blocking(move || {
                 let lock = WriteLock::take(&self.call.workspace.state_dir, turn)?;
+                // A wait for a `flock` cannot be broken off, so it may end long after the call was refused.
+                begin.send(()).map_err(|()| Error::cancelled())?;
                 if self.journal.settle(|path| self.door.revisit(path.into()).node())? {
                     remove_temporary(&lock.file);
                 }
                 work(&self, lock)
             })
             .await
+        };
+        Work::future(async move {
+            let mut write = std::pin::pin!(write);
+            tokio::select! {
+                outcome = &mut write => outcome,
+                refusal = give_up => {
+                    has_begun.close();
+                    if has_begun.try_recv().is_ok() { write.await } else { Err(refusal) }
+                }
+            }
         })
     }
 }
@@ -77,15 +84,27 @@ impl WriteLock {
     }
 
     /// Also locks the repository of each path, else its folder. Once only, so that all lock in one order.
-    pub fn cover(&mut self, paths: &[PathBuf]) {
+    pub fn cover(&mut self, paths: &[PathBuf]) -> Result<()> {
         let nearest_folder = |path| Path::ancestors(path).skip(1).find(|folder| folder.is_dir());
         let mut folders: Vec<_> =
             paths.iter().filter_map(|path| repository_top(path).or_else(|| nearest_folder(path))).collect();
         folders.sort_unstable();
         folders.dedup();
-        // NFS cannot lock a folder; the lock file still holds there.
-        let opened = folders.into_iter().filter_map(|folder| File::open(folder).ok());
-        self.folders = opened.filter(|folder| wait_for(folder).is_ok()).collect();
+        let started = Instant::now();
+        for (path, folder) in folders.into_iter().filter_map(|path| Some((path, File::open(path).ok()?))) {
+            // Any other failure is passed over: NFS cannot lock a folder, and the lock file still holds there.
+            while let Err(TryLockError::WouldBlock) = folder.try_lock() {
+                if started.elapsed() > pause::PATIENCE {
+                    let path = path.display();
+                    return Err(pause::refusal(&format!(
+                        "another workspace has locked {path}, as its git_commit does while hooks run"
+                    )));
+                }
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            self.folders.push(folder);
+        }
+        Ok(())
     }
 
     pub fn share(&self) -> io::Result<File> {

@@ -1,16 +1,19 @@
 //! `git_blame`. It asks the command: libgit2 is many times slower at it, and follows moved lines differently.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 
 use bstr::ByteSlice;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::history::{self, text};
+use super::repository::as_path;
 use super::view::View;
+use super::worktrees::{reachable, top_above};
 use super::{GitActor, revision};
 use crate::error::clip;
-use crate::fs::{Version, Window, secret_refusal};
+use crate::fs::{Door, Place, Version, Window, secret_refusal};
 use crate::reply::fit_items;
 use crate::tool::{Effect, Tool};
 use crate::work::Work;
@@ -43,21 +46,24 @@ impl Tool for Blame {
     type Reply = Vec<BlamedLines>;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Vec<BlamedLines>>> {
-        let worktree = git.worktree(&call)?;
-        Ok(Work::heavy(&call.clone(), move || self.blame(&View::open(&worktree, &call)?)))
+        let worktrees = git.worktrees.clone();
+        Ok(Work::heavy(&call.clone(), move || {
+            // A link stands for the file it leads to, as in `fs_read`.
+            let place = Door::of(&call).enter(&self.path)?;
+            let worktree = worktrees.at(reachable(top_above(place.path()), &call)?, &call);
+            self.blame(&View::open(&worktree, &call)?, &place)
+        }))
     }
 }
 
 impl Blame {
-    fn blame(self, view: &View) -> Result<Vec<BlamedLines>> {
+    fn blame(self, view: &View, place: &Place) -> Result<Vec<BlamedLines>> {
         let View { repository, call, .. } = view;
-        // A link stands for the file it leads to, as in `fs_read`.
-        let place = view.door.enter(&self.path)?;
         if place.is_secret() {
             return Err(secret_refusal(&place.shown()));
         }
         let content = place.bytes()?;
-        let path = view.path_of(&place)?;
+        let path = view.path_of(place)?;
         let head = revision::commit(repository, "HEAD", call)?;
         let total = content.lines().count();
         let first = Window::new(call, self.offset, None).offset;
@@ -69,16 +75,15 @@ impl Blame {
         let lines = format!("-L{first},{last}");
         let run = || {
             let git = repository.git(&["blame", "--incremental", "--no-textconv", "--encoding=UTF-8", &lines]);
+            let git = git.args(ignore_options(view)?);
             git.paths([&path]).output(call).map_err(|error| match error.message.contains("no such path") {
-                true => Error::not_found(
-                    view.kept_elsewhere(&path)
-                        .unwrap_or_else(|| format!("`{}` has no history: it is not committed", place.shown())),
-                ),
+                true => Error::not_found(format!("`{}` has no history: it is not committed", place.shown())),
                 false => error,
             })
         };
         let is_verbatim = |library: &_| repository.stores_verbatim(library, &path, &content).then_some(());
-        let output = match repository.in_process(is_verbatim).filter(|()| repository.operation().is_none()) {
+        let operation = repository.operation(call)?;
+        let output = match repository.in_process(is_verbatim).filter(|()| operation.is_none()) {
             Some(()) => repository.remember(format!("blame {head} {lines} {} {path:?}", Version::of(&content)), run)?,
             None => run()?.into(),
         };
@@ -89,6 +94,21 @@ impl Blame {
         }
         Ok(blamed)
     }
+}
+
+/// Keeps those of `blame.ignoreRevsFile` that exist. People set it for all their repositories, and git fails in any
+/// that lacks the file.
+fn ignore_options(View { repository, call, .. }: &View) -> Result<Vec<OsString>> {
+    if repository.config.get("blame.ignorerevsfile").is_none() {
+        return Ok(Vec::new());
+    }
+    // Newer gits leave out a missing file that is marked as optional, and fail if that leaves none.
+    let listed = repository.git(&["config", "-z", "--path", "--get-all", "blame.ignoreRevsFile"]).output(call);
+    call.check_cancelled()?;
+    let listed = listed.unwrap_or_default();
+    let files = listed.split_str("\0").map(|name| repository.top.join(as_path(name))).filter(|file| file.is_file());
+    let kept = files.flat_map(|file| ["--ignore-revs-file".into(), file.into()]);
+    Ok(std::iter::once("--no-ignore-revs-file".into()).chain(kept).collect())
 }
 
 /// Each block of `--incremental` output opens with a hash and line numbers, and describes its commit the first time.

@@ -38,16 +38,16 @@ impl Tool for Log {
     type Reply = Vec<LogEntry>;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Vec<LogEntry>>> {
-        let worktree = git.worktree(&call)?;
+        let worktrees = git.worktrees.clone();
         let searches = self.path.is_some() || self.author.is_some() || self.grep.is_some();
         let caller = call.clone();
-        let list = move || self.list(&View::open(&worktree, &call)?);
+        let list = move || self.list(&worktrees.view(self.path.as_deref(), &call)?);
         Ok(if searches { Work::heavy(&caller, list) } else { Work::blocking(list) })
     }
 }
 
 impl Log {
-    fn list(self, view: &View) -> Result<Vec<LogEntry>> {
+    fn list(&self, view: &View) -> Result<Vec<LogEntry>> {
         let View { repository, call, .. } = view;
         let asked = self.limit.unwrap_or(DEFAULT_LIMIT);
         if !(1..=MAX_LIMIT).contains(&asked) {
@@ -56,6 +56,8 @@ impl Log {
         let limit = asked.min(call.project.max_commits);
         let skip = self.offset.unwrap_or(0).min(MAX_OFFSET);
         let path = self.path.as_deref().map(|path| view.locate(path)).transpose()?;
+        // A submodule's whole log has its merges and empty commits too.
+        let path = path.filter(|path| !path.is_empty() || call.project.root.starts_with(&repository.top));
         let filters = self.filters(view)?;
         let spelling = revision::or_head(self.r#ref.as_deref());
         let commit = |spelling| revision::commit(repository, spelling, call);
@@ -73,8 +75,8 @@ impl Log {
         let query = Query { start, skip, count: asked.min(limit + 1), filters, path };
         let mut entries: Vec<_> =
             history::records(repository, &query, call)?.into_iter().map(Record::into_summary).collect();
-        if let Some(elsewhere) = query.path.filter(|_| entries.is_empty()).and_then(|path| view.kept_elsewhere(&path)) {
-            call.notice(elsewhere);
+        if let Some(hint) = query.path.and_then(|path| view.submodule_hint(&path)) {
+            call.notice(hint);
         }
         let capped = entries.len() > limit;
         entries.truncate(limit);

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use super::command::Git;
 use super::config::Config;
+use super::revision;
 use super::status::Snapshot;
 use crate::stamps::Stamps;
 use crate::{Call, Error, Result};
@@ -79,6 +80,13 @@ impl Repository {
         let mut sources = std::mem::take(&mut config.sources);
         let shared = ["config", "info/exclude", "info/attributes", "info/grafts", "shallow", "refs/replace"];
         sources.extend(shared.map(|name| common_dir.join(name)));
+        // In a reftable, this list stands for every ref: the replacements, and the HEAD that `includeIf` may ask about.
+        sources.extend(
+            [&common_dir, &git_dir]
+                .map(|folder| folder.join("reftable/tables.list"))
+                .into_iter()
+                .filter(|list| list.exists()),
+        );
         // The number of packed objects sets the length of short hashes.
         sources.extend([common_dir.join("objects/pack"), top.join(".mailmap")]);
         sources.extend(Some(top.join(".git")).filter(|link| link.is_file()));
@@ -130,7 +138,7 @@ impl Repository {
     }
 
     /// The merge, rebase or the like that is under way.
-    pub fn operation(&self) -> Option<&'static str> {
+    pub fn operation(&self, call: &Call) -> Result<Option<&'static str>> {
         let marks = [
             ("rebase-merge", "rebase"),
             ("rebase-apply/applying", "am"),
@@ -140,7 +148,18 @@ impl Repository {
             ("REVERT_HEAD", "revert"),
             ("BISECT_LOG", "bisect"),
         ];
-        marks.into_iter().find(|(file, _)| self.git_dir.join(file).exists()).map(|(_, operation)| operation)
+        let refs_are_files = self.config.get("extensions.refstorage").is_none_or(|storage| storage == "files");
+        for (mark, operation) in marks {
+            // These two are refs, and are kept wherever the other refs are.
+            let is_set = match mark {
+                "CHERRY_PICK_HEAD" | "REVERT_HEAD" if !refs_are_files => revision::tip(self, mark, call)?.is_some(),
+                _ => self.git_dir.join(mark).exists(),
+            };
+            if is_set {
+                return Ok(Some(operation));
+            }
+        }
+        Ok(None)
     }
 
     pub fn may_have_hook(&self, is_sought: impl Fn(&[u8]) -> bool) -> bool {

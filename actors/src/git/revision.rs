@@ -72,7 +72,10 @@ pub fn commit(repository: &Repository, spelling: &str, call: &Call) -> Result<Oi
 }
 
 fn unknown(repository: &Repository, spelling: &str, call: &Call) -> Result<Error> {
-    let error = Error::not_found(format!("The ref `{}` names no commit", clip(spelling, 100)));
+    let mut error = Error::not_found(format!("The ref `{}` names no commit", clip(spelling, 100)));
+    if !call.project.root.starts_with(&repository.top) {
+        error.message += &format!(" in the repository that holds the path, {}", repository.top.display());
+    }
     if head(repository, call)?.is_none() {
         return Ok(error.hint("This branch has no commits yet."));
     }

@@ -1,6 +1,6 @@
 //! `git_show`.
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use git2::Oid;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use super::diff::{Comparison, GitDiff, State};
 use super::history::{self, LogEntry, Record};
 use super::repository::as_path;
 use super::view::View;
+use super::worktrees::{Worktrees, project_top};
 use super::{GitActor, revision};
 use crate::fs::{Content, Window, encoding_named, secret_refusal};
 use crate::reply::{Output, fit_text, json_chars};
@@ -52,8 +53,8 @@ impl Tool for Show {
     type Reply = Shown;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Shown>> {
-        let worktree = git.worktree(&call)?;
-        Ok(Work::blocking(move || self.show(&View::open(&worktree, &call)?)))
+        let worktrees = git.worktrees.clone();
+        Ok(Work::blocking(move || self.show(&worktrees, &call)))
     }
 
     fn render(shown: Shown) -> Result<Output> {
@@ -65,9 +66,17 @@ impl Tool for Show {
 }
 
 impl Show {
-    fn show(self, view: &View) -> Result<Shown> {
-        let (spelling, path) = self.target(view)?;
-        let id = revision::commit(&view.repository, spelling, &view.call)?;
+    fn show(self, worktrees: &Worktrees, call: &Call) -> Result<Shown> {
+        let (spelling, given) = self.target(call)?;
+        let mut view = worktrees.view(given.as_deref(), call)?;
+        let mut path = given.map(|given| view.locate(&given)).transpose()?;
+        // A submodule's entry is no file, so its name can only ask for one of its commits.
+        if let Some(submodule) = path.take_if(|path| view.is_submodule(path)) {
+            view = View::open(&worktrees.at(&view.absolute(&submodule), call), call)?;
+        }
+        let view = &view;
+        let path = path.filter(|path| !path.is_empty() || call.project.root.starts_with(&view.repository.top));
+        let id = revision::commit(&view.repository, spelling, call)?;
         let Some(path) = path else { return commit(view, id).map(Shown::Commit) };
         let shown = view.show(&path);
         if view.is_secret(&path) {
@@ -82,19 +91,17 @@ impl Show {
     }
 
     /// Git's own `ref:path` is taken apart, so that its path is confined like any other.
-    fn target(&self, view: &View) -> Result<(&str, Option<BString>)> {
+    fn target(&self, call: &Call) -> Result<(&str, Option<String>)> {
         let spelling = revision::or_head(Some(&self.r#ref));
         let joined = spelling.split_once(':').filter(|(name, _)| !name.is_empty() && !name.contains('{'));
-        match (&self.path, joined) {
-            (Some(path), _) => Ok((spelling, Some(view.locate(path)?))),
+        Ok(match (&self.path, joined) {
+            (Some(path), _) => (spelling, Some(path.clone())),
             (None, Some((name, path))) if path.starts_with("./") || path.starts_with("../") => {
-                Ok((name, Some(view.locate(path)?)))
+                (name, Some(path.into()))
             }
-            (None, Some((name, path))) => {
-                Ok((name, Some(view.locate(&view.repository.top.join(path).to_string_lossy())?)))
-            }
-            (None, None) => Ok((spelling, None)),
-        }
+            (None, Some((name, path))) => (name, Some(project_top(call)?.join(path).to_string_lossy().into())),
+            (None, None) => (spelling, None),
+        })
     }
 }
 

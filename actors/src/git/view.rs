@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use bstr::BString;
 
-use super::has_repository;
 use super::repository::{Repository, Worktree, as_path};
+use super::worktrees::{has_repository, top_above};
 use crate::fs::{Door, Place};
 use crate::{Call, Error, Result};
 
@@ -38,16 +38,22 @@ impl View {
         Ok(path.as_os_str().as_bytes().into())
     }
 
-    /// Says where a path's history is, if it lies in a submodule or another repository inside this one.
-    pub fn kept_elsewhere(&self, path: &[u8]) -> Option<String> {
-        let absolute = self.absolute(path);
-        let mut folders = absolute.ancestors().skip(1).take_while(|folder| *folder != self.repository.top);
-        let inner = folders.find(|folder| folder.starts_with(&self.repository.top) && has_repository(folder))?;
-        let way = match self.call.workspace.projects.iter().find(|project| project.root.starts_with(inner)) {
-            Some(project) => format!("Pass `project: \"{}\"`, with paths from its root.", project.name),
-            None => "The git tools reach it once it is one of the `projects` in the config.".into(),
-        };
-        Some(format!("`{}` belongs to another repository, `{}`. {way}", self.show(path), self.door.show(inner)))
+    /// Whether a file's history is this repository's, and not that of one inside it.
+    pub fn holds(&self, path: &[u8]) -> bool {
+        top_above(&self.absolute(path)) == Some(&self.repository.top)
+    }
+
+    /// Whether a submodule or another repository inside this one starts at the path.
+    pub fn is_submodule(&self, path: &[u8]) -> bool {
+        !path.is_empty() && has_repository(&self.absolute(path))
+    }
+
+    /// Says how to look into a submodule, if the path names one.
+    pub fn submodule_hint(&self, path: &[u8]) -> Option<String> {
+        self.is_submodule(path).then(|| {
+            let name = self.show(path);
+            format!("`{name}` is a submodule's entry in this repository. Pass `{name}/` for the files inside it.")
+        })
     }
 
     /// The parts of the repository that `allowedPaths` admits.

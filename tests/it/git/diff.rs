@@ -15,7 +15,7 @@ fn every_kind_of_change_reads_as_in_git() {
         "rm empty binary open",
         "mv numbers moved; echo 101 >> moved",
         "rm a; ln -s moved a; rm -r d; echo file > d",
-        "git config core.quotePath false; git config core.abbrev 12; echo y > 'café au lait'",
+        "git config core.quotePath true; git config core.abbrev 12; echo y > 'café au lait'",
         "git config diff.context 1; git config diff.algorithm histogram; sed -i s/^50/x/ moved",
     ] {
         sh(&sandbox, step);
@@ -25,7 +25,8 @@ fn every_kind_of_change_reads_as_in_git() {
         check_all(&sandbox, &mut client, step);
         sh(&sandbox, "git commit -qm Step");
         check_diff(&sandbox, &mut client, json!({"target": "HEAD~..HEAD"}), &["HEAD~..HEAD"], step);
-        assert_eq!(client.ok("git_show", json!({"ref": "HEAD"}))["patch"], sandbox.git(&["show", "--format="]));
+        let by_git = sandbox.git(&["-c", "core.quotePath=false", "show", "--format="]);
+        assert_eq!(client.ok("git_show", json!({"ref": "HEAD"}))["patch"], by_git);
     }
 }
 
@@ -119,6 +120,21 @@ fn a_ref_is_never_an_option() {
     }
     assert_eq!(client.ok("git_log", json!({"grep": "--output=README.md", "path": "--output=README.md"})), json!([]));
     assert_eq!(sandbox.read("README.md"), "kept\n");
+}
+
+#[test]
+fn a_name_with_accents_is_given_as_it_is() {
+    let sandbox = repository(&[("año.txt", "one\n")]);
+    sandbox.write("año.txt", "two\n");
+    let mut client = watching(&sandbox);
+    assert_contains(client.ok("git_diff", json!({"stat": true}))["patch"].as_str().unwrap(), " año.txt | 2 +-");
+    for target in ["HEAD", "main"] {
+        let diff = client.ok("git_diff", json!({"target": target}));
+        let patch = diff["patch"].as_str().unwrap();
+        assert_contains(patch, "diff --git a/año.txt b/año.txt\n");
+        sandbox.write("../patch", patch);
+        sh(&sandbox, "git apply --check --cached ../patch");
+    }
 }
 
 #[test]

@@ -137,3 +137,18 @@ fn blame_explains_what_has_no_history() {
         assert_contains(&client.err("git_blame", json!({"path": path})), cause);
     }
 }
+
+#[test]
+fn blame_passes_over_a_missing_list_of_commits_to_ignore() {
+    let sandbox = repository(&[("a", "one two\n")]);
+    sh(&sandbox, "echo 'one  two' > a; git commit -qam Format; git config --global blame.ignoreRevsFile .revs");
+    let mut client = sandbox.client();
+    for (change, blamed) in [
+        ("", "Format"),
+        ("git rev-parse HEAD > .revs", "First"),
+        ("git config blame.ignoreRevsFile '~/missing'", "First"),
+    ] {
+        sh(&sandbox, change);
+        assert_eq!(client.ok("git_blame", json!({"path": "a"}))[0]["message"], blamed, "{change}");
+    }
+}

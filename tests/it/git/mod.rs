@@ -3,7 +3,9 @@
 pub mod commit;
 mod diff;
 mod differential;
+mod formats;
 mod history;
+mod nested;
 mod secrets;
 mod status;
 
@@ -77,7 +79,7 @@ fn check_diff(sandbox: &Sandbox, client: &mut Client, arguments: Value, options:
     let diff = client.ok("git_diff", arguments);
     let by_git = |extra: &[&str]| {
         let script = r#"index=$(git rev-parse --git-path index); cp -p "$index" "$index.copy"
-            GIT_INDEX_FILE=$(realpath "$index.copy") git diff --no-ext-diff --no-textconv "$@""#;
+            GIT_INDEX_FILE=$(realpath "$index.copy") git -c core.quotePath=false diff --no-ext-diff --no-textconv "$@""#;
         let output = sandbox.program("sh").args(["-ec", script, "sh"]).args(extra).args(options).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8_lossy(&output.stdout).into_owned()

@@ -89,7 +89,7 @@ impl TakeLease {
         });
         let wanted = wanted.collect::<Result<Vec<_>>>()?;
         let paths: Vec<_> = wanted.iter().map(|wanted| wanted.path.clone()).collect();
-        lock.cover(&paths);
+        lock.cover(&paths)?;
         let leases = access.leases_around(&Vec::from_iter(paths.iter().map(PathBuf::as_path)))?;
         wanted.iter().try_for_each(|wanted| access.check_free(&leases, &wanted.pattern, &wanted.path))?;
         let own = journal.leases()?.into_iter().filter(|lease| lease.agent_id == call.agent.id);

@@ -19,6 +19,7 @@ use tokio::process::{Child, Command};
 use super::selection::Selection;
 use crate::Result;
 use crate::error::Context;
+use crate::fs::CommitNote;
 use crate::git::environment::MISLEADING_VARIABLES;
 use crate::git::view::View;
 use crate::shell::environment::is_own_token;
@@ -33,12 +34,13 @@ const MAX_OUTPUT_CHARS: usize = 8000;
 
 /// A script and not steps of ours, so that it ends well even if the server is killed: hooks finish and restore what
 /// they stashed, the real index catches up with the commit, and its lock goes.
-/// Its arguments are the scratch folder, the real index and the old HEAD.
+/// Its arguments are the scratch folder, the file for its process id, the real index and the old HEAD.
 /// Output goes to a file, as a pipe would break with the server and be held open by what hooks leave running.
 /// Its standard error is the write lock, which thus lasts as long as the script.
 const SCRIPT: &str = r#"
 trap : HUP INT TERM PIPE
-scratch=$1 index=$2 head=$3
+scratch=$1 index=$3 head=$4
+echo $$ >"$2"
 has_moved() { [ "$(git rev-parse --quiet --verify HEAD)" != "$head" ]; }
 base() { echo "${head:-$(git hash-object -t tree /dev/null)}"; }
 exec 9>&2 2>"$scratch/output"
@@ -95,6 +97,7 @@ pub struct Attempt {
     /// Whether git will leave the copy as the real index is to be.
     is_copy_exact: bool,
     was_interrupted: bool,
+    _note: CommitNote,
 }
 
 impl Attempt {
@@ -107,21 +110,25 @@ impl Attempt {
         let index = index.canonicalize().unwrap_or(index);
         // Git replaces an index and never writes into it, so a hard link is a copy. Failing that, the script makes one.
         _ = fs::hard_link(&index, scratch.path().join("index"));
-        let is_copy_exact =
-            selection.deleted_by_us.is_none() && !repository.may_have_hook(|name| !name.ends_with(b".sample"));
+        let may_have_hooks = repository.may_have_hook(|name| !name.ends_with(b".sample"));
+        let is_copy_exact = selection.deleted_by_us.is_none() && !may_have_hooks;
+        let note = CommitNote::leave(&call.workspace.state_dir, scratch.path()).context("Cannot prepare the commit")?;
+        // The trace tells which hook is running. One that the user has set up comes first.
+        let is_traced = may_have_hooks && repository.config.get("trace2.eventtarget").is_none();
+        let trace = is_traced.then(|| ("GIT_TRACE2_EVENT", scratch.path().join(CommitNote::TRACE)));
         let variables = call.caller.origin.environment.iter().filter(|(name, value)| {
             !is_own_token(&call.workspace, name, value) && !MISLEADING_VARIABLES.iter().any(|known| name == known)
         });
         let mut command = Command::new(SH);
         command
             .args(["-c", SCRIPT, "git_commit"])
-            .args([scratch.path(), &index])
+            .args([scratch.path(), &scratch.path().join(CommitNote::GROUP), &index])
             .args(selection.head.map(|id| id.to_string()));
-        command.current_dir(&repository.top).env_clear().envs(variables.cloned()).process_group(0);
+        command.current_dir(&repository.top).env_clear().envs(trace).envs(variables.cloned()).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(lock);
         let script = command.spawn().context("Cannot run git")?;
         let group = script.id().and_then(|id| Pid::from_raw(id.cast_signed()));
-        Ok(Self { script, group, scratch, index, is_copy_exact, was_interrupted: false })
+        Ok(Self { script, group, scratch, index, is_copy_exact, was_interrupted: false, _note: note })
     }
 
     /// Waits for git, and says whether it succeeded. If `stop` comes first, git and its hooks get what Ctrl-C would

@@ -3,6 +3,7 @@
 mod acceptance;
 mod attempt;
 mod contents;
+mod destination;
 mod preview;
 mod rescue;
 mod selection;
@@ -24,6 +25,7 @@ use self::rescue::Saved;
 use self::selection::{Selection, list};
 use super::repository::Worktree;
 use super::view::View;
+use super::worktrees::{top_above, tracks};
 use super::{GitActor, revision, status};
 use crate::fs::{self, Hold};
 use crate::reply::{fit_items, json_chars};
@@ -70,8 +72,9 @@ impl Tool for Commit {
             let target = self.paths.clone().map_or_else(|| "the agent's own files".into(), list);
             return Ok(Work::done(Plan::Gated(Intent::of(target))));
         }
-        let (worktree, Self { message, paths }) = (git.worktree(&call)?, self.clone());
+        let (worktrees, Self { message, paths }) = (git.worktrees.clone(), self.clone());
         Ok(Work::future(async move {
+            let worktree = destination::choose(worktrees, call.clone(), paths.clone()).await?;
             let (view, _hold, selection) = prepare(worktree, call, paths).await?;
             Work::blocking(move || preview::intent(&view, &message, &selection)).await.map(Plan::Gated)
         }))
@@ -79,8 +82,9 @@ impl Tool for Commit {
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Committed>> {
         self.check()?;
-        let (worktree, commits, stop) = (git.worktree(&call)?, git.commits.clone(), git.stopping.child_token());
+        let (worktrees, commits, stop) = (git.worktrees.clone(), git.commits.clone(), git.stopping.child_token());
         Ok(Work::future(async move {
+            let worktree = destination::choose(worktrees, call.clone(), self.paths.clone()).await?;
             let (view, hold, selection) = prepare(worktree.clone(), call.clone(), self.paths).await?;
             let _stop_with_the_call = stop.clone().drop_guard();
             let task = commits.spawn(commit(view, hold, selection, self.message, stop));
@@ -106,8 +110,12 @@ impl Commit {
 async fn prepare(worktree: Arc<Worktree>, call: Call, paths: Option<Vec<String>>) -> Result<(View, Hold, Selection)> {
     let hold = fs::hold_writes(&call, &worktree.top).await?;
     let (opened, caller) = (worktree.clone(), call.clone());
-    let view = Work::blocking(move || View::open(&opened, &caller)).await?;
-    if let Some(operation) = view.repository.operation().filter(|operation| *operation != "bisect") {
+    let (operation, view) = Work::blocking(move || {
+        let view = View::open(&opened, &caller)?;
+        Ok((view.repository.operation(&caller)?, view))
+    })
+    .await?;
+    if let Some(operation) = operation.filter(|operation| *operation != "bisect") {
         return Err(Error::conflict(format!("Nothing was committed: a {operation} is under way"))
             .hint(format!("Finish it with `git {operation} --continue`, or end it with `git {operation} --abort`.")));
     }
@@ -166,7 +174,10 @@ async fn commit(
             _ if was_stopped => Err(Error::failed(format!(
                 "Nothing was committed: git was stopped by a cancellation or the limit of {TIMEOUT:?}.\n{output}"
             ))),
-            _ if found_nothing => Err(Error::invalid("There is nothing to commit: those files are as HEAD has them")),
+            _ if found_nothing => {
+                let error = Error::invalid("There is nothing to commit: those files are as HEAD has them");
+                Err(selection.files.iter().filter_map(|path| view.submodule_hint(path)).fold(error, Error::hint))
+            }
             _ => Err(Error::failed(format!("Nothing was committed. git or one of its hooks said:\n{output}"))),
         }
     })
@@ -195,8 +206,21 @@ fn on_worker<R: Send + 'static>(
     Work::blocking(move || work(&view, &selection))
 }
 
+/// The name of the repository, if a path has led the call into a submodule.
+fn as_submodule(View { repository, door, call }: &View) -> Option<String> {
+    let outer = top_above(&repository.top).filter(|_| !call.project.root.starts_with(&repository.top))?;
+    tracks(outer, &repository.top, call).ok()?.then(|| door.show(&repository.top))
+}
+
 fn reply(view: &View, known: Option<Arc<status::Changes>>, id: Oid, files: &[BString]) -> Result<Committed> {
     let changes = status::admitted(view, known)?;
+    if changes.indexed.branch.is_none() {
+        view.call.notice("HEAD is detached, so this commit is on no branch. `git switch -c NAME` there gives it one.");
+    }
+    if let Some(submodule) = as_submodule(view) {
+        view.call
+            .notice(format!("This commit is in a submodule. To record it outside, commit the path `{submodule}`."));
+    }
     let show = |path: &BString| view.admits(path).then(|| view.show(path));
     let mut reply = Committed {
         hash: id.to_string(),

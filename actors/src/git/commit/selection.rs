@@ -71,13 +71,11 @@ impl Selection {
                 let mut authored = hold.callers_files(is_in_head, stashed).await?;
                 authored.retain(|file| {
                     let Some(path) = from_top(view, &file.path) else { return false };
-                    let reason = match changed.contains(&path) {
-                        true if !view.is_secret(&path) => return true,
-                        true => Some(format!("`{}` is a secret file, which no tool commits.", view.show(&path))),
-                        false => view.kept_elsewhere(&path),
-                    };
-                    left_out.extend(reason);
-                    false
+                    if changed.contains(&path) && view.is_secret(&path) {
+                        left_out.push(format!("`{}` is a secret file, which no tool commits.", view.show(&path)));
+                        return false;
+                    }
+                    changed.contains(&path)
                 });
                 refuse_unmerged(view, &changes, authored.iter().map(|file| &file.path))?;
                 refuse_shared(view, authored.iter().filter(|file| file.outside || !file.agents.is_empty()))?;
@@ -134,7 +132,7 @@ async fn every_change(view: &View, hold: &Hold, known: Option<Arc<Changes>>) -> 
         let is_ignored = |path: &BString| {
             !listed.contains(path)
                 && view.absolute(path).symlink_metadata().is_ok_and(|found| !found.is_dir())
-                && view.kept_elsewhere(path).is_none()
+                && view.holds(path)
                 && is_stored(&view, head, path, None)
         };
         changes.untracked.extend(destinations.iter().filter_map(|path| from_top(&view, path)).filter(is_ignored));
@@ -177,9 +175,6 @@ impl Named {
                 (if *file == path { &mut named.files } else { &mut named.in_folders }).insert(file.clone());
             }
             if !is_changed {
-                if let Some(elsewhere) = view.kept_elsewhere(&path) {
-                    return Err(Error::invalid(format!("Nothing was committed: {elsewhere}")));
-                }
                 place.existing()?;
                 unchanged.push(place.shown());
             }

@@ -71,29 +71,30 @@ impl Tool for Diff {
     type Reply = GitDiff;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitDiff>> {
-        let worktree = git.worktree(&call)?;
-        Ok(match revision::or_head(self.target.as_deref()) {
-            "HEAD" => Work::future(async move {
-                let decide = {
-                    let (worktree, call) = (worktree.clone(), call.clone());
-                    move |view: &View, known: Option<Arc<Changes>>| match &known {
-                        Some(known) if known.tracked().len() <= plain::MAX_FILES => {
-                            self.answer(view, Some(known)).map(Work::done)
-                        }
-                        _ => Ok(Work::heavy(&call.clone(), move || {
-                            self.answer(&View::open(&worktree, &call)?, known.as_deref())
-                        })),
-                    }
-                };
-                status::with_changes(worktree, call, decide).await?.await
-            }),
-            _ => Work::blocking(move || self.answer(&View::open(&worktree, &call)?, None)),
-        })
+        let worktrees = git.worktrees.clone();
+        if revision::or_head(self.target.as_deref()) != "HEAD" {
+            return Ok(Work::blocking(move || self.answer(&worktrees.view(self.path.as_deref(), &call)?, None)));
+        }
+        Ok(Work::future(async move {
+            let (path, caller) = (self.path.clone(), call.clone());
+            let find = move || worktrees.holding(path.as_deref(), &caller);
+            let worktree = Work::blocking_unless(self.path.is_none(), find).await?;
+            let decide = move |view: &View, known: Option<Arc<Changes>>| match &known {
+                Some(known) if known.tracked().len() <= plain::MAX_FILES => {
+                    self.answer(view, Some(known)).map(Work::done)
+                }
+                _ => {
+                    let view = view.clone();
+                    Ok(Work::heavy(&view.call.clone(), move || self.answer(&view, known.as_deref())))
+                }
+            };
+            status::with_changes(worktree, call, decide).await?.await
+        }))
     }
 }
 
 impl Diff {
-    fn answer(self, view: &View, known: Option<&Changes>) -> Result<GitDiff> {
+    fn answer(&self, view: &View, known: Option<&Changes>) -> Result<GitDiff> {
         let (old, new) = self.ends(view)?;
         let paths = match &self.path {
             Some(path) => vec![view.locate(path)?],
@@ -113,8 +114,12 @@ impl Diff {
                  file's patch is too long, lower `context`, or read its versions with git_show and fs_read.",
             );
         }
-        if let (Some(_), [path], []) = (&self.path, &comparison.paths[..], &diff.files[..]) {
-            explain_nothing(view, path, new)?;
+        if let (Some(_), [path]) = (&self.path, &comparison.paths[..]) {
+            if let Some(hint) = view.submodule_hint(path) {
+                view.call.notice(hint);
+            } else if diff.files.is_empty() {
+                explain_nothing(view, path, new)?;
+            }
         }
         Ok(diff)
     }
@@ -154,9 +159,7 @@ fn explain_nothing(view: &View, path: &BString, new: State) -> Result<()> {
         let others = view.repository.git(&["ls-files", "--others", "--exclude-standard", "--directory"]);
         others.paths([path]).output(&view.call)
     };
-    if let Some(elsewhere) = view.kept_elsewhere(path) {
-        view.call.notice(elsewhere);
-    } else if new == State::WorkingTree && !untracked()?.is_empty() {
+    if new == State::WorkingTree && !untracked()?.is_empty() {
         view.call.notice("Untracked files are in no diff. git_status lists them, and fs_read shows them.");
     }
     Ok(())
@@ -200,21 +203,18 @@ fn visible(view: &View, mut files: Vec<FilePatch>) -> Vec<FilePatch> {
 }
 
 /// The line that opens a file's patch.
-fn header(from: &[u8], to: &[u8], view: &View) -> Vec<u8> {
-    [b"diff --git ", &quoted("a/", from, view)[..], b" ", &quoted("b/", to, view), b"\n"].concat()
+fn header(from: &[u8], to: &[u8]) -> Vec<u8> {
+    [b"diff --git ", &quoted("a/", from)[..], b" ", &quoted("b/", to), b"\n"].concat()
 }
 
-/// A path as git writes it in a patch: as a C string if it holds anything unusual.
-fn quoted(prefix: &str, path: &[u8], view: &View) -> Vec<u8> {
-    let escapes_accents = view.repository.config.is_on("core.quotepath", true);
+/// A path as git writes it in a patch: as a C string if it holds a quote, a backslash or a control character.
+fn quoted(prefix: &str, path: &[u8]) -> Vec<u8> {
     let mut name = prefix.as_bytes().to_vec();
     for &byte in path {
         match byte {
             b'"' | b'\\' => name.extend([b'\\', byte]),
             7..=13 => name.extend([b'\\', b"abtnvfr"[usize::from(byte - 7)]]),
-            _ if byte.is_ascii_control() || (escapes_accents && !byte.is_ascii()) => {
-                name.extend(format!("\\{byte:03o}").bytes());
-            }
+            _ if byte.is_ascii_control() => name.extend(format!("\\{byte:03o}").bytes()),
             _ => name.push(byte),
         }
     }

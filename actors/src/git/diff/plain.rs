@@ -146,7 +146,7 @@ fn read_working_file(view: &View, library: &git2::Repository, path: &[u8]) -> Op
 }
 
 fn print(view: &View, library: &git2::Repository, path: &[u8], pair: &Pair, how: &Comparison) -> Option<Vec<u8>> {
-    let mut out = header(path, path, view);
+    let mut out = header(path, path);
     let mut kept_mode = String::new();
     match (pair.old.map(|old| old.mode), pair.new.map(|new| new.mode)) {
         (Some(old), Some(new)) if old == new => kept_mode = format!(" {old:o}"),
@@ -171,7 +171,7 @@ fn print(view: &View, library: &git2::Repository, path: &[u8], pair: &Pair, how:
     let old = blob(pair.old)?;
     let new = pair.working.as_deref().map(Cow::from).or_else(|| blob(pair.new).map(Cow::from))?;
     let labels = [("a/", pair.old), ("b/", pair.new)]
-        .map(|(prefix, side)| side.map_or_else(|| b"/dev/null".into(), |_| quoted(prefix, path, view)));
+        .map(|(prefix, side)| side.map_or_else(|| b"/dev/null".into(), |_| quoted(prefix, path)));
     if [&old[..], &new].iter().any(|content| content[..content.len().min(SNIFFED_BYTES)].contains(&0)) {
         out.extend([b"Binary files ", &labels[0][..], b" and ", &labels[1], b" differ\n"].concat());
     } else if old != *new {

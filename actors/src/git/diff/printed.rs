@@ -24,7 +24,9 @@ fn command(view: &View, comparison: &Comparison, options: &[&str]) -> Git {
         State::Index => Some("--cached".into()),
         State::WorkingTree => None,
     };
-    let git = view.repository.git(&fixed).args(["--src-prefix=a/", "--dst-prefix=b/"]).args(options);
+    // No tool would take back a name whose accents git has written in octal.
+    let git = view.repository.git(&["-c", "core.quotePath=false"]).args(fixed);
+    let git = git.args(["--src-prefix=a/", "--dst-prefix=b/"]).args(options);
     git.args([comparison.old.to_string()]).args(new).paths(&comparison.paths)
 }
 
@@ -53,7 +55,7 @@ pub fn patches(view: &View, comparison: &Comparison, budget: usize) -> Result<Ve
     let patch = comparison.context.map_or_else(|| "--patch".into(), |lines| format!("--unified={lines}"));
     // Git lists a working file whose times alone have changed; only the lack of a patch tells it from a real change.
     let needs_all = comparison.new == State::WorkingTree;
-    let mut splitter = Splitter::new(view, budget);
+    let mut splitter = Splitter::new(budget);
     let (mut read, mut is_whole) = (0, true);
     command(view, comparison, &["--raw", "-z", &patch]).stream(&view.call, |chunk| {
         splitter.take(chunk);
@@ -73,8 +75,7 @@ struct Listed {
 }
 
 /// The output is a list of files, each ended by a null byte, then one more null byte, then the patches in that order.
-struct Splitter<'a> {
-    view: &'a View,
+struct Splitter {
     room: Room,
     is_listing: bool,
     /// The start of a list entry or line whose end is in the next chunk.
@@ -87,10 +88,9 @@ struct Splitter<'a> {
     is_lost: bool,
 }
 
-impl<'a> Splitter<'a> {
-    fn new(view: &'a View, budget: usize) -> Self {
+impl Splitter {
+    fn new(budget: usize) -> Self {
         Self {
-            view,
             room: Room(budget),
             is_listing: true,
             partial: Vec::new(),
@@ -141,7 +141,7 @@ impl<'a> Splitter<'a> {
         if line.starts_with(b"diff --git ") || line.starts_with(b"* Unmerged path ") {
             match &mut self.current {
                 // A file that became a link has two patches: a deletion and an addition.
-                Some((file, _)) if file.kind == b'T' && file.opens_with(line, self.view) => file.kind = b'A',
+                Some((file, _)) if file.kind == b'T' && file.opens_with(line) => file.kind = b'A',
                 _ => self.begin(line),
             }
         }
@@ -155,8 +155,7 @@ impl<'a> Splitter<'a> {
 
     fn begin(&mut self, line: &[u8]) {
         self.end_file();
-        let view = self.view;
-        let file = std::iter::from_fn(|| self.waiting.pop_front()).find(|file| file.opens_with(line, view));
+        let file = std::iter::from_fn(|| self.waiting.pop_front()).find(|file| file.opens_with(line));
         self.is_lost |= file.is_none();
         self.current = file.map(|file| (file, Some(Vec::new())));
     }
@@ -182,10 +181,10 @@ impl<'a> Splitter<'a> {
 }
 
 impl Listed {
-    fn opens_with(&self, line: &[u8], view: &View) -> bool {
+    fn opens_with(&self, line: &[u8]) -> bool {
         match self.kind {
             b'U' => line.starts_with(b"*"),
-            _ => line == header(self.from.as_ref().unwrap_or(&self.path), &self.path, view),
+            _ => line == header(self.from.as_ref().unwrap_or(&self.path), &self.path),
         }
     }
 }

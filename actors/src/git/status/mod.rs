@@ -104,7 +104,7 @@ fn report(view: &View, changes: &Changes) -> Result<GitStatus> {
         behind: indexed.behind,
         last_commit: last_commit.map(history::Record::into_summary),
         detached: indexed.branch.is_none(),
-        operation: view.repository.operation(),
+        operation: view.repository.operation(&view.call)?,
         ..GitStatus::default()
     };
     let lists = [&status.staged, &status.unstaged, &status.untracked, &status.conflicted];

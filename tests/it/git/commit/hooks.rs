@@ -62,6 +62,28 @@ fn a_commit_ends_whole_when_its_server_is_killed() {
 }
 
 #[test]
+fn a_hook_that_is_stuck_after_its_server_was_killed_is_named() {
+    let sandbox = project();
+    hook(&sandbox, "pre-commit", "git status");
+    hook(&sandbox, "commit-msg", WAITS);
+    let mut ann = sandbox.agent("ann");
+    append(&mut ann, "mine.txt", "ann");
+    commit_until_it_waits(&sandbox, &mut ann);
+    assert_eq!(sandbox.status()["health"], "ok");
+    sandbox.kill_server();
+
+    let mut bob = sandbox.agent("bob");
+    let refusal = bob.err("fs_write", json!({"path": "refused.txt", "content": ""}));
+    assert_contains(&refusal, "the `commit-msg` hook");
+    assert_contains(sandbox.status()["health"].as_str().unwrap(), "the `commit-msg` hook");
+
+    sh(&sandbox, refusal.split('`').find(|quoted| quoted.starts_with("kill ")).unwrap());
+    append(&mut bob, "theirs.txt", "bob");
+    assert!(!sandbox.path("refused.txt").exists() && !has_leftovers(&sandbox));
+    assert_eq!(sandbox.status()["health"], "ok");
+}
+
+#[test]
 fn a_first_commit_has_the_callers_environment_and_what_hooks_generate() {
     let sandbox = Sandbox::new();
     sh(&sandbox, "git init -q");

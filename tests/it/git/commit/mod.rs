@@ -217,6 +217,19 @@ fn refuses_and_leaves_head_and_index_alone() {
 }
 
 #[test]
+fn a_commit_on_no_branch_says_so() {
+    let sandbox = project();
+    let mut client = sandbox.client();
+    for (setup, is_detached) in [("", false), ("git checkout -q --detach", true)] {
+        sh(&sandbox, setup);
+        append(&mut client, "mine.txt", "mine");
+        let reply = client.call("git_commit", json!({"message": "Work"}));
+        assert_eq!(reply.json()["files"], json!(["mine.txt"]));
+        assert_eq!(reply.notices.contains("HEAD is detached"), is_detached);
+    }
+}
+
+#[test]
 fn nothing_changed_is_an_error() {
     let sandbox = project();
     assert_contains(&sandbox.client().err("git_commit", json!({"message": "M"})), "nothing to commit");
@@ -243,24 +256,11 @@ fn an_approval_shows_the_diff_and_holds_only_for_it() {
 }
 
 #[test]
-fn what_git_cannot_reach_from_here_is_explained() {
+fn what_is_left_out_is_explained() {
     let sandbox = repository(&[("fixtures/a.pem", "fixture")]);
-    sh(&sandbox, "git init -q inner; echo a > inner/a; git -C inner add a; git -C inner commit -qm A; touch new");
+    sandbox.write("new", "");
     let mut ann = sandbox.agent("ann");
-    append(&mut ann, "inner/a", "b");
-    for (tool, arguments, expected) in [
-        ("git_log", json!({"path": "inner/a"}), r#"project: "inner""#),
-        ("git_diff", json!({"path": "inner/a"}), r#"project: "inner""#),
-        ("git_blame", json!({"path": "inner/a"}), r#"project: "inner""#),
-        ("git_commit", json!({"message": "Work"}), r#"project: "inner""#),
-        ("git_commit", json!({"message": "Work", "paths": ["inner/a"]}), r#"project: "inner""#),
-        ("git_diff", json!({"path": "new"}), "Untracked"),
-    ] {
-        let reply = ann.call(tool, arguments);
-        assert_contains(&(reply.text + &reply.notices), expected);
-    }
-    assert_eq!(ann.ok("git_commit", json!({"message": "Work", "project": "inner"}))["files"], json!(["a"]));
-
+    assert_contains(&ann.call("git_diff", json!({"path": "new"})).notices, "Untracked");
     ann.ok("fs_move", json!({"from": "fixtures", "to": "data"}));
     assert_contains(&ann.call("git_commit", json!({"message": "Work"})).notices, "data/a.pem");
     assert_contains(&ann.err("git_commit", json!({"message": "Work"})), "`paths`: new.");
