@@ -20,10 +20,13 @@ SCHEMA_SIZES = (15, 150)
 QUERIES = {
     "1 row": "SELECT * FROM users WHERE id = 4242",
     "400 rows": "SELECT * FROM users WHERE id > 1000 ORDER BY id LIMIT 400",
+    "400 rows, never analysed": "SELECT * FROM fresh WHERE id <= 400",
 }
 USERS = """
     CREATE TABLE users (id int PRIMARY KEY, name text, email text, created_at timestamptz);
     INSERT INTO users SELECT n, 'User ' || n, 'user' || n || '@example.com', now() FROM generate_series(1, 100000) n;
+    CREATE TABLE fresh (LIKE users INCLUDING ALL) WITH (autovacuum_enabled = off);
+    INSERT INTO fresh TABLE users;
 """
 
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use better_mcp_actors::db::{DatabaseUrl, URL_FORMS};
 use better_mcp_actors::home::resolve_existing;
 use better_mcp_actors::project::variables::Variables;
 use better_mcp_actors::{Error, Result};
@@ -89,7 +90,7 @@ pub fn resources(scope: &Scope, named: Option<&BTreeMap<String, String>>) -> Res
 }
 
 pub fn is_database_url(url: &str) -> bool {
-    ["postgres://", "postgresql://", "sqlite:"].iter().any(|scheme| url.trim().starts_with(scheme))
+    DatabaseUrl::recognise(url).is_some()
 }
 
 fn validate(scope: &Scope, tools: &Tools) -> Result<()> {
@@ -99,7 +100,7 @@ fn validate(scope: &Scope, tools: &Tools) -> Result<()> {
         }
     }
     if let Some(url) = tools.db.as_ref().and_then(|db| db.url.as_ref()) {
-        let problem = "expected a URL that starts with postgres://, postgresql:// or sqlite:";
+        let problem = &format!("expected {URL_FORMS}");
         scope.require(url.contains("${") || is_database_url(url), &["tools", "db", "url"], problem)?;
     }
     for (name, command) in tools.shell.iter().flat_map(|shell| &shell.commands).flatten() {

@@ -9,6 +9,7 @@ use super::query::{Reading, Statement};
 use super::rows::Rows;
 use super::schema::{Catalog, Selection};
 use super::sqlite::Sqlite;
+use super::url::DatabaseUrl;
 use crate::fs::Version;
 use crate::settings::Db;
 use crate::{Call, Error, ErrorKind, Result};
@@ -37,22 +38,16 @@ pub struct Usage {
 
 impl Database {
     /// Checks the URL, and connects to nothing yet.
-    pub fn new(url: &str, settings: &Db, fallbacks: &Fallbacks) -> Result<Self> {
-        let engine = match url.split_once(':').map(|(scheme, rest)| (scheme.to_ascii_lowercase(), rest)) {
-            Some((scheme, path)) if scheme == "sqlite" => Engine::Sqlite(Sqlite::new(path, settings)?),
-            Some((scheme, rest)) if matches!(&*scheme, "postgres" | "postgresql") && rest.starts_with("//") => {
-                Engine::Postgres(Postgres::new(&rest[2..], settings, fallbacks)?)
+    pub fn new(url: &str, form: DatabaseUrl, settings: &Db, fallbacks: &Fallbacks) -> Result<Self> {
+        let engine = match form {
+            DatabaseUrl::Sqlite(rest, dialect) => Engine::Sqlite(Sqlite::new(rest, dialect, settings)?),
+            DatabaseUrl::Postgres(rest, dialect) => {
+                Engine::Postgres(Postgres::new(rest, dialect, settings, fallbacks)?)
             }
-            _ => return Err(Error::invalid("tools.db.url must start with postgres://, postgresql:// or sqlite:")),
         };
-        let base = Self::may_name_files(url).then_some(&settings.base);
+        let base = form.may_name_files().then_some(&settings.base);
         let fingerprint = Version::of(format!("{url} {base:?}").as_bytes()).to_string();
         Ok(Self { engine, fingerprint, last_error: Mutex::default() })
-    }
-
-    /// Whether the URL can hold a relative path: that of the database or of a certificate.
-    pub fn may_name_files(url: &str) -> bool {
-        !url.starts_with("postgres") || url.contains("cert=")
     }
 
     /// Runs a statement if it turns out to change nothing.

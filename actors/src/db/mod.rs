@@ -7,6 +7,7 @@ mod rows;
 mod schema;
 mod sqlite;
 mod state;
+mod url;
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -16,11 +17,12 @@ use std::time::Duration;
 
 use self::database::Database;
 use self::postgres::Fallbacks;
+pub use self::url::{DatabaseUrl, URL_FORMS};
 use crate::entry::Entry;
 use crate::project::variables::Variables;
 use crate::settings::{Project, Toolset, Workspace};
 use crate::supervisor::{Birth, Handle, Owner};
-use crate::{Call, Result};
+use crate::{Call, Error, Result};
 
 /// An open connection blocks `DROP DATABASE` and keeps a serverless database awake, so idle ones are closed.
 const IDLE_LIFETIME: Duration = Duration::from_secs(30);
@@ -67,12 +69,14 @@ impl DbActor {
         let settings = &call.project.db;
         let url = Variables::of(call).expand(&settings.url).map_err(|error| error.hint("tools.db.url needs it."))?;
         let url = url.trim();
-        let base = if Database::may_name_files(url) { settings.base.clone() } else { PathBuf::new() };
+        let form =
+            DatabaseUrl::recognise(url).ok_or_else(|| Error::invalid(format!("tools.db.url must be {URL_FORMS}")))?;
+        let base = if form.may_name_files() { settings.base.clone() } else { PathBuf::new() };
         let key = (url.to_owned(), base, settings.pool_size, Fallbacks::of(&call.caller.origin));
         if let Some(known) = self.pools.get(&key) {
             return Ok(known.clone());
         }
-        let database = Arc::new(Database::new(url, settings, &key.3)?);
+        let database = Arc::new(Database::new(url, form, settings, &key.3)?);
         self.pools.insert(key, database.clone());
         Ok(database)
     }

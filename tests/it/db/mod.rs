@@ -2,12 +2,14 @@
 
 mod connecting;
 mod faults;
+mod pooler;
 mod postgres;
 mod queries;
 mod read_only;
 mod schema;
 mod sqlite;
 mod state;
+mod urls;
 mod writes;
 
 use serde_json::{Value, json};

@@ -163,3 +163,17 @@ fn one_huge_value_is_cut_and_never_held_whole() {
         assert!(peak.parse::<u64>().unwrap() < 150_000, "a 200 MB value took {peak} kB");
     }
 }
+
+#[test]
+fn a_query_gets_the_plan_of_the_plain_statement() {
+    let sql = "SELECT *, (SELECT pg_stat_get_xact_numscans('t'::regclass)) AS table_scans FROM t WHERE id <= 400";
+    let database = Database::new(
+        "CREATE TABLE t (id int PRIMARY KEY, name text, email text) WITH (autovacuum_enabled = off);
+         INSERT INTO t SELECT n, 'User ' || n, 'user' || n || '@example.com' FROM generate_series(1, 100000) n",
+    );
+    assert_contains(&database.psql(&format!("EXPLAIN {sql}")), "Index Scan");
+    assert_contains(&database.psql(&format!("EXPLAIN DECLARE c CURSOR FOR {sql}")), "Seq Scan");
+    for url in database.urls() {
+        assert_eq!(Db::at(url).query(sql)["rows"][0]["table_scans"], "0", "{url}");
+    }
+}

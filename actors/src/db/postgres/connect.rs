@@ -4,24 +4,25 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use deadpool_postgres::ClientWrapper;
 use futures::future::BoxFuture;
 use tokio::task::JoinHandle;
 use tokio_postgres::{Client, Config, Error};
 
 use super::definitions::Definitions;
-use super::params::identifier;
+use super::search_path;
 use super::transport::Dial;
 use super::url::Target;
 
 /// Makes the procedure inside which a superuser's queries run; see `read`.
 pub const INSTALL_CONFINEMENT: &str = include_str!("confinement.sql");
 
-/// `"$user"` in the search path would come to mean the confined role, so it is spelt out where it matters.
-const PROFILE: &str = r#"
+/// The search path is the role's own, and not one that another client has left on a pooler's backend.
+const PROFILE: &str = "
     SELECT rolsuper, pg_is_in_recovery(), to_regrole('pg_read_all_data') IS NOT NULL,
-        (SELECT replace(current_setting('search_path'), '"$user"', quote_ident(nspname))
-         FROM pg_namespace WHERE nspname = current_user AND rolsuper)
-    FROM pg_roles WHERE rolname = session_user"#;
+        (SELECT reset_val FROM pg_settings WHERE name = 'search_path'), current_user::text,
+        EXISTS (SELECT FROM pg_namespace WHERE nspname = current_user)
+    FROM pg_roles WHERE rolname = session_user";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Role {
@@ -59,19 +60,9 @@ impl Deref for Connector {
 impl deadpool_postgres::Connect for Connector {
     fn connect(&self, _: &Config) -> BoxFuture<'_, Result<(Client, JoinHandle<()>), Error>> {
         Box::pin(async {
-            let mut hosts = Dial::each_host(&self.target).peekable();
-            loop {
-                let dial = hosts.next().expect("a URL has a host, and the last one ends the loop");
-                let is_last = hosts.peek().is_none();
-                match self.log_in(dial).await {
-                    Ok(login) if is_last || self.target.wants_standby.is_none_or(|wanted| wanted == login.standby) => {
-                        self.profile.store(Arc::new(login.profile));
-                        return Ok((login.client, login.task));
-                    }
-                    Err(error) if is_last => return Err(error),
-                    _ => {}
-                }
-            }
+            let login = self.log_in_anywhere(&self.target.config).await?;
+            self.profile.store(Arc::new(login.profile));
+            Ok((login.client, login.task))
         })
     }
 }
@@ -88,8 +79,34 @@ impl Server {
         Self { target, profile: ArcSwap::default(), definitions: ArcSwap::default() }
     }
 
-    async fn log_in(&self, dial: Dial) -> Result<Login, Error> {
-        let (client, connection) = self.target.config.connect_raw(tokio::io::empty(), dial).await?;
+    /// A connection that has this search path from its start. A pooler refuses that, or passes over it.
+    pub async fn connect_with_path(&self, path: &str) -> Option<ClientWrapper> {
+        let mut config = self.target.config.clone();
+        let escaped: String = path.chars().flat_map(|c| ['\\', c]).collect();
+        config.options(format!("{} -c search_path={escaped}", config.get_options().unwrap_or_default()));
+        let login = self.log_in_anywhere(&config).await.ok()?;
+        let connection = ClientWrapper::new(login.client, login.task);
+        let in_force = connection.query_typed_one("SHOW search_path", &[]).await.ok()?;
+        (in_force.try_get::<_, &str>(0).ok()? == path).then_some(connection)
+    }
+
+    async fn log_in_anywhere(&self, config: &Config) -> Result<Login, Error> {
+        let mut hosts = Dial::each_host(&self.target).peekable();
+        loop {
+            let dial = hosts.next().expect("a URL has a host, and the last one ends the loop");
+            let is_last = hosts.peek().is_none();
+            match self.log_in(config, dial).await {
+                Ok(login) if self.target.wants_standby.is_none_or(|wanted| wanted == login.standby) => {
+                    return Ok(login);
+                }
+                outcome if is_last => return outcome,
+                _ => {}
+            }
+        }
+    }
+
+    async fn log_in(&self, config: &Config, dial: Dial) -> Result<Login, Error> {
+        let (client, connection) = config.connect_raw(tokio::io::empty(), dial).await?;
         let task = tokio::spawn(async {
             if let Err(error) = connection.await {
                 tracing::debug!("A database connection ended: {error}");
@@ -106,8 +123,11 @@ impl Server {
             client.batch_execute(INSTALL_CONFINEMENT).await?;
             Role::Superuser
         };
-        let named_path = self.target.schema.as_ref().map(|schema| format!("{}, public", identifier(schema)));
-        let search_path = named_path.or(facts.try_get(3)?);
+        let (of_role, user, has_own_schema): (&str, &str, bool) =
+            (facts.try_get(3)?, facts.try_get(4)?, facts.try_get(5)?);
+        let needs_path = !self.target.schemas.is_empty() || (superuser && has_own_schema);
+        let search_path = Some(search_path::joined(&self.target.schemas, of_role, user))
+            .filter(|path| needs_path && !path.is_empty());
         Ok(Login { client, task, standby, profile: Profile { role, search_path } })
     }
 

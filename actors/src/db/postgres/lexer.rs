@@ -81,7 +81,15 @@ impl<'a> Sql<'a> {
 
 /// The text without final semicolons and comments, and its tokens.
 pub fn scan(sql: &str) -> (&str, Vec<Token<'_>>) {
-    let (mut tokens, mut rest, mut end, mut kept) = (Vec::new(), sql, 0, 0);
+    let mut tokens = scan_with_places(sql);
+    while tokens.pop_if(|(token, _)| *token == Token::Symbol(';')).is_some() {}
+    let end = tokens.last().map_or(0, |(_, place)| place.end);
+    (&sql[..end], tokens.into_iter().map(|(token, _)| token).collect())
+}
+
+/// Each token, and the bytes that it takes.
+pub fn scan_with_places(sql: &str) -> Vec<(Token<'_>, Range<usize>)> {
+    let (mut tokens, mut rest) = (Vec::new(), sql);
     // A string that continues an `E` string on the next line has its escapes too.
     let mut after_escape_string = false;
     while let Some(first) = rest.chars().next() {
@@ -89,6 +97,7 @@ pub fn scan(sql: &str) -> (&str, Vec<Token<'_>>) {
             rest = &rest[length..];
             continue;
         }
+        let start = sql.len() - rest.len();
         let opens = |prefix: &str| rest.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
         after_escape_string = opens("e'") || (after_escape_string && first == '\'');
         let (token, length) = if after_escape_string || first == '\'' {
@@ -106,7 +115,6 @@ pub fn scan(sql: &str) -> (&str, Vec<Token<'_>>) {
             let inside = rest[tag.len()..].split(tag).next().unwrap_or_default();
             (Token::Text(inside), rest.len().min(inside.len() + 2 * tag.len()))
         } else if let Some((number, length)) = parameter(rest) {
-            let start = sql.len() - rest.len();
             (Token::Parameter(number, start..start + length), length)
         } else if starts_name(first) {
             let length = rest.find(|c: char| !(starts_name(c) || c.is_ascii_digit() || c == '$')).unwrap_or(rest.len());
@@ -115,13 +123,9 @@ pub fn scan(sql: &str) -> (&str, Vec<Token<'_>>) {
             (Token::Symbol(first), 1)
         };
         rest = &rest[length..];
-        tokens.push(token);
-        if first != ';' {
-            (end, kept) = (sql.len() - rest.len(), tokens.len());
-        }
+        tokens.push((token, start..start + length));
     }
-    tokens.truncate(kept);
-    (&sql[..end], tokens)
+    tokens
 }
 
 fn starts_name(c: char) -> bool {

@@ -1,6 +1,7 @@
 //! PostgreSQL: the pool, and the life of one call on a connection.
 //!
-//! Only unnamed statements and `SET LOCAL` are used, so PgBouncer may move a connection between transactions.
+//! Nothing is set outside a transaction, and what a statement leaves behind goes before its backend is let go, so
+//! PgBouncer may move a connection between transactions.
 
 mod clip;
 mod connect;
@@ -9,10 +10,12 @@ mod failure;
 mod hidden_writes;
 mod lexer;
 mod params;
+mod qualify;
 mod read;
 mod role_dependence;
 mod schema;
 mod screen;
+mod search_path;
 mod session;
 mod tls;
 mod transport;
@@ -33,6 +36,7 @@ use super::database::{Usage, all_connections_busy, timed_out};
 use super::query::{Reading, Statement};
 use super::rows::Rows;
 use super::schema::{Catalog, Selection};
+use super::url::Dialect;
 use crate::error::Context;
 use crate::settings::Db;
 use crate::{Call, Error, Result};
@@ -46,9 +50,11 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    /// Takes what follows `postgres://`.
-    pub fn new(location: &str, settings: &Db, fallbacks: &Fallbacks) -> Result<Self> {
-        let target = url::parse(location, &settings.base, fallbacks)?;
+    /// Takes what follows the scheme.
+    pub fn new(location: &str, dialect: Dialect, settings: &Db, fallbacks: &Fallbacks) -> Result<Self> {
+        let location =
+            location.strip_prefix("//").map_or_else(|| format!("/{}", location.trim_start_matches('/')), String::from);
+        let target = url::parse(&location, dialect, &settings.base, fallbacks)?;
         let config = target.config.clone();
         let connector = Connector(Arc::new(connect::Server::new(target)));
         let manager = Manager::from_connect(config, connector.clone(), ManagerConfig::default());

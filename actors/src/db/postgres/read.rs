@@ -22,6 +22,8 @@ use crate::{Call, Error};
 
 /// With `row_security` off, a policy that would hide rows from this role is an error instead.
 const CONFINE: &str = "SET LOCAL ROLE pg_read_all_data; SET LOCAL row_security = off;";
+/// A cursor is otherwise planned to give its first tenth soonest, and so scans a table that the plain statement would not.
+const PLAN_AS_A_WHOLE: &str = "SET LOCAL cursor_tuple_fraction = 1;";
 const DECLARE: &str = "DECLARE better_mcp_query NO SCROLL CURSOR FOR ";
 /// Some writes, such as those of large objects, get past a read-only transaction; all take a transaction id.
 const DID_WRITE: &str = "SELECT pg_catalog.txid_current_if_assigned();";
@@ -192,7 +194,8 @@ fn lacks_procedure(failure: &Failure) -> bool {
 }
 
 async fn transaction(session: &mut Session, sql: &Sql<'_>, confined: bool, setup: &str, call: &Call) -> Outcome {
-    let begin = format!("{setup}{}{}", session.begin("READ ONLY", call), if confined { CONFINE } else { "" });
+    let begin =
+        format!("{setup}{}{PLAN_AS_A_WHOLE}{}", session.begin("READ ONLY", call), if confined { CONFINE } else { "" });
     let end = format!("{}{ROLL_BACK}", if sql.may_write { DID_WRITE } else { "" });
     // One more than is shown tells whether there are more.
     let limit = call.project.db.max_rows.saturating_add(1).min(i32::MAX as usize);

@@ -67,9 +67,9 @@ type Oid = u32;
 
 pub async fn describe(session: &mut Session, selection: &Selection, call: &Call) -> Result<Catalog, Failure> {
     let configured = &call.project.db.schemas;
-    let schemas = match &session.connector.target.schema {
+    let schemas = match &session.connector.target.schemas {
         _ if !selection.schemas.is_empty() => selection.schemas.clone(),
-        Some(in_url) if *configured == ["public"] => vec![in_url.clone()],
+        in_url if !in_url.is_empty() && *configured == ["public"] => in_url.clone(),
         _ => configured.clone(),
     };
     let begin = session.begin("READ ONLY ISOLATION LEVEL REPEATABLE READ", call) + "SET LOCAL jit = off";

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deadpool_postgres::Object;
+use deadpool_postgres::{ClientWrapper, Object};
 use futures::TryStreamExt;
 use tokio_postgres::types::{FromSql, Type};
 use tokio_postgres::{Client, Error, SimpleQueryMessage};
@@ -31,6 +31,8 @@ pub struct Session {
     /// Whether the server may still be in a transaction of this call's.
     pub busy: bool,
     pub may_have_committed: bool,
+    /// Whether its connection was made for this call alone.
+    is_disposable: bool,
     /// The server's snapshot after the last read.
     pub snapshot: String,
 }
@@ -55,12 +57,21 @@ impl Session {
             profile,
             busy: false,
             may_have_committed: false,
+            is_disposable: false,
             snapshot: String::new(),
         }
     }
 
     pub fn client(&self) -> &Client {
         self.client.as_ref().expect("a session has its connection until it is dropped")
+    }
+
+    /// Trades the connection for one that will not go back to the pool, and keeps its place there.
+    pub fn trade_for(&mut self, connection: ClientWrapper) {
+        self.is_disposable = true;
+        if let Some(pooled) = &mut self.client {
+            **pooled = connection;
+        }
     }
 
     /// The statements that open this call's transaction, each with its semicolon.
@@ -137,22 +148,27 @@ impl<'a> FromSql<'a> for Printed<'a> {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        if let Some(client) = self.client.take().filter(|_| self.busy)
+        if let Some(client) = self.client.take().filter(|_| self.busy || self.is_disposable)
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            runtime.spawn(abandon(client, self.connector.clone()));
+            match self.busy {
+                true => _ = runtime.spawn(abandon(client, self.connector.clone())),
+                false => drop(Object::take(client)),
+            }
         }
     }
 }
 
 /// Stops what a connection runs and closes it. It keeps its place in the pool until then.
 async fn abandon(client: Object, connector: Connector) {
+    // Behind a pooler, the backend lives on.
+    let ending = format!("{ROLL_BACK}; DEALLOCATE ALL");
     for _ in 0..CANCEL_ATTEMPTS {
         if client.is_closed() {
             break;
         }
         _ = tokio::time::timeout(connector.target.connect_timeout, connector.cancel(&client)).await;
-        if tokio::time::timeout(CANCEL_PATIENCE, client.batch_execute(ROLL_BACK)).await.is_ok() {
+        if tokio::time::timeout(CANCEL_PATIENCE, client.batch_execute(&ending)).await.is_ok() {
             break;
         }
     }

@@ -7,8 +7,10 @@ use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 
+use super::search_path;
 use super::tls::{Mode, TlsSettings};
 use crate::agent::Origin;
+use crate::db::url::Dialect;
 use crate::{Error, Result};
 
 /// The `sslrootcert` that names no file.
@@ -23,8 +25,8 @@ pub struct Target {
     pub hosts: Vec<Host>,
     pub tls: TlsSettings,
     pub connect_timeout: Duration,
-    /// Prisma's `schema`.
-    pub schema: Option<String>,
+    /// What goes first in the search path.
+    pub schemas: Vec<String>,
     /// Whether `target_session_attrs` asks for a standby, or for a primary.
     pub wants_standby: Option<bool>,
 }
@@ -64,6 +66,11 @@ struct Unsettled {
     /// The strictest that is named.
     mode: Option<Mode>,
     addresses: Vec<String>,
+    hosts: Vec<String>,
+    port: Option<u16>,
+    /// What JDBC makes of `ssl=true`, if no mode is named.
+    implied_mode: Option<Mode>,
+    skips_validation: bool,
 }
 
 impl Target {
@@ -74,23 +81,8 @@ impl Target {
 }
 
 /// Takes what follows `postgres://`. Relative paths of certificates start at `base`.
-pub fn parse(location: &str, base: &Path, fallbacks: &Fallbacks) -> Result<Target> {
-    // A `?` or `@` may be part of a raw password: the query starts at `?name=`, and the host after the last `@`.
-    let starts_query = |at: &usize| {
-        let after = &location[at + 1..];
-        after.is_empty() || after.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '_').starts_with('=')
-    };
-    let query_start = location.match_indices('?').map(|(at, _)| at).rfind(starts_query);
-    let (main, query) = query_start.map_or((location, ""), |at| (&location[..at], &location[at + 1..]));
-    // Else the start of a raw password that holds `?name=` would pass for the host, which errors show.
-    let may_hold_at = |pair: &str| {
-        ["user=", "password=", "application_name=", "options=", "sslrootcert=", "sslcert=", "sslkey="]
-            .iter()
-            .any(|name| pair.starts_with(name))
-    };
-    if query.split('&').any(|pair| pair.contains('@') && !may_hold_at(pair)) {
-        return Err(malformed("an `@` among its parameters"));
-    }
+pub fn parse(location: &str, dialect: Dialect, base: &Path, fallbacks: &Fallbacks) -> Result<Target> {
+    let (main, query) = split_query(location)?;
     let (credentials, place) = main.rsplit_once('@').unwrap_or(("", main));
     let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
     let (hosts, database) = place.split_once('/').unwrap_or((place, ""));
@@ -100,7 +92,7 @@ pub fn parse(location: &str, base: &Path, fallbacks: &Fallbacks) -> Result<Targe
         hosts: hosts.split(',').map(host_and_port).collect::<Result<_>>()?,
         tls: TlsSettings::default(),
         connect_timeout: DEFAULT_CONNECT_TIMEOUT,
-        schema: None,
+        schemas: Vec::new(),
         wants_standby: None,
     };
     // `transport` negotiates TLS itself, and is handed to the driver as a handshake that is always made.
@@ -109,39 +101,78 @@ pub fn parse(location: &str, base: &Path, fallbacks: &Fallbacks) -> Result<Targe
     let parameters = query.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     for (name, value) in [("user", user), ("password", password), ("dbname", database)].into_iter().chain(parameters) {
         if !value.is_empty() {
-            target.set(name, value, base, &mut unsettled)?;
+            target.set(&name.to_ascii_lowercase(), value, dialect, base, &mut unsettled)?;
         }
     }
     if let (None, Some(password)) = (target.config.get_password(), &fallbacks.password) {
         target.config.password(password);
     }
-    target.settle_tls(unsettled.mode, fallbacks)?;
+    let implied_mode = unsettled.implied_mode.map(|mode| if unsettled.skips_validation { Mode::Require } else { mode });
+    target.settle_tls(unsettled.mode.or(implied_mode), fallbacks)?;
+    target.settle_names(&unsettled.hosts, unsettled.port)?;
     target.settle_hosts(unsettled.addresses)?;
     Ok(target)
 }
 
+/// A `?` or `@` may be part of a raw password: the query starts at `?name=`, and the host after the last `@`.
+fn split_query(location: &str) -> Result<(&str, &str)> {
+    let may_hold_at = |pair: &str| {
+        ["user=", "username=", "password=", "application_name=", "options=", "sslrootcert=", "sslcert=", "sslkey="]
+            .iter()
+            .any(|name| pair.starts_with(name))
+    };
+    let has_stray_at = |query: &str| query.split('&').any(|pair| pair.contains('@') && !may_hold_at(pair));
+    let is_query = |after: &str| {
+        let is_named_by = |fits: fn(char) -> bool| after.trim_start_matches(|c| fits(c) || c == '_').starts_with('=');
+        // Many a password has a `?Ab1=`, so such a name counts only where it cannot be in one.
+        after.is_empty()
+            || is_named_by(|c| c.is_ascii_lowercase())
+            || (is_named_by(|c| c.is_ascii_alphanumeric()) && !has_stray_at(after))
+    };
+    let query_start = location.match_indices('?').map(|(at, _)| at).rfind(|at| is_query(&location[at + 1..]));
+    let (main, query) = query_start.map_or((location, ""), |at| (&location[..at], &location[at + 1..]));
+    // Else the start of a raw password that holds `?name=` would pass for the host, which errors show.
+    if has_stray_at(query) {
+        return Err(malformed("an `@` among its parameters"));
+    }
+    Ok((main, query))
+}
+
 impl Target {
-    fn set(&mut self, name: &str, encoded: &str, base: &Path, unsettled: &mut Unsettled) -> Result<()> {
+    fn set(
+        &mut self,
+        name: &str,
+        encoded: &str,
+        dialect: Dialect,
+        base: &Path,
+        unsettled: &mut Unsettled,
+    ) -> Result<()> {
         let value = decode(encoded);
         let path = || -> Option<PathBuf> { Some(base.join(&value)) };
         let bad_value = || malformed(&format!("a bad value for `{name}`"));
         match name {
-            "user" => _ = self.config.user(value),
+            "user" | "username" => _ = self.config.user(value),
             "password" => _ = self.config.password(percent_decode_str(encoded).collect::<Vec<_>>()),
-            "dbname" => _ = self.config.dbname(value),
-            "options" => _ = self.config.options(value),
+            "dbname" | "database" => _ = self.config.dbname(value),
+            // Python and Java write a space as `+`.
+            "options" => _ = self.config.options(value.replace("-c+", "-c ").replace("+-c", " -c")),
             "application_name" => _ = self.config.application_name(value),
-            "host" => self.hosts = value.split(',').map(|name| Host::new(name.into(), self.hosts[0].port)).collect(),
-            "hostaddr" => unsettled.addresses = value.split(',').map(String::from).collect(),
-            "port" => {
-                let port = value.parse().map_err(|_| bad_value())?;
-                self.hosts.iter_mut().for_each(|host| host.port = port);
+            "host" => unsettled.hosts.extend(value.split(',').map(String::from)),
+            "unix_sock" => {
+                let (folder, port) = value.rsplit_once("/.s.PGSQL.").ok_or_else(bad_value)?;
+                (unsettled.hosts, unsettled.port) = (vec![folder.into()], Some(port.parse().map_err(|_| bad_value())?));
             }
+            "hostaddr" => unsettled.addresses = value.split(',').map(String::from).collect(),
+            "port" => unsettled.port = Some(value.parse().map_err(|_| bad_value())?),
             "connect_timeout" => match value.parse().map_err(|_| bad_value())? {
                 0 => {}
                 seconds => self.connect_timeout = Duration::from_secs(seconds),
             },
-            "schema" => self.schema = Some(value),
+            "schema" => self.schemas = vec![value],
+            "currentschema" | "schema_search_path" | "search_path" => self.schemas = search_path::names(&value),
+            "targetservertype" if value != "any" => {
+                self.wants_standby = Some(!matches!(&*value, "primary" | "master" | "preferPrimary"))
+            }
             "target_session_attrs" if value != "any" => {
                 self.wants_standby = Some(!matches!(&*value, "read-write" | "primary"))
             }
@@ -153,6 +184,10 @@ impl Target {
                     _ => ChannelBinding::Prefer,
                 });
             }
+            "ssl" if dialect == Dialect::Jdbc && value == "true" => unsettled.implied_mode = Some(Mode::VerifyFull),
+            "sslfactory" if value.ends_with(".NonValidatingFactory") => unsettled.skips_validation = true,
+            "sslfactory" if value.ends_with(".DefaultJavaSSLFactory") => unsettled.mode = Some(Mode::VerifyFull),
+            "sslfactory" if value.ends_with(".LibPQFactory") => {}
             "sslmode" | "ssl" => unsettled.mode = unsettled.mode.max(Some(Mode::named(&value).ok_or_else(bad_value)?)),
             "sslaccept" if value == "strict" => unsettled.mode = Some(Mode::VerifyFull),
             "sslrootcert" if value == SYSTEM_ROOTS => self.tls.root = Some(value.into()),
@@ -186,6 +221,20 @@ impl Target {
         // Anyone can get a certificate from the system's roots, so only its name proves something.
         if self.tls.root.take_if(|root| root == Path::new(SYSTEM_ROOTS)).is_some() {
             self.tls.mode = Mode::VerifyFull;
+        }
+        Ok(())
+    }
+
+    /// Parameters overrule the hosts and ports before them. SQLAlchemy gives each `host` a port of its own.
+    fn settle_names(&mut self, named: &[String], port: Option<u16>) -> Result<()> {
+        self.hosts.iter_mut().for_each(|host| host.port = port.unwrap_or(host.port));
+        let port = self.hosts[0].port;
+        let host = |name: &String| match !name.starts_with('/') && name.matches(':').count() == 1 {
+            true => host_and_port(name),
+            false => Ok(Host::new(name.clone(), port)),
+        };
+        if !named.is_empty() {
+            self.hosts = named.iter().map(host).collect::<Result<_>>()?;
         }
         Ok(())
     }
@@ -239,10 +288,12 @@ mod tests {
             ("u:p%40%23%25@h/d", "p@#%", "h:5432/d"),
             ("u:p@ss#w%rd/?:@h:1/d?pgbouncer=true&connection_limit=1", "p@ss#w%rd/?:", "h:1/d"),
             ("h/d?user=me@server&password=x", "x", "h:5432/d"),
+            ("u:p?Q1=@h/d?ApplicationName=x", "p?Q1=", "h:5432/d"),
+            ("u:x@/d?host=a:1&host=b:2", "x", "a:1,b:2/d"),
             ("u:x@[::1]:7,b/my%20db", "x", "::1:7,b:5432/my db"),
             ("u:x@/d?host=/run/postgresql&port=9", "x", "/run/postgresql:9/d"),
         ] {
-            let target = parse(location, Path::new("/"), &Fallbacks::default()).unwrap();
+            let target = parse(location, Dialect::Common, Path::new("/"), &Fallbacks::default()).unwrap();
             assert_eq!((target.config.get_password().unwrap(), &*target.address()), (password.as_bytes(), address));
         }
     }
@@ -250,18 +301,18 @@ mod tests {
     #[test]
     fn any_raw_password_is_read_whole_or_refused_unshown() {
         let mut random = fastrand::Rng::with_seed(7);
-        let pieces = ["@", ":", "/", "?", "=", "&", "#", ",", "%", "[", "]", "?x=", "é", " ", "zq", "907"];
+        let pieces = ["@", ":", "/", "?", "=", "&", "#", ",", "%", "[", "]", "?x=", "?X=", "é", " ", "zq", "907"];
         for _ in 0..20_000 {
             let password: String = (0..random.usize(1..8)).map(|_| random.choice(pieces).unwrap()).collect();
             let location = format!("u:{password}@h:1/d{}", random.choice(["", "?sslmode=disable"]).unwrap());
-            match parse(&location, Path::new("/"), &Fallbacks::default()) {
+            match parse(&location, Dialect::Common, Path::new("/"), &Fallbacks::default()) {
                 Ok(target) => {
                     let decoded: Vec<_> = percent_decode_str(&password).collect();
                     assert_eq!((target.config.get_password().unwrap(), &*target.address()), (&*decoded, "h:1/d"));
                 }
                 Err(error) => assert!(!error.message.contains("zq") && !error.message.contains("907"), "{location}"),
             }
-            _ = parse(&password, Path::new("/"), &Fallbacks::default());
+            _ = parse(&password, Dialect::Common, Path::new("/"), &Fallbacks::default());
         }
     }
 }

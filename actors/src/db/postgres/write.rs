@@ -7,11 +7,14 @@ use super::connect::Role;
 use super::failure::Failure;
 use super::lexer::Sql;
 use super::params::{Param, bound};
+use super::qualify;
 use super::session::Session;
 use crate::Call;
 use crate::db::rows::Rows;
 
 const PREPARE: &str = "PREPARE better_mcp_write AS ";
+/// A `COMMIT` that fails ends the message and frees the backend, so what can fail or be cleared up comes before it.
+const COMMIT: &str = "SET CONSTRAINTS ALL IMMEDIATE; DEALLOCATE ALL; COMMIT;";
 /// What `DISCARD ALL` does, which cannot share a message with `COMMIT` as it must behind PgBouncer.
 const RESET: &str = "CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; DEALLOCATE ALL; UNLISTEN *; \
                      DISCARD SEQUENCES; SELECT pg_catalog.pg_advisory_unlock_all();";
@@ -42,16 +45,13 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Result<Ro
     match result.as_ref().map_err(Error::code) {
         Ok(()) => {
             session.may_have_committed = true;
-            result = session.client().batch_execute(&format!("COMMIT; {reset}")).await;
+            result = session.client().batch_execute(&format!("{COMMIT}{reset}")).await;
             session.busy = result.is_err();
         }
         // VACUUM, CREATE INDEX CONCURRENTLY, or a procedure that commits.
-        Err(Some(code)) if refuses_transactions.contains(code) => {
-            let search_path = session.profile.search_path.as_ref().map(|path| format!("SET search_path = {path}"));
-            session.client().batch_execute(&format!("ROLLBACK; {}", search_path.unwrap_or_default())).await?;
-            session.may_have_committed = true;
-            rows = Rows::new(call);
-            result = execute(session, sql, &mut rows).await;
+        Err(Some(code)) if refuses_transactions.contains(code) && !sql.is_preparable() => {
+            session.end(&format!("ROLLBACK; {reset}"), Ok(())).await?;
+            return run_outside_transaction(session, sql, &reset, call).await;
         }
         Err(_) => {}
     }
@@ -64,6 +64,40 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Result<Ro
         call.notice("Each call is a transaction and session of its own, so this has no effect on later calls.");
     }
     result.map(|()| rows).map_err(Failure::after(if is_prepared(sql) { PREPARE } else { "" }))
+}
+
+async fn run_outside_transaction(
+    session: &mut Session,
+    sql: &Sql<'_>,
+    reset: &str,
+    call: &Call,
+) -> Result<Rows, Failure> {
+    let text = in_the_urls_schema(session, sql.with_literals().unwrap_or_else(|| sql.text.into()), call).await?;
+    let mut rows = Rows::new(call);
+    (session.busy, session.may_have_committed) = (true, true);
+    // Sent together: a pooler keeps the backend until it has answered both.
+    let (result, cleared) = futures::join!(session.fetch(&text, &mut rows), session.client().batch_execute(reset));
+    session.busy = cleared.is_err();
+    session.may_have_committed = session.busy;
+    // A position would be one in our spelling of the statement.
+    let skipped = if text == sql.text { "" } else { &text };
+    rows.affected = Some(result.map_err(Failure::after(skipped))?.affected);
+    Ok(rows)
+}
+
+/// Makes sure that the statement will mean what it does under our search path, which nothing may `SET`.
+async fn in_the_urls_schema(session: &mut Session, text: String, call: &Call) -> Result<String, Failure> {
+    let (connector, profile) = (session.connector.clone(), session.profile.clone());
+    let (Some(schema), Some(path)) = (connector.target.schemas.first(), &profile.search_path) else { return Ok(text) };
+    let obstacle = match qualify::statement(session, &text, schema, call).await {
+        Ok(Some(qualified)) => return Ok(qualified),
+        Err(error) if session.busy => return Err(error.into()),
+        Err(error) => Failure::after(&text)(error).explain(),
+        Ok(None) => crate::Error::invalid("Nothing was changed: this runs outside a transaction, where a pooler cannot keep the URL's schema for it")
+            .hint("Put the database's direct address in tools.db.url, or make the schema the role's own: `ALTER ROLE … SET search_path`."),
+    };
+    session.trade_for(connector.connect_with_path(path).await.ok_or(obstacle)?);
+    Ok(text)
 }
 
 /// The driver gives rows as text only for statements without parameters, so those with some are prepared in SQL.

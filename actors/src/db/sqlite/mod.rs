@@ -1,24 +1,26 @@
 //! SQLite files. Each call opens its own connection, so nothing that it sets outlives it.
 
 mod guard;
+mod location;
 mod math;
 mod schema;
 mod statement;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use percent_encoding::percent_decode_str;
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tokio::sync::Semaphore;
 
+use self::location::Location;
 use super::database::{Usage, all_connections_busy, several_statements, timed_out};
 use super::query::{Reading, Statement};
 use super::rows::Rows;
 use super::schema::{Catalog, Selection};
+use super::url::Dialect;
 use crate::error::clip;
 use crate::home::resolve_existing;
 use crate::settings::Db;
@@ -31,7 +33,7 @@ const MAX_VALUE_BYTES: i32 = 32 << 20;
 const STEPS_BETWEEN_CHECKS: i32 = 1000;
 
 pub struct Sqlite {
-    path: PathBuf,
+    location: Arc<Location>,
     places: Arc<Semaphore>,
     pool_size: usize,
 }
@@ -43,25 +45,14 @@ enum Access {
 }
 
 impl Sqlite {
-    /// Takes what follows `sqlite:`.
-    pub fn new(location: &str, settings: &Db) -> Result<Self> {
-        let as_url = location.strip_prefix("//");
-        let written = as_url.unwrap_or(location);
-        let plain = percent_decode_str(written.split_once('?').map_or(written, |(path, _)| path)).decode_utf8_lossy();
-        if plain.is_empty() || plain.ends_with(":memory:") {
-            return Err(Error::invalid("tools.db.url names no file").hint("Write it as sqlite:data/app.db."));
-        }
-        let from_home = plain.strip_prefix("~/").and_then(|path| Some(dirs::home_dir()?.join(path)));
-        let usual = from_home.unwrap_or_else(|| settings.base.join(&*plain));
-        // SQLAlchemy and Django read `sqlite:///app.db` as a relative path; most others as an absolute one.
-        let relative = as_url.map(|_| settings.base.join(plain.trim_start_matches('/')));
-        let mut readings = [settings.base.join(written), usual.clone()].into_iter().chain(relative);
-        let path = readings.find(|path| path.exists()).unwrap_or(usual);
-        Ok(Self { path, places: Arc::new(Semaphore::new(settings.pool_size)), pool_size: settings.pool_size })
+    /// Takes what follows the scheme.
+    pub fn new(location: &str, dialect: Dialect, settings: &Db) -> Result<Self> {
+        let location = Arc::new(Location::new(location, dialect, &settings.base)?);
+        Ok(Self { location, places: Arc::new(Semaphore::new(settings.pool_size)), pool_size: settings.pool_size })
     }
 
     pub async fn read(&self, statement: &Statement, call: &Call) -> Result<Reading> {
-        if statement.may_write && creates(&statement.sql) && !self.path.exists() {
+        if statement.may_write && creates(&statement.sql) && !self.location.path().exists() {
             return Ok(Reading::Writes(Error::denied("The statement makes the database")));
         }
         let statement = statement.clone();
@@ -84,13 +75,8 @@ impl Sqlite {
 
     pub fn usage(&self) -> Usage {
         let in_use = self.pool_size - self.places.available_permits();
-        Usage {
-            kind: "sqlite",
-            address: self.path.display().to_string(),
-            in_use,
-            idle: 0,
-            connected: self.path.is_file(),
-        }
+        let path = self.location.path();
+        Usage { kind: "sqlite", address: path.display().to_string(), in_use, idle: 0, connected: path.is_file() }
     }
 
     async fn with_connection<R: Send + 'static>(
@@ -101,10 +87,10 @@ impl Sqlite {
     ) -> Result<R> {
         let place = tokio::time::timeout(call.project.db.timeout, self.places.clone().acquire_owned()).await;
         let place = place.map_err(|_| all_connections_busy(call))?;
-        let (path, call) = (self.path.clone(), call.clone());
+        let (location, call) = (self.location.clone(), call.clone());
         Work::blocking(move || {
             let _place = place;
-            let path = resolve_existing(&path);
+            let path = resolve_existing(location.path());
             let result = work(&mut open(&path, access, &call)?, &call);
             if access == Access::Read {
                 _ = remove_empty_wal(&path);
