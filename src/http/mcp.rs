@@ -3,18 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
+use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
+use axum::{Json, Router};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::sse::Streams;
-use super::{App, query_value};
+use super::{App, query_value, refusal, revisions};
 use crate::mcp::lines::MAX_MESSAGE_BYTES;
-use crate::mcp::{Naming, Session};
+use crate::mcp::{Naming, Session, message};
 
 const IDLE_SESSION: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -41,14 +42,33 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         } else if let Some(id) = query_value(request.uri(), "sessionId").filter(|_| request.method() == Method::POST) {
             streams.post(&id, request.into_body()).await
         } else {
-            let ends_session = request.method() == Method::DELETE;
-            let mut response = streamable.handle(request).await.into_response();
-            // The official Python client reports rmcp's 202 as a failure.
-            if ends_session && response.status() == StatusCode::ACCEPTED {
-                *response.status_mut() = StatusCode::NO_CONTENT;
-            }
-            response
+            answer(&streamable, request).await
         }
     };
     Router::new().route("/mcp", any(either)).route("/sse", get(open_stream))
+}
+
+async fn answer(streamable: &StreamableHttpService<Session, LocalSessionManager>, request: Request) -> Response {
+    let (parts, body) = request.into_parts();
+    let body = match read_message(body).await {
+        Ok(body) => body,
+        Err(refusal) => return refusal,
+    };
+    let body = match message::with_plain_arguments(&body) {
+        Ok(rewritten) => rewritten.map_or(body, Into::into),
+        Err(error) => return (StatusCode::BAD_REQUEST, Json(error)).into_response(),
+    };
+    let takes_empty_events = revisions::takes_empty_events(&parts.headers, &body);
+    let ends_session = parts.method == Method::DELETE;
+    let mut response = streamable.handle(Request::from_parts(parts, Body::from(body))).await.into_response();
+    // The official Python client reports rmcp's 202 as a failure.
+    if ends_session && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::NO_CONTENT;
+    }
+    if takes_empty_events { response } else { revisions::without_empty_events(response) }
+}
+
+pub(super) async fn read_message(body: Body) -> Result<Bytes, Response> {
+    let read = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await;
+    read.map_err(|_| refusal(StatusCode::PAYLOAD_TOO_LARGE, "The body is too large or broke off."))
 }

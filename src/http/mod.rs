@@ -6,6 +6,7 @@ mod mcp;
 mod monitoring;
 mod pages;
 mod rest;
+mod revisions;
 mod sse;
 pub mod token;
 

@@ -21,7 +21,6 @@ use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
 
 use super::{App, named_agent, refusal};
-use crate::mcp::lines::MAX_MESSAGE_BYTES;
 use crate::mcp::{Naming, Session, message, transport};
 
 const QUEUED_MESSAGES: usize = 64;
@@ -56,8 +55,9 @@ impl Streams {
     pub async fn post(&self, id: &str, body: Body) -> Response {
         let unknown = || refusal(StatusCode::NOT_FOUND, "There is no such session; GET /mcp opens one.");
         let Some(post) = self.0.lock().get(id).cloned() else { return unknown() };
-        let Ok(body) = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await else {
-            return refusal(StatusCode::PAYLOAD_TOO_LARGE, "The body is too large or broke off.");
+        let body = match super::mcp::read_message(body).await {
+            Ok(body) => body,
+            Err(refusal) => return refusal,
         };
         match message::decode(&body) {
             Ok(message) => {

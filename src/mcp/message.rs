@@ -7,6 +7,7 @@ use better_mcp_actors::schema::Object;
 use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, RequestId};
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::lines::{Line, MAX_MESSAGE_BYTES};
@@ -101,6 +102,26 @@ pub fn decode(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Value>> {
         let request_id = envelope.id.as_ref().filter(|_| envelope.method.is_some());
         Some(error_response(request_id, code, &format!("{what}: {}", clip(&error.to_string(), 300))))
     })
+}
+
+/// For a transport that rmcp decodes: a tool call whose `arguments` are no object, as [`decode`] reads it.
+/// `None` for any other message.
+pub fn with_plain_arguments(body: &[u8]) -> Result<Option<Vec<u8>>, Option<Value>> {
+    #[derive(Deserialize)]
+    struct Message<'a> {
+        #[serde(borrow)]
+        params: Params<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Params<'a> {
+        #[serde(borrow)]
+        arguments: &'a RawValue,
+    }
+    let is_no_object = |message: Message| !message.params.arguments.get().starts_with('{');
+    if Envelope::of(body).is("tools/call") && serde_json::from_slice(body).is_ok_and(is_no_object) {
+        return Ok(serde_json::to_vec(&decode(body)?).ok());
+    }
+    Ok(None)
 }
 
 /// Decodes straight into the right type; rmcp's union would copy the arguments for each type it tries.

@@ -30,6 +30,25 @@ fn stateless_call(http: &HttpServer, path: &str, tool: &str, arguments: Value) -
     Reply::from_message(&serde_json::from_str(&text).unwrap_or_else(|_| panic!("not JSON: {text}")))
 }
 
+/// All that the streams of a handshake and of one call by `ann` carry.
+fn session_call(http: &HttpServer, revision: &str, call: Value) -> String {
+    let bearer = bearer();
+    let mut headers = vec![JSON[0], JSON[1], ("Authorization", &bearer)];
+    let post = |headers: &[(&str, &str)], id: Option<u8>, method: &str, params: Value| {
+        let mut message = json!({"jsonrpc": "2.0", "method": method, "params": params});
+        id.inspect(|id| message["id"] = json!(id));
+        http.send("POST", "/mcp?agent=ann", headers, &message.to_string())
+    };
+    let client = json!({"name": "test", "version": "1"});
+    let hello = json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client});
+    let (greeting, mut greeted) = post(&headers, Some(1), "initialize", hello).into_parts();
+    headers.push(("Mcp-Session-Id", greeting.headers["mcp-session-id"].to_str().unwrap()));
+    headers.extend((revision >= "2025-06-18").then_some(("MCP-Protocol-Version", revision)));
+    post(&headers, None, "notifications/initialized", json!({}));
+    greeted.read_to_string().unwrap()
+        + &post(&headers, Some(2), "tools/call", call).body_mut().read_to_string().unwrap()
+}
+
 #[test]
 fn the_token_origin_and_host_are_checked() {
     let sandbox = Sandbox::with_config(json!({"http": {"corsOrigins": ["https://app.example"]}}));
@@ -124,22 +143,32 @@ fn the_event_stream_announces_confirmations_and_ends_at_shutdown() {
 fn the_lease_of_an_http_session_outlasts_a_stop() {
     let sandbox = Sandbox::new();
     let mut http = HttpServer::start(&mut sandbox.command(&["run", "--workspace"]));
-    let bearer = bearer();
-    let mut headers = vec![JSON[0], JSON[1], ("Authorization", &bearer)];
-    let post = |headers: &[(&str, &str)], id: Option<u8>, method: &str, params: Value| {
-        let mut message = json!({"jsonrpc": "2.0", "method": method, "params": params});
-        id.inspect(|id| message["id"] = json!(id));
-        http.send("POST", "/mcp?agent=ann", headers, &message.to_string())
-    };
-    let client = json!({"name": "test", "version": "1"});
-    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
-    let greeting = post(&headers, Some(1), "initialize", hello);
-    headers.push(("Mcp-Session-Id", greeting.headers()["mcp-session-id"].to_str().unwrap()));
-    post(&headers, None, "notifications/initialized", json!({}));
     let lease = json!({"name": "workspace_lease", "arguments": {"paths": ["f"]}});
-    assert_contains(&post(&headers, Some(2), "tools/call", lease).body_mut().read_to_string().unwrap(), "expiresAt");
+    assert_contains(&session_call(&http, "2025-11-25", lease), "expiresAt");
 
     signal(http.process.id(), "TERM");
     http.process.wait().unwrap();
     assert_contains(&sandbox.agent("bob").err("fs_write", json!({"path": "f", "content": ""})), "`ann`");
+}
+
+#[test]
+fn an_event_with_no_data_goes_only_to_clients_that_know_it() {
+    let sandbox = Sandbox::new();
+    let http = HttpServer::start(&mut sandbox.command(&["run"]));
+    for (revision, has_empty) in [("2025-03-26", false), ("2025-06-18", false), ("2025-11-25", true)] {
+        let streams = session_call(&http, revision, json!({"name": "project_info"}));
+        let data = streams.lines().filter_map(|line| line.strip_prefix("data:"));
+        let (empty, messages): (Vec<_>, Vec<_>) = data.partition(|data| data.trim().is_empty());
+        assert_eq!((!empty.is_empty(), messages.len()), (has_empty, 2), "{revision}: {streams}");
+    }
+}
+
+#[test]
+fn arguments_may_be_a_json_string() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "found");
+    let http = HttpServer::start(&mut sandbox.command(&["run"]));
+    let arguments = json!(r#"{"path": "a.txt"}"#);
+    assert_eq!(stateless_call(&http, "/mcp", "fs_read", arguments.clone()).json()["content"], "found");
+    assert_contains(&session_call(&http, "2025-06-18", json!({"name": "fs_read", "arguments": arguments})), "found");
 }
