@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::settings::Flags;
 use crate::tool::Audience;
+use crate::umask::Umask;
 use crate::{Error, Result};
 
 /// How many calls one agent may have under way.
@@ -42,6 +43,8 @@ pub struct Agent {
     pub gone: CancellationToken,
     pub(crate) admission: Semaphore,
     pub(crate) activity: Mutex<Activity>,
+    /// What it was last told of other servers on its checkout.
+    pub(crate) warned_of: Mutex<Option<Arc<str>>>,
 }
 
 #[derive(Clone, Default)]
@@ -62,6 +65,7 @@ impl Agent {
             gone: CancellationToken::new(),
             admission: Semaphore::new(CALLS_PER_AGENT),
             activity: Mutex::default(),
+            warned_of: Mutex::default(),
         })
     }
 
@@ -88,6 +92,8 @@ pub struct Origin {
     pub folder: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
     pub flags: Flags,
+    #[serde(default)]
+    pub umask: Umask,
 }
 
 impl Origin {
@@ -97,6 +103,7 @@ impl Origin {
             folder: std::env::current_dir()?,
             environment: std::env::vars_os().collect(),
             flags,
+            umask: Umask::default(),
         })
     }
 

@@ -1,7 +1,9 @@
 //! `BETTER_MCP_HOME`: where state, caches, sockets and tokens live.
 
+use std::fs::DirBuilder;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::Context;
@@ -37,11 +39,19 @@ pub fn path_key(path: &Path) -> String {
 
 /// Makes a folder and its parents for this user alone.
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    std::fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(path)
-        .context(format_args!("Cannot create {}", path.display()))
+    private_dirs().create(path).context(format_args!("Cannot create {}", path.display()))
+}
+
+/// Whether a full disk keeps the folder from being made, or from taking an empty file.
+pub fn lacks_room_for(folder: &Path) -> bool {
+    let probe = private_dirs().create(folder).and_then(|()| tempfile::tempfile_in(folder));
+    probe.is_err_and(|error| matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
+}
+
+fn private_dirs() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.recursive(true).mode(0o700);
+    builder
 }
 
 /// Resolves the links in as much of an absolute path as exists.
@@ -49,4 +59,18 @@ pub fn resolve_existing(path: &Path) -> PathBuf {
     let resolved =
         path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
     resolved.map_or_else(|| path.into(), |(start, rest)| start.components().chain(rest.components()).collect())
+}
+
+/// Tells a file from another that has taken its name since.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl FileId {
+    /// `None` if nothing is there.
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().map(|metadata| Self { device: metadata.dev(), inode: metadata.ino() })
+    }
 }

@@ -21,6 +21,7 @@ use crate::fair_queue::{Capacity, FairQueue, Turn};
 use crate::metrics::Metrics;
 use crate::reload::{Basis, Reloader};
 use crate::reply::{Block, Output, PROGRAM_BUDGET};
+use crate::rivals::Rivals;
 use crate::schema::Object;
 use crate::settings::{Project, Toolset, Workspace};
 use crate::supervisor::{ActorState, Handle, Owner, Supervisor};
@@ -37,6 +38,7 @@ struct Shared {
     reloader: OnceLock<Arc<Reloader>>,
     supervisor: Supervisor,
     roster: Roster,
+    rivals: Option<Arc<Rivals>>,
     admission: Semaphore,
     cores: Cores,
     commands: FairQueue,
@@ -59,6 +61,7 @@ impl Server {
     pub async fn start(workspace: Workspace) -> Result<Self> {
         crate::fs::sweep(&workspace);
         Ok(Self(Arc::new(Shared {
+            rivals: Rivals::of(&workspace),
             workspace: ArcSwap::from_pointee(workspace),
             reloader: OnceLock::new(),
             supervisor: Supervisor::start().await?,
@@ -208,8 +211,26 @@ impl Server {
             Some(output) => output,
             None => invocation.run(call.clone()).await?,
         };
+        self.warn_of_rivals(&call).await;
         output.blocks.extend(call.notices.lock().drain(..).map(Block::Text));
         Ok(output)
+    }
+
+    /// Tells each agent once.
+    async fn warn_of_rivals(&self, call: &Call) {
+        if call.caller.audience == Audience::Person {
+            return;
+        }
+        let warning = self.rival_warning().await;
+        let told = std::mem::replace(&mut *call.agent.warned_of.lock(), warning.clone());
+        if let Some(news) = warning.filter(|warning| told.as_ref() != Some(warning)) {
+            call.notice(&*news);
+        }
+    }
+
+    /// Says so if a server that shares no journal with this one works on the same checkout.
+    pub async fn rival_warning(&self) -> Option<Arc<str>> {
+        self.0.rivals.as_ref()?.warning().await
     }
 
     /// The call's project: that of an id among its arguments, else the one it names, else the agent's own.
@@ -315,10 +336,21 @@ impl Server {
         self.0.awake.subscribe()
     }
 
+    /// Whether an exit now would cut short no call and end no process of a job.
+    pub async fn is_at_rest(&self) -> bool {
+        !crate::shell::has_processes(self).await && self.0.admission.available_permits() == CALLS_IN_ALL
+    }
+
+    /// From now on, an agent whose connection ends keeps its leases for the next server.
+    pub fn begin_stopping(&self) {
+        self.0.is_stopping.store(true, Ordering::SeqCst);
+    }
+
     /// Ends jobs and plugins, and lets every actor finish.
     pub async fn shut_down(&self) {
-        self.0.is_stopping.store(true, Ordering::SeqCst);
+        self.begin_stopping();
         self.0.supervisor.stop_all().await;
+        self.0.rivals.as_ref().inspect(|rivals| rivals.leave());
     }
 
     pub(crate) fn is_stopping(&self) -> bool {

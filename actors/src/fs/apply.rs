@@ -9,18 +9,19 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
-use rustix::fs::{AtFlags, Mode, OFlags};
+use rustix::fs::{AtFlags, OFlags};
 
 use super::change::{Draft, cannot_write, rebased, stamp};
 use super::journal::Action;
 use super::lock::WriteLock;
 use super::node::{Node, Step};
 use super::{Door, attributes, exact};
-use crate::Result;
+use crate::umask::Umask;
+use crate::{Result, durable};
 
 /// Returns the folders whose entries changed, for [`sync`], which needs no lock.
-pub fn apply(door: &Door, draft: &Draft, lock: &WriteLock) -> Result<BTreeSet<PathBuf>> {
-    let mut disk = Disk { draft, lock, changed_folders: BTreeSet::new() };
+pub fn apply(door: &Door, draft: &Draft, lock: &WriteLock, umask: Umask) -> Result<BTreeSet<PathBuf>> {
+    let mut disk = Disk { draft, lock, umask, changed_folders: BTreeSet::new() };
     let Err((path, error)) = disk.take_steps() else { return Ok(disk.changed_folders) };
     // Only those that are still empty go.
     for made in draft.steps.iter().rev().filter(|step| step.before.is_none() && step.is_of_folder()) {
@@ -30,20 +31,17 @@ pub fn apply(door: &Door, draft: &Draft, lock: &WriteLock) -> Result<BTreeSet<Pa
 }
 
 pub fn sync(folders: BTreeSet<PathBuf>) -> io::Result<()> {
-    folders.iter().try_for_each(|folder| match exact::open_dir(folder).and_then(|dir| dir.into_std_file().sync_all()) {
-        // The folder is gone since, or lies on a mount that cannot sync one.
-        Err(error)
-            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidInput | ErrorKind::Unsupported) =>
-        {
-            Ok(())
-        }
-        synced => synced,
+    folders.iter().try_for_each(|folder| match exact::open_dir(folder) {
+        // It has been removed since.
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        opened => durable::sync(&opened?.into_std_file()),
     })
 }
 
 struct Disk<'a> {
     draft: &'a Draft,
     lock: &'a WriteLock,
+    umask: Umask,
     changed_folders: BTreeSet<PathBuf>,
 }
 
@@ -88,10 +86,13 @@ impl<'a> Disk<'a> {
     fn create(&mut self, step: &Step, node: Node) -> io::Result<()> {
         let (folder, name) = self.folder_of(&step.path)?;
         if node.is_dir() {
-            return match rustix::fs::mkdirat(&folder, name, Mode::from_raw_mode((node.mode | 0o700) as _)) {
-                Err(rustix::io::Errno::EXIST) if folder.is_dir(name) => Ok(()),
-                made => Ok(made?),
-            };
+            let creation = self.umask.creation(&folder, node.mode | 0o700);
+            match rustix::fs::mkdirat(&folder, name, creation.mode()) {
+                Err(rustix::io::Errno::EXIST) if folder.is_dir(name) => return Ok(()),
+                made => made?,
+            }
+            creation.complete(&exact::open_dir(&step.path)?.into_std_file());
+            return Ok(());
         }
         let draft = self.draft;
         let moved = draft.destination.as_ref().and_then(|destination| step.path.strip_prefix(destination).ok());
@@ -106,17 +107,19 @@ impl<'a> Disk<'a> {
         let temporary = self.lock.temporary_in(exact::split(&step.path)?.0)?;
         let fill = |content: &mut dyn Read| {
             let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-            let mut file =
-                File::from(rustix::fs::openat(&folder, &temporary, flags, Mode::from_raw_mode(node.mode as _))?);
+            let creation = self.umask.creation(&folder, node.mode);
+            let mut file = File::from(rustix::fs::openat(&folder, &temporary, flags, creation.mode())?);
             io::copy(content, &mut file)?;
             let is_new = step.before.is_none() && matches!(draft.action, Action::Write | Action::Append);
             if let Some(old) = original.as_ref().or(replaced.map(|_| &step.path)) {
                 attributes::copy(old, &file);
             }
-            if !is_new {
+            if is_new {
+                creation.complete(&file);
+            } else {
                 inherit(&file, node.mode, replaced)?;
             }
-            file.sync_all()
+            durable::sync(&file)
         };
         let filled = match &original {
             Some(original) if node.is_link() => {

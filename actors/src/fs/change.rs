@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::journal::{Action, ChangeId};
 use super::knowledge::{END, START};
+use super::lock::Need;
 use super::node::{Node, Step};
 use super::{Access, Door, Place, Version, apply, diff};
 use crate::error::clip;
@@ -23,6 +24,11 @@ pub trait Operation: Clone + Send + 'static {
 
     /// The paths that are locked for it.
     fn subjects(&self, access: &Access) -> Result<Vec<PathBuf>>;
+
+    /// Whether it deletes with no undo.
+    fn erases(&self) -> bool {
+        false
+    }
 
     /// Looks at the disk and works out the change, or refuses it.
     fn draft(&self, access: &Access) -> Result<Draft>;
@@ -173,7 +179,8 @@ pub fn rehearse<O: Operation>(operation: O, access: Access) -> Work<O::Reply> {
 }
 
 pub fn run<O: Operation>(operation: O, access: Access) -> Work<O::Reply> {
-    access.locked(move |access, mut lock| {
+    let need = if operation.erases() { Need::Erasing } else { Need::Writing };
+    access.locked_for(need, move |access, mut lock| {
         lock.cover(&operation.subjects(access)?)?;
         // The wait may have outlasted the caller, who must not find the change made after giving up on it.
         access.call.check_cancelled()?;
@@ -182,23 +189,30 @@ pub fn run<O: Operation>(operation: O, access: Access) -> Work<O::Reply> {
         if draft.steps.is_empty() {
             return Ok(operation.reply(access, &draft, None));
         }
-        let id = access.journal.begin(&access.call, &draft)?;
-        let changed_folders = apply::apply(&access.door, &draft, &lock).map_err(|error| {
-            _ = access.journal.settle(|path| access.door.revisit(path.into()).node());
-            match access.journal.change(id) {
-                Ok(_) => error.hint(format!("The part that was done before this is change {id}.")),
-                Err(_) => error,
-            }
-        })?;
+        let begun = match access.journal.begin(&access.call, &draft) {
+            Err(_) if need == Need::Erasing => None,
+            begun => Some(begun?),
+        };
+        let changed_folders =
+            apply::apply(&access.door, &draft, &lock, access.call.caller.origin.umask).map_err(|error| {
+                let Some(id) = begun else { return error };
+                _ = access.journal.settle(|path| access.door.revisit(path.into()).node());
+                match access.journal.change(id) {
+                    Ok(_) => error.hint(format!("The part that was done before this is change {id}.")),
+                    Err(_) => error,
+                }
+            })?;
+        // The delete may have made room for its own record.
+        let id = begun.or_else(|| access.journal.begin(&access.call, &draft).ok());
         // The change is made. If this fails, the next holder of the lock settles it.
-        if let Err(error) = access.journal.finish(id) {
+        if let Some(Err(error)) = id.map(|id| access.journal.finish(id)) {
             tracing::warn!("{error}");
         }
         learn(access, &draft);
         drop(lock);
         access.news.send_replace(());
         apply::sync(changed_folders).map_err(|error| cannot_write(&access.door, &draft.path, error))?;
-        Ok(operation.reply(access, &draft, Some(id)))
+        Ok(operation.reply(access, &draft, id))
     })
 }
 

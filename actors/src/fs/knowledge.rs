@@ -126,14 +126,12 @@ impl Knowledge {
     fn log(&self, files: &mut Files, key: u64) -> crate::Result<()> {
         // Each line starts with its break, so that a torn one spoils no other.
         let line = |entry| format!("\n{}", serde_json::to_string(&entry).unwrap_or_default());
-        if files.logged_lines > 2 * files.seen.len() + LOG_SLACK {
+        if files.logged_lines > 2 * files.seen.len() + LOG_SLACK || !self.log.exists() {
+            self.log.parent().map(create_private_dir).transpose()?;
             let fresh = self.log.with_extension("new");
             std::fs::write(&fresh, files.seen.iter().map(line).collect::<String>())?;
             files.logged_lines = files.seen.len();
             return Ok(std::fs::rename(fresh, &self.log)?);
-        }
-        if let Some(folder) = self.log.parent().filter(|_| files.logged_lines == 0) {
-            create_private_dir(folder)?;
         }
         let mut log = OpenOptions::new().create(true).append(true).open(&self.log)?;
         log.write_all(line((&key, &files.seen[&key])).as_bytes())?;

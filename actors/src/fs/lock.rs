@@ -13,7 +13,7 @@ use tokio::sync::{OwnedMutexGuard, oneshot};
 use super::head::repository_top;
 use super::{Access, exact, pause};
 use crate::error::Context;
-use crate::home::create_private_dir;
+use crate::home::{create_private_dir, lacks_room_for};
 use crate::settings::Workspace;
 use crate::work::Work;
 use crate::{Error, Result};
@@ -24,17 +24,34 @@ const TEMPORARY_SUFFIX: &str = ".tmp";
 
 pub struct WriteLock {
     /// Shuts out the other servers of this workspace, and names the last temporary file.
-    file: File,
+    /// `None` for a [`Need::Erasing`] on a disk with no room for it, which the folders' locks alone then guard.
+    file: Option<File>,
     /// Shut out the servers of other workspaces that reach the same files.
     folders: Vec<File>,
     /// Queues this process's writers fairly, with no thread each.
     _turn: OwnedMutexGuard<()>,
 }
 
+/// What the holder of the lock will do.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    Writing,
+    /// A permanent delete, which is how a full disk gets room, and so may not depend on any.
+    Erasing,
+}
+
 impl Access {
     /// Does blocking work under the lock, once what a killed writer left has been cleared up.
     pub(super) fn locked<R: Send + 'static>(
         self,
+        work: impl FnOnce(&Self, WriteLock) -> Result<R> + Send + 'static,
+    ) -> Work<R> {
+        self.locked_for(Need::Writing, work)
+    }
+
+    pub(super) fn locked_for<R: Send + 'static>(
+        self,
+        need: Need,
         work: impl FnOnce(&Self, WriteLock) -> Result<R> + Send + 'static,
     ) -> Work<R> {
         let give_up = pause::give_up(self.call.workspace.state_dir.clone());
@@ -47,11 +64,15 @@ impl Access {
             let turn = self.journal.turn.clone().lock_owned().await;
             drop(ticket);
             Work::blocking(move || {
-                let lock = WriteLock::take(&self.call.workspace.state_dir, turn)?;
+                let lock = WriteLock::take(&self.call.workspace.state_dir, need, turn)?;
                 // A wait for a `flock` cannot be broken off, so it may end long after the call was refused.
                 begin.send(()).map_err(|()| Error::cancelled())?;
-                if self.journal.settle(|path| self.door.revisit(path.into()).node())? {
-                    remove_temporary(&lock.file);
+                if let Some(file) = &lock.file {
+                    match self.journal.settle(|path| self.door.revisit(path.into()).node()) {
+                        Ok(true) => remove_temporary(file),
+                        Err(error) if need == Need::Writing => return Err(error),
+                        Ok(false) | Err(_) => {}
+                    }
                 }
                 work(&self, lock)
             })
@@ -71,16 +92,16 @@ impl Access {
 }
 
 impl WriteLock {
-    fn take(state_dir: &Path, turn: OwnedMutexGuard<()>) -> Result<Self> {
-        let path = state_dir.join(LOCK_FILE);
-        let open = || OpenOptions::new().read(true).write(true).create(true).truncate(false).open(&path);
-        let opened = match open() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => create_private_dir(state_dir).map(|()| open())?,
-            opened => opened,
+    fn take(state_dir: &Path, need: Need, turn: OwnedMutexGuard<()>) -> Result<Self> {
+        let file = match locked_file(state_dir) {
+            Err(_) if need == Need::Erasing && lacks_room_for(state_dir) => None,
+            locked => Some(locked?),
         };
-        let locked = opened.and_then(|file| wait_for(&file).map(|()| file));
-        let file = locked.context(format_args!("Cannot lock {} (under BETTER_MCP_HOME)", path.display()))?;
         Ok(Self { file, folders: Vec::new(), _turn: turn })
+    }
+
+    fn file(&self) -> io::Result<&File> {
+        self.file.as_ref().ok_or(io::ErrorKind::StorageFull.into())
     }
 
     /// Also locks the repository of each path, else its folder. Once only, so that all lock in one order.
@@ -108,13 +129,13 @@ impl WriteLock {
     }
 
     pub fn share(&self) -> io::Result<File> {
-        self.file.try_clone()
+        self.file()?.try_clone()
     }
 
     /// Names a temporary file in `folder`, and notes it so that it is found after a crash.
     pub fn temporary_in(&self, folder: &Path) -> io::Result<String> {
         let name = temporary_name();
-        self.file.write_all_at(&[folder.join(&name).as_os_str().as_bytes(), b"\0"].concat(), 0)?;
+        self.file()?.write_all_at(&[folder.join(&name).as_os_str().as_bytes(), b"\0"].concat(), 0)?;
         Ok(name)
     }
 }
@@ -122,7 +143,7 @@ impl WriteLock {
 /// Closing is not enough while a command that is being started holds a copy of the descriptors.
 impl Drop for WriteLock {
     fn drop(&mut self) {
-        self.folders.iter().chain([&self.file]).for_each(|file| _ = file.unlock());
+        self.folders.iter().chain(&self.file).for_each(|file| _ = file.unlock());
     }
 }
 
@@ -133,6 +154,17 @@ pub fn temporary_name() -> String {
 
 pub fn is_write_in_progress(name: &OsStr) -> bool {
     name.as_bytes().starts_with(TEMPORARY_PREFIX.as_bytes()) && name.as_bytes().ends_with(TEMPORARY_SUFFIX.as_bytes())
+}
+
+fn locked_file(state_dir: &Path) -> Result<File> {
+    let path = state_dir.join(LOCK_FILE);
+    let open = || OpenOptions::new().read(true).write(true).create(true).truncate(false).open(&path);
+    let opened = match open() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => create_private_dir(state_dir).map(|()| open())?,
+        opened => opened,
+    };
+    let locked = opened.and_then(|file| wait_for(&file).map(|()| file));
+    locked.context(format_args!("Cannot lock {} (under BETTER_MCP_HOME)", path.display()))
 }
 
 fn wait_for(file: &File) -> io::Result<()> {

@@ -28,7 +28,7 @@ impl PartialEq for Node {
 }
 
 impl Node {
-    /// The permissions of both are what the umask leaves of them.
+    /// The permissions of both are what the agent's umask leaves of them.
     pub const NEW_FOLDER: Self = Self { mode: 0o040_777, version: Version::NONE };
     pub const NEW_FILE_MODE: u32 = 0o100_666;
 

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::family::{Family, Mark};
 use super::output::{Snapshot, Stream};
 use crate::agent::AgentId;
 use crate::error::clip;
@@ -36,6 +37,7 @@ pub struct State {
     /// `None` while it is queued.
     pub started: Option<Instant>,
     pub pid: Option<u32>,
+    pub mark: Option<Mark>,
     pub end: Option<End>,
     /// Whether the command has exited but processes of its group have not.
     pub lingering: bool,
@@ -162,7 +164,9 @@ impl Job {
         let was_over = is_over(&self.state.borrow());
         self.stop.cancel();
         self.until(is_over).await;
-        !was_over
+        // What has left the group is not followed after the command's exit, since looking for it takes time.
+        let Some(mark) = self.state().mark else { return !was_over };
+        Family::new(mark, None).end().await || !was_over
     }
 
     /// Waits for the end, for `wait` at most, telling the client that the call is alive.

@@ -42,6 +42,10 @@ impl Jobs {
         })
     }
 
+    pub fn all(&self) -> Vec<Arc<Job>> {
+        self.unfinished.iter().chain(self.finished.iter().map(|(job, _)| job)).cloned().collect()
+    }
+
     pub fn runs_of(&self, share_key: Option<u64>) -> Vec<Arc<Job>> {
         let is_run =
             |job: &&Arc<Job>| share_key.is_some() && job.share_key == share_key && job.state.borrow().running();

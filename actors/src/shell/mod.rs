@@ -2,11 +2,13 @@
 
 pub mod arguments;
 pub(crate) mod environment;
+mod family;
 mod job;
 mod jobs;
 pub mod keywords;
 pub(crate) mod output;
 pub(crate) mod process_group;
+mod process_table;
 mod recipe;
 mod report;
 mod runner;
@@ -20,13 +22,14 @@ use tokio_util::task::TaskTracker;
 
 use self::job::{Interest, Job};
 use self::jobs::Jobs;
+pub use self::process_table::MARK_VARIABLE;
 use self::recipe::Recipe;
 use self::runner::Runner;
 use crate::entry::Entry;
 use crate::settings::Toolset;
 use crate::supervisor::{Birth, Handle, Owner};
 use crate::work::Work;
-use crate::{Call, Error, Result};
+use crate::{Call, Error, Result, Server};
 
 pub(crate) fn tools() -> Vec<Entry> {
     vec![
@@ -92,6 +95,20 @@ async fn find_anywhere(id: &str, call: &Call) -> Result<Arc<Job>> {
         found = found.or(actor.ask(move |shell| shell.jobs.get(&id)).await?);
     }
     found
+}
+
+/// Whether any job waits or runs, or has left a process behind.
+pub(crate) async fn has_processes(server: &Server) -> bool {
+    let mut states = Vec::new();
+    for actor in server.started_actors::<ShellActor>() {
+        let jobs = actor.ask(|shell| shell.jobs.all()).await.unwrap_or_default();
+        states.extend(jobs.iter().map(|job| job.state()));
+    }
+    if states.iter().any(|state| state.running() || state.lingering) {
+        return true;
+    }
+    let marks: Vec<_> = states.into_iter().filter_map(|state| state.mark).collect();
+    !marks.is_empty() && family::any_carries(marks).await
 }
 
 /// The tasks that watch an actor's child processes. They end with the actor, also when it panics.

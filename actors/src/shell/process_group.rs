@@ -1,26 +1,31 @@
-//! A child process with everything it starts, ended together even if the server is killed. All that is Unix is here.
+//! A child process with everything it starts, ended together even if the server is killed.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Stdio;
-use std::time::Duration;
+use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tokio::process::{Child, Command};
 
+use super::family::{Family, Mark};
+use super::process_table::MARK_VARIABLE;
+
 /// By its full path, which lets the standard library spawn without `fork`.
 pub const SH: &str = "/bin/sh";
 /// What a shell reports for a process that TERM ended.
 pub const TERMINATED: i32 = 143;
-/// The time between TERM and KILL.
-const GRACE: Duration = Duration::from_millis(1500);
+
+/// What the marks of all this server's commands start with.
+static SERVER_MARK: LazyLock<String> = LazyLock::new(random_word);
 
 /// Dropping it kills what is left of the group.
 pub struct Group {
     pub leader: Child,
+    pub mark: Mark,
     /// `None` once the group is empty, when its number may become another's.
     id: Option<Pid>,
     /// An unreaped member, which keeps the number ours after the leader has gone.
@@ -31,10 +36,11 @@ impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         // Started first, so that a crash has the least time to miss the group.
         SENTINEL.lock().start()?;
-        let leader = command.process_group(0).spawn()?;
+        let mark = Mark(format!("{}-{}", *SERVER_MARK, random_word()).into());
+        let leader = command.env(MARK_VARIABLE, &*mark.0).process_group(0).spawn()?;
         let id = leader.id().and_then(|id| Pid::from_raw(id.cast_signed()));
         id.inspect(|id| SENTINEL.lock().guard(id.as_raw_pid()));
-        Ok(Self { leader, id, anchor: None })
+        Ok(Self { leader, mark, id, anchor: None })
     }
 
     /// The leader's exit code, as a shell would report it. Follow it at once with `lingers` or `end`.
@@ -54,21 +60,15 @@ impl Group {
         self.id.is_some()
     }
 
-    /// TERM, then KILL for what is still there after a grace.
+    /// Ends the command and all that it has started.
     pub async fn end(&mut self) {
-        self.signal(Signal::TERM);
-        // A stopped process acts on TERM only once it runs.
-        self.signal(Signal::CONT);
-        let emptied = async {
-            self.exit_code().await;
-            let mut pause = Duration::from_millis(5);
-            while self.occupied().is_some_and(|id| !holds_only_zombies(id)) {
-                tokio::time::sleep(pause).await;
-                pause *= 2;
-            }
-        };
-        _ = tokio::time::timeout(GRACE, emptied).await;
+        // Until it is reaped, the leader keeps the group's number ours.
+        if self.leader.id().is_none() {
+            self.lingers();
+        }
+        Family::new(self.mark.clone(), self.id).end().await;
         self.kill();
+        _ = self.leader.try_wait();
     }
 
     fn occupied(&mut self) -> Option<Pid> {
@@ -79,12 +79,8 @@ impl Group {
         self.id
     }
 
-    fn signal(&self, signal: Signal) {
-        self.id.inspect(|id| _ = kill_process_group(*id, signal));
-    }
-
     fn kill(&mut self) {
-        self.signal(Signal::KILL);
+        self.id.inspect(|id| _ = kill_process_group(*id, Signal::KILL));
         self.release();
         self.reap_anchor();
     }
@@ -107,18 +103,8 @@ impl Drop for Group {
     }
 }
 
-/// An orphan that has exited stays in its group until init reaps it, which a container's may do late or never.
-/// Without `/proc` there is no telling.
-fn holds_only_zombies(group: Pid) -> bool {
-    let Ok(processes) = std::fs::read_dir("/proc") else { return false };
-    let mut ids = processes.flatten().filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
-    let group = group.as_raw_pid().to_string();
-    !ids.any(|id| {
-        let stat = std::fs::read(format!("/proc/{}/stat", id.as_raw_pid())).unwrap_or_default();
-        // After the name, which may hold anything, come the state, the parent and the group.
-        let mut fields = stat.rsplit(|byte| *byte == b')').next().unwrap_or_default().split(|byte| *byte == b' ');
-        fields.nth(1) != Some(b"Z".as_slice()) && fields.nth(1) == Some(group.as_bytes())
-    })
+fn random_word() -> String {
+    format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().1)
 }
 
 /// Reads what a child's pipe holds now, whether or not the runtime has noticed it.
@@ -132,7 +118,8 @@ fn quiet_shell(script: &str) -> std::process::Command {
     command
 }
 
-/// A shell that is told of each live group, and ends them when its input closes: that is, when the server dies.
+/// A shell that is told of each live group, and ends them when its input closes: that is, when the server exits or dies.
+/// It also ends every process that carries one of this server's marks.
 /// Nothing is kept on disk, so no later start can mistake a reused number for a job.
 struct Sentinel {
     process: Option<std::process::Child>,
@@ -150,10 +137,24 @@ while read -r change id; do
     *" -$id "*) groups="${groups%% -$id *} ${groups#* -$id }" ;;
   esac
 done
-[ "$groups" = ' ' ] && exit
-kill -s TERM -- $groups
+marked() {
+  if [ -e /proc/self/environ ]; then
+    grep -alsF "$variable=$1" /proc/[0-9]*/environ | cut -d / -f 3
+  else
+    /bin/ps axeww -o pid= -o command= | grep -E " ${variable}[=]$1" | while read -r id rest; do echo "$id"; done
+  fi
+}
+variable=$1
+left=$(marked "$2")
+[ "$groups$left" = ' ' ] && exit
+kill -s TERM -- $groups $left
 sleep 0.2
 kill -s KILL -- $groups
+for pause in 0.1 0.2 0.4 0.6; do
+  [ -n "$(marked "$2")" ] || exit
+  sleep $pause
+done
+kill -s KILL -- $(marked "$2")
 "#;
 
 impl Sentinel {
@@ -163,7 +164,10 @@ impl Sentinel {
             return Ok(());
         }
         let mut command = quiet_shell(SENTINEL_SCRIPT);
-        self.process = Some(command.arg("better-mcp-sentinel").stdin(Stdio::piped()).process_group(0).spawn()?);
+        command.args(["better-mcp-sentinel", MARK_VARIABLE, &SERVER_MARK]);
+        // A server that is itself a job's must not lose its sentinel with that job.
+        command.env_remove(MARK_VARIABLE);
+        self.process = Some(command.stdin(Stdio::piped()).process_group(0).spawn()?);
         self.groups.iter().for_each(|id| self.send('+', *id));
         Ok(())
     }

@@ -109,7 +109,8 @@ impl Recipe {
             let telling = self.inherited().filter(|(name, _)| !is_incidental(name));
             let inherited: BTreeMap<_, _> =
                 telling.map(|(name, value)| (name, comparable(name, value, link))).collect();
-            digest((&self.name, &self.command.run, &self.command.env, &self.args, &self.project.root, inherited))
+            let of_caller = (inherited, self.origin.umask);
+            digest((&self.name, &self.command.run, &self.command.env, &self.args, &self.project.root, of_caller))
         })
     }
 
@@ -117,12 +118,15 @@ impl Recipe {
         Secrets::find(&self.project.root, &self.origin, &self.project, &self.workspace)
     }
 
-    pub fn process(&self) -> tokio::process::Command {
+    /// A background job's input stays open, since watchers such as esbuild's exit at its end.
+    pub fn process(&self, is_background: bool) -> tokio::process::Command {
         let root = &self.project.root;
         let mut process = tokio::process::Command::new(SH);
         process.args(["-c", "--", &self.script, "sh"]).args(&self.args).current_dir(root);
         process.env_clear().envs(self.inherited()).env("PWD", root).env("PROJECT_ROOT", root).envs(&self.command.env);
-        process.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.origin.umask.impose(&mut process);
+        let input = if is_background { Stdio::piped() } else { Stdio::null() };
+        process.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         process
     }
 

@@ -57,7 +57,7 @@ impl Runner {
         job.note(|state| state.started = Some(Instant::now()));
         let lookout = Lookout { recipe: &self.recipe, job: &job, next: Instant::now().into() };
         lookout.look();
-        let mut group = match Group::spawn(&mut self.recipe.process()) {
+        let mut group = match Group::spawn(&mut self.recipe.process(job.background)) {
             Ok(group) => group,
             Err(cause) => return self.finish(NOT_STARTED, Cause::Failed(self.recipe.cannot_start(&cause)), false),
         };
@@ -65,7 +65,9 @@ impl Runner {
             stdout: Pipe::new(group.leader.stdout.take(), &job.streams[0], &lookout),
             stderr: Pipe::new(group.leader.stderr.take(), &job.streams[1], &lookout),
         };
-        job.state.send_modify(|state| state.pid = group.leader.id());
+        // Waiting for the leader would close it.
+        let _input = group.leader.stdin.take();
+        job.state.send_modify(|state| (state.pid, state.mark) = (group.leader.id(), Some(group.mark.clone())));
 
         let (exit_code, cause) = pipes.read_during(self.supervise(&mut group)).await;
         let lingering = group.lingers();

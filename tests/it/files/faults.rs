@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
-use crate::support::{BINARY, assert_contains, rounds};
+use crate::support::{assert_contains, rounds};
 
 /// Large enough that a kill often lands inside a write.
 fn body(number: usize) -> String {
@@ -63,8 +63,7 @@ fn a_kill_during_writes_and_commits_loses_nothing_acknowledged_and_leaves_nothin
 fn a_write_that_does_not_fit_leaves_the_old_content_whole() {
     let big = "x".repeat(2 << 20);
     let sandbox = with_files(&[("f", "old"), ("large", &big)]);
-    let mut command = sandbox.program("sh");
-    let mut client = Client::start(command.args(["-c", "trap '' XFSZ; ulimit -f 1024; exec \"$0\" run"]).arg(BINARY));
+    let mut client = Client::start(&mut sandbox.command_after("trap '' XFSZ; ulimit -f 1024", &["run"]));
     client.err("fs_write", writing("f", &big));
     client.err("fs_write", writing("new/deep/f", &big));
     client.err("fs_write", writing(&format!("new/deep/{}", "n".repeat(300)), ""));
@@ -86,4 +85,54 @@ fn a_root_that_is_deleted_and_made_again_is_served() {
     sandbox.write("f", "three");
     client.ok("fs_edit", editing("f", "three", "four"));
     assert_eq!(content(&mut client, "f"), "four");
+}
+
+#[test]
+fn a_damaged_journal_can_be_deleted_while_the_server_runs() {
+    let sandbox = with_files(&[]);
+    let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.client());
+    let old = ann.ok("fs_write", writing("a", "1"));
+    bob.ok("fs_write", writing("b", "1"));
+    let journal = std::path::Path::new(sandbox.status()["socket"].as_str().unwrap()).with_file_name("journal.db");
+    rusqlite::Connection::open(&journal).unwrap().execute_batch("DROP TABLE steps").unwrap();
+    assert_contains(&ann.err("fs_write", writing("c", "1")), "delete it");
+
+    std::fs::remove_file(&journal).unwrap();
+    let new = ann.ok("fs_write", writing("c", "1"));
+    ann.ok("workspace_lease", json!({"paths": ["c"]}));
+    assert_contains(&bob.err("fs_delete", at("c")), "`ann`");
+    ann.err("fs_undo", undoing(&old));
+    assert!(sandbox.path("c").exists());
+    ann.ok("fs_undo", undoing(&new));
+    assert!(!sandbox.path("c").exists());
+}
+
+/// The standard library's sync is refused in the project, as an SMB share refuses `F_FULLFSYNC` on macOS.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_works_on_a_mount_that_refuses_the_full_sync() {
+    const REFUSER: &str = r#"
+        #include <errno.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        #include <unistd.h>
+        int fsync(int descriptor) {
+            char link[64], path[4096] = {0};
+            sprintf(link, "/proc/self/fd/%d", descriptor);
+            if (readlink(link, path, sizeof path - 1) < 0 || !strstr(path, "/app")) return 0;
+            errno = atoi(getenv("SYNC_ERROR"));
+            return -1;
+        }"#;
+    let sandbox = with_files(&[("../refuser.c", REFUSER)]);
+    let library = sandbox.base.join("refuser.so");
+    let mut compile = sandbox.program("cc");
+    assert!(compile.args(["-shared", "-fPIC", "../refuser.c", "-o"]).arg(&library).status().unwrap().success());
+    let client = |error: rustix::io::Errno| {
+        let code = error.raw_os_error().to_string();
+        Client::start(sandbox.command(&["run"]).env("LD_PRELOAD", &library).env("SYNC_ERROR", code))
+    };
+    client(rustix::io::Errno::NOTSUP).ok("fs_write", writing("d/f", "kept"));
+    assert_eq!(sandbox.read("d/f"), "kept");
+    assert_contains(&client(rustix::io::Errno::IO).err("fs_write", writing("d/g", "lost")), "Input/output error");
 }

@@ -126,3 +126,53 @@ fn a_job_is_within_reach_after_its_project_is_renamed() {
     assert_eq!(agent.ok("shell_bg_log", json!({"jobId": job["jobId"]}))["running"], true);
     assert_eq!(agent.ok("shell_bg_stop", json!({"jobId": job["jobId"]}))["stopped"], true);
 }
+
+#[test]
+fn only_a_background_jobs_input_stays_open() {
+    let sandbox = project(json!({}));
+    let mut client = sandbox.client();
+    let probe = r#"python3 -c 'import select; print("ended" if select.select([0], [], [], 0.2)[0] else "open")'"#;
+    let job = client.ok("shell_bg_start", json!({"command": probe}));
+    assert_eq!(outcome(&mut client, &job)["stdout"], "open");
+    assert_eq!(raw(&mut client, probe)["stdout"], "ended");
+}
+
+/// Starts a child in a session of its own, which ignores TERM and writes its id to `file`.
+fn launcher(file: &str, options: &str, afterwards: &str) -> Value {
+    let child = format!(r#"["/bin/sh", "-c", "trap \"\" TERM; echo $$ > {file}; exec /bin/sleep 600"]"#);
+    let script = format!("import subprocess; child = subprocess.Popen({child}, start_new_session=True, {options})");
+    json!({"command": format!("python3 -c '{script}; {afterwards}'")})
+}
+
+#[test]
+fn stopping_ends_a_detached_child_and_no_other_jobs() {
+    let sandbox = project(json!({}));
+    let mut client = sandbox.client();
+    client.ok("shell_bg_start", launcher("bystander", "", "pass"));
+    for (file, options, launcher_exits) in [("waited", "", false), ("bare", "env={}", false), ("orphan", "", true)] {
+        let job =
+            client.ok("shell_bg_start", launcher(file, options, if launcher_exits { "pass" } else { "child.wait()" }));
+        let pid = line_of(&sandbox, file);
+        if launcher_exits {
+            outcome(&mut client, &job);
+        }
+        assert_eq!(client.ok("shell_bg_stop", json!({"jobId": job["jobId"]}))["stopped"], true, "{file}");
+        assert_ends(&pid);
+    }
+    assert!(is_alive(&line_of(&sandbox, "bystander")));
+}
+
+#[test]
+fn a_detached_child_ends_with_the_server() {
+    for is_killed in [false, true] {
+        let sandbox = project(json!({}));
+        let mut client = sandbox.client();
+        client.ok("shell_raw", launcher("pid", "", "pass"));
+        let pid = line_of(&sandbox, "pid");
+        if is_killed {
+            client.process.kill().unwrap();
+        }
+        drop(client);
+        assert_ends(&pid);
+    }
+}

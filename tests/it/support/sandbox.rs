@@ -83,6 +83,13 @@ impl Sandbox {
         command
     }
 
+    /// The binary, started by a shell that first runs `preamble`, such as `umask 077`.
+    pub fn command_after(&self, preamble: &str, arguments: &[&str]) -> Command {
+        let mut command = self.program("sh");
+        command.args(["-c", &format!("{preamble}; exec \"$0\" \"$@\""), BINARY]).args(arguments);
+        command
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Output {
         self.command(arguments).output().unwrap()
     }
@@ -109,11 +116,13 @@ impl Sandbox {
 
     /// Ends the shared server with SIGKILL, waits until it is gone, and returns its PID.
     pub fn kill_server(&self) -> u32 {
-        let status = self.status();
-        let pid = status["pid"].as_u64().unwrap() as u32;
-        let mut connection = std::os::unix::net::UnixStream::connect(status["socket"].as_str().unwrap()).unwrap();
+        let pid = self.status()["pid"].as_u64().unwrap() as u32;
         super::signal(pid, "KILL");
-        _ = std::io::Read::read_to_end(&mut connection, &mut Vec::new());
+        // A zombie's sockets stay open until its last thread has ended, and until then its state has an `l`.
+        super::eventually("the server is gone", || {
+            let state = self.program("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+            state.is_empty() || (state.contains(&b'Z') && !state.contains(&b'l'))
+        });
         pid
     }
 

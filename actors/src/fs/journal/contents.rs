@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, params};
 
 use super::{Journal, execute};
-use crate::Result;
 use crate::fs::Version;
+use crate::{Result, durable};
 
 const LARGE_BYTES: usize = 128 << 10;
 
@@ -51,8 +51,8 @@ impl Contents {
         let mut file = File::options().create(true).write(true).truncate(false).open(path)?;
         file.write_all(bytes)?;
         if synced {
-            file.sync_all()?;
-            File::open(&self.folder)?.sync_all()?;
+            durable::sync(&file)?;
+            durable::sync(&File::open(&self.folder)?)?;
         }
         Ok(())
     }

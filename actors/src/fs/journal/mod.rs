@@ -7,13 +7,16 @@ mod record;
 
 use std::ffi::OsString;
 use std::fmt::{self, Display};
+use std::fs::File;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OpenFlags, Params, Row, ToSql, Transaction, TransactionBehavior};
 use schemars::JsonSchema;
@@ -24,6 +27,7 @@ pub use history::{Change, Cursor, Record};
 use self::contents::Contents;
 use super::Version;
 use crate::error::clip;
+use crate::home::{FileId, create_private_dir};
 use crate::{Error, Result, sqlite_file};
 
 pub const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
@@ -68,7 +72,9 @@ impl Display for ChangeId {
 /// Every method blocks. The file is made by the first change or lease, under the write lock.
 pub struct Journal {
     path: PathBuf,
-    connection: Mutex<Option<Connection>>,
+    connection: Mutex<Option<Open>>,
+    /// The last id given. A journal that is begun anew counts on from it, so that no old id names a new change.
+    last_id: AtomicI64,
     contents: Contents,
     /// When it was last pruned, and the bytes added since.
     growth: Mutex<Option<(Instant, usize)>>,
@@ -76,11 +82,17 @@ pub struct Journal {
     pub turn: Arc<tokio::sync::Mutex<()>>,
 }
 
+struct Open {
+    connection: Connection,
+    file: Option<FileId>,
+}
+
 impl Journal {
     pub fn new(state_dir: &Path) -> Self {
         Self {
             path: state_dir.join("journal.db"),
             connection: Mutex::default(),
+            last_id: AtomicI64::new(0),
             contents: Contents { folder: state_dir.join("journal-contents") },
             growth: Mutex::default(),
             turn: Arc::default(),
@@ -89,10 +101,18 @@ impl Journal {
 
     /// Gives the default where there is no journal yet.
     fn read<T: Default>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        if self.connection.lock().is_none() && !self.path.exists() {
-            return Ok(T::default());
-        }
-        self.connected(|connection| work(connection))
+        let mut slot = self.current();
+        let done = match &*slot {
+            Some(open) => work(&open.connection),
+            None if !self.path.exists() => Ok(T::default()),
+            None => match self.open() {
+                Ok(open) => work(&slot.insert(open).connection),
+                // Leases still bind a delete that makes room.
+                Err(_) => open_on_full_disk(&self.path)
+                    .and_then(|alone| if has_tables(&alone)? { work(&alone) } else { Ok(T::default()) }),
+            },
+        };
+        done.map_err(|error| self.failure(&error))
     }
 
     fn write<T>(&self, work: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {
@@ -100,15 +120,43 @@ impl Journal {
     }
 
     fn connected<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let mut slot = self.connection.lock();
-        let done = match &mut *slot {
-            Some(connection) => work(connection),
-            None => open(&self.path).and_then(|connection| work(slot.insert(connection))),
+        let mut slot = self.current();
+        let open = match &mut *slot {
+            Some(open) => open,
+            None => {
+                self.path.parent().map(create_private_dir).transpose()?;
+                slot.insert(self.open().map_err(|error| self.failure(&error))?)
+            }
         };
-        done.map_err(|error| {
-            Error::failed(format!("The journal {} failed: {error}", self.path.display()))
-                .hint("Files change only if it works: make room on its disk, or delete it if it is damaged.")
-        })
+        work(&mut open.connection).map_err(|error| self.failure(&error))
+    }
+
+    /// The connection, unless its file has been deleted or replaced.
+    fn current(&self) -> MutexGuard<'_, Option<Open>> {
+        let mut slot = self.connection.lock();
+        slot.take_if(|open| open.file != FileId::at(&self.path));
+        slot
+    }
+
+    fn open(&self) -> rusqlite::Result<Open> {
+        // Servers take turns, so that none removes the side files of a journal that another has just made.
+        let turn = self.path.parent().and_then(|folder| File::open(folder).ok()).filter(|folder| folder.lock().is_ok());
+        if !self.path.exists() {
+            // Another server may still hold these open, and SQLite would then take them for the new journal's.
+            for side_file in ["db-wal", "db-shm"] {
+                _ = std::fs::remove_file(self.path.with_extension(side_file));
+            }
+        }
+        let opened = open(&self.path).map(|connection| Open { connection, file: FileId::at(&self.path) });
+        turn.inspect(|folder| _ = folder.unlock());
+        opened
+    }
+
+    fn failure(&self, error: &rusqlite::Error) -> Error {
+        Error::failed(format!("The journal {} failed: {error}", self.path.display())).hint(
+            "Files change only if it works. If its disk is full, make room: fs_delete with `permanent` still works. \
+             If it is damaged, delete it, which loses undo and leases.",
+        )
     }
 
     fn rows<T>(&self, sql: &str, params: impl Params, row: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
@@ -123,12 +171,29 @@ fn open(path: &Path) -> rusqlite::Result<Connection> {
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432",
     )?;
-    if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? == 0 {
+    if !has_tables(&connection)? {
         in_transaction(&mut connection, |transaction| {
             transaction.execute_batch(concat!(include_str!("schema.sql"), "PRAGMA user_version = 1"))
         })?;
     }
     Ok(connection)
+}
+
+/// A connection that others can share needs a file for its index. This one keeps that in memory and shuts them out.
+fn open_on_full_disk(path: &Path) -> rusqlite::Result<Connection> {
+    if !path.with_extension("db-wal").exists() {
+        // Not even an empty log could be made. Without one nobody can be writing, and the file holds everything.
+        let uri = format!("file:{}?immutable=1", percent_encode(path.as_os_str().as_bytes(), NON_ALPHANUMERIC));
+        return sqlite_file::open(uri.as_ref(), OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI);
+    }
+    let connection = sqlite_file::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+    Ok(connection)
+}
+
+fn has_tables(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0)).map(|version| version != 0)
 }
 
 fn in_transaction<T>(

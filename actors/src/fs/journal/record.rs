@@ -1,6 +1,7 @@
 //! Adding to the journal, and keeping it within its bounds.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -33,7 +34,7 @@ impl Journal {
                 for (version, bytes) in draft.contents.iter().filter(|_| draft.secret_addition.is_none()) {
                     self.contents.keep(transaction, *version, bytes, is_last_copy)?;
                 }
-                insert(transaction, call, draft)
+                self.insert(transaction, call, draft)
             });
             if is_last_copy {
                 connection.execute_batch("PRAGMA synchronous = NORMAL")?;
@@ -50,7 +51,7 @@ impl Journal {
     pub fn add_outside(&self, call: &Call, steps: Vec<Step>) -> Result<()> {
         let draft = Draft { steps, ..Draft::new(Action::Outside, &call.project.checkout) };
         self.make_room(&draft)?;
-        self.write(|transaction| insert(transaction, call, &draft).map(drop))
+        self.write(|transaction| self.insert(transaction, call, &draft).map(drop))
     }
 
     /// Keeps those steps of unfinished changes that reached the disk, and says whether there was such a change.
@@ -92,6 +93,12 @@ impl Journal {
         })
     }
 
+    fn insert(&self, connection: &Connection, call: &Call, draft: &Draft) -> rusqlite::Result<ChangeId> {
+        let id = insert(connection, self.last_id.load(Ordering::Relaxed), call, draft)?;
+        self.last_id.store(id.0, Ordering::Relaxed);
+        Ok(id)
+    }
+
     fn make_room(&self, draft: &Draft) -> Result<()> {
         let added = draft.contents.values().map(Vec::len).sum::<usize>() + draft.steps.len() * BYTES_PER_STEP;
         let mut growth = self.growth.lock();
@@ -108,13 +115,14 @@ impl Journal {
     }
 }
 
-fn insert(connection: &Connection, call: &Call, draft: &Draft) -> rusqlite::Result<ChangeId> {
+fn insert(connection: &Connection, last_id: i64, call: &Call, draft: &Draft) -> rusqlite::Result<ChangeId> {
     let agent = Some(&call.agent).filter(|_| draft.action != Action::Outside);
     execute(
         connection,
-        "INSERT INTO changes (time, agent_id, agent, project, action, path, destination, undoes, pending)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO changes (id, time, agent_id, agent, project, action, path, destination, undoes, pending)
+         VALUES (max(?, ifnull((SELECT max(id) FROM changes), 0)) + 1, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
+            last_id,
             Timestamp::now().as_microsecond(),
             agent.map(|agent| &agent.id.0),
             agent.map(|agent| &agent.name),

@@ -58,6 +58,10 @@ impl Operation for Delete {
         Ok(vec![access.door.enter_unfollowed(&self.path)?.real])
     }
 
+    fn erases(&self) -> bool {
+        self.permanent
+    }
+
     fn draft(&self, access: &Access) -> Result<Draft> {
         let top = access.door.enter_unfollowed(&self.path)?;
         top.check_not_root()?;

@@ -126,6 +126,7 @@ impl Attempt {
             .args(selection.head.map(|id| id.to_string()));
         command.current_dir(&repository.top).env_clear().envs(trace).envs(variables.cloned()).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(lock);
+        call.caller.origin.umask.impose(&mut command);
         let script = command.spawn().context("Cannot run git")?;
         let group = script.id().and_then(|id| Pid::from_raw(id.cast_signed()));
         Ok(Self { script, group, scratch, index, is_copy_exact, was_interrupted: false, _note: note })

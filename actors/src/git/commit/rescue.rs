@@ -112,7 +112,7 @@ fn write(path: &Path, content: Option<(Vec<u8>, Permissions)>) -> io::Result<()>
     let mut file = tempfile::Builder::new().prefix(&temporary_name()).rand_bytes(0).tempfile_in(folder)?;
     file.write_all(&bytes)?;
     file.as_file().set_permissions(permissions)?;
-    file.as_file().sync_all()?;
+    crate::durable::sync(file.as_file())?;
     file.persist(path)?;
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! The connections to one file: a single writer with a queue, and a few readers beside it.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Store, connection, failure};
 use crate::Result;
+use crate::home::FileId;
 use crate::work::Work;
 
 /// Most reads take less time than a hop to another thread and back. One that outlasts this starts again there.
@@ -28,8 +28,8 @@ pub struct Database {
     slow_reads: Arc<Semaphore>,
 }
 
-/// The device and inode at the path, if any. A connection to a file that was deleted or replaced is of no use.
-type File = Option<(u64, u64)>;
+/// What is at the path, if anything. A connection to a file that was deleted or replaced is of no use.
+type File = Option<FileId>;
 
 struct Open {
     connection: Connection,
@@ -94,7 +94,7 @@ impl Database {
     }
 
     fn file(&self) -> File {
-        self.path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+        FileId::at(&self.path)
     }
 
     fn forget(&self, writer: &mut Option<Open>) {
