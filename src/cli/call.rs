@@ -51,11 +51,12 @@ impl Call {
         let agent = origin.agent_name().map(String::from);
         on_one_thread(async {
             let place = Place::of(&source)?;
+            place.await_repair();
             let in_workspace = source.workspace || !has_own_settings(&source, &place);
             if in_workspace {
                 let (origin, agent, tool, arguments) = (origin.clone(), agent.clone(), tool.clone(), arguments.clone());
                 let purpose = Purpose::Call { origin, audience: Audience::Programs, agent, tool, arguments };
-                if source.workspace {
+                if source.workspace && !place.lacks_room() {
                     return show(control::ask_or_start(&place, &purpose).await?.answer);
                 } else if let Some(output) = control::ask(&place.socket(), &purpose).await? {
                     return show(output);

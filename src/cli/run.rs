@@ -11,12 +11,13 @@ use rmcp::model::InitializeRequestParams;
 
 use super::Target;
 use crate::config::Source;
-use crate::daemon::host::{self, Host, Settings};
-use crate::daemon::pipe;
+use crate::daemon::host::{Host, Settings};
 use crate::daemon::place::Place;
+use crate::daemon::{pipe, shared};
 use crate::http::Address;
 use crate::lifecycle::{on_all_cores, on_one_thread, termination};
 use crate::mcp::lines::{self, Inlet, Outlet};
+use crate::mcp::roots::Greeting;
 use crate::mcp::{Naming, Session, roots, transport};
 
 #[derive(Args)]
@@ -48,13 +49,13 @@ impl Run {
         let source = self.target.source()?;
         let address = Address { host: self.host, port: self.port, or_any_port: false };
         if source.workspace && self.http {
-            return on_all_cores(host::serve(Place::of(&source)?, Some(address)));
+            return on_all_cores(shared::serve(Place::of(&source)?, Some(address)));
         }
         if source.root_is_accidental() && !self.http {
             return on_one_thread(serve_client_root(source, address));
         }
         if source.workspace {
-            return on_one_thread(async { attach(source, lines::of_stdio()?, None).await });
+            return on_one_thread(async { attach(source, address, lines::of_stdio()?, None).await });
         }
         let settings = Settings::load(&source)?;
         if self.http || settings.workspace.http.preferred {
@@ -65,9 +66,21 @@ impl Run {
     }
 }
 
-async fn attach(source: Source, (inlet, outlet): (Inlet, Outlet), greeted: Option<Vec<u8>>) -> Result<()> {
+async fn attach(
+    source: Source,
+    address: Address,
+    (inlet, outlet): (Inlet, Outlet),
+    greeting: Option<Greeting>,
+) -> Result<()> {
+    let place = Place::of(&source)?;
+    place.await_repair();
+    if place.lacks_room() {
+        tracing::warn!("The disk has no room for {}, so this agent gets a server of its own", place.folder.display());
+        let handshake = greeting.map(|greeting| greeting.handshake);
+        return serve_stdio(Settings::load(&source)?, address, (inlet, outlet), handshake).await;
+    }
     let origin = Origin { folder: source.working_folder(), ..Origin::of_this_process(source.flags.clone())? };
-    pipe::relay(Place::of(&source)?, origin, inlet, outlet, greeted).await
+    pipe::relay(place, origin, inlet, outlet, greeting.map(|greeting| greeting.handshake_line)).await
 }
 
 async fn serve_client_root(mut source: Source, address: Address) -> Result<()> {
@@ -76,7 +89,7 @@ async fn serve_client_root(mut source: Source, address: Address) -> Result<()> {
     let greeting = roots::ask(&mut inlet, &outlet, refusal).await?;
     source.folder = greeting.root.canonicalize()?;
     if source.workspace {
-        return attach(source, (inlet, outlet), Some(greeting.handshake_line)).await;
+        return attach(source, address, (inlet, outlet), Some(greeting)).await;
     }
     let settings = Settings::load(&source)?;
     serve_stdio(settings, address, (inlet, outlet), Some(greeting.handshake)).await

@@ -6,19 +6,18 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use better_mcp_actors::Result;
+use better_mcp_actors::umask::Umask;
 use clap::Args;
-use rustix::process::{Resource, getrlimit, setrlimit};
 
 use super::{Target, say, status};
+use crate::daemon::options::Options;
 use crate::daemon::place::Place;
 use crate::daemon::protocol::{Presence, Purpose};
-use crate::daemon::{control, host};
+use crate::daemon::{allowance, control, shared};
 use crate::lifecycle::{on_all_cores, on_one_thread};
 
 /// How much of the log's past `logs` shows.
 const RECENT_BYTES: u64 = 16 << 10;
-/// Each agent, job and open file takes descriptors, and the usual soft limit is 256 or 1,024.
-const WANTED_DESCRIPTORS: u64 = 10_240;
 
 #[derive(Args)]
 pub struct Start {
@@ -43,14 +42,28 @@ impl Start {
         Ok(())
     }
 
-    pub fn restart(self) -> Result<()> {
+    /// Each flag that is not given stays as the last server had it.
+    pub fn restart(mut self) -> Result<()> {
+        let place = Place::of(&self.target.source()?)?;
+        place.await_repair();
+        let last = Options::recall(&place);
         stop(&self.target)?;
+        self.host = self.host.or(last.host);
+        self.port = self.port.or(last.port);
+        let target = &mut self.target;
+        // With `--tools memory` alone it would be the stand-alone server.
+        target.workspace = place.source.workspace;
+        target.config = target.config.take().or(last.config_file.filter(|file| file.exists()));
+        target.root = target.root.take().or(last.root);
+        target.tools = target.tools.take().or(last.flags.tools);
+        target.read_only |= last.flags.read_only;
         self.run()
     }
 
     fn serve_http(&self, place: &Place) -> Result<Presence> {
         let was_running = place.pid().is_some();
-        let purpose = Purpose::ServeHttp { host: self.host.clone(), port: self.port };
+        let (host, flags) = (self.host.clone(), place.source.flags.clone());
+        let purpose = Purpose::ServeHttp { host, port: self.port, flags, umask: Umask::default() };
         let served = on_one_thread(async { Ok(control::ask_or_start(place, &purpose).await?.answer) });
         if served.is_err() && !was_running {
             place.stop()?;
@@ -97,15 +110,10 @@ impl Serve {
             return control::detach();
         }
         _ = rustix::process::setsid();
-        let mut descriptors = getrlimit(Resource::Nofile);
-        descriptors.current =
-            descriptors.current.map(|soft| soft.max(WANTED_DESCRIPTORS).min(descriptors.maximum.unwrap_or(u64::MAX)));
-        _ = setrlimit(Resource::Nofile, descriptors);
+        allowance::widen();
         let place = Place::of(&self.target.source()?)?;
-        // The server outlives its starter, whose folder may be removed.
-        std::env::set_current_dir(&place.root)?;
         crate::logging::to_file(&place.locations.log)?;
-        on_all_cores(host::serve(place, None))
+        on_all_cores(shared::serve(place, None))
     }
 }
 

@@ -42,6 +42,7 @@ impl Status {
 
 async fn report(place: &Place) -> Result<Value> {
     let mut report = json!({"status": "STOPPED", "running": false, "root": place.root, "database": place.locations.db, "log": place.locations.log});
+    place.await_repair();
     let Some(presence) = control::ask::<Presence>(&place.socket(), &Purpose::Status).await? else { return Ok(report) };
     let running = json!({"status": "RUNNING", "running": true, "health": "ok", "socket": place.socket()});
     for (key, value) in [running, json!(presence)].iter().filter_map(Value::as_object).flatten() {
@@ -64,6 +65,7 @@ fn show(report: &Value) {
         ("Log", "log"),
         ("Health", "health"),
         ("Config problem", "configProblem"),
+        ("Warning", "warning"),
     ];
     for (label, key) in facts.into_iter().filter(|(_, key)| !report[key].is_null()) {
         say(format_args!("{label}: {}", plain(&report[key])));

@@ -20,7 +20,7 @@ use super::{launch, socket};
 use crate::mcp::lines::{self, Inlet, Line, Outlet};
 
 /// A server may exit, idle or outdated, just as a client arrives.
-const ATTEMPTS: usize = 5;
+pub(super) const ATTEMPTS: usize = 5;
 
 /// An answer, and the connection that it came on.
 pub struct Exchange<T> {
@@ -49,6 +49,7 @@ pub async fn ask<T: DeserializeOwned>(socket: &Path, purpose: &Purpose) -> Resul
 
 /// The sockets of the workspace's running servers, shared and private.
 pub fn running_servers(place: &Place) -> Vec<PathBuf> {
+    place.await_repair();
     place.sockets().into_iter().filter(|socket| socket::connect_blocking(socket).is_ok()).collect()
 }
 
@@ -67,6 +68,10 @@ async fn exchange<T: DeserializeOwned>(
     config_file: Option<PathBuf>,
     purpose: &Purpose,
 ) -> Result<Option<Exchange<T>>> {
+    if let Some(owner) = socket::peer_uid(&stream).filter(|uid| *uid != rustix::process::geteuid().as_raw()) {
+        return Err(Error::denied(format!("The server in this BETTER_MCP_HOME is another Unix user's (uid {owner})"))
+            .hint("Run as that user, or set BETTER_MCP_HOME to a folder of your own."));
+    }
     let (mut inlet, outlet) = lines::of_socket(stream, usize::MAX);
     if outlet.send(&Hello { version: VERSION.into(), config_file, purpose }).await.is_err() {
         return Ok(None);

@@ -1,7 +1,8 @@
-//! A running server process: what it listens on, whom it lets in, and when it exits.
+//! A running server process: what it listens on, whom it lets in, and when it makes way for another.
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use better_mcp_actors::agent::{Arrival, Identity, Origin};
@@ -11,23 +12,29 @@ use better_mcp_actors::home::resolve_existing;
 use better_mcp_actors::reply::Output;
 use better_mcp_actors::settings::{Flags, Workspace};
 use better_mcp_actors::tool::Audience;
+use better_mcp_actors::umask::Umask;
 use better_mcp_actors::{Error, Result, Server, VERSION};
 use serde::Serialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 use tokio::net::UnixStream;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
+use super::allowance::Allowance;
+use super::ancestry;
+use super::options::Options;
 use super::place::Place;
-use super::protocol::{Answer, Hello, Presence, Purpose};
+use super::protocol::{Answer, Hello, LEAVING, Presence, Purpose};
 use super::socket::Listener;
-use super::{ancestry, launch, settings_watch};
 use crate::config::Source;
 use crate::http::{self, Address};
 use crate::mcp::lines::{self, Line, MAX_MESSAGE_BYTES, Outlet};
 use crate::mcp::{Naming, Session, transport};
 
 const IDLE_SECONDS: u64 = 600;
+/// How long a server that makes way waits for its agents to hang up.
+const LEAVING_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a server starts with.
 pub struct Settings {
@@ -49,19 +56,29 @@ pub struct Host {
     pub server: Server,
     /// This process, for whom HTTP callers act.
     origin: Arc<Origin>,
-    http: OnceCell<http::Service>,
-    exit: CancellationToken,
+    http: OnceCell<(http::Service, Options)>,
+    /// `None` for a private server.
+    place: Option<Place>,
+    has_had_visitor: AtomicBool,
+    /// Fires when it has decided to make way for another server.
+    leaving: CancellationToken,
 }
 
 impl Host {
+    /// Starts a private server.
     pub async fn start(settings: Settings, flags: Flags) -> Result<Arc<Self>> {
+        Self::start_at(None, settings, flags).await
+    }
+
+    pub(super) async fn start_at(place: Option<Place>, settings: Settings, flags: Flags) -> Result<Arc<Self>> {
         let Settings { source, workspace, read_from } = settings;
         let origin = Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(flags)? });
         let server = Server::start(workspace).await?;
         if let Some(read_from) = read_from {
             server.reload_with(read_from, move || source.load());
         }
-        Ok(Arc::new(Self { server, origin, http: OnceCell::new(), exit: CancellationToken::new() }))
+        let (http, has_had_visitor, leaving) = Default::default();
+        Ok(Arc::new(Self { server, origin, http, place, has_had_visitor, leaving }))
     }
 
     pub fn origin(&self) -> Arc<Origin> {
@@ -70,8 +87,36 @@ impl Host {
 
     /// Starts the HTTP side unless it runs already.
     pub async fn serve_http(&self, address: Address) -> Result<&http::Service> {
-        let origin = Origin { folder: self.server.workspace().root.clone(), ..Origin::clone(&self.origin) };
-        self.http.get_or_try_init(|| http::Service::start(self.server.clone(), Arc::new(origin), address)).await
+        self.serve_http_as(address, self.origin.flags.clone(), self.origin.umask).await
+    }
+
+    async fn serve_http_as(&self, address: Address, flags: Flags, umask: Umask) -> Result<&http::Service> {
+        let start = async || {
+            let folder = self.server.workspace().root.clone();
+            let origin = Origin { folder, flags: flags.clone(), umask, ..Origin::clone(&self.origin) };
+            let (host, port) = (address.host.clone(), address.port);
+            let service = http::Service::start(self.server.clone(), Arc::new(origin), address).await?;
+            let options =
+                Options { host, port: port.map(|_| service.port()), flags: flags.clone(), ..Options::default() };
+            Ok::<_, Error>((service, options))
+        };
+        let (service, Options { flags: in_force, .. }) = self.http.get_or_try_init(start).await?;
+        if (flags.read_only && !in_force.read_only) || (flags.tools.is_some() && flags.tools != in_force.tools) {
+            return Err(Error::conflict("The server already serves HTTP without this --read-only or --tools")
+                .hint("Pass them to `better-mcp restart`."));
+        }
+        self.store_options();
+        Ok(service)
+    }
+
+    fn http(&self) -> Option<&http::Service> {
+        self.http.get().map(|(service, _)| service)
+    }
+
+    pub(super) fn store_options(&self) {
+        let Some(place) = &self.place else { return };
+        let of_http = self.http.get().map(|(_, options)| options.clone()).unwrap_or_default();
+        Options { config_file: place.source.named_config(), root: place.named_root(), ..of_http }.store(place);
     }
 
     /// Lets a person reach a private server, until the future is dropped.
@@ -82,7 +127,7 @@ impl Host {
 
     pub async fn shut_down(&self) {
         let http = async {
-            if let Some(http) = self.http.get() {
+            if let Some(http) = self.http() {
                 http.stop().await;
             }
         };
@@ -90,7 +135,7 @@ impl Host {
         tokio::join!(biased; self.server.shut_down(), http);
     }
 
-    async fn accept(self: &Arc<Self>, listener: &Listener) {
+    pub(super) async fn accept(self: &Arc<Self>, listener: &Listener) {
         loop {
             tokio::spawn(self.clone().converse(listener.accept().await));
         }
@@ -102,16 +147,17 @@ impl Host {
         let (mut inlet, outlet) = lines::of_socket(stream, MAX_MESSAGE_BYTES);
         let Some(Line::Whole(line)) = inlet.next().await else { return };
         let Ok(hello) = serde_json::from_slice::<Hello<&RawValue>>(&line) else { return };
-        if hello.version != VERSION && self.is_replaceable() {
-            tracing::info!("Making way for version {}", hello.version);
+        let awake = self.server.keep_awake();
+        let unreadable = format!("The server is version {VERSION} and in use; `better-mcp restart` replaces it");
+        let purpose = serde_json::from_str(hello.purpose.get()).context(unreadable);
+        if self.makes_way(&hello.version, purpose.as_ref().ok()).await {
             _ = outlet.send(&Answer::<()>::Retiring).await;
-            self.exit.cancel();
+            self.server.begin_stopping();
+            self.leaving.cancel();
+            drop(awake);
             // The client waits for the connection to close, which it does with the process.
             return std::future::pending().await;
         }
-        let _awake = self.server.keep_awake();
-        let unreadable = format!("The server is version {VERSION} and in use; `better-mcp restart` replaces it");
-        let purpose = serde_json::from_str(hello.purpose.get()).context(unreadable);
         // A newcomer may work in a project that is new, or name a config that is, of which no watch would tell.
         if matches!(purpose, Ok(Purpose::Attach { .. })) || hello.config_file.is_some() {
             self.server.reload().await;
@@ -120,11 +166,14 @@ impl Host {
             return answer::<()>(&outlet, Err(error)).await;
         }
         match purpose {
-            Ok(Purpose::Attach { origin, id, name, standing }) => {
+            Ok(Purpose::Attach { origin, id, name, standing, .. }) => {
                 answer(&outlet, Ok(())).await;
                 let session =
                     Session::new(self.server.clone(), Arc::new(origin), Naming::Connection { id, name, standing });
-                transport::serve(session.through_pipe(outlet.clone()), inlet, outlet, None).await;
+                tokio::select! {
+                    () = transport::serve(session.through_pipe(outlet.clone()), inlet, outlet.clone(), None) => {}
+                    () = self.announce_leaving(&outlet) => {}
+                }
             }
             Ok(Purpose::Call { mut origin, audience, agent, tool, arguments }) => {
                 origin.flags.read_only |= is_own_job && audience == Audience::Person;
@@ -135,17 +184,19 @@ impl Host {
                     _ = inlet.next() => {}
                 }
             }
-            Ok(Purpose::Status) => answer(&outlet, Ok(self.presence())).await,
-            Ok(Purpose::ServeHttp { host, port }) => {
-                let served = self.serve_http(Address { host, port, or_any_port: port.is_none() }).await;
-                answer(&outlet, served.map(|_| self.presence())).await;
+            Ok(Purpose::Status) => answer(&outlet, Ok(self.presence().await)).await,
+            Ok(Purpose::ServeHttp { host, port, flags, umask }) => {
+                let served =
+                    self.serve_http_as(Address { host, port, or_any_port: port.is_none() }, flags, umask).await;
+                let presence = self.presence().await;
+                answer(&outlet, served.map(|_| presence)).await;
             }
             Ok(Purpose::SignIn) if is_own_job => {
                 answer::<()>(&outlet, Err(Error::denied("Only a person signs in; run this in your own terminal")))
                     .await;
             }
             Ok(Purpose::SignIn) => {
-                let link = self.http.get().map(http::Service::sign_in_link);
+                let link = self.http().map(http::Service::sign_in_link);
                 answer(&outlet, link.ok_or_else(|| Error::failed("The server is not serving HTTP"))).await;
             }
             Err(error) => answer::<()>(&outlet, Err(error)).await,
@@ -164,61 +215,77 @@ impl Host {
             .hint("Leave out --config, or end that server with `better-mcp stop`."))
     }
 
-    fn presence(&self) -> Presence {
+    async fn presence(&self) -> Presence {
         Presence {
             pid: std::process::id(),
             version: VERSION.into(),
             root: self.server.workspace().root.clone(),
-            url: self.http.get().map(|http| http.url.clone()),
+            url: self.http().map(|http| http.url.clone()),
             config_problem: self.server.config_problem(),
+            warning: self.server.rival_warning().await.map(|warning| warning.to_string()),
         }
     }
 
-    /// A server with an HTTP side was started on purpose, and stays until it is stopped.
-    fn is_replaceable(&self) -> bool {
-        self.server.workspace().shared && self.http.get().is_none() && *self.server.wakefulness().borrow() == 0
+    /// Whether to exit, so that this visitor starts a server of its own version or with its own limits.
+    async fn makes_way(&self, version: &str, purpose: Option<&Purpose>) -> bool {
+        // The first visitor has started this server, and would only start the same again: its binary may have been
+        // replaced since it was launched.
+        let is_first = !self.has_had_visitor.swap(true, Ordering::SeqCst);
+        let is_other_version = version != VERSION && !is_first;
+        let is_less_limited = matches!(purpose, Some(Purpose::Attach { allowance, .. })
+            if allowance.exceeds(&Allowance::of_this_process()));
+        // A server with an HTTP side was started on purpose, and stays until it is stopped.
+        if self.place.is_none() || self.http().is_some() {
+            false
+        } else if self.leaving.is_cancelled() {
+            true
+        } else if is_other_version && *self.server.wakefulness().borrow() == 1 {
+            tracing::info!("Making way for version {version}");
+            true
+        } else if is_less_limited && self.server.is_at_rest().await {
+            tracing::info!("Making way for a server without the limits or low priority that this one inherited");
+            true
+        } else {
+            if is_less_limited {
+                tracing::warn!(
+                    "Commands have the limits or low priority of the first agent until `better-mcp restart`"
+                );
+            }
+            false
+        }
     }
 
-    async fn until_idle(&self) {
+    /// Never returns.
+    async fn announce_leaving(&self, pipe: &Outlet) {
+        self.leaving.cancelled().await;
+        _ = pipe.send(&json!({"jsonrpc": "2.0", "method": LEAVING})).await;
+        std::future::pending().await
+    }
+
+    /// Returns once it has made way and its agents have hung up, so that no request is lost on its way here.
+    pub(super) async fn until_replaced(&self) {
+        self.leaving.cancelled().await;
+        _ = tokio::time::timeout(LEAVING_PATIENCE, self.server.wakefulness().wait_for(|awake| *awake == 0)).await;
+    }
+
+    /// Whether no agent, job or HTTP caller needs it.
+    pub(super) fn is_unused(&self) -> bool {
+        self.http().is_none() && *self.server.wakefulness().borrow() == 0
+    }
+
+    pub(super) async fn until_idle(&self) {
         let asked = std::env::var("BETTER_MCP_IDLE_SECONDS").ok().and_then(|seconds| seconds.parse().ok());
         let patience = Duration::from_secs(asked.unwrap_or(IDLE_SECONDS));
         let mut wakefulness = self.server.wakefulness();
         loop {
             if tokio::time::timeout(patience, wakefulness.changed()).await.is_err() {
-                if self.http.get().is_none() && *wakefulness.borrow() == 0 {
+                if self.is_unused() {
                     return;
                 }
                 _ = wakefulness.changed().await;
             }
         }
     }
-}
-
-/// Serves the place until it is told to stop or, with no HTTP side, has been idle. With no `http` it is in the background.
-pub async fn serve(place: Place, http: Option<Address>) -> Result<()> {
-    let termination = crate::lifecycle::termination()?;
-    let settings = Settings::load(&place.source)?;
-    let _tenancy = place.occupy()?;
-    // The flags of whoever happened to start a background server are not its HTTP callers' business.
-    let flags = if http.is_some() || !place.source.workspace { place.source.flags.clone() } else { Flags::default() };
-    let host = Host::start(settings, flags).await?;
-    let listener = Listener::bind(place.socket())?;
-    match http {
-        Some(address) => host.serve_http(address).await?.announce(),
-        None => launch::report_ready(&place)?,
-    }
-    tracing::info!("better-mcp {VERSION} serves {} as PID {}", place.root.display(), std::process::id());
-    place.source.workspace.then(|| tokio::spawn(settings_watch::follow(host.server.clone())));
-    tokio::select! {
-        () = host.accept(&listener) => {}
-        () = host.until_idle() => {}
-        () = host.exit.cancelled() => {}
-        () = termination => {}
-    }
-    drop(listener);
-    host.shut_down().await;
-    tracing::info!("Stopped");
-    Ok(())
 }
 
 /// One call from a terminal or a script. Calls with no name share one, so that each knows what the last one wrote.

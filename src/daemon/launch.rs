@@ -1,9 +1,12 @@
 //! Starts a workspace's server in the background, one starter at a time.
 
 use std::io::{Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use better_mcp_actors::error::Context;
+use better_mcp_actors::shell::MARK_VARIABLE;
 use better_mcp_actors::{Error, Result};
 use tokio::net::UnixStream;
 
@@ -13,12 +16,16 @@ use super::socket;
 
 /// The server's last words on the standard error that it was started with.
 const READY: &str = "ready\n";
+const PROGRAM: &str = "better-mcp";
+/// The server must find the folders that its starter means by these.
+const FOLDER_VARIABLES: [&str; 2] = ["BETTER_MCP_HOME", "MCP_MEMORY_HOME"];
 
 /// Connects to the server, starting it if none runs.
 pub fn connect_or_start(place: &Place, purpose: &Purpose) -> Result<UnixStream> {
     if let Ok(stream) = socket::connect(&place.socket()) {
         return Ok(stream);
     }
+    place.await_repair();
     let starting = place.open_lock("start.lock")?;
     starting.lock()?;
     if let Ok(stream) = socket::connect(&place.socket()) {
@@ -31,8 +38,18 @@ pub fn connect_or_start(place: &Place, purpose: &Purpose) -> Result<UnixStream> 
 
 fn start(place: &Place, purpose: &Purpose) -> Result<()> {
     let source = &place.source;
-    let mut command = this_program()?;
-    command.args(["serve", "--detach"]).current_dir(&source.folder).env_remove("BETTER_MCP_AGENT");
+    if !place.root.is_dir() {
+        return Err(Error::failed(format!("Cannot start the server: its folder {} is gone", place.root.display())));
+    }
+    let mut command = program_at(place.program.as_deref());
+    // Not in the agent's own folder, which may be gone by now.
+    command.args(["serve", "--detach"]).current_dir(&place.root);
+    // The server is everyone's, and so neither that agent nor a part of the job that may have started it.
+    command.env_remove("BETTER_MCP_AGENT").env_remove(MARK_VARIABLE);
+    for name in FOLDER_VARIABLES {
+        let relative = std::env::var_os(name).filter(|path| !path.is_empty() && Path::new(path).is_relative());
+        command.envs(relative.map(|path| (name, source.folder.join(path))));
+    }
     // Ignore rules and plugins follow the server's variables, so those of an agent that happens to be first stay out.
     if matches!(purpose, Purpose::Attach { .. } | Purpose::Call { .. }) {
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_")) {
@@ -40,7 +57,7 @@ fn start(place: &Place, purpose: &Purpose) -> Result<()> {
         }
     }
     command.args(source.workspace.then_some("--workspace"));
-    for (flag, path) in [("--config", &source.config_file), ("--root", &source.root)] {
+    for (flag, path) in [("--config", source.named_config()), ("--root", place.named_root())] {
         command.args(path.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
     }
     if let Some(tools) = &source.flags.tools {
@@ -65,22 +82,31 @@ fn start(place: &Place, purpose: &Purpose) -> Result<()> {
 /// Runs this command again without `--detach` and leaves it, so that no client counts the server among its children.
 pub fn detach() -> Result<()> {
     let arguments = std::env::args_os().skip(1).filter(|argument| argument != "--detach");
-    this_program()?.args(arguments).spawn().map(drop).context("Cannot start the server")
+    program_at(std::env::current_exe().ok().as_deref())
+        .args(arguments)
+        .spawn()
+        .map(drop)
+        .context("Cannot start the server")
 }
 
 /// Tells the starter that the socket answers, and lets go of it.
 pub fn report_ready(place: &Place) -> Result<()> {
-    let log = crate::logging::open_for_append(&place.locations.log)?;
     _ = std::io::stderr().write_all(READY.as_bytes());
+    send_stderr_to_log(place)
+}
+
+pub fn send_stderr_to_log(place: &Place) -> Result<()> {
+    // A full disk may have no room for the log.
+    let log = crate::logging::open_for_append(&place.locations.log)
+        .or_else(|_| std::fs::File::options().write(true).open("/dev/null"))?;
     Ok(rustix::stdio::dup2_stderr(log).map_err(std::io::Error::from)?)
 }
 
-fn this_program() -> Result<Command> {
-    use std::os::unix::process::CommandExt;
-    let path = std::env::current_exe()?;
-    // After an upgrade in place Linux marks the old path; the new binary is the one to start.
-    let path = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), Into::into);
-    let mut command = Command::new(path);
-    command.arg0("better-mcp");
-    Ok(command)
+/// The program at `path`. Where an upgrade has removed that, as Homebrew's does, the one that this was started as.
+fn program_at(path: Option<&Path>) -> Command {
+    let started_as = std::env::args_os().next().map(PathBuf::from);
+    let found = [path, started_as.as_deref()].into_iter().flatten().find(|path| path.is_absolute() && path.is_file());
+    let mut command = Command::new(found.unwrap_or(Path::new(PROGRAM)));
+    command.arg0(PROGRAM);
+    command
 }

@@ -1,12 +1,16 @@
 //! The shared server of a workspace: where it lives, how it is started and reached, and the pipe that attaches to it.
 
+pub mod allowance;
 mod ancestry;
 pub mod control;
 pub mod host;
 mod launch;
+pub mod options;
 pub mod pipe;
 pub mod place;
 pub mod protocol;
 mod questions;
 mod settings_watch;
+pub mod shared;
 mod socket;
+mod tenancy;

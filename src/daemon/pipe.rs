@@ -4,15 +4,16 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use better_mcp_actors::Result;
 use better_mcp_actors::agent::{AgentId, Origin};
+use better_mcp_actors::{Error, Result};
 use rmcp::model::{ErrorCode, RequestId};
 use serde_json::{Value, json};
 use tokio::task::{JoinHandle, LocalSet, spawn_local};
 
+use super::allowance::Allowance;
 use super::control::{self, Exchange};
 use super::place::Place;
-use super::protocol::{Purpose, Standing};
+use super::protocol::{LEAVING, Purpose, Standing};
 use super::questions::{CANCELLED, Questions};
 use crate::mcp::lines::{Inlet, Line, Outlet};
 use crate::mcp::message::{self, Envelope, error_response};
@@ -36,6 +37,8 @@ struct State {
     in_flight: HashMap<RequestId, Awaited>,
     questions: Questions,
     standing: Standing,
+    /// Whether the server has asked to be sent no more.
+    is_server_leaving: bool,
 }
 
 /// How to tell the client that a request will get no answer.
@@ -102,17 +105,11 @@ impl Pipe {
         };
         let request = envelope.id.clone().filter(|_| envelope.method.is_some()).map(|id| (id, awaited));
         // A line that a dead server never got is no replay, so it may go to the next one.
-        if !self.deliver(&line, request.as_ref()).await {
-            let failure = match self.attach().await {
-                Ok(link) => {
-                    self.link = Some(link);
-                    (!self.deliver(&line, request.as_ref()).await).then(|| SERVER_DIED.into())
-                }
-                Err(error) => Some(error.message),
-            };
-            if let (Some(failure), Some((id, awaited))) = (failure, &request) {
-                self.client.send(&awaited.failure(id, &failure)).await?;
-            }
+        if !self.deliver(&line, request.as_ref()).await
+            && let Err(error) = self.deliver_to_next(&line, request.as_ref()).await
+            && let Some((id, awaited)) = &request
+        {
+            self.client.send(&awaited.failure(id, &error.message)).await?;
         }
         if envelope.is("initialize") {
             self.handshake = vec![line];
@@ -125,6 +122,10 @@ impl Pipe {
     /// Whether the line was written, or else has been failed as a call in flight.
     async fn deliver(&mut self, line: &[u8], request: Option<&(RequestId, Awaited)>) -> bool {
         let Some(link) = self.link.take().filter(|link| !link.replies.is_finished()) else { return false };
+        if self.state.borrow().is_server_leaving {
+            _ = link.replies.await;
+            return false;
+        }
         self.state.borrow_mut().in_flight.extend(request.cloned());
         if link.server.write(line).await.is_ok() {
             self.link = Some(link);
@@ -135,21 +136,40 @@ impl Pipe {
         failed
     }
 
+    /// The next server may be about to make way too.
+    async fn deliver_to_next(&mut self, line: &[u8], request: Option<&(RequestId, Awaited)>) -> Result<()> {
+        for _ in 0..control::ATTEMPTS {
+            self.link = Some(self.attach().await?);
+            if self.deliver(line, request).await {
+                return Ok(());
+            }
+        }
+        Err(Error::failed(SERVER_DIED))
+    }
+
     async fn attach(&self) -> Result<Link> {
         let name = self.origin.agent_name().map(Into::into);
         let standing = self.state.borrow().standing.clone();
-        let purpose = Purpose::Attach { origin: self.origin.clone(), id: self.id.clone(), name, standing };
+        let (origin, id, allowance) = (self.origin.clone(), self.id.clone(), Allowance::of_this_process());
+        let purpose = Purpose::Attach { origin, id, name, standing, allowance };
         let Exchange { answer: (), mut inlet, outlet: server } = control::ask_or_start(&self.place, &purpose).await?;
+        self.state.borrow_mut().is_server_leaving = false;
         if let Some((initialize, rest)) = self.handshake.split_first() {
             server.write(initialize).await?;
-            inlet.next().await;
+            // The client has had its answer.
+            while let Some(Line::Whole(line)) = inlet.next().await
+                && Envelope::of(&line).method.is_some()
+            {
+                self.state.borrow_mut().for_client(line);
+            }
             server.write(&rest.concat()).await?;
         }
-        Ok(Link { server, replies: spawn_local(relay_replies(inlet, self.client.clone(), self.state.clone())) })
+        let replies = spawn_local(relay_replies(inlet, server.clone(), self.client.clone(), self.state.clone()));
+        Ok(Link { server, replies })
     }
 }
 
-async fn relay_replies(mut server: Inlet, client: Outlet, state: Rc<RefCell<State>>) {
+async fn relay_replies(mut server: Inlet, to_server: Outlet, client: Outlet, state: Rc<RefCell<State>>) {
     while let Some(Line::Whole(line)) = server.next().await {
         if server.ended_mid_line() {
             break;
@@ -159,6 +179,10 @@ async fn relay_replies(mut server: Inlet, client: Outlet, state: Rc<RefCell<Stat
             && client.write(&line).await.is_err()
         {
             return;
+        }
+        if state.borrow().is_done_with_server() {
+            _ = to_server.close().await;
+            break;
         }
     }
     let withdrawn = state.borrow_mut().questions.withdraw_all();
@@ -178,6 +202,10 @@ async fn relay_replies(mut server: Inlet, client: Outlet, state: Rc<RefCell<Stat
 }
 
 impl State {
+    fn is_done_with_server(&self) -> bool {
+        self.is_server_leaving && self.in_flight.is_empty()
+    }
+
     /// Takes note of a server's line, and gives what the client gets of it.
     fn for_client(&mut self, line: Vec<u8>) -> Option<Vec<u8>> {
         let envelope = Envelope::of(&line);
@@ -187,6 +215,10 @@ impl State {
             (None, Some(CANCELLED)) => return self.questions.withdraw(&line),
             (None, Some(Standing::METHOD)) => {
                 self.standing = Standing::from_notification(&line).unwrap_or_default();
+                return None;
+            }
+            (None, Some(LEAVING)) => {
+                self.is_server_leaving = true;
                 return None;
             }
             (None, _) => {}

@@ -1,13 +1,13 @@
 //! The files by which a workspace's server is found: its socket, lock and PID.
 
 use std::fs::{File, TryLockError};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use better_mcp_actors::error::Context;
-use better_mcp_actors::home::{Home, create_private_dir};
+use better_mcp_actors::home::{Home, create_private_dir, lacks_room_for, path_key};
 use better_mcp_actors::locations::Locations;
+use better_mcp_actors::marker::{self, Holder};
 use better_mcp_actors::settings::Toolset;
 use better_mcp_actors::{Error, Result};
 use rustix::process::{Pid, Signal, kill_process};
@@ -16,7 +16,8 @@ use crate::config::Source;
 
 const TERM_PATIENCE: Duration = Duration::from_secs(3);
 /// How long a new server waits for one that is on its way out.
-const HANDOVER_PATIENCE: Duration = Duration::from_secs(5);
+pub(super) const HANDOVER_PATIENCE: Duration = Duration::from_secs(5);
+pub(super) const SERVER_LOCK: &str = "server.lock";
 
 #[derive(Clone)]
 pub struct Place {
@@ -25,20 +26,28 @@ pub struct Place {
     pub root: PathBuf,
     pub folder: PathBuf,
     pub locations: Locations,
+    /// Where this program was when it started. An upgrade may move the running file, and puts the new one there.
+    pub(super) program: Option<PathBuf>,
 }
 
 impl Place {
     /// The place of the shared server, or of the stand-alone memory server, that `source` leads to.
     pub fn of(source: &Source) -> Result<Self> {
-        let home = Home::locate()?;
+        let (home, program) = (Home::locate()?, std::env::current_exe().ok());
         if !source.workspace && source.flags.tools.as_deref() == Some(&[Toolset::Memory]) {
             let locations = source.load()?.locations;
             let folder = home.workspace_dir(&locations.pid);
-            return Ok(Self { source: source.clone(), root: source.folder.clone(), folder, locations });
+            return Ok(Self { source: source.clone(), root: source.folder.clone(), folder, locations, program });
         }
         let source = Source { workspace: true, ..source.clone() };
         let root = source.workspace_root()?;
-        Ok(Self { folder: home.workspace_dir(&root), locations: Locations::of_workspace(&home, &root), source, root })
+        let (folder, locations) = (home.workspace_dir(&root), Locations::of_workspace(&home, &root));
+        Ok(Self { source, root, folder, locations, program })
+    }
+
+    /// `--root` as it reads from any folder.
+    pub(super) fn named_root(&self) -> Option<PathBuf> {
+        self.source.root.clone().map(|given| if self.source.workspace { self.root.clone() } else { given })
     }
 
     pub fn socket(&self) -> PathBuf {
@@ -60,38 +69,43 @@ impl Place {
     }
 
     pub(super) fn open_lock(&self, name: &str) -> Result<File> {
-        create_private_dir(&self.folder)?;
         let path = self.folder.join(name);
-        File::options().create(true).append(true).open(&path).context(format_args!("Cannot open {}", path.display()))
+        let open = || File::options().create(true).append(true).open(&path);
+        let opened = create_private_dir(&self.folder)
+            .and_then(|()| open().context(format_args!("Cannot open {}", path.display())));
+        opened.map_err(|error| error.hint("BETTER_MCP_HOME must be a folder of this user's own, on a disk with room."))
     }
 
-    /// Makes this process the server, for as long as the tenancy lives.
-    pub fn occupy(&self) -> Result<Tenancy> {
-        let mut lock = self.open_lock("server.lock")?;
-        let answers = || super::socket::connect_blocking(&self.socket()).is_ok();
-        let mut won = false;
-        wait_until(HANDOVER_PATIENCE, || {
-            won = lock.try_lock().is_ok();
-            won || answers()
-        });
-        if !won {
-            return Err(Error::conflict(format!("A server for {} is already running", self.root.display()))
-                .hint("`better-mcp start` makes it serve HTTP too, and `better-mcp stop` ends it."));
-        }
-        let pid = format!("{}\n", std::process::id());
-        lock.set_len(0)?;
-        lock.write_all(pid.as_bytes())?;
-        self.locations.pid.parent().map(create_private_dir).transpose()?;
-        std::fs::write(&self.locations.pid, pid)
-            .context(format_args!("Cannot write {}", self.locations.pid.display()))?;
-        Ok(Tenancy { place: self.clone(), _lock: lock })
+    /// Whether a full disk has no room for the socket by which a server would be shared.
+    pub fn lacks_room(&self) -> bool {
+        !self.socket().exists() && lacks_room_for(&self.folder)
     }
 
-    /// The running server's PID. The lock vouches for it, so a stale one is never returned.
+    pub(super) fn answers(&self) -> bool {
+        super::socket::connect_blocking(&self.socket()).is_ok()
+    }
+
+    pub(super) fn marker_subject(&self) -> String {
+        format!("shared-{}", path_key(&self.folder))
+    }
+
+    /// The server that has marked this place as its own outside `BETTER_MCP_HOME`.
+    pub(super) fn marked_server(&self) -> Option<Pid> {
+        let holder = marker::holders(&self.marker_subject()).into_iter().find(Holder::is_this_user)?;
+        Pid::from_raw(holder.pid.try_into().ok()?)
+    }
+
+    /// Gives a server whose files were deleted the time to make them again, so that it is not taken for stopped.
+    pub fn await_repair(&self) {
+        let has_files = || self.socket().exists() && self.folder.join(SERVER_LOCK).exists();
+        wait_until(HANDOVER_PATIENCE, || has_files() || self.marked_server().is_none());
+    }
+
+    /// The running server's PID. A lock vouches for it, so a stale one is never returned.
     pub fn pid(&self) -> Option<Pid> {
-        let path = self.folder.join("server.lock");
-        let held = matches!(File::open(&path).ok()?.try_lock_shared(), Err(TryLockError::WouldBlock));
-        read_pid(&path).filter(|_| held)
+        let path = self.folder.join(SERVER_LOCK);
+        let is_held = |lock: File| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock));
+        File::open(&path).is_ok_and(is_held).then(|| read_pid(&path)).flatten().or_else(|| self.marked_server())
     }
 
     /// Ends the server and waits for it; returns its PID if there was one.
@@ -113,22 +127,11 @@ impl Place {
     }
 }
 
-pub struct Tenancy {
-    place: Place,
-    _lock: File,
-}
-
-impl Drop for Tenancy {
-    fn drop(&mut self) {
-        _ = std::fs::remove_file(&self.place.locations.pid);
-    }
-}
-
 fn read_pid(path: &Path) -> Option<Pid> {
     Pid::from_raw(std::fs::read_to_string(path).ok()?.trim().parse().ok()?)
 }
 
-fn wait_until(patience: Duration, mut holds: impl FnMut() -> bool) -> bool {
+pub(super) fn wait_until(patience: Duration, mut holds: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !holds() {
         if started.elapsed() > patience {

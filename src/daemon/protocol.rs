@@ -5,9 +5,16 @@ use std::path::PathBuf;
 use better_mcp_actors::Error;
 use better_mcp_actors::agent::{AgentId, Origin};
 use better_mcp_actors::schema::Object;
+use better_mcp_actors::settings::Flags;
 use better_mcp_actors::tool::Audience;
+use better_mcp_actors::umask::Umask;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use super::allowance::Allowance;
+
+/// The method of a notification that asks a pipe to send no more, and to hang up once its requests are answered.
+pub const LEAVING: &str = "better-mcp/leaving";
 
 /// `version` keeps its place and meaning in every release, so that any client can retire any server.
 #[derive(Serialize, Deserialize)]
@@ -25,21 +32,22 @@ pub enum Purpose {
         id: AgentId,
         name: Option<String>,
         standing: Standing,
+        #[serde(default)]
+        allowance: Allowance,
     },
     /// Answered with the call's output.
-    Call {
-        origin: Origin,
-        audience: Audience,
-        agent: Option<String>,
-        tool: String,
-        arguments: Object,
-    },
+    Call { origin: Origin, audience: Audience, agent: Option<String>, tool: String, arguments: Object },
     /// Answered with a [`Presence`].
     Status,
     /// Serves HTTP too, from now until the server is stopped. Answered with a [`Presence`].
     ServeHttp {
         host: Option<String>,
         port: Option<u16>,
+        /// For HTTP callers.
+        #[serde(default)]
+        flags: Flags,
+        #[serde(default)]
+        umask: Umask,
     },
     /// Answered with a link that signs a browser in to the dashboard.
     SignIn,
@@ -49,7 +57,7 @@ pub enum Purpose {
 pub enum Answer<T> {
     Done(T),
     Failed(Error),
-    /// The server is of another version and idle, and exits to make room.
+    /// The server is of another version and idle, or has tighter limits than the client, and exits to make room.
     Retiring,
 }
 
@@ -62,6 +70,8 @@ pub struct Presence {
     pub url: Option<String>,
     /// Why the config file on disk is not the one in force.
     pub config_problem: Option<String>,
+    /// Says that another user's server, or one with another home, works on the same checkout.
+    pub warning: Option<String>,
 }
 
 /// What a pipe remembers for its agent across a server's death.

@@ -1,13 +1,14 @@
 //! Unix sockets that only this user can reach, at paths of any length.
 
-use std::fs::{File, Permissions};
+use std::fs::Permissions;
 use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use better_mcp_actors::Result;
 use better_mcp_actors::error::Context;
+use better_mcp_actors::home::FileId;
+use rustix::process::geteuid;
 use tokio::net::{UnixListener, UnixStream};
 
 /// A socket address holds 104 bytes on macOS and 108 on Linux.
@@ -17,6 +18,7 @@ const MAX_ADDRESS_BYTES: usize = 100;
 pub struct Listener {
     listener: UnixListener,
     path: PathBuf,
+    file: Option<FileId>,
 }
 
 impl Listener {
@@ -27,17 +29,17 @@ impl Listener {
         let listener = with_address(&path, |address| UnixListener::bind(address))
             .context(format_args!("Cannot listen on {}", path.display()))?;
         std::fs::set_permissions(&path, Permissions::from_mode(0o600))?;
-        Ok(Self { listener, path })
+        Ok(Self { listener, file: FileId::at(&path), path })
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        self.file.is_some() && self.file == FileId::at(&self.path)
     }
 
     pub async fn accept(&self) -> UnixStream {
         loop {
             match self.listener.accept().await {
-                Ok((stream, _))
-                    if stream.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw()) =>
-                {
-                    return stream;
-                }
+                Ok((stream, _)) if peer_uid(&stream) == Some(geteuid().as_raw()) => return stream,
                 Ok(_) => tracing::warn!("Refused a connection from another user"),
                 Err(error) => {
                     // Most likely out of descriptors, which passes as calls end.
@@ -51,8 +53,14 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        _ = std::fs::remove_file(&self.path);
+        if self.is_in_place() {
+            _ = std::fs::remove_file(&self.path);
+        }
     }
+}
+
+pub fn peer_uid(stream: &UnixStream) -> Option<u32> {
+    stream.peer_cred().ok().map(|peer| peer.uid())
 }
 
 /// Blocking, since that waits for room in a full backlog where the other kind fails.
@@ -66,12 +74,13 @@ pub fn connect(path: &Path) -> io::Result<UnixStream> {
     UnixStream::from_std(stream)
 }
 
+/// A path that is too long for an address is reached through a short link to its folder, which lasts for the one call.
 fn with_address<T>(path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if cfg!(target_os = "linux") && path.as_os_str().len() > MAX_ADDRESS_BYTES => {
-            let folder = File::open(folder)?;
-            act(&Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name))
-        }
-        _ => act(path),
-    }
+    let too_long = path.parent().zip(path.file_name()).filter(|_| path.as_os_str().len() > MAX_ADDRESS_BYTES);
+    let Some((folder, name)) = too_long else { return act(path) };
+    let link_in = |place: &Path| {
+        tempfile::Builder::new().prefix("better-mcp-").make_in(place, |link| std::os::unix::fs::symlink(folder, link))
+    };
+    let link = link_in(Path::new("/tmp")).or_else(|_| link_in(&std::env::temp_dir()))?;
+    act(&link.path().join(name))
 }

@@ -22,7 +22,7 @@ use axum::serve::ListenerExt;
 use axum::{Json, Router, ServiceExt, middleware};
 use better_mcp_actors::agent::{Arrival, Caller, Identity, Origin};
 use better_mcp_actors::tool::Audience;
-use better_mcp_actors::{Error, Result, Server};
+use better_mcp_actors::{Error, ErrorKind, Result, Server};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -45,8 +45,6 @@ pub struct Address {
 pub struct App {
     pub server: Server,
     origin: Arc<Origin>,
-    /// The token when the settings name none.
-    file_token: std::sync::OnceLock<String>,
     bound: SocketAddr,
     started: Instant,
     stopping: CancellationToken,
@@ -76,16 +74,13 @@ impl Service {
         let listener = bind(&server, address).await?;
         let bound = listener.local_addr()?;
         let (stopping, stopped) = (CancellationToken::new(), CancellationToken::new());
-        let app = Arc::new(App {
-            server,
-            origin,
-            file_token: Default::default(),
-            bound,
-            started: Instant::now(),
-            stopping,
-            sign_ins: Default::default(),
-        });
-        app.accepts_token("")?;
+        let app =
+            Arc::new(App { server, origin, bound, started: Instant::now(), stopping, sign_ins: Default::default() });
+        match token::in_force(app.server.workspace().http.token.clone()) {
+            // As on a full disk. Requests are refused until `better-mcp token` has made the file.
+            Err(error) if error.kind == ErrorKind::Failed => tracing::warn!("{error}"),
+            token => drop(token?),
+        }
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let routes = ServiceExt::<Request>::into_make_service(NormalizePath::trim_trailing_slash(router(&app)));
         let serving = axum::serve(listener, routes).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
@@ -97,6 +92,10 @@ impl Service {
         let reachable =
             if bound.ip().is_unspecified() { SocketAddr::from(([127, 0, 0, 1], bound.port())) } else { bound };
         Ok(Self { url: format!("http://{reachable}"), app, stopped })
+    }
+
+    pub fn port(&self) -> u16 {
+        self.app.bound.port()
     }
 
     pub fn announce(&self) {

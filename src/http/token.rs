@@ -10,10 +10,12 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use better_mcp_actors::error::Context;
 use better_mcp_actors::home::{Home, create_private_dir};
-use better_mcp_actors::{Error, Result};
+use better_mcp_actors::{Error, Result, durable};
 use subtle::ConstantTimeEq;
 
 use super::{App, refusal};
+
+const FILE: &str = "token";
 
 /// The configured token, else the token file's, which is made on first use.
 pub fn in_force(configured: Option<String>) -> Result<String> {
@@ -21,15 +23,25 @@ pub fn in_force(configured: Option<String>) -> Result<String> {
         return Ok(token);
     }
     let home = Home::locate()?;
-    let path = home.path().join("token");
+    let path = home.path().join(FILE);
     if !path.exists() {
         create_private_dir(home.path())?;
-        // A temporary file has mode 0600. Of several first users one wins, and all read its token.
-        let mut file = tempfile::NamedTempFile::new_in(home.path())?;
-        writeln!(file, "{}", random_secret())?;
-        file.as_file().sync_all()?;
-        _ = file.persist_noclobber(&path);
+        create(&home).context(format_args!("Cannot write {}", path.display()))?;
     }
+    read(&home)
+}
+
+fn create(home: &Home) -> std::io::Result<()> {
+    // A temporary file has mode 0600. Of several first users one wins, and all read its token.
+    let mut file = tempfile::NamedTempFile::new_in(home.path())?;
+    writeln!(file, "{}", random_secret())?;
+    durable::sync(file.as_file())?;
+    _ = file.persist_noclobber(home.path().join(FILE));
+    Ok(())
+}
+
+fn read(home: &Home) -> Result<String> {
+    let path = home.path().join(FILE);
     let token = std::fs::read_to_string(&path).context(format_args!("Cannot read {}", path.display()))?;
     match token.trim() {
         "" => {
@@ -54,21 +66,18 @@ pub fn bearer(headers: &HeaderMap) -> Option<&str> {
 }
 
 impl App {
-    pub(super) fn accepts_token(&self, given: &str) -> Result<bool> {
+    /// The file is read each time, so that a token ends with its file and a new one works at once.
+    fn accepts_token(&self, given: &str) -> bool {
         let workspace = self.server.workspace();
-        let expected = match workspace.http.token.as_ref().or(self.file_token.get()) {
-            Some(token) => token,
-            None => {
-                let token = in_force(None)?;
-                self.file_token.get_or_init(|| token)
-            }
-        };
-        Ok(same_secret(given, expected))
+        match &workspace.http.token {
+            Some(token) => same_secret(given, token),
+            None => read(&workspace.home).is_ok_and(|token| same_secret(given, &token)),
+        }
     }
 }
 
 pub(super) async fn require(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    if bearer(request.headers()).is_some_and(|given| app.accepts_token(given).unwrap_or(false)) {
+    if bearer(request.headers()).is_some_and(|given| app.accepts_token(given)) {
         return next.run(request).await;
     }
     let message =

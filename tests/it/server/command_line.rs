@@ -86,6 +86,21 @@ fn start_restart_status_logs_and_stop() {
 }
 
 #[test]
+fn restart_keeps_the_flags_that_it_is_not_given() {
+    let sandbox = Sandbox::new();
+    sandbox.write("other.json", r#"{"tools": {"shell": {"commands": {"hi": "echo hi"}}}}"#);
+    let url = field(&sandbox.succeed(&["start", "--port", "0", "--config", "other.json"]), "URL:");
+    assert_eq!(field(&sandbox.succeed(&["restart"]), "URL:"), url);
+    sandbox.kill_server();
+    assert_eq!(field(&sandbox.succeed(&["restart"]), "URL:"), url);
+    assert_eq!(sandbox.agent("a").ok("shell_run", json!({"command": "hi"}))["stdout"], "hi");
+
+    sandbox.succeed(&["stop"]);
+    sandbox.succeed(&["restart", "--port", "0"]);
+    sandbox.agent("a").err("shell_run", json!({"command": "hi"}));
+}
+
+#[test]
 fn a_stale_pid_is_never_signalled() {
     let sandbox = Sandbox::new();
     let mut bystander = sandbox.program("sleep").arg("60").spawn().unwrap();

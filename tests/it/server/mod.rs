@@ -4,6 +4,10 @@ mod catalog;
 mod clients;
 mod command_line;
 mod faults;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod http;
+mod inheritance;
 mod protocol;
 mod sharing;
+mod upheaval;

@@ -1,0 +1,44 @@
+//! The flags that a shared server runs with, kept beside its socket so that `restart` can give them again.
+//!
+//! They are in a file because a server that needs a restart may be stuck or dead.
+
+use std::path::PathBuf;
+
+use better_mcp_actors::settings::Flags;
+use serde::{Deserialize, Serialize};
+
+use super::place::Place;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Options {
+    pub config_file: Option<PathBuf>,
+    pub root: Option<PathBuf>,
+    pub host: Option<String>,
+    /// The port in use, if one was asked for.
+    pub port: Option<u16>,
+    /// Those of HTTP callers.
+    pub flags: Flags,
+}
+
+impl Options {
+    /// Of the running server, or of one that was killed.
+    pub fn recall(place: &Place) -> Self {
+        let stored = std::fs::read(path(place)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        stored.unwrap_or_default()
+    }
+
+    pub fn store(&self, place: &Place) {
+        let stored = serde_json::to_vec(self).map_err(Into::into).and_then(|json| std::fs::write(path(place), json));
+        if let Err(error) = stored {
+            tracing::warn!("`restart` will not know this server's flags: {error}");
+        }
+    }
+
+    pub fn forget(place: &Place) {
+        _ = std::fs::remove_file(path(place));
+    }
+}
+
+fn path(place: &Place) -> PathBuf {
+    place.folder.join("server.json")
+}
