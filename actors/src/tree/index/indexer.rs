@@ -1,10 +1,12 @@
 //! Decides when a checkout's index is loaded, built or brought up to date, and does it in the background.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::watch;
@@ -12,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::build::{Source, build};
 use super::cache::{Cache, sweep};
+use super::churn::Churn;
 use super::shard::Shard;
 use super::{Index, uncovered};
 use crate::stamps::ChangeTime;
@@ -27,6 +30,8 @@ const LARGEST_BACKLOG: u64 = 1 << 20;
 const MOST_LOGGED_CHANGES: u64 = 200;
 /// The base is made anew when more than one part in this many has changed.
 const OUTDATED_PART: u64 = 8;
+/// No file counts for more than one part in this many, so that a few large ones never outdate the base.
+const LARGEST_FILES_PART: u64 = 64;
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -43,6 +48,7 @@ pub struct Indexer {
     home: PathBuf,
     stop: CancellationToken,
     status: watch::Sender<Status>,
+    churn: Arc<Mutex<Churn>>,
 }
 
 #[derive(Default)]
@@ -71,7 +77,8 @@ fn whole_cost(snapshot: &Snapshot) -> u64 {
 
 impl Indexer {
     pub fn new(home: &Path, root: &Path, stop: CancellationToken) -> Self {
-        Self { cache: Cache::new(home, root), home: home.into(), stop, status: watch::Sender::default() }
+        let cache = Cache::new(home, root);
+        Self { cache, home: home.into(), stop, status: watch::Sender::default(), churn: Arc::default() }
     }
 
     /// Clears away caches that are of no more use, in the background.
@@ -97,7 +104,7 @@ impl Indexer {
         if whole_cost(snapshot) < SMALL_CHECKOUT {
             self.status.send_if_modified(|status| status.index.take().is_some());
         } else if self.status.borrow().index.is_none() {
-            self.update(snapshot);
+            self.update(snapshot, HashSet::new());
         }
     }
 
@@ -110,14 +117,19 @@ impl Indexer {
     pub(in crate::tree) fn consult(&self, snapshot: &Arc<Snapshot>) -> Option<(Arc<Index>, Vec<Target>)> {
         let index = self.status.borrow().index.clone()?;
         let backlog = index.backlog(snapshot).filter(|_| index.shards.iter().all(|shard| shard.parts().is_some()));
-        let lags = |backlog: &Vec<Target>| cost(backlog.iter().map(|target| target.size)) > LARGEST_BACKLOG;
+        let changing = self.churn.lock().note_search(backlog.as_deref().unwrap_or_default());
+        let lags = |backlog: &Vec<Target>| {
+            let settled = backlog.iter().filter(|target| !changing.contains(&target.path));
+            cost(settled.map(|target| target.size)) > LARGEST_BACKLOG
+        };
         if backlog.as_ref().is_none_or(lags) || snapshot.cursor > index.cursor + MOST_LOGGED_CHANGES {
-            self.update(snapshot);
+            self.update(snapshot, changing);
         }
         Some((index, backlog?))
     }
 
-    fn update(&self, snapshot: &Arc<Snapshot>) {
+    /// The files that keep `changing` are left to be searched directly.
+    fn update(&self, snapshot: &Arc<Snapshot>, changing: HashSet<PathBuf>) {
         let begun = self.status.send_if_modified(|status| {
             let free = match status.phase {
                 Phase::Failed(when) => when.elapsed() > RETRY_AFTER,
@@ -133,7 +145,7 @@ impl Indexer {
         }
         let (indexer, snapshot) = (self.clone(), snapshot.clone());
         let job = move || {
-            let made = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| indexer.make(&snapshot)));
+            let made = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| indexer.make(&snapshot, &changing)));
             indexer.finish(made.unwrap_or_else(|_| Err(io::Error::other("internal error"))));
         };
         if let Err(error) = std::thread::Builder::new().name("index".into()).spawn(job) {
@@ -153,7 +165,7 @@ impl Indexer {
         });
     }
 
-    fn make(&self, snapshot: &Snapshot) -> io::Result<Index> {
+    fn make(&self, snapshot: &Snapshot, changing: &HashSet<PathBuf>) -> io::Result<Index> {
         let previous = self.status.borrow().index.clone();
         let mut shards = previous.map(|index| index.shards.clone()).unwrap_or_default();
         if shards.is_empty() || shards.iter().any(|shard| shard.parts().is_none()) {
@@ -165,22 +177,29 @@ impl Indexer {
         #[cfg(target_os = "linux")]
         let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19);
 
-        let missing = |shards: &[Arc<Shard>]| cost(uncovered(snapshot, shards).iter().map(|source| source.size));
-        if !shards.is_empty() && missing(&shards) <= LARGEST_BACKLOG / 2 {
+        let missing = |shards: &[Arc<Shard>]| {
+            let mut sources = uncovered(snapshot, shards);
+            sources.retain(|source| !changing.contains(&source.path));
+            sources
+        };
+        if !shards.is_empty() && cost(missing(&shards).iter().map(|source| source.size)) <= LARGEST_BACKLOG / 2 {
             return Ok(Index::new(shards, snapshot));
         }
-        let is_outdated = |base: &[Arc<Shard>]| missing(base) > whole_cost(snapshot) / OUTDATED_PART;
+        let is_outdated = |base: &[Arc<Shard>]| {
+            let counted = |source: &Source| source.size.min(whole_cost(snapshot) / LARGEST_FILES_PART);
+            base.is_empty() || cost(missing(base).iter().map(counted)) > whole_cost(snapshot) / OUTDATED_PART
+        };
         shards.truncate(1);
         if is_outdated(&shards) {
             let _lock = self.cache.lock()?;
             // Another server may just have built it.
             shards = Vec::from_iter(self.cache.load().map(Arc::new));
-            if is_outdated(&shards) || shards.is_empty() {
-                let sources = uncovered(snapshot, &[]);
+            if is_outdated(&shards) {
+                let sources = missing(&[]);
                 shards = vec![Arc::new(self.cache.save(|file| self.write(snapshot, &sources, file))?)];
             }
         }
-        let changed = uncovered(snapshot, &shards);
+        let changed = missing(&shards);
         if !changed.is_empty() {
             shards.push(Arc::new(self.cache.temporary(|file| self.write(snapshot, &changed, file))?));
         }

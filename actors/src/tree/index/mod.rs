@@ -5,6 +5,7 @@
 
 mod build;
 mod cache;
+mod churn;
 mod grams;
 mod indexer;
 mod query;
