@@ -35,8 +35,17 @@ pub struct FsActor {
     pub(super) watched: Watched,
 }
 
-/// For each checkout, how far its watcher's log has been copied into the journal, and where the journal then ended.
-pub(super) type Watched = Arc<tokio::sync::Mutex<HashMap<PathBuf, (u64, Cursor)>>>;
+/// For each checkout, how far its watcher's log has been copied into the journal.
+pub(super) type Watched = Arc<tokio::sync::Mutex<HashMap<PathBuf, Copied>>>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Copied {
+    pub tree_cursor: u64,
+    /// Where the journal then ended.
+    pub step: Cursor,
+    /// Since when no change has been missed, in microseconds. A later gap in any checkout has a larger number.
+    pub last_gap: i64,
+}
 
 struct Visitor {
     agent: Weak<Agent>,

@@ -76,3 +76,20 @@ fn a_file_that_is_moved_away_right_after_its_writing_is_reported_as_deleted() {
         assert!(since(&mut ann, &mut cursor, 0).contains(&format!("deleted {folder}/new -")));
     }
 }
+
+#[test]
+fn every_cursor_from_before_a_restart_hears_of_the_gap_once() {
+    let sandbox = Sandbox::new();
+    let mut agents = ["ann", "bob"].map(|name| sandbox.agent(name));
+    let cursors = agents.each_mut().map(|agent| agent.ok("workspace_changes", json!({}))["cursor"].take());
+    sandbox.kill_server();
+    sandbox.write("unseen", "");
+    // Nor does a newcomer use the notice up.
+    assert_eq!(sandbox.agent("cy").call("workspace_changes", json!({})).notices, "");
+    for (name, cursor) in ["ann", "bob"].into_iter().zip(cursors) {
+        let mut agent = sandbox.agent(name);
+        let reply = agent.call("workspace_changes", json!({"since": cursor, "wait": 600}));
+        crate::support::assert_contains(&reply.notices, "may be missing");
+        assert_eq!(agent.call("workspace_changes", json!({"since": reply.json()["cursor"]})).notices, "");
+    }
+}

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use crate::error::clip;
-use crate::fs::actor::Watched;
+use crate::fs::actor::{Copied, Watched};
 use crate::fs::journal::{Action, Cursor, Record};
 use crate::fs::lease::{self, Lease, LeaseView};
 use crate::fs::node::{Node, Step};
@@ -28,7 +28,9 @@ const MAX_WAIT: f64 = 3600.0;
 const RECENT_STEPS: u32 = 50;
 const STEPS_PER_REPLY: u32 = 5000;
 /// Room for the cursor and `truncated`.
-const ENVELOPE: usize = 100;
+const ENVELOPE: usize = 120;
+const GAP_NOTICE: &str =
+    "Outside changes since `since` may be missing, after a restart or a flood of them. git_status has all.";
 
 /// Who changed which files since a cursor, with the agents and leases.
 #[derive(Deserialize, JsonSchema)]
@@ -81,23 +83,29 @@ struct Bookmark {
     step: Cursor,
     newest_lease: i64,
     leases: i64,
+    /// The newest gap in the record of outside changes that lies behind the caller.
+    last_gap: i64,
 }
 
 impl Bookmark {
-    fn new(step: Cursor, leases: &[Lease]) -> Self {
-        Self { step, newest_lease: leases.iter().map(|lease| lease.id).max().unwrap_or(0), leases: leases.len() as i64 }
+    fn new(step: Cursor, leases: &[Lease], last_gap: i64) -> Self {
+        let newest_lease = leases.iter().map(|lease| lease.id).max().unwrap_or(0);
+        Self { step, newest_lease, leases: leases.len() as i64, last_gap }
     }
 
     fn parse(text: &str) -> Result<Self> {
-        match text.trim().splitn(5, '.').map(str::parse).collect::<Result<Vec<_>, _>>().as_deref() {
-            Ok(&[change, number, newest_lease, leases]) => Ok(Self { step: (change, number), newest_lease, leases }),
+        match text.trim().splitn(6, '.').map(str::parse).collect::<Result<Vec<_>, _>>().as_deref() {
+            // A cursor that names no gap is from before all of them.
+            Ok(&[change, number, newest_lease, leases, ref gap @ ..]) if gap.len() <= 1 => {
+                Ok(Self { step: (change, number), newest_lease, leases, last_gap: gap.first().copied().unwrap_or(0) })
+            }
             _ => Err(Error::invalid(format!("`{}` is not a cursor", clip(text, 50)))
                 .hint("Pass the `cursor` of an earlier reply as `since`, or leave it out.")),
         }
     }
 
     fn text(self) -> String {
-        format!("{}.{}.{}.{}", self.step.0, self.step.1, self.newest_lease, self.leases)
+        format!("{}.{}.{}.{}.{}", self.step.0, self.step.1, self.newest_lease, self.leases, self.last_gap)
     }
 }
 
@@ -122,17 +130,21 @@ impl Tool for Changes {
         let (watched, mut news, access) = (actor.watched.clone(), actor.news.subscribe(), actor.access(call));
         Ok(Work::future(async move {
             loop {
-                let tree_cursor = catch_up(&access, &watched, since.is_some()).await?;
+                let (copied, newest_gap) = catch_up(&access, &watched).await?;
+                let crosses_gap = since.is_some_and(|since| !(copied.last_gap..=newest_gap).contains(&since.last_gap));
+                if crosses_gap {
+                    access.call.notice(GAP_NOTICE);
+                }
                 let reading = access.clone();
-                let look = Work::blocking(move || look(&reading, since, self.wait > 0.0)).await?;
-                if look.is_news || Instant::now() >= deadline {
+                let look = Work::blocking(move || look(&reading, since, self.wait > 0.0, newest_gap)).await?;
+                if look.is_news || crosses_gap || Instant::now() >= deadline {
                     return Ok(look.news);
                 }
                 since = Some(look.bookmark);
                 tokio::select! {
                     // The actor's restart closes the channel, and the watcher then does the waking.
                     Ok(()) = news.changed() => {}
-                    changed = tree::next_change(&access.call, tree_cursor) => changed?,
+                    changed = tree::next_change(&access.call, copied.tree_cursor) => changed?,
                     () = tokio::time::sleep_until(look.first_expiry.map_or(deadline, |at| at.min(deadline))) => {}
                 }
             }
@@ -140,34 +152,37 @@ impl Tool for Changes {
     }
 }
 
-/// Copies what the watcher has seen into the journal, and returns how far that is.
-async fn catch_up(access: &Access, watched: &Watched, resumes: bool) -> Result<u64> {
+/// Copies what the watcher has seen into the journal. Returns how far that is, and the newest gap of any checkout.
+async fn catch_up(access: &Access, watched: &Watched) -> Result<(Copied, i64)> {
     let mut watched = watched.clone().lock_owned().await;
     let snapshot = tree::snapshot(&access.call).await?;
-    let (recording, cursor) = (access.clone(), snapshot.cursor);
-    let has_pending = Work::blocking(move || {
+    let recording = access.clone();
+    let copying = Work::blocking(move || {
         let end = recording.journal.end()?;
-        match watched.get(&snapshot.root).and_then(|(copied, step)| Some((snapshot.changes_since(*copied)?, *step))) {
-            Some((changes, step)) => {
+        let newest_gap = watched.values().map(|copied| copied.last_gap).max().unwrap_or(0);
+        let earlier = watched.get(&snapshot.root);
+        let last_gap = match earlier.and_then(|earlier| Some((snapshot.changes_since(earlier.tree_cursor)?, earlier))) {
+            Some((changes, earlier)) => {
                 let changes = changes.into_iter().map(|change| (snapshot.root.join(change.path), change.kind));
                 // The watcher has nothing on a file that an agent made and someone removed before it looked.
-                let made = recording.journal.steps_between(step, end, u32::MAX)?.into_iter().map(|record| record.step);
+                let made = recording.journal.steps_between(earlier.step, end, u32::MAX)?.into_iter();
+                let made = made.map(|record| record.step);
                 let gone = made.filter(|step| step.after.is_some() && step.path.symlink_metadata().is_err());
                 record_outside(&recording, end, changes.chain(gone.map(|step| (step.path, ChangeKind::Deleted))))?;
+                earlier.last_gap
             }
-            None if resumes => recording.call.notice(
-                "Outside changes since `since` may be missing, after a restart or a flood of them. git_status has all.",
-            ),
-            None => {}
-        }
-        watched.insert(snapshot.root.clone(), (snapshot.cursor, end));
-        Ok(!recording.journal.pending()?.is_empty())
+            None => Timestamp::now().as_microsecond().max(newest_gap + 1),
+        };
+        let copied = Copied { tree_cursor: snapshot.cursor, step: end, last_gap };
+        watched.insert(snapshot.root.clone(), copied);
+        Ok((copied, newest_gap.max(last_gap), !recording.journal.pending()?.is_empty()))
     });
-    if has_pending.await? {
+    let (copied, newest_gap, has_pending) = copying.await?;
+    if has_pending {
         // Another server's write ends with no event of its own, so wait for it here.
         access.clone().locked(|_, _| Ok(())).await?;
     }
-    Ok(cursor)
+    Ok((copied, newest_gap))
 }
 
 fn record_outside(access: &Access, end: Cursor, changes: impl Iterator<Item = (PathBuf, ChangeKind)>) -> Result<()> {
@@ -204,7 +219,7 @@ struct Look {
     first_expiry: Option<Instant>,
 }
 
-fn look(access: &Access, since: Option<Bookmark>, waits: bool) -> Result<Look> {
+fn look(access: &Access, since: Option<Bookmark>, waits: bool, newest_gap: i64) -> Result<Look> {
     let Access { call, door, journal, .. } = access;
     let end = journal.end()?;
     let start = match since {
@@ -232,7 +247,7 @@ fn look(access: &Access, since: Option<Bookmark>, waits: bool) -> Result<Look> {
     let lease_ended = since.is_some_and(|since| still_held(since) < since.leases);
     let time_left = |lease: &Lease| lease.expires.duration_since(Timestamp::now()).try_into().unwrap_or_default();
     let first_expiry = leases.iter().map(time_left).min().map(|left: Duration| Instant::now() + left);
-    let bookmark = Bookmark::new(reached, &leases);
+    let bookmark = Bookmark::new(reached, &leases, newest_gap);
 
     let present = call.server.agents().into_iter();
     let agents = present.map(|agent| Colleague { name: agent.name.clone(), project: agent.activity().default_project });
