@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import BINARY, CACHE, StdioClient, heading, row, scratch
-from trees import editing, jdk, linux, rust
+from trees import editing, jdk, linux, rust, unwatchable
 
 Action = Callable[[], object]
 Contenders = Mapping[str, Action]
@@ -169,6 +169,12 @@ def large(name: str) -> None:
         ):
             table(name)
             after_an_edit(project, ours, peer, edit, 18)
+        with scratch(), unwatchable(project), StdioClient([BINARY, "run"], project) as ours, editor(edited) as edit:
+            ours.wait_for_index()
+            # The untracked cache learns of the new folder.
+            by_git = partial(git, project, "status", "--porcelain")
+            by_git()
+            compare("status with no watcher", {"ours": ours.timed("git_status"), "git": by_git}, edit, 6)
     finally:
         git(project, "config", "--unset", "core.untrackedCache")
 

@@ -299,7 +299,29 @@ def unindexed(corpus: Corpus, tree: Path) -> None:
         row(name, own, ripgrep, ripgrep / own)
 
 
-PARTS = {"build": build, "search": search, "unindexed": unindexed}
+def unwatched(corpus: Corpus, tree: Path) -> None:
+    heading("With no watcher, ms", "better-mcp", "ripgrep", "Ratio")
+    with trees.unwatchable(tree), server(tree) as client, trees.editing(tree / corpus.edited) as edit:
+        wait_for_index(client)
+        table = []
+        for number, query in enumerate(corpus.queries):
+            ours, times = client.timed("fs_search", **query.ours()), []
+            for repeat in range(3):
+                edit(f"// edit_number_{number}_{repeat}")
+                times.append(milliseconds(ours))
+            table.append((statistics.median(times), check_hits(client, tree, query)[1]))
+        own, other = (statistics.geometric_mean(column) for column in zip(*table, strict=True))
+        row("a search after an edit, geometric mean", own, other, other / own)
+        folder, query = Path(corpus.edited).parent, corpus.queries[0]
+        contenders = {
+            "ours": client.timed("fs_search", **query.ours(), path=str(folder)),
+            "ripgrep": partial(query.ripgrep, tree / folder),
+        }
+        own, other = race(contenders, rounds=3, calls=3).values()
+        row(f"a search of `{folder}`", own, other, other / own)
+
+
+PARTS = {"build": build, "search": search, "unindexed": unindexed, "unwatched": unwatched}
 
 
 def main() -> None:
@@ -307,7 +329,8 @@ def main() -> None:
     parser.add_argument("--tree", choices=CORPORA, action="append")
     parser.add_argument("--part", choices=PARTS, action="append")
     chosen = parser.parse_args()
-    install_peers()
+    if {"build", "search"} & set(chosen.part or PARTS):
+        install_peers()
     for name in chosen.tree or CORPORA:
         corpus = CORPORA[name]
         tree = corpus.prepare()

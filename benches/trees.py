@@ -61,6 +61,17 @@ def prepared(name: str, package: str, unpack: Callable[[Path, Path], None]) -> P
 
 
 @contextmanager
+def unwatchable(tree: Path) -> Iterator[None]:
+    """Adds an empty folder whose path is too long to watch, so that the server does without a watcher, as on macOS."""
+    name = "x" * 200
+    subprocess.run(["mkdir", "-p", "/".join([name] * 25)], cwd=tree, check=True)
+    try:
+        yield
+    finally:
+        subprocess.run(["rm", "-r", name], cwd=tree, check=True)
+
+
+@contextmanager
 def editing(path: Path) -> Iterator[Callable[[str], None]]:
     """Gives a function that puts a line at the end of the file, and restores the file afterwards."""
     original = path.read_bytes()

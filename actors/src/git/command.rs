@@ -19,6 +19,15 @@ use crate::{Call, Error, Result};
 /// How many paths go on one command line. Git matches each file against each of them, so more are no gain.
 pub const MAX_PATHSPECS: usize = 200;
 
+/// Which file system monitor git may ask what has changed.
+#[derive(Clone, Copy)]
+pub enum Monitor {
+    Off,
+    BuiltIn,
+    /// Only for a command that reads no index, since the configuration may name any program.
+    AsConfigured,
+}
+
 pub struct Git {
     command: Command,
     input: Vec<u8>,
@@ -27,11 +36,20 @@ pub struct Git {
 
 impl Git {
     pub fn new(top: &Path, arguments: &[&str]) -> Self {
+        Self::with_monitor(top, Monitor::Off, arguments)
+    }
+
+    pub fn with_monitor(top: &Path, monitor: Monitor, arguments: &[&str]) -> Self {
         let mut command = Command::new("git");
         command.current_dir(top);
         // `git diff` rewrites the index whatever `--no-optional-locks` says, unless its refresh is off.
         command.args(["--no-optional-locks", "--literal-pathspecs", "-c", "diff.autoRefreshIndex=false"]);
-        command.args(["-c", "core.fsmonitor=false"]).args(arguments);
+        match monitor {
+            Monitor::Off => _ = command.args(["-c", "core.fsmonitor=false"]),
+            Monitor::BuiltIn => _ = command.args(["-c", "core.fsmonitor=true"]),
+            Monitor::AsConfigured => {}
+        }
+        command.args(arguments);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         Self { command, input: Vec::new(), is_cancellable: true }
     }

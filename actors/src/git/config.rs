@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::command::Git;
+use super::command::{Git, Monitor};
 use super::environment::Environment;
 use crate::{Call, Result};
 
@@ -46,7 +46,8 @@ impl Config {
         let mut sources = BTreeSet::from(["config", "ignore", "attributes"].map(|name| xdg.join(name)));
         sources.insert(variable("GIT_CONFIG_GLOBAL").unwrap_or_else(|| home.join(".gitconfig")));
 
-        let listing = Git::new(top, &["config", "--list", "--show-origin", "-z"]).output(call)?;
+        let listing =
+            Git::with_monitor(top, Monitor::AsConfigured, &["config", "--list", "--show-origin", "-z"]).output(call)?;
         let mut fields = listing.split_str("\0").map(ByteSlice::to_str_lossy);
         let mut values = BTreeMap::new();
         while let (Some(origin), Some(setting)) = (fields.next(), fields.next()) {
@@ -73,6 +74,12 @@ impl Config {
     /// Any value but a false one counts as on, such as `input` for `core.autocrlf`.
     pub fn is_on(&self, key: &str, default: bool) -> bool {
         self.get(key).map_or(default, |value| git2::Config::parse_bool(value).unwrap_or(true))
+    }
+
+    /// Git's own, if that is on. A value that is no boolean names a program, which is never run.
+    pub fn monitor(&self) -> Monitor {
+        let is_on = self.get("core.fsmonitor").is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false));
+        if is_on { Monitor::BuiltIn } else { Monitor::Off }
     }
 
     pub fn has_section(&self, prefix: &str) -> bool {

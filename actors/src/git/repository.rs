@@ -118,7 +118,7 @@ impl Repository {
     }
 
     pub fn git(&self, arguments: &[&str]) -> Git {
-        Git::new(&self.top, arguments)
+        Git::with_monitor(&self.top, self.config.monitor(), arguments)
     }
 
     /// Tries `read` on libgit2. `None` leaves the question to the command, which also words any error.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use tokio::sync::{oneshot, watch};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::index::Indexer;
@@ -20,6 +21,18 @@ use crate::work::Work;
 
 /// Events that nobody asks about are gathered for this long.
 const SETTLING: Duration = Duration::from_millis(20);
+/// The least pause between surveys of a checkout without a watcher, while someone waits for a change.
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+/// On a large checkout the pause is this many times as long as the survey.
+const PAUSE_PER_SURVEY: u32 = 20;
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+/// Someone who waits for a snapshot.
+struct Asker {
+    /// The absolute folder that must be fresh.
+    folder: PathBuf,
+    answer: oneshot::Sender<Arc<Snapshot>>,
+}
 
 pub struct TreeActor {
     root: PathBuf,
@@ -31,7 +44,9 @@ pub struct TreeActor {
     tracker: Option<Tracker>,
     in_round: bool,
     /// Those who asked after the round under way began. `None` when no round is due.
-    next_round: Option<Vec<oneshot::Sender<Arc<Snapshot>>>>,
+    next_round: Option<Vec<Asker>>,
+    /// When those who wait for a change should have the whole checkout surveyed again.
+    pub(super) next_poll: Instant,
     pub(super) latest: watch::Sender<Option<Arc<Snapshot>>>,
     pub(super) indexer: Indexer,
     pub(super) patterns: RecentPatterns,
@@ -58,6 +73,7 @@ impl Owner for TreeActor {
             tracker: None,
             in_round: false,
             next_round: None,
+            next_poll: Instant::now(),
             latest: watch::Sender::new(None),
         }
     }
@@ -82,8 +98,13 @@ impl TreeActor {
 
     /// Asks for a snapshot with every change that finished before now.
     pub(super) fn refresh(&mut self) -> oneshot::Receiver<Arc<Snapshot>> {
+        self.refresh_folder(self.root.clone())
+    }
+
+    /// Like [`Self::refresh`], but without a watcher only this absolute folder is sure to be fresh.
+    pub(super) fn refresh_folder(&mut self, folder: PathBuf) -> oneshot::Receiver<Arc<Snapshot>> {
         let (answer, answered) = oneshot::channel();
-        self.next_round.get_or_insert_default().push(answer);
+        self.next_round.get_or_insert_default().push(Asker { folder, answer });
         self.begin_round();
         answered
     }
@@ -100,19 +121,26 @@ impl TreeActor {
         self.in_round = true;
         let tracker = self.tracker.take().unwrap_or_else(|| self.new_tracker());
         let (myself, life) = (self.myself.clone(), self.life.clone());
+        let mut wanted: Vec<_> = waiting.iter().map(|asker| asker.folder.clone()).collect();
+        wanted.sort_unstable();
+        wanted.dedup_by(|inner, outer| inner.starts_with(outer));
+        let began = Instant::now();
         tokio::spawn(async move {
-            let round = AssertUnwindSafe(tracker.refresh()).catch_unwind().await;
+            let round = AssertUnwindSafe(tracker.refresh(wanted)).catch_unwind().await;
             myself.tell(move |tree| {
                 if !life.is_cancelled() {
-                    tree.end_round(round.ok().and_then(Result::ok), waiting);
+                    tree.end_round(round.ok().and_then(Result::ok), waiting, began);
                 }
             });
         });
     }
 
     /// After a round that panicked, the next starts from nothing.
-    fn end_round(&mut self, outcome: Option<(Tracker, Arc<Snapshot>)>, waiting: Vec<oneshot::Sender<Arc<Snapshot>>>) {
+    fn end_round(&mut self, outcome: Option<(Tracker, Arc<Snapshot>)>, waiting: Vec<Asker>, began: Instant) {
         self.in_round = false;
+        if waiting.iter().any(|asker| asker.folder == self.root) {
+            self.next_poll = Instant::now() + (began.elapsed() * PAUSE_PER_SURVEY).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        }
         let (tracker, snapshot) = outcome.unzip();
         self.tracker = tracker;
         if self.latest.send_replace(snapshot.clone()).is_none() {
@@ -120,7 +148,7 @@ impl TreeActor {
         }
         if let Some(snapshot) = snapshot {
             self.indexer.notice(&snapshot);
-            waiting.into_iter().for_each(|answer| _ = answer.send(snapshot.clone()));
+            waiting.into_iter().for_each(|asker| _ = asker.answer.send(snapshot.clone()));
         }
         self.begin_round();
     }

@@ -17,7 +17,7 @@ pub enum ChangeKind {
     Modified,
     Deleted,
     /// It may have changed; or it is ignored, or has begun or ceased to be.
-    /// The path may be a folder, or gone.
+    /// The path may be a folder, or gone. The empty path says that events were lost.
     Touched,
 }
 

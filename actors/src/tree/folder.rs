@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use rustix::fs::FileType;
 
 use super::find::PathList;
-use super::rules::{Rules, Shown};
+use super::rules::{RULE_NAMES, Rules, Shown};
 use super::search::SecretNames;
 use super::stamp::Stamp;
 pub(super) use crate::git::as_path;
@@ -21,6 +22,17 @@ pub enum Kind {
     Symlink,
     /// A FIFO, socket or device.
     Special,
+}
+
+impl Kind {
+    pub(super) fn of(file_type: FileType) -> Self {
+        match file_type {
+            FileType::RegularFile => Self::File,
+            FileType::Directory => Self::Folder,
+            FileType::Symlink => Self::Symlink,
+            _ => Self::Special,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -78,6 +90,11 @@ impl Node {
 
     pub(super) fn holding(name: OsString, folder: Arc<Folder>) -> Self {
         Self { folder: Some(folder), shown: Shown::EVERYWHERE, ..Self::bare(name, Kind::Folder) }
+    }
+
+    /// Whether its stamp is kept. Of an ignored entry only the name and kind matter, unless it holds rules.
+    pub(super) fn is_stamped(&self) -> bool {
+        self.shown != Shown::NOWHERE || RULE_NAMES.iter().any(|name| self.name == *name)
     }
 
     /// Whether a search reads it.
@@ -170,8 +187,12 @@ impl Folder {
         }
     }
 
+    pub(super) fn position(&self, name: &OsStr) -> Option<usize> {
+        self.nodes.binary_search_by(|node| node.name.as_os_str().cmp(name)).ok()
+    }
+
     pub(super) fn child(&self, name: &OsStr) -> Option<&Node> {
-        self.nodes.binary_search_by(|node| node.name.as_os_str().cmp(name)).ok().map(|at| &self.nodes[at])
+        self.position(name).map(|at| &self.nodes[at])
     }
 
     /// The entry at a relative path.

@@ -18,6 +18,7 @@ mod search;
 mod stamp;
 mod start;
 mod state;
+mod survey;
 mod tracker;
 mod view;
 mod watcher;

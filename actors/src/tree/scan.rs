@@ -113,14 +113,11 @@ impl Scan<'_> {
             return Err(io::ErrorKind::InvalidFilename);
         }
         let list = || {
+            // Taken before the rules are read, so that a rule file that changes meanwhile counts as recent.
+            let now = SystemTime::now();
             let mut listing = Dir::new(open_dir(path)?)?;
             let mut entries = Vec::new();
-            while let Some(entry) = listing.read().transpose()? {
-                let name = OsStr::from_bytes(entry.file_name().to_bytes());
-                if name != "." && name != ".." {
-                    entries.push((name.to_owned(), entry.file_type()));
-                }
-            }
+            visit_entries(&mut listing, |name, file_type| entries.push((name.to_owned(), file_type)))?;
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
             let handle = listing.fd()?;
             if let Some(watcher) = self.watcher {
@@ -128,7 +125,7 @@ impl Scan<'_> {
             }
             let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
             let rules = self.loader.map(|loader| loader.enter(inherited.clone(), path, has)).unwrap_or_default();
-            self.describe_all(handle, path, rules, entries)
+            self.describe_all(handle, path, rules, entries, now)
         };
         list().map_err(|cause: io::Error| {
             let lasting = [Errno::ACCESS, Errno::PERM, Errno::NOENT, Errno::NOTDIR, Errno::LOOP];
@@ -169,7 +166,7 @@ impl Scan<'_> {
                 None => unknown.push((name.clone(), FileType::Unknown)),
             }
         }
-        let mut fresh = self.describe_all(handle, path, old.rules.clone(), unknown).ok()?;
+        let mut fresh = self.describe_all(handle, path, old.rules.clone(), unknown, SystemTime::now()).ok()?;
         self.open_subfolders(std::iter::once(&mut fresh), usize::MAX);
         nodes.extend(fresh.nodes);
         Some(Folder::new(nodes, fresh.rules).succeeding(old))
@@ -182,8 +179,8 @@ impl Scan<'_> {
         path: &Path,
         rules: Rules,
         entries: Vec<(OsString, FileType)>,
+        now: SystemTime,
     ) -> io::Result<Listing> {
-        let now = SystemTime::now();
         let mut nodes = Vec::with_capacity(entries.len());
         let mut entry_path = path.to_owned();
         for (name, file_type) in entries.into_iter().filter(|(name, _)| !is_write_in_progress(name)) {
@@ -210,6 +207,17 @@ impl Scan<'_> {
     }
 }
 
+/// Shows `visitor` the entries of a folder that belong in a file list.
+pub(super) fn visit_entries(listing: &mut Dir, mut visitor: impl FnMut(&OsStr, FileType)) -> io::Result<()> {
+    while let Some(entry) = listing.read().transpose()? {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        if name != "." && name != ".." && !is_write_in_progress(name) {
+            visitor(name, entry.file_type());
+        }
+    }
+    Ok(())
+}
+
 fn describe(
     folder: BorrowedFd,
     name: OsString,
@@ -217,28 +225,24 @@ fn describe(
     judge: impl Fn(Kind) -> Shown,
     now: SystemTime,
 ) -> Result<Option<Node>, Errno> {
-    let kind_of = |file_type| match file_type {
-        FileType::RegularFile => Kind::File,
-        FileType::Directory => Kind::Folder,
-        FileType::Symlink => Kind::Symlink,
-        _ => Kind::Special,
-    };
-    let kind = kind_of(file_type);
+    let kind = Kind::of(file_type);
     let shown = (file_type != FileType::Unknown).then(|| judge(kind));
     let mut node = Node::bare(name, kind);
-    if shown == Some(Shown::NOWHERE) {
+    if shown == Some(Shown::NOWHERE) && !node.is_stamped() {
         return Ok(Some(node));
     }
     let stat = match statat(folder, &node.name, AtFlags::SYMLINK_NOFOLLOW) {
         Err(Errno::NOENT) => return Ok(None),
         stat => stat?,
     };
-    node.kind = kind_of(FileType::from_raw_mode(stat.st_mode));
+    node.kind = Kind::of(FileType::from_raw_mode(stat.st_mode));
     node.shown = shown.filter(|_| node.kind == kind).unwrap_or_else(|| judge(node.kind));
-    if node.shown != Shown::NOWHERE {
-        node.size = if node.kind == Kind::Folder { 0 } else { stat.st_size.unsigned_abs() };
+    if node.is_stamped() {
         node.stamp = Stamp::of(&stat);
         node.recent = is_recent(&stat, now);
+    }
+    if node.shown != Shown::NOWHERE {
+        node.size = if node.kind == Kind::Folder { 0 } else { stat.st_size.unsigned_abs() };
         node.linked = node.kind == Kind::File && stat.st_nlink > 1;
         node.inode = stat.st_ino;
     }

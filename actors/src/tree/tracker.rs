@@ -1,4 +1,4 @@
-//! Keeps the snapshot of one checkout true: by events where a watcher vouches, else by reading everything again.
+//! Keeps the snapshot of one checkout true: by events where a watcher vouches, else by a survey of the disk.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,7 @@ use super::changes::{Change, ChangeKind, Difference, Log};
 use super::folder::{Folder, Kind, Node, as_path};
 use super::rules::{GIT, Loader, RULE_NAMES};
 use super::scan::{Marks, Scan};
+use super::survey::survey;
 use super::watcher::{Events, Mark, Watcher};
 use crate::Result;
 use crate::work::Work;
@@ -25,7 +26,7 @@ pub struct Snapshot {
     /// Where the log of changes stood.
     pub cursor: u64,
     pub(super) top: Arc<Folder>,
-    /// Why no watcher vouches for it, so that the next one takes a full scan.
+    /// Why no watcher vouches for it, so that the next one takes a survey.
     pub(super) unwatched: Option<String>,
     log: Arc<Log>,
 }
@@ -51,9 +52,14 @@ impl Snapshot {
         self.top.node(path).is_some_and(|node| node.shown.listed && matches!(node.kind, Kind::File | Kind::Symlink))
     }
 
+    /// Whether something has just this relative path, in this case, ignored or not.
+    pub fn has(&self, path: &Path) -> bool {
+        self.top.node(path).is_some()
+    }
+
     /// Whether this relative folder has a `.git`, and so ignore rules of its own.
     pub fn is_repository(&self, folder: &Path) -> bool {
-        self.top.node(&folder.join(GIT)).is_some()
+        self.has(&folder.join(GIT))
     }
 }
 
@@ -94,8 +100,8 @@ impl Tracker {
         self.watcher.as_ref().is_some_and(Watcher::has_unread_events)
     }
 
-    /// A snapshot with every change that finished before this call.
-    pub async fn refresh(mut self) -> Result<(Self, Arc<Snapshot>)> {
+    /// A snapshot with every change that finished before this call, at least in these absolute folders.
+    pub async fn refresh(mut self, wanted: Vec<PathBuf>) -> Result<(Self, Arc<Snapshot>)> {
         let mut rules_changed = false;
         let events = match &self.watcher {
             Some(watcher) => watcher.drain(|| rules_changed = self.loader.is_stale()).await,
@@ -109,25 +115,31 @@ impl Tracker {
         }
         let is_quick = !rules_changed && events.as_ref().is_some_and(names_few_files);
         Work::blocking_unless(is_quick, move || {
+            let events = events.or_else(|| self.replace_lost_events(&wanted));
             let snapshot = self.catch_up(events, rules_changed);
             Ok((self, snapshot))
         })
         .await
     }
 
+    /// Starts a watcher if that is due, and else finds the changes by a survey. `None` when all must be read anew.
+    fn replace_lost_events(&mut self, wanted: &[PathBuf]) -> Option<Events> {
+        self.replace_watcher();
+        let latest = self.latest.as_ref().filter(|_| self.watcher.is_none() && !self.loader.is_stale())?;
+        Some(survey(&self.root, &latest.top, wanted, &self.stop))
+    }
+
     /// `events` is `None` when what happened is unknown.
     fn catch_up(&mut self, events: Option<Events>, rules_changed: bool) -> Arc<Snapshot> {
         let old = self.latest.clone();
-        if events.is_none() {
-            self.replace_watcher();
-        }
         let mut marks = Marks::default();
         if events.is_none() || rules_changed {
             self.loader = Loader::default();
             marks.add(Path::new(""), Mark::Entry);
         }
         let mut suspects = match (&events, &old) {
-            (None, Some(old)) => paths_where(&old.top, |node| node.recent),
+            // No stamp shows what has become of ignored files, so the whole checkout is named too.
+            (None, Some(old)) => [paths_where(&old.top, |node| node.recent), vec![PathBuf::new()]].concat(),
             _ => Vec::new(),
         };
         for (path, mark) in events.iter().flatten() {

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+
+use tokio::time::Instant;
 
 use super::actor::TreeActor;
+use super::changes::ChangeKind;
 use super::folder::Folder;
 use super::index::IndexState;
 use super::rules::Loader;
@@ -14,9 +16,6 @@ use super::tracker::Snapshot;
 use crate::fs::{Door, Place};
 use crate::work::Work;
 use crate::{Call, Error, Result};
-
-/// How often a checkout without a watcher is read while someone waits for a change.
-const POLLING: Duration = Duration::from_secs(1);
 
 /// How much of a folder is wanted.
 #[derive(Clone, Copy)]
@@ -43,26 +42,28 @@ pub struct Summary {
 #[derive(Clone, Copy)]
 enum Patience {
     Barrier,
-    FirstScan,
-    EveryScan,
+    Scan,
 }
 
 /// The checkout with every change that finished before now, whatever that takes.
 pub async fn snapshot(call: &Call) -> Result<Arc<Snapshot>> {
-    fresh(call, Patience::EveryScan).await?.ok_or_else(failed_scan)
+    fresh(call, &call.project.checkout, Patience::Scan).await?.ok_or_else(failed_scan)
 }
 
 /// Like [`snapshot`], but `None` at once where it would take a scan.
 pub async fn watched(call: &Call) -> Result<Option<Arc<Snapshot>>> {
-    fresh(call, Patience::Barrier).await
+    // The watcher may be lost on the way, and a survey says nothing of ignored files.
+    Ok(fresh(call, &call.project.checkout, Patience::Barrier).await?.filter(|snapshot| snapshot.unwatched.is_none()))
 }
 
-async fn fresh(call: &Call, patience: Patience) -> Result<Option<Arc<Snapshot>>> {
+/// A snapshot that is true at least of this absolute folder.
+async fn fresh(call: &Call, folder: &Path, patience: Patience) -> Result<Option<Arc<Snapshot>>> {
     let tree = call.actor::<TreeActor>();
     // A second try, since another call's panic restarts the actor.
     for _ in 0..2 {
+        let folder = folder.to_owned();
         let asked = tree.ask(move |tree| match (patience, tree.is_watched()) {
-            (Patience::EveryScan, _) | (_, Some(true)) | (Patience::FirstScan, None) => Some(tree.refresh()),
+            (Patience::Scan, _) | (_, Some(true)) => Some(tree.refresh_folder(folder)),
             _ => {
                 tree.warm_up();
                 None
@@ -80,20 +81,35 @@ fn failed_scan() -> Error {
     Error::failed("Reading the checkout hit an internal error").hint("Retry; the server's log has the details.")
 }
 
-/// Returns once the log of changes is no longer at `cursor`.
-pub async fn next_change(call: &Call, cursor: u64) -> Result<()> {
-    let is_quiet = |snapshot: &Snapshot| snapshot.cursor == cursor && snapshot.unwatched.is_none();
+/// Returns once a file that is not ignored has changed since `cursor`, or the log no longer tells.
+pub async fn next_change(call: &Call, mut cursor: u64) -> Result<()> {
     loop {
-        let snapshot = snapshot(call).await?;
-        if snapshot.cursor != cursor {
+        let snapshot = next_look(call, cursor).await?;
+        let changes = snapshot.changes_since(cursor);
+        if changes.is_none_or(|changes| changes.iter().any(|change| change.kind != ChangeKind::Touched)) {
             return Ok(());
-        } else if is_quiet(&snapshot) {
-            let mut latest = call.actor::<TreeActor>().ask(|tree| tree.latest.subscribe()).await?;
-            _ = latest.wait_for(|latest| !latest.as_deref().is_some_and(is_quiet)).await;
-        } else {
-            tokio::time::sleep(POLLING).await;
         }
+        cursor = snapshot.cursor;
     }
+}
+
+/// A snapshot from after the watcher's next events, or with no watcher from the next survey, which all waiters share.
+async fn next_look(call: &Call, cursor: u64) -> Result<Arc<Snapshot>> {
+    let tree = call.actor::<TreeActor>();
+    let (mut latest, is_watched, next_poll) =
+        tree.ask(|tree| (tree.latest.subscribe(), tree.is_watched(), tree.next_poll)).await?;
+    if is_watched == Some(false) {
+        tokio::time::sleep_until(next_poll).await;
+        let surveyed_meanwhile =
+            tree.ask(|tree| tree.latest.borrow().clone().filter(|_| Instant::now() < tree.next_poll));
+        if let Some(snapshot) = surveyed_meanwhile.await? {
+            return Ok(snapshot);
+        }
+    } else {
+        let is_quiet = |snapshot: &Snapshot| snapshot.cursor == cursor && snapshot.unwatched.is_none();
+        _ = latest.wait_for(|latest| !latest.as_deref().is_some_and(is_quiet)).await;
+    }
+    snapshot(call).await
 }
 
 /// Counts what is not ignored below an absolute path.
@@ -104,7 +120,7 @@ pub async fn summary(call: &Call, path: &Path) -> Result<Summary> {
     Ok(Summary { files: totals.files, folders: totals.folders, bytes: totals.bytes, index })
 }
 
-/// A folder as it is now: from the watched list where that has it, and then with all its depth, else from the disk.
+/// A folder as it is now: from the file list where that has it, and then with all its depth, else from the disk.
 pub async fn folder(call: &Call, place: Place, reach: Reach) -> Result<Arc<Folder>> {
     Ok(view(call, place, reach).await?.0)
 }
@@ -115,12 +131,8 @@ pub(super) async fn view(call: &Call, place: Place, reach: Reach) -> Result<(Arc
         && !reach.include_ignored
         && place.existing()?.is_dir()
     {
-        let patience = match reach.depth {
-            usize::MAX if path.as_os_str().is_empty() => Patience::EveryScan,
-            usize::MAX => Patience::FirstScan,
-            _ => Patience::Barrier,
-        };
-        if let Some(snapshot) = fresh(call, patience).await?
+        let patience = if reach.depth == usize::MAX { Patience::Scan } else { Patience::Barrier };
+        if let Some(snapshot) = fresh(call, place.path(), patience).await?
             && let Some(folder) = snapshot.top.descend(path)
             && folder.unreadable.is_none()
             && folder.rules.is_in_plain_view()

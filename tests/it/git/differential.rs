@@ -8,10 +8,23 @@ const STEPS: usize = 70;
 
 #[test]
 fn status_and_diff_equal_gits_after_every_random_change() {
+    compare_after_random_changes(false);
+}
+
+#[test]
+fn status_and_diff_equal_gits_where_it_ignores_case() {
+    compare_after_random_changes(true);
+}
+
+fn compare_after_random_changes(ignores_case: bool) {
     for seed in 0..rounds(1) as u64 {
         let sandbox = Sandbox::with_config(json!({"limits": {"replyChars": 10_000_000}}));
         let mut mutator = Mutator::new(seed);
         mutator.populate(&sandbox);
+        if ignores_case {
+            sandbox.git(&["config", "core.ignoreCase", "true"]);
+            mutator.vary_case();
+        }
         let mut client = watching(&sandbox);
         let mut story = format!("seed {seed}");
         for step in 1..=STEPS {

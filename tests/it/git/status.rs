@@ -2,6 +2,8 @@ use serde_json::json;
 
 use super::{check_all, check_status, repository, settle, sh, watching};
 use crate::support::{Client, Sandbox, assert_contains};
+use crate::tree::defeat_watcher;
+use crate::tree::mutations::with_events_lost;
 
 /// Runs each step on a server that has the state before it cached, and compares with git.
 fn check(setup: &str, steps: &[&str]) {
@@ -82,6 +84,49 @@ fn follows_ignore_rules_and_tracked_files_under_them() {
         "echo 'src/***/x\n*.log' > .gitignore",
         &["echo x > src/x", "git init -q src/deep", "echo x > src/deep/y.log"],
     );
+}
+
+#[test]
+fn follows_names_in_another_case_where_git_ignores_it() {
+    check(
+        "git config core.ignoreCase true; echo '*.log' > .gitignore",
+        &[
+            "echo x > A.TXT; echo x > B.LOG",
+            "rm A.TXT; mv a.txt A.txt",
+            "mv A.txt a.txt; echo more >> a.txt",
+            "mkdir SRC; echo x > SRC/b.txt",
+            "echo x > SRC/new",
+            "rm -r SRC; mv src/deep src/Deep",
+            "echo x > src/Deep/new",
+            "mkdir new NEW; echo x > new/x; echo x > NEW/x",
+            "rm new/x",
+            "echo x > src/.GIT",
+        ],
+    );
+}
+
+#[test]
+fn follows_a_tracked_and_ignored_file_through_lost_events() {
+    let sandbox = repository(&[("kept.tmp", "one\n"), ("burst1", ""), ("burst2", "")]);
+    sandbox.write(".gitignore", "*.tmp\n");
+    let mut client = watching(&sandbox);
+    settle(&mut client);
+    with_events_lost(&sandbox, client.process.id(), || sandbox.write("kept.tmp", "two\n"));
+    check_all(&sandbox, &mut client, "lost events");
+}
+
+#[test]
+fn git_asks_its_own_monitor_where_that_is_on() {
+    let sandbox = repository(&[("a", "one\n")]);
+    defeat_watcher(&sandbox);
+    sandbox.write("a", "two\n");
+    let trace = sandbox.user_home.join("trace");
+    let mut client = Client::start(sandbox.command(&["run"]).env("GIT_TRACE_FSMONITOR", &trace));
+    for (setting, is_asked) in [("false", false), ("true", true)] {
+        sandbox.git(&["config", "core.fsmonitor", setting]);
+        assert_eq!(client.ok("git_status", json!({}))["unstaged"], json!(["a"]));
+        assert_eq!(std::fs::read_to_string(&trace).unwrap_or_default().contains("refresh fsmonitor"), is_asked);
+    }
 }
 
 #[test]
@@ -247,7 +292,17 @@ fn a_panic_fails_one_call() {
 
 #[test]
 fn an_ordinary_edit_starts_no_process() {
+    check_that_edits_start_no_process("false");
+}
+
+#[test]
+fn an_ordinary_edit_starts_no_process_where_git_ignores_case() {
+    check_that_edits_start_no_process("true");
+}
+
+fn check_that_edits_start_no_process(ignore_case: &str) {
     let sandbox = repository(&[("a", "one\n"), ("src/b", "two\n")]);
+    sandbox.git(&["config", "core.ignoreCase", ignore_case]);
     sh(
         &sandbox,
         r#"mkdir ~/bin; printf '#!/bin/sh\necho "$@" >> ~/calls; exec %s "$@"' $(command -v git) > ~/bin/git"#,

@@ -24,9 +24,23 @@ const QUERIES: [(&str, &str); 14] = [
     (r"start\nneedle", "-U"),
 ];
 
-fn compare(sandbox: &Sandbox, client: &mut Client, (pattern, flag): (&str, &str), history: &[String]) {
+fn compare(sandbox: &Sandbox, client: &mut Client, query: (&str, &str), history: &[String]) {
+    // A subfolder comes first, while the server has not yet looked at the rest.
+    for folder in ["src/lib", "lib"].into_iter().filter(|folder| {
+        sandbox.path(folder).canonicalize().is_ok_and(|real| real == sandbox.path(folder) && real.is_dir())
+    }) {
+        compare_hits(sandbox, client, query, folder, history);
+    }
+    compare_hits(sandbox, client, query, ".", history);
+    let mut files = all_files(client);
+    files.retain(|file| !sandbox.path(file).is_symlink());
+    assert_eq!(files, ripgrep(sandbox, &["--files"]).lines().collect::<Vec<_>>(), "after {history:#?}");
+}
+
+fn compare_hits(sandbox: &Sandbox, client: &mut Client, (pattern, flag): (&str, &str), path: &str, history: &[String]) {
     let arguments = json!({
         "pattern": pattern, "ignoreCase": flag == "-i", "literal": flag == "-F", "multiline": flag == "-U", "limit": 40,
+        "path": path,
     });
     let mut found = Vec::new();
     for hit in all_pages(client, "fs_search", arguments, "matches") {
@@ -35,11 +49,12 @@ fn compare(sandbox: &Sandbox, client: &mut Client, (pattern, flag): (&str, &str)
             found.push(format!("{}:{line}:{content}", text(&hit["file"])));
         }
     }
-    let mut files = all_files(client);
-    files.retain(|file| !sandbox.path(file).is_symlink());
-    let expected = ripgrep(sandbox, &["-n", "--no-heading", flag, "-e", pattern]);
-    assert_eq!(found, expected.lines().collect::<Vec<_>>(), "{pattern} {flag} after {history:#?}");
-    assert_eq!(files, ripgrep(sandbox, &["--files"]).lines().collect::<Vec<_>>(), "after {history:#?}");
+    let expected =
+        ripgrep(sandbox, &["-n", "--no-heading", flag, "-e", pattern, &sandbox.path(path).to_string_lossy()]);
+    let root = format!("{}/", sandbox.root.display());
+    let expected: Vec<_> =
+        expected.lines().map(|line| line.trim_start_matches(&root).trim_start_matches("./")).collect();
+    assert_eq!(found, expected, "{pattern} {flag} in {path} after {history:#?}");
 }
 
 fn check(seed: u64, indexed: bool, watched: bool) {

@@ -153,3 +153,17 @@ fn search_works_where_no_index_can_be_saved() {
     eventually("the index is given up", || client.ok("project_info", json!({}))["index"] == "off");
     assert_eq!(files_with(&mut client, "needle"), ["a.txt"]);
 }
+
+#[test]
+fn rule_file_that_ignores_itself_is_followed_with_no_watcher() {
+    let sandbox = sandbox_with(&[("src/.gitignore", ".gitignore\na\n"), ("src/in/a", "hit"), ("src/in/b", "hit")]);
+    defeat_watcher(&sandbox);
+    let mut client = sandbox.client();
+    for (rules, found) in [(".gitignore\na\n", "src/in/b"), (".gitignore\nb\n", "src/in/a")] {
+        sandbox.write("src/.gitignore", rules);
+        // Past the time in which a file is read again whatever its stamp says.
+        std::thread::sleep(std::time::Duration::from_millis(25));
+        let reply = client.ok("fs_search", json!({"pattern": "hit", "path": "src/in", "output": "files"}));
+        assert_eq!(reply["files"], json!([found]));
+    }
+}

@@ -5,6 +5,8 @@ mod listing;
 pub mod mutations;
 mod patterns;
 mod search;
+#[cfg(target_os = "linux")]
+mod work;
 
 use serde_json::{Value, json};
 
@@ -58,7 +60,7 @@ fn wait_for_index(client: &mut Client) {
 }
 
 /// A folder whose path is too long to watch, so that the checkout has no watcher.
-fn defeat_watcher(sandbox: &Sandbox) {
+pub fn defeat_watcher(sandbox: &Sandbox) {
     let path = vec!["x".repeat(200); 25].join("/");
     assert!(sandbox.program("mkdir").args(["-p", &path]).status().unwrap().success());
 }

@@ -28,11 +28,17 @@ const WORDS: [&str; 14] = [
 
 pub struct Mutator {
     random: fastrand::Rng,
+    varies_case: bool,
 }
 
 impl Mutator {
     pub fn new(seed: u64) -> Self {
-        Self { random: fastrand::Rng::with_seed(seed) }
+        Self { random: fastrand::Rng::with_seed(seed), varies_case: false }
+    }
+
+    /// From now on, some new names are in upper case.
+    pub fn vary_case(&mut self) {
+        self.varies_case = true;
     }
 
     /// Writes some files and commits them.
@@ -63,7 +69,7 @@ impl Mutator {
             5 | 6 => self.rewrite_unnoticeably(&file),
             7 => format!("delete {file:?}: {:?}", fs::remove_file(&file)),
             8 => moved(&file, &new_file),
-            9 | 10 => moved(&folder, &new_folder.join(self.pick(&FOLDERS))),
+            9 | 10 => moved(&folder, &new_folder.join(self.name(&FOLDERS))),
             11 => {
                 _ = fs::remove_dir_all(&folder);
                 let again = self.random.bool().then(|| write(&folder.join(NAMES[0]), &self.content()));
@@ -103,17 +109,10 @@ impl Mutator {
         }
     }
 
-    /// Makes more events than the kernel queues while the server, this process, cannot read them; then a change.
+    /// Makes a change of which the server gets no event.
     pub fn overflow(&mut self, sandbox: &Sandbox, server: u32) -> String {
-        let queued = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events");
-        let queued = queued.map_or(0, |text| text.trim().parse().unwrap());
-        // The kernel merges equal events that follow each other.
-        let files = ["burst1", "burst2"].map(|name| fs::File::create(sandbox.path(name)).unwrap());
-        signal(server, "STOP");
-        files.iter().cycle().take(queued + 10).for_each(|file| file.write_all_at(b"x", 0).unwrap());
-        let change = write(&sandbox.path(self.new_file()), b"needle after the burst\n") + &self.mutate(sandbox);
-        signal(server, "CONT");
-        format!("overflow, then {change}")
+        let change = || write(&sandbox.path(self.new_file()), b"needle after the burst\n") + &self.mutate(sandbox);
+        format!("overflow, then {}", with_events_lost(sandbox, server, change))
     }
 
     /// Changes the content, but neither the size nor the modification time.
@@ -135,12 +134,17 @@ impl Mutator {
         options[self.random.usize(..options.len())]
     }
 
+    fn name(&mut self, options: &[&'static str]) -> String {
+        let name = self.pick(options);
+        if self.varies_case && self.random.u8(..3) == 0 { name.to_uppercase() } else { name.into() }
+    }
+
     fn new_folder(&mut self) -> PathBuf {
-        (0..self.random.usize(..3)).map(|_| self.pick(&FOLDERS)).collect()
+        (0..self.random.usize(..3)).map(|_| self.name(&FOLDERS)).collect()
     }
 
     fn new_file(&mut self) -> PathBuf {
-        self.new_folder().join(self.pick(&NAMES))
+        self.new_folder().join(self.name(&NAMES))
     }
 
     fn rules(&mut self) -> String {
@@ -173,6 +177,19 @@ impl Mutator {
     }
 }
 
+/// Makes more events than the kernel queues while the server, this process, cannot read them; then the change.
+pub fn with_events_lost<R>(sandbox: &Sandbox, server: u32, change: impl FnOnce() -> R) -> R {
+    let queued = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events");
+    let queued = queued.map_or(0, |text| text.trim().parse().unwrap());
+    // The kernel merges equal events that follow each other.
+    let files = ["burst1", "burst2"].map(|name| fs::File::create(sandbox.path(name)).unwrap());
+    signal(server, "STOP");
+    files.iter().cycle().take(queued + 10).for_each(|file| file.write_all_at(b"x", 0).unwrap());
+    let outcome = change();
+    signal(server, "CONT");
+    outcome
+}
+
 fn write(path: &Path, content: &[u8]) -> String {
     format!("write {path:?}: {:?}", fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)))
 }
@@ -180,7 +197,8 @@ fn write(path: &Path, content: &[u8]) -> String {
 /// The files and the folders that changes may pick, in a fixed order.
 fn contents(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let (mut files, mut folders) = (Vec::new(), Vec::new());
-    for name in NAMES.iter().chain(&FOLDERS).chain(&["back"]) {
+    let names = NAMES.iter().chain(&FOLDERS).chain(&["back"]);
+    for name in names.flat_map(|name| [name.to_string(), name.to_uppercase()]) {
         let path = folder.join(name);
         if path.is_symlink() {
             continue;

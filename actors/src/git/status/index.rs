@@ -3,12 +3,14 @@
 use std::fs::Metadata;
 use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
+use std::sync::OnceLock;
 
 use bstr::BString;
 use git2::{IndexEntryExtendedFlag, IndexEntryFlag, IndexTime, ObjectType};
 use rustix::io::Errno;
 
 use super::changes::{Stored, Unstaged};
+use super::spellings::Spellings;
 use crate::fs::exact;
 use crate::git::repository::{Repository, as_path};
 
@@ -21,6 +23,7 @@ pub struct Index {
     pub entries: Vec<Tracked>,
     /// In seconds. A file from that second on may have changed without its times showing it.
     written: i64,
+    spellings: OnceLock<Spellings>,
 }
 
 pub struct Tracked {
@@ -60,7 +63,7 @@ impl Index {
                 changed: entry.ctime,
             })
         };
-        Some(Self { entries: index.iter().map(copy).collect::<Option<_>>()?, written })
+        Some(Self { entries: index.iter().map(copy).collect::<Option<_>>()?, written, spellings: OnceLock::new() })
     }
 
     pub fn position(&self, path: &[u8]) -> Option<usize> {
@@ -72,6 +75,10 @@ impl Index {
         let prefix = [folder, b"/"].concat();
         let first = self.entries.partition_point(|entry| entry.path < prefix);
         self.entries.get(first).is_some_and(|entry| entry.path.starts_with(&prefix))
+    }
+
+    pub fn spellings(&self) -> &Spellings {
+        self.spellings.get_or_init(|| Spellings::of(self.entries.iter().map(|entry| entry.path.as_slice())))
     }
 
     pub fn judge(&self, repository: &Repository, entry: &Tracked) -> Verdict {

@@ -3,6 +3,7 @@
 mod changes;
 mod index;
 mod snapshot;
+mod spellings;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -70,7 +70,7 @@ fn refresh(held: &mut Option<Snapshot>, view: &View, files: &tree::Snapshot) -> 
     // Taken out meanwhile, so that a failure leaves nothing half updated.
     let last = held.take();
     let position = repository.in_process(|library| Position::of(library, repository));
-    let listing = Listing::of(files, &repository.top).filter(|_| !repository.config.is_on("core.ignorecase", false));
+    let listing = Listing::of(files, repository);
     let (Some(position), Some(listing)) = (position, listing) else { return Ok(None) };
     if let Some(mut last) = last
         && Arc::ptr_eq(&last.repository, repository)
@@ -100,7 +100,7 @@ impl Snapshot {
     /// Applies what has happened since the cursor, unless it takes a full status to tell.
     fn catch_up(&mut self, listing: &Listing, call: &Call) -> Result<bool> {
         let Some(touched) = listing.changed_since(self.cursor) else { return Ok(false) };
-        if touched.iter().any(|path| path.is_empty() || RULE_FILES.contains(&name_of(path))) {
+        if touched.iter().any(|path| is_rule_file(path)) {
             return Ok(false);
         }
         if self.index.is_none() {
@@ -120,6 +120,9 @@ impl Snapshot {
                 let is_watched = listing.reports(&index.entries[position]);
                 _ = if is_watched { self.unwatched.remove(&position) } else { self.unwatched.insert(position) };
                 continue;
+            }
+            if listing.ignores_case && index.spellings().has_other_for(path) {
+                return Ok(false);
             }
             let is_listed = listing.lists(path);
             let folders = || path.find_iter("/").map(|slash| &path[..slash]);
@@ -157,8 +160,10 @@ impl Snapshot {
     }
 }
 
-fn name_of(path: &[u8]) -> &[u8] {
-    path.rsplit_once_str("/").map_or(path, |(_, name)| name)
+/// In any case, since the disk may ignore it.
+fn is_rule_file(path: &[u8]) -> bool {
+    let name = path.rsplit_once_str("/").map_or(path, |(_, name)| name);
+    RULE_FILES.iter().any(|rule_file| name.eq_ignore_ascii_case(rule_file))
 }
 
 impl Position {
@@ -181,13 +186,16 @@ struct Listing<'a> {
     files: &'a tree::Snapshot,
     /// The top of the working tree, from the watched folder.
     top: PathBuf,
+    /// `core.ignoreCase`.
+    ignores_case: bool,
 }
 
 impl<'a> Listing<'a> {
     /// `None` for a repository in a folder that is ignored, and so not watched.
-    fn of(files: &'a tree::Snapshot, top: &Path) -> Option<Self> {
-        let top = top.strip_prefix(&files.root).ok()?;
-        files.tracks(&top.join(".git")).then(|| Self { files, top: top.into() })
+    fn of(files: &'a tree::Snapshot, repository: &Repository) -> Option<Self> {
+        let top = repository.top.strip_prefix(&files.root).ok()?;
+        let ignores_case = repository.config.is_on("core.ignorecase", false);
+        files.tracks(&top.join(".git")).then(|| Self { files, top: top.into(), ignores_case })
     }
 
     fn lists(&self, path: &[u8]) -> bool {
@@ -200,11 +208,18 @@ impl<'a> Listing<'a> {
 
     /// Whether every change to the entry gets into the log. A submodule's own index and HEAD do not.
     fn reports(&self, entry: &Tracked) -> bool {
-        entry.stored.mode != Stored::SUBMODULE && self.files.tracks(&self.top.join(as_path(&entry.path)))
+        let path = self.top.join(as_path(&entry.path));
+        // A disk that ignores case may hold the file under another spelling, which the log would then have.
+        let is_logged = if self.ignores_case { self.files.has(&path) } else { self.files.tracks(&path) };
+        entry.stored.mode != Stored::SUBMODULE && is_logged
     }
 
+    /// `None` when anything may have changed.
     fn changed_since(&self, cursor: u64) -> Option<BTreeSet<BString>> {
         let changes = self.files.changes_since(cursor)?;
+        if changes.iter().any(|change| self.top.starts_with(&change.path)) {
+            return None;
+        }
         let inside = changes.iter().filter_map(|change| change.path.strip_prefix(&self.top).ok());
         Some(inside.filter(|path| *path != ".git").map(|path| path.as_os_str().as_bytes().into()).collect())
     }

@@ -1,0 +1,98 @@
+//! How much work a call takes, counted in the files that the server opens and never in time.
+
+use std::io::Write;
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::Instant;
+
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use serde_json::json;
+
+use super::{defeat_watcher, enlarge, files_with, sandbox_with, wait_for_index};
+use crate::support::eventually;
+
+/// Counts how often a file, or a folder and its entries, are opened.
+struct Openings(OwnedFd);
+
+impl Openings {
+    fn of(path: &Path) -> Self {
+        let queue = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).unwrap();
+        // The closings in between keep the kernel from merging equal events.
+        inotify::add_watch(&queue, path, WatchFlags::OPEN | WatchFlags::CLOSE).unwrap();
+        Self(queue)
+    }
+
+    /// Those since the last call.
+    fn take(&self) -> usize {
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut reader = inotify::Reader::new(&self.0, &mut buffer);
+        let events = std::iter::from_fn(|| Some(reader.next().ok()?.events()));
+        events.filter(|event| event.contains(ReadFlags::OPEN)).count()
+    }
+}
+
+#[test]
+fn search_of_a_subfolder_with_no_watcher_uses_the_index_and_looks_nowhere_else() {
+    let sandbox = sandbox_with(&[("src/a.txt", "needle"), ("src/b.txt", "hay"), ("other/c.txt", "hay")]);
+    enlarge(&sandbox);
+    defeat_watcher(&sandbox);
+    let mut client = sandbox.client();
+    wait_for_index(&mut client);
+    let [ruled_out, elsewhere] = ["src/b.txt", "other"].map(|path| Openings::of(&sandbox.path(path)));
+    sandbox.write("src/new/d.txt", "needle");
+    let reply = client.ok("fs_search", json!({"pattern": "needle", "path": "src", "output": "files"}));
+    assert_eq!(reply["files"], json!(["src/a.txt", "src/new/d.txt"]));
+    assert_eq!([ruled_out.take(), elsewhere.take()], [0, 0]);
+    sandbox.write("other/c.txt", "needle");
+    assert_eq!(files_with(&mut client, "needle"), ["other/c.txt", "src/a.txt", "src/new/d.txt"]);
+}
+
+#[test]
+fn waiting_with_no_watcher_pauses_between_looks_and_ends_at_a_change() {
+    let sandbox = sandbox_with(&[(".gitignore", "*.tmp\n")]);
+    std::fs::create_dir(sandbox.path("empty")).unwrap();
+    defeat_watcher(&sandbox);
+    let mut agent = sandbox.agent("ann");
+    let cursor = agent.ok("workspace_changes", json!({}))["cursor"].take();
+    let (looks, began) = (Openings::of(&sandbox.path("empty")), Instant::now());
+    let waiting = agent.send("workspace_changes", json!({"since": cursor, "wait": 600}));
+    // Like a build, this gives each look something new that is no news.
+    let (mut count, mut files) = (0, 0..);
+    while count < 3 {
+        sandbox.write(format!("{}.tmp", files.next().unwrap() % 1000), "");
+        _ = std::fs::remove_file(sandbox.path(format!("{}.tmp", (files.start + 500) % 1000)));
+        count += looks.take();
+        std::thread::yield_now();
+    }
+    // A slower machine only makes this easier to meet.
+    assert!(count as u64 <= 2 + began.elapsed().as_secs(), "{count} looks in {:?}", began.elapsed());
+    sandbox.write("news", "");
+    assert_eq!(agent.receive(waiting).json()["changes"], json!([{"path": "news", "kind": "created", "agent": null}]));
+}
+
+#[test]
+fn growing_log_is_searched_directly_and_indexed_once_it_rests() {
+    const SEARCHES: usize = 30;
+    let sandbox = sandbox_with(&[("a.txt", "hay"), ("app.log", &"GET /health 200 in 3 ms, ok.\n".repeat(1_000_000))]);
+    enlarge(&sandbox);
+    let mut client = sandbox.client();
+    wait_for_index(&mut client);
+    let cache = std::fs::read_dir(sandbox.state.join("indexes")).unwrap().next().unwrap().unwrap().path();
+    let saved_index = || cache.join("shard").metadata().map(|shard| (shard.ino(), shard.modified().unwrap())).unwrap();
+    let first_index = saved_index();
+    let mut log = std::fs::File::options().append(true).open(sandbox.path("app.log")).unwrap();
+    let [unchanged, log_reads] = ["a.txt", "app.log"].map(|path| Openings::of(&sandbox.path(path)));
+    for number in 0..SEARCHES {
+        log.write_all(format!("request_{number}_failed\n").as_bytes()).unwrap();
+        assert_eq!(files_with(&mut client, &format!("request_{number}_failed")), ["app.log"]);
+    }
+    // At its first change it is not yet known to keep changing: it is sampled and read for an overlay.
+    assert!(log_reads.take() <= SEARCHES + 2);
+    eventually("the index rules the log out", || {
+        assert!(files_with(&mut client, "absent_word").is_empty());
+        log_reads.take() == 0
+    });
+    assert_eq!((unchanged.take(), saved_index()), (0, first_index));
+}
