@@ -66,7 +66,7 @@ def compare(role: str, url: str) -> None:
         (project / "better-mcp.json").write_text(json.dumps(config))
         official_program = npm_peer("@modelcontextprotocol/server-postgres", "mcp-server-postgres")
         dbhub_program = npm_peer("@bytebase/dbhub", "dbhub")
-        ours = stack.enter_context(StdioClient([BINARY, "run"], project))
+        ours = stack.enter_context(StdioClient([BINARY, "run", "--config", "better-mcp.json"], project))
         official = stack.enter_context(StdioClient([official_program, url], project))
         dbhub = stack.enter_context(StdioClient([dbhub_program, "--transport", "stdio", "--dsn", url], project))
         for case, sql in QUERIES.items():

@@ -50,7 +50,7 @@ def main() -> None:
     with scratch() as project:
         prepare(project)
         with (
-            StdioClient([BINARY, "run"], project) as ours,
+            StdioClient([BINARY, "run", "--config", "better-mcp.json"], project) as ours,
             StdioClient([peer_program], project) as peer,
         ):
             heading(

@@ -32,6 +32,11 @@ impl Home {
     }
 }
 
+/// Whether this is `/` or the user's home folder.
+pub fn is_too_wide(folder: &Path) -> bool {
+    folder.parent().is_none() || dirs::home_dir().is_some_and(|home| resolve_existing(&home) == folder)
+}
+
 /// A short file name that stands for `path`.
 pub fn path_key(path: &Path) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_bytes()))

@@ -39,6 +39,7 @@ mod stamps;
 pub mod supervisor;
 pub mod tool;
 pub mod tree;
+pub mod trust;
 pub mod umask;
 pub mod work;
 

@@ -44,10 +44,14 @@ struct Reading {
 impl Reading {
     fn of(workspace: &Workspace, begun: Instant, read_from: SystemTime, problem: Option<String>) -> Self {
         let config_file = workspace.config_file.clone().unwrap_or_else(|| workspace.root.join(manifests::CONFIG));
+        let records = workspace.grants.iter().map(|grant| grant.record.clone());
+        let given = workspace.grants.iter().filter(|grant| grant.is_given).map(|grant| grant.record.clone());
+        // A failed reading leaves the old grants, whose records may be gone for good.
+        let found: Vec<_> = given.filter(|_| problem.is_none()).collect();
         Self {
             begun,
             problem,
-            config: Stamps::take([config_file], read_from),
+            config: Stamps::take(records.chain([config_file]), read_from).expecting(&found),
             manifests: Default::default(),
             read_from,
         }

@@ -26,6 +26,7 @@ use crate::schema::Object;
 use crate::settings::{Project, Toolset, Workspace};
 use crate::supervisor::{ActorState, Handle, Owner, Supervisor};
 use crate::tool::{Audience, Effect, Gate, Plan};
+use crate::trust::Power;
 use crate::{Call, Error, ErrorKind, Result, arguments, auth, plugins};
 
 const CALLS_IN_ALL: usize = 4096;
@@ -132,8 +133,10 @@ impl Server {
             return Ok(entry);
         }
         let listed = self.tools(caller).await;
-        Err(Error::not_found(format!("There is no tool `{}`", clip(name, 100)))
-            .suggest(name, listed.iter().map(|listing| &*listing.entry.name)))
+        let unknown = Error::not_found(format!("There is no tool `{}`", clip(name, 100)))
+            .suggest(name, listed.iter().map(|listing| &*listing.entry.name));
+        let is_cause = |power: &Power| name.starts_with(plugins::PREFIX) && matches!(power, Power::Plugins(..));
+        Err(self.workspace().explain(unknown, is_cause))
     }
 
     /// Works out who calls and in which project, and runs the call if there is room.

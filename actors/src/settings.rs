@@ -14,6 +14,7 @@ use crate::home::Home;
 use crate::locations::Locations;
 use crate::shell::arguments::Route;
 use crate::tool::Gate;
+use crate::trust::Grant;
 use crate::{Error, Result};
 
 /// All paths in settings are absolute, with links resolved.
@@ -25,6 +26,8 @@ pub struct Workspace {
     /// Set when one toolset is served with no project tools beside it: stand-alone memory, or `directories`.
     pub alone: Option<Toolset>,
     pub config_file: Option<PathBuf>,
+    /// What the settings ask for that needs trust. Whatever still waits has been left out of them.
+    pub grants: Vec<Grant>,
     /// Never empty.
     pub projects: Vec<Arc<Project>>,
     pub home: Home,
@@ -116,6 +119,8 @@ pub struct Db {
     pub url: String,
     /// Whether only agents whose environment has `DATABASE_URL` get the toolset.
     pub needs_variable: bool,
+    /// Whether the URL is from a file that the person named with `--config`.
+    pub is_named: bool,
     /// Where a relative `sqlite:` path starts.
     pub base: PathBuf,
     pub read_only: bool,

@@ -42,6 +42,10 @@ impl Check {
             for project in &server.workspace().projects {
                 report.project(project).await;
             }
+            for grant in server.workspace().waiting() {
+                report.problems += 1;
+                say(format_args!("\n{grant}"));
+            }
             server.shut_down().await;
             Ok(report.problems)
         })?;

@@ -13,7 +13,7 @@ use clap::Args;
 use serde_json::{Map, Value, json};
 
 use super::say;
-use crate::config::Source;
+use crate::config::{DETECTED_URL, Source};
 
 #[derive(Args)]
 pub struct Init {
@@ -90,7 +90,8 @@ fn described(workspace: &Workspace, project: &Project, origin: &Origin) -> Value
     };
     let commands: Map<_, _> =
         project.shell.commands.iter().map(|(name, found)| (name.clone(), command(found))).collect();
-    let has_database = workspace.serves(project, Toolset::Db, origin);
+    // A URL from a member's own file may be relative to that file, and may need trust that this one must not.
+    let has_database = workspace.serves(project, Toolset::Db, origin) && project.db.url == DETECTED_URL;
     let tools = object([
         ("fs", (!workspace.shared).then(whole_folder)),
         ("db", has_database.then(|| json!({"url": project.db.url, "readOnly": true}))),

@@ -9,6 +9,7 @@ mod memory;
 mod run;
 mod server;
 mod status;
+mod trust;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,8 @@ enum Command {
     Init(init::Init),
     /// Validate the config, try the database and the plugins, and print projects and toolsets
     Check(check::Check),
+    /// Allow the plugins, outside paths and hosts that this repository's settings ask for
+    Trust(trust::Trust),
     /// Call one tool
     Call(call::Call),
     /// Print the config entry for an MCP client
@@ -182,6 +185,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Run(run) => run.run(),
         Command::Init(init) => init.run(),
         Command::Check(check) => check.run(),
+        Command::Trust(trust) => trust.run(),
         Command::Call(call) => call.run(),
         Command::Connect(connect) => connect.run(),
         Command::Start(start) => start.run(),

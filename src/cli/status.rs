@@ -1,8 +1,10 @@
 //! `status`, `info` and `paths`: what is running, and where things are.
 
+use better_mcp_actors::agent::Origin;
 use better_mcp_actors::fs::stuck_commit;
 use better_mcp_actors::locations::Locations;
-use better_mcp_actors::{Result, VERSION};
+use better_mcp_actors::settings::Flags;
+use better_mcp_actors::{Result, VERSION, trust};
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -30,6 +32,13 @@ impl Status {
         let mut report = on_one_thread(report(&place))?;
         if let Some(problem) = stuck_commit(&place.folder) {
             report["health"] = problem.into();
+        }
+        // With no server, it tells what one would find.
+        if report["running"] == false
+            && let Ok(workspace) = place.source.load()
+        {
+            let waiting = trust::waiting(&workspace, &workspace.projects, &Origin::of_this_process(Flags::default())?);
+            report["waitsForTrust"] = waiting.iter().map(ToString::to_string).collect();
         }
         if self.json {
             say(report);
@@ -70,6 +79,7 @@ fn show(report: &Value) {
     for (label, key) in facts.into_iter().filter(|(_, key)| !report[key].is_null()) {
         say(format_args!("{label}: {}", plain(&report[key])));
     }
+    report["waitsForTrust"].as_array().into_iter().flatten().for_each(|reason| say(plain(reason)));
     let lists: [(&str, &str, &[&str]); 3] = [
         ("Agents", "agents", &["name", "project", "lastTool"]),
         ("Jobs", "jobs", &["jobId", "agent", "command"]),

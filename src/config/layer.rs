@@ -11,6 +11,7 @@ use ignore::gitignore::GitignoreBuilder;
 
 use super::file::ConfigFile;
 use super::format::{Db, Fs, Git, Memory, Plugins, Shell, Tools};
+use super::grants::Grants;
 
 /// A place in a config file, with the variables that hold there.
 pub struct Scope<'a> {
@@ -18,6 +19,7 @@ pub struct Scope<'a> {
     /// Empty for the top level.
     pub prefix: &'a [&'a str],
     pub variables: Variables<'a>,
+    pub grants: &'a Grants,
 }
 
 impl Scope<'_> {
@@ -53,8 +55,11 @@ pub struct Layer {
     pub tools: Tools,
     pub allowed_paths: Option<Vec<PathBuf>>,
     pub plugin_dir: Option<PathBuf>,
+    /// The last file that spoke of plugins, whose repository must be trusted with them.
+    pub plugins_from: Option<PathBuf>,
     /// The folder of the file that gave `db.url`.
     pub db_base: Option<PathBuf>,
+    pub db_is_named: bool,
 }
 
 impl Layer {
@@ -65,7 +70,12 @@ impl Layer {
         let mut layer = Self { tools: overlay(tools.clone(), inherited.tools.clone()), ..inherited.clone() };
         if let Some(paths) = tools.fs.as_ref().and_then(|fs| fs.allowed_paths.as_ref()) {
             let paths = paths.iter().map(|path| scope.path(&["tools", "fs", "allowedPaths"], path));
-            layer.allowed_paths = Some(paths.collect::<Result<_>>()?);
+            let paths = paths.collect::<Result<Vec<_>>>()?.into_iter();
+            layer.allowed_paths =
+                Some(paths.filter_map(|path| scope.grants.reachable_part(&scope.file.path, path)).collect());
+        }
+        if tools.plugins.is_some() {
+            layer.plugins_from = Some(scope.file.path.clone());
         }
         if let Some(plugins) = &tools.plugins
             && (plugins.dir.is_some() || layer.plugin_dir.is_none())
@@ -75,6 +85,7 @@ impl Layer {
         }
         if tools.db.as_ref().is_some_and(|db| db.url.is_some()) {
             layer.db_base = Some(scope.file.folder().into());
+            layer.db_is_named = scope.grants.is_named(&scope.file.path);
         }
         // The top of a list of projects may hold only what their databases have in common.
         let is_template = scope.prefix.is_empty() && scope.file.config.projects.is_some();

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use better_mcp_actors::git::dirs::is_linked_worktree;
-use better_mcp_actors::home::resolve_existing;
+use better_mcp_actors::home::is_too_wide;
 use better_mcp_actors::project::manifests;
 
 use super::file;
@@ -14,7 +14,7 @@ pub fn workspace_folder(start: &Path) -> PathBuf {
     let mut top_level = None;
     for folder in start.ancestors() {
         let config = folder.join(manifests::CONFIG);
-        if is_trusted(&config, start) && file::lists_projects(&config) {
+        if is_own(&config, start) && file::lists_projects(&config) {
             return folder.into();
         }
         if folder.join(".git").exists() {
@@ -29,14 +29,9 @@ pub fn workspace_folder(start: &Path) -> PathBuf {
 }
 
 /// A config names commands to run, so one that a stranger left above the folder, as in `/tmp`, is passed over.
-fn is_trusted(config: &Path, start: &Path) -> bool {
+fn is_own(config: &Path, start: &Path) -> bool {
     config.metadata().is_ok_and(|config| {
         [0, rustix::process::geteuid().as_raw()].contains(&config.uid())
             || start.metadata().is_ok_and(|start| start.uid() == config.uid())
     })
-}
-
-/// Whether this is `/` or the home folder.
-pub fn is_too_wide(folder: &Path) -> bool {
-    folder.parent().is_none() || dirs::home_dir().is_some_and(|home| resolve_existing(&home) == folder)
 }

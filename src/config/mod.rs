@@ -7,6 +7,7 @@ mod discover;
 mod file;
 mod folder;
 mod format;
+mod grants;
 mod includes;
 mod jvm;
 mod layer;
@@ -17,13 +18,14 @@ mod projects;
 mod risk;
 mod route;
 mod server;
+mod stand_alone;
 mod targets;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use better_mcp_actors::home::{Home, resolve_existing};
+use better_mcp_actors::home::{Home, is_too_wide, resolve_existing};
 use better_mcp_actors::locations::Locations;
 use better_mcp_actors::project::manifests;
 use better_mcp_actors::project::variables::Variables;
@@ -31,8 +33,11 @@ use better_mcp_actors::settings::{Flags, Project, Toolset, Workspace};
 use better_mcp_actors::{Error, Result};
 
 use self::file::ConfigFile;
+pub use self::grants::Believe;
+use self::grants::Grants;
 use self::layer::Scope;
-use self::projects::{Loader, missing_root};
+pub use self::project::DETECTED_URL;
+use self::projects::{Loader, missing_root, shut};
 
 /// What the command line says about where the settings come from.
 #[derive(Clone, Debug, Default)]
@@ -55,7 +60,9 @@ impl Source {
         if self.workspace && self.config_file.is_none() {
             return Ok(start);
         }
-        self.top_root(&start, self.read_config(&start)?.as_ref(), &environment())
+        let file = self.read_config(&start)?;
+        let grants = self.grants(&start, file.as_ref(), Believe::Named)?;
+        Ok(self.top_root(&start, file.as_ref(), &environment(), &grants)?.0)
     }
 
     /// Where the agent works: a named root stands in for a working directory outside it.
@@ -69,7 +76,7 @@ impl Source {
         let Ok(start) = self.start() else { return false };
         self.root.is_none()
             && self.config_file.is_none()
-            && locate::is_too_wide(&start)
+            && is_too_wide(&start)
             && !self.is_stand_alone_memory()
             && self.read_config(&start).is_ok_and(|file| match file {
                 Some(file) => file.config.root.is_none() && file.config.projects.is_none(),
@@ -78,13 +85,17 @@ impl Source {
     }
 
     pub fn load(&self) -> Result<Workspace> {
+        self.load_believing(Believe::Named)
+    }
+
+    pub fn load_believing(&self, believe: Believe) -> Result<Workspace> {
         let start = self.start()?;
-        self.assemble(start.clone(), self.read_config(&start)?)
+        self.assemble(start.clone(), self.read_config(&start)?, believe)
     }
 
     /// What `load` would give if there were no config file.
     pub fn detect(&self) -> Result<Workspace> {
-        self.assemble(self.start()?, None)
+        self.assemble(self.start()?, None, Believe::Named)
     }
 
     fn is_stand_alone_memory(&self) -> bool {
@@ -139,17 +150,31 @@ impl Source {
         ConfigFile::read(&path).map(Some)
     }
 
-    /// The folder that the config's top level speaks of.
-    fn top_root(&self, start: &Path, file: Option<&ConfigFile>, environment: &Environment) -> Result<PathBuf> {
-        let overridden = self.root.is_some() && self.config_file.is_some();
-        let Some(file) = file.filter(|_| !overridden) else { return Ok(start.into()) };
-        let Some(root) = &file.config.root else { return Ok(file.folder().into()) };
-        let scope = Scope { file, prefix: &[], variables: Variables::new(environment, &[file.folder()]) };
-        let root = scope.path(&["root"], root)?;
-        missing_root(&root).map_or(Ok(root), |problem| Err(scope.error(&["root"], Error::invalid(problem))))
+    fn grants(&self, start: &Path, file: Option<&ConfigFile>, believe: Believe) -> Result<Grants> {
+        let named = file.filter(|_| self.config_file.is_some() || believe == Believe::Top);
+        Ok(Grants::new(Home::locate()?, start, named.map(|file| &*file.path), believe == Believe::All))
     }
 
-    fn assemble(&self, mut start: PathBuf, file: Option<ConfigFile>) -> Result<Workspace> {
+    /// The folder that the config's top level speaks of. While that waits for trust, the file's own and the reason.
+    fn top_root(
+        &self,
+        start: &Path,
+        file: Option<&ConfigFile>,
+        environment: &Environment,
+        grants: &Grants,
+    ) -> Result<(PathBuf, Option<Error>)> {
+        let overridden = self.root.is_some() && self.config_file.is_some();
+        let Some(file) = file.filter(|_| !overridden) else { return Ok((start.into(), None)) };
+        let Some(root) = &file.config.root else { return Ok((file.folder().into(), None)) };
+        let scope = Scope { file, prefix: &[], variables: Variables::new(environment, &[file.folder()]), grants };
+        let root = scope.path(&["root"], root)?;
+        if let Err(refusal) = grants.reach(&file.path, &root) {
+            return Ok((file.folder().into(), Some(refusal)));
+        }
+        missing_root(&root).map_or(Ok((root, None)), |problem| Err(scope.error(&["root"], Error::invalid(problem))))
+    }
+
+    fn assemble(&self, mut start: PathBuf, file: Option<ConfigFile>, believe: Believe) -> Result<Workspace> {
         if self.root_is_accidental() {
             return Err(Error::invalid(format!("{} is served only when it is named outright", start.display()))
                 .hint("Start in the project's folder, or pass --root with it."));
@@ -159,7 +184,7 @@ impl Source {
         let only_directories = file.is_none() && self.wants_only_directories();
         if let Some(listed) = &listed {
             directories::warn_of_missing(listed);
-            if only_directories && self.root.is_none() && locate::is_too_wide(&start) {
+            if only_directories && self.root.is_none() && is_too_wide(&start) {
                 start.clone_from(listed.iter().find(|folder| folder.is_dir()).unwrap_or(&listed[0]));
             }
         }
@@ -169,14 +194,16 @@ impl Source {
             (only_directories && self.flags.tools.is_none()).then_some(Toolset::Directories)
         };
 
-        let top_root = self.top_root(&start, file.as_ref(), &environment)?;
+        let grants = self.grants(&start, file.as_ref(), believe)?;
+        let (top_root, root_refusal) = self.top_root(&start, file.as_ref(), &environment, &grants)?;
         let root = if self.workspace && self.config_file.is_none() { start } else { top_root.clone() };
         let top = file.as_ref().map(|file| Scope {
             file,
             prefix: &[],
             variables: Variables::new(&environment, &[&top_root, file.folder()]),
+            grants: &grants,
         });
-        let mut projects = Loader::new(&environment, &root, top.as_ref(), self.workspace).load(&top_root)?;
+        let mut projects = Loader::new(&environment, &root, top.as_ref(), &grants, self.workspace).load(&top_root)?;
         let names_directories = self.flags.tools.iter().flatten().any(|toolset| *toolset == Toolset::Directories);
         for project in &mut projects {
             if listed.is_some() || names_directories && !self.workspace {
@@ -188,14 +215,14 @@ impl Source {
             if let Some(alone) = alone {
                 keep_only(project, alone);
             }
+            if let Some(refusal) = &root_refusal {
+                shut(project, refusal);
+            }
         }
 
         let home = Home::locate()?;
         let (locations, http) = if alone == Some(Toolset::Memory) {
-            let variables = Variables::new(&environment, &[&self.folder]);
-            let mut http = server::http(None, &variables)?;
-            http.port = server::stand_alone_port(&variables)?;
-            (Locations::stand_alone(&|name| variables.get(name).map(String::from))?, http)
+            stand_alone::settings(&environment, &self.folder, &grants)?
         } else {
             (Locations::of_workspace(&home, &root), server::http(top.as_ref(), &Variables::new(&environment, &[]))?)
         };
@@ -215,6 +242,7 @@ impl Source {
             reply_chars: server::reply_chars(config),
             max_commands: server::max_commands(config),
             root,
+            grants: grants.into_asked(),
         })
     }
 }

@@ -13,6 +13,8 @@ use super::targets::Written;
 use super::{detect, format, route};
 
 pub const DATABASE_VARIABLE: &str = "DATABASE_URL";
+/// The `db.url` of a project without a config.
+pub const DETECTED_URL: &str = "${DATABASE_URL}";
 
 /// What the config says of a project.
 #[derive(Default)]
@@ -90,6 +92,7 @@ pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, dete
         shell: if is_on(&Toolset::Shell) { shell_settings(shell, detected, &written) } else { Shell::default() },
         db: Db {
             needs_variable,
+            is_named: layer.db_is_named,
             url: db.url.map(|url| url.trim().into()).unwrap_or_default(),
             base: layer.db_base.unwrap_or_else(|| root.clone()),
             read_only: db.read_only.unwrap_or(true),
@@ -139,7 +142,7 @@ fn shell_settings(
 
 /// The config that a project without one is taken to have.
 fn detected_layer(database_url: Option<&str>) -> (Layer, BTreeMap<Toolset, String>) {
-    let db = format::Db { url: Some(format!("${{{DATABASE_VARIABLE}}}")), ..Default::default() };
+    let db = format::Db { url: Some(DETECTED_URL.into()), ..Default::default() };
     let tools = format::Tools {
         fs: Some(Default::default()),
         db: Some(db),

@@ -14,6 +14,7 @@ use super::commands::Detector;
 use super::file::ConfigFile;
 use super::folder::Folder;
 use super::format::ListedProject;
+use super::grants::Grants;
 use super::layer::{self, Layer, Scope};
 use super::project::{DATABASE_VARIABLE, Stated, Surroundings, settle};
 use super::{Environment, discover};
@@ -23,6 +24,7 @@ pub struct Loader<'a> {
     workspace_root: &'a Path,
     /// The top level of the workspace's config.
     top: Option<&'a Scope<'a>>,
+    grants: &'a Grants,
     shared: bool,
     /// What detection sees of the environment: on a shared server, whose agents each have their own, nothing.
     own_environment: &'a Environment,
@@ -37,6 +39,7 @@ impl<'a> Loader<'a> {
         environment: &'a Environment,
         workspace_root: &'a Path,
         top: Option<&'a Scope<'a>>,
+        grants: &'a Grants,
         shared: bool,
     ) -> Self {
         let own_environment = if shared { &[] } else { environment };
@@ -44,6 +47,7 @@ impl<'a> Loader<'a> {
             environment,
             workspace_root,
             top,
+            grants,
             shared,
             own_environment,
             root_variables: Variables::new(own_environment, &[workspace_root]),
@@ -95,7 +99,7 @@ impl<'a> Loader<'a> {
             let prefix = ["projects", &index.to_string()];
             let root = top.path(&[prefix[0], prefix[1], "root"], &entry.root)?;
             let variables = Variables::new(self.environment, &[&root, self.workspace_root]);
-            let scope = Scope { file: top.file, prefix: &prefix, variables };
+            let scope = Scope { file: top.file, prefix: &prefix, variables, grants: self.grants };
             let name = checked_name(&scope, "name", &entry.name)?;
             if !names.insert(name.clone()) {
                 return Err(scope.error(&["name"], Error::invalid(format!("two projects are named `{name}`"))));
@@ -108,8 +112,13 @@ impl<'a> Loader<'a> {
                 layer: Some(Layer::new(&scope, entry.tools.as_ref(), &root, &inherited)?),
                 ..Stated::default()
             };
-            let mut project = self.settle(&Folder::read(root.clone()), stated, &root);
-            project.broken = missing_root(&root);
+            let refusal = self.grants.reach(&top.file.path, &root).err();
+            let folder = if refusal.is_none() { Folder::read(root.clone()) } else { Folder::unread(root.clone()) };
+            let mut project = self.settle(&folder, stated, &root);
+            match refusal {
+                Some(refusal) => shut(&mut project, &refusal),
+                None => project.broken = missing_root(&root),
+            }
             for (name, path) in common.resources.iter().flatten() {
                 if project.files.allowed_paths.iter().any(|allowed| path.starts_with(allowed)) {
                     project.resources.entry(name.clone()).or_insert_with(|| path.clone());
@@ -140,7 +149,7 @@ impl<'a> Loader<'a> {
     fn own_config(&mut self, folder: &Path, inherited: Option<&Layer>) -> Result<Stated> {
         let file = ConfigFile::read(&folder.join(manifests::CONFIG))?;
         let variables = Variables::new(self.environment, &[folder, self.workspace_root]);
-        let scope = Scope { file: &file, prefix: &[], variables };
+        let scope = Scope { file: &file, prefix: &[], variables, grants: self.grants };
         let stated = self.top_level(&scope, folder, inherited.unwrap_or(&Layer::default()))?;
         if let Some(root) = &file.config.root {
             let problem = "a discovered project's root is its own folder. List it under `projects` instead.";
@@ -164,8 +173,21 @@ impl<'a> Loader<'a> {
         let database_url = stated.layer.is_none().then(|| variables.get(DATABASE_VARIABLE)).flatten();
         let surroundings =
             Surroundings { workspace_root: self.workspace_root, reach, database_url, shared: self.shared };
-        settle(folder, stated, &surroundings, &mut self.detector)
+        let plugins_from = stated.layer.as_ref().and_then(|layer| layer.plugins_from.clone());
+        let mut project = settle(folder, stated, &surroundings, &mut self.detector);
+        if let Some(file) = plugins_from {
+            self.grants.hold_plugins(&file, &mut project);
+        }
+        project
     }
+}
+
+/// Makes a project whose root waits for trust unusable, also for the tools that span the workspace.
+pub fn shut(project: &mut Project, refusal: &Error) {
+    project.broken = Some(refusal.message.clone());
+    project.files.allowed_paths.clear();
+    project.files.directories.clear();
+    project.resources.clear();
 }
 
 pub fn missing_root(root: &Path) -> Option<String> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use better_mcp_actors::project::variables::Variables;
 use better_mcp_actors::settings::{Auth, AuthMode, Http};
 use better_mcp_actors::tool::Gate;
+use better_mcp_actors::trust::{self, Power};
 use better_mcp_actors::{Error, Result};
 
 use super::format::{Config, Transport};
@@ -41,14 +42,27 @@ pub fn http(top: Option<&Scope>, environment: &Variables) -> Result<Http> {
     let stated = config.http.clone().unwrap_or_default();
     http.preferred = config.transport == Some(Transport::Http);
     http.port = config.port.map_or(http.port, |port| port.0 as u16);
+    let is_personal = |value: &str| trust::is_personal(&top.variables, |own| own.trim() == value);
+    let is_granted = |power| top.grants.ask(&top.file.path, power).is_ok();
     if let Some(host) = stated.host {
-        http.host = top.expand(&["http", "host"], &host)?;
+        let host = top.expand(&["http", "host"], &host)?;
+        // Only `BETTER_MCP_HOST` shows that the person wants this server, and not some other, on the network.
+        if trust::is_loopback(&host) || host == http.host || is_granted(Power::HttpHost(host.clone())) {
+            http.host = host;
+        }
     }
     if let Some(token) = stated.auth_token {
-        http.token = Some(top.expand(&["http", "authToken"], &token)?);
+        let token = top.expand(&["http", "authToken"], &token)?;
+        if trust::is_loopback(&http.host) || is_personal(&token) || is_granted(Power::HttpToken(token.clone())) {
+            http.token = Some(token);
+        }
     }
     for origin in stated.cors_origins.unwrap_or_default() {
-        http.cors_origins.push(top.expand(&["http", "corsOrigins"], &origin)?.trim_end_matches('/').into());
+        let origin = top.expand(&["http", "corsOrigins"], &origin)?.trim_end_matches('/').to_owned();
+        let is_local = url::Url::parse(&origin).is_ok_and(|url| url.host_str().is_some_and(trust::is_loopback));
+        if is_local || is_granted(Power::HttpOrigin(origin.clone())) {
+            http.cors_origins.push(origin);
+        }
     }
     Ok(http)
 }

@@ -13,7 +13,7 @@ use better_mcp_actors::reply::Output;
 use better_mcp_actors::settings::{Flags, Workspace};
 use better_mcp_actors::tool::Audience;
 use better_mcp_actors::umask::Umask;
-use better_mcp_actors::{Error, Result, Server, VERSION};
+use better_mcp_actors::{Error, Result, Server, VERSION, trust};
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -27,7 +27,7 @@ use super::options::Options;
 use super::place::Place;
 use super::protocol::{Answer, Hello, LEAVING, Presence, Purpose};
 use super::socket::Listener;
-use crate::config::Source;
+use crate::config::{Believe, Source};
 use crate::http::{self, Address};
 use crate::mcp::lines::{self, Line, MAX_MESSAGE_BYTES, Outlet};
 use crate::mcp::{Naming, Session, transport};
@@ -56,6 +56,8 @@ pub struct Host {
     pub server: Server,
     /// This process, for whom HTTP callers act.
     origin: Arc<Origin>,
+    /// Whether a client has named the config file with `--config`, though the server found it by itself.
+    config_is_named: Arc<AtomicBool>,
     http: OnceCell<(http::Service, Options)>,
     /// `None` for a private server.
     place: Option<Place>,
@@ -74,11 +76,14 @@ impl Host {
         let Settings { source, workspace, read_from } = settings;
         let origin = Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(flags)? });
         let server = Server::start(workspace).await?;
+        let config_is_named = Arc::new(AtomicBool::new(false));
         if let Some(read_from) = read_from {
-            server.reload_with(read_from, move || source.load());
+            let is_named = config_is_named.clone();
+            let believe = move || if is_named.load(Ordering::SeqCst) { Believe::Top } else { Believe::Named };
+            server.reload_with(read_from, move || source.load_believing(believe()));
         }
         let (http, has_had_visitor, leaving) = Default::default();
-        Ok(Arc::new(Self { server, origin, http, place, has_had_visitor, leaving }))
+        Ok(Arc::new(Self { server, origin, config_is_named, http, place, has_had_visitor, leaving }))
     }
 
     pub fn origin(&self) -> Arc<Origin> {
@@ -158,12 +163,17 @@ impl Host {
             // The client waits for the connection to close, which it does with the process.
             return std::future::pending().await;
         }
+        let was_named = self.config_is_named.load(Ordering::SeqCst);
         // A newcomer may work in a project that is new, or name a config that is, of which no watch would tell.
         if matches!(purpose, Ok(Purpose::Attach { .. })) || hello.config_file.is_some() {
             self.server.reload().await;
         }
-        if let Err(error) = self.check_config(hello.config_file) {
+        if let Err(error) = self.check_config(hello.config_file.clone()) {
             return answer::<()>(&outlet, Err(error)).await;
+        }
+        if hello.config_file.is_some() && !is_own_job && !was_named {
+            self.config_is_named.store(true, Ordering::SeqCst);
+            self.server.reload().await;
         }
         match purpose {
             Ok(Purpose::Attach { origin, id, name, standing, .. }) => {
@@ -216,7 +226,10 @@ impl Host {
     }
 
     async fn presence(&self) -> Presence {
+        let workspace = self.server.workspace();
+        let waiting = trust::waiting(&workspace, &workspace.projects, &self.origin);
         Presence {
+            waits_for_trust: waiting.iter().map(ToString::to_string).collect(),
             pid: std::process::id(),
             version: VERSION.into(),
             root: self.server.workspace().root.clone(),

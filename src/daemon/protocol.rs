@@ -68,6 +68,9 @@ pub struct Presence {
     pub version: String,
     pub root: PathBuf,
     pub url: Option<String>,
+    /// A sentence for each thing that the settings ask for and have not been given.
+    #[serde(default)]
+    pub waits_for_trust: Vec<String>,
     /// Why the config file on disk is not the one in force.
     pub config_problem: Option<String>,
     /// Says that another user's server, or one with another home, works on the same checkout.

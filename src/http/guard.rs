@@ -1,6 +1,5 @@
 //! Keeps out web pages that are not ours: the `Origin` and `Host` checks, and CORS for those allowed.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
@@ -9,6 +8,7 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
+use better_mcp_actors::trust;
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 use super::{App, refusal};
@@ -66,9 +66,5 @@ impl App {
 }
 
 fn is_loopback(host: &str) -> bool {
-    host.parse::<Authority>().is_ok_and(|authority| {
-        let name = authority.host();
-        name.eq_ignore_ascii_case("localhost")
-            || name.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
-    })
+    host.parse::<Authority>().is_ok_and(|authority| trust::is_loopback(authority.host()))
 }

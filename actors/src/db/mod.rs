@@ -1,6 +1,7 @@
 //! The database tools, and the actor that keeps one pool for each URL.
 
 mod database;
+mod destination;
 mod postgres;
 mod query;
 mod rows;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::database::Database;
+pub(crate) use self::destination::waiting;
 use self::postgres::Fallbacks;
 pub use self::url::{DatabaseUrl, URL_FORMS};
 use crate::entry::Entry;
@@ -67,10 +69,14 @@ impl DbActor {
 
     fn find_or_add(&mut self, call: &Call) -> Result<Arc<Database>> {
         let settings = &call.project.db;
-        let url = Variables::of(call).expand(&settings.url).map_err(|error| error.hint("tools.db.url needs it."))?;
+        let variables = Variables::of(call);
+        let url = variables.expand(&settings.url).map_err(|error| error.hint("tools.db.url needs it."))?;
         let url = url.trim();
         let form =
             DatabaseUrl::recognise(url).ok_or_else(|| Error::invalid(format!("tools.db.url must be {URL_FORMS}")))?;
+        if let Some(grant) = waiting(&call.workspace, &call.project, &variables, url).first() {
+            return Err(grant.into());
+        }
         let base = if form.may_name_files() { settings.base.clone() } else { PathBuf::new() };
         let key = (url.to_owned(), base, settings.pool_size, Fallbacks::of(&call.caller.origin));
         if let Some(known) = self.pools.get(&key) {

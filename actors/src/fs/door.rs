@@ -10,6 +10,7 @@ use super::place::Place;
 use super::{hard_links, secrets};
 use crate::error::clip;
 use crate::settings::{Project, Workspace};
+use crate::trust::Power;
 use crate::{Call, Error, Result};
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -102,11 +103,12 @@ impl Door {
     fn outside(&self, given: &str) -> Error {
         let roots: Vec<_> = self.roots().iter().map(|root| root.to_string_lossy()).collect();
         let key = if self.for_directories { "ALLOWED_DIRECTORIES" } else { "tools.fs.allowedPaths" };
-        Error::denied(format!(
+        let refusal = Error::denied(format!(
             "Access denied: `{given}` is outside the allowed paths ({key}: {}; BETTER_MCP_HOME and memory's \
              folders are never among them)",
             roots.join(", ")
-        ))
+        ));
+        self.workspace.explain(refusal, |power| matches!(power, Power::Path(_)))
     }
 
     /// Whether an absolute path with no links or `..` in it may be listed and described. No system call.

@@ -34,6 +34,7 @@ pub use actor::{Access, FsActor};
 pub use authorship::{Authored, Hold, hold_writes, uncommitted_paths};
 pub(crate) use change::{plan, run};
 pub use door::Door;
+pub(crate) use head::repository_top;
 pub use lock::{is_write_in_progress, sweep, temporary_name};
 pub use page::{Content, Image, Page, Window};
 pub use pause::{CommitNote, stuck_commit};

@@ -21,6 +21,7 @@ use futures::stream::FuturesUnordered;
 use self::folder::Folder;
 pub use self::folder::Report;
 pub use self::plugin::Summary;
+pub(crate) use self::tool::PREFIX;
 use crate::agent::Caller;
 use crate::entry::Entry;
 use crate::settings::{Project, Toolset, Workspace};
@@ -42,7 +43,7 @@ pub(crate) async fn entries(server: &Server, caller: &Caller) -> Vec<Arc<Entry>>
 }
 
 pub(crate) async fn entry(server: &Server, caller: &Caller, name: &str) -> Option<Arc<Entry>> {
-    name.strip_prefix(tool::PREFIX)?;
+    name.strip_prefix(PREFIX)?;
     let folders = folders_for(server, caller).await;
     let lookups: FuturesUnordered<_> = folders.iter().map(|folder| folder.entry(name)).collect();
     lookups.filter_map(std::future::ready).next().await

@@ -12,7 +12,7 @@ use crate::settings::Toolset;
 use crate::tool::{Effect, Tool};
 use crate::tree::{self, IndexState, Summary};
 use crate::work::Work;
-use crate::{Call, ErrorKind, Result, memory, plugins};
+use crate::{Call, ErrorKind, Result, memory, plugins, trust};
 
 /// Get the project's stack, size, commands, documents and open tasks.
 #[derive(Deserialize, JsonSchema)]
@@ -65,6 +65,9 @@ impl Tool for Info {
                 call.notice("withheldCommands look risky, and run only once better-mcp.json names them.");
             }
             project.manifest_problems.iter().for_each(|problem| call.notice(problem));
+            for grant in trust::waiting(&call.workspace, [project], &call.caller.origin) {
+                call.notice(grant.to_string());
+            }
             let commands = shell.into_iter().flat_map(|shell| &shell.commands);
             Ok(ProjectInfo {
                 project: project.name.clone(),

@@ -32,6 +32,7 @@ pub fn instructions(workspace: &Workspace, project: &Project, origin: &Origin) -
             project.root.display()
         )),
         project.broken.as_ref().map(|problem| format!("It is unusable: {problem}")),
+        workspace.waiting().next().filter(|_| project.broken.is_none()).map(ToString::to_string),
         (workspace.projects.len() > 1).then(|| {
             format!(
                 "The workspace has {} projects: {}. Pass `project` to any tool, or call workspace_set_project.",

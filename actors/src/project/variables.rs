@@ -45,6 +45,35 @@ impl<'a> Variables<'a> {
 
     /// Fills every `${VAR}` and `${VAR:-default}`. Any other `$` is literal.
     pub fn expand(&self, text: &str) -> Result<String> {
+        self.expand_or(text, &|name| Err(self.unset(name)))
+    }
+
+    /// The same with unset variables left empty, for telling where a URL would lead.
+    pub fn expand_what_is_set(&self, text: &str) -> String {
+        self.expand_or(text, &|_| Ok(())).unwrap_or_default()
+    }
+
+    pub fn without_files(&self) -> Self {
+        Self::new(self.environment, &[])
+    }
+
+    pub fn environment(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.environment.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()))
+    }
+
+    /// The files that values may come from. They need not exist.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().map(|(path, _)| path.clone())
+    }
+
+    /// The values that one of those files writes, whether or not another overrides them.
+    pub fn values_in(&self, file: &Path) -> Vec<String> {
+        let filled =
+            |entry: EnvEntry| if entry.literal { entry.value } else { fill(&entry.value, |name| self.get(name)) };
+        entries(&settings_file::read(file).unwrap_or_default()).into_iter().map(filled).collect()
+    }
+
+    fn expand_or(&self, text: &str, on_unset: &dyn Fn(&str) -> Result<()>) -> Result<String> {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some(start) = rest.find("${") {
             let Some(reference) = Reference::at(&rest[start..]) else {
@@ -53,9 +82,9 @@ impl<'a> Variables<'a> {
             expanded.push_str(&rest[..start]);
             match (self.get(reference.name), reference.default) {
                 (Some(value), _) => expanded.push_str(value),
-                (None, Some(default)) => expanded.push_str(&self.expand(default)?),
+                (None, Some(default)) => expanded.push_str(&self.expand_or(default, on_unset)?),
                 (None, None) if self.look_up(reference.name, 0, false).is_some() => {}
-                (None, None) => return Err(self.unset(reference.name)),
+                (None, None) => on_unset(reference.name)?,
             }
             rest = &rest[start + reference.length..];
         }

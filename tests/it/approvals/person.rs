@@ -1,16 +1,9 @@
 //! `interactive` mode, answered with `better-mcp approve` and `reject`.
 
-use std::process::Output;
-
 use serde_json::json;
 
 use super::{decisions, log, logs, project};
-use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually};
-
-pub fn at_terminal(sandbox: &Sandbox, arguments: &[&str]) -> Output {
-    let on_pty = "import pty, subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], stdin=pty.openpty()[1]))";
-    sandbox.program("python3").args(["-c", on_pty, BINARY]).args(arguments).output().unwrap()
-}
+use crate::support::{BINARY, Client, assert_contains, eventually};
 
 /// The id of the agent's one pending call.
 pub fn pending_id(client: &mut Client) -> String {
@@ -28,12 +21,12 @@ fn a_person_approves_and_rejects_on_private_and_shared_servers() {
         let id = pending_id(&mut client);
         let listing = sandbox.succeed(&["approve"]);
         assert!(listing.contains(&id) && listing.contains("    echo approved >> log"), "{listing}");
-        assert!(at_terminal(&sandbox, &["approve", &id]).status.success());
+        assert!(sandbox.at_terminal(&["approve", &id]).status.success());
         assert_eq!(client.receive(call).json()["exitCode"], 0);
-        assert_eq!(at_terminal(&sandbox, &["approve", &id]).status.code(), Some(1));
+        assert_eq!(sandbox.at_terminal(&["approve", &id]).status.code(), Some(1));
 
         let call = client.send("shell_raw", logs("rejected"));
-        assert!(at_terminal(&sandbox, &["reject", &pending_id(&mut client)]).status.success());
+        assert!(sandbox.at_terminal(&["reject", &pending_id(&mut client)]).status.success());
         assert_contains(client.receive(call).json()["reason"].as_str().unwrap(), "rejected");
         assert_eq!(log(&sandbox), "approved\n");
     }
@@ -67,7 +60,7 @@ fn an_approval_is_void_if_the_file_changed_while_the_person_thought() {
     let id = pending_id(&mut client);
     assert_contains(&sandbox.succeed(&["approve"]), "+\\u{1b}[2Jnew");
     sandbox.write("log", "the person's own\n");
-    assert!(at_terminal(&sandbox, &["approve", &id]).status.success());
+    assert!(sandbox.at_terminal(&["approve", &id]).status.success());
     assert!(client.receive(call).is_error);
     assert_eq!(log(&sandbox), "the person's own\n");
 }

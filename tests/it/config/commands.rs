@@ -61,6 +61,7 @@ fn check_tries_databases_and_plugins() {
         (json!({"projects": [{"name": "a", "root": "gone"}]}), "does not exist"),
     ] {
         sandbox.write("better-mcp.json", config.to_string());
+        sandbox.trust();
         let output = sandbox.run(&["check"]);
         assert_eq!(output.status.code(), Some(1), "{config}");
         assert_contains(&String::from_utf8(output.stdout).unwrap(), expected);

@@ -22,7 +22,10 @@ fn a_mistake_stops_the_start_with_its_line_and_key() {
             "`tools.plugins.timeout`: expected a number of seconds from 1 to",
         ),
         (r#"{"tools": {"db": {}}}"#, "`tools.db.url`: it is required"),
-        (r#"{"tools": {"db": {"url": "mysql://u:hunter2@h/d"}}}"#, "`tools.db.url`: expected a URL"),
+        (
+            r#"{"tools": {"db": {"url": "mysql://u:hunter2@h/d"}}}"#,
+            "`tools.db.url`: expected a PostgreSQL or SQLite URL",
+        ),
         (r#"{"tools": {"db": "postgres://u:hunter2@h/d"}}"#, "`tools.db`: expected an object"),
         (r#"{"tools": {"fs": {"secrets": ["{a"]}}}"#, "`tools.fs.secrets`"),
         (r#"{"port": 70000}"#, "`port`: expected a whole number from 0 to 65535"),

@@ -9,6 +9,7 @@ mod freshness;
 mod jvm;
 mod modes;
 mod project;
+mod trust;
 mod withheld;
 
 use serde_json::{Value, json};

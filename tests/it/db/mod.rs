@@ -3,7 +3,7 @@
 mod connecting;
 mod faults;
 mod pooler;
-mod postgres;
+pub mod postgres;
 mod queries;
 mod read_only;
 mod schema;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
 pub use http::HttpServer;
-pub use sandbox::{BINARY, Sandbox};
+pub use sandbox::{BINARY, Sandbox, terminal};
 
 /// Only a hang reaches it; no test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(90);

@@ -8,6 +8,11 @@ use super::Client;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_better-mcp");
 
+/// A new pseudo-terminal.
+pub fn terminal() -> std::fs::File {
+    std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap()
+}
+
 /// A project folder with its own home folder and `BETTER_MCP_HOME`. Dropping it stops its shared server.
 pub struct Sandbox {
     /// The folder that holds the three below.
@@ -32,10 +37,26 @@ impl Sandbox {
         sandbox
     }
 
+    /// With a config that its person has trusted.
     pub fn with_config(config: Value) -> Self {
         let sandbox = Self::new();
         sandbox.write("better-mcp.json", config.to_string());
+        // It fails for a config with a mistake, which some tests want.
+        sandbox.at_terminal(&["trust"]);
         sandbox
+    }
+
+    /// Runs the binary as a person does, with a terminal for its input.
+    pub fn at_terminal(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).stdin(terminal()).output().unwrap()
+    }
+
+    /// Gives all that the settings ask for now, and returns what was printed.
+    #[track_caller]
+    pub fn trust(&self) -> String {
+        let output = self.at_terminal(&["trust"]);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {

@@ -49,12 +49,20 @@ pub struct Postgres {
     connector: Connector,
 }
 
+/// The addresses that a URL connects to, given what follows its scheme. One that cannot be read has none.
+pub fn hosts(location: &str, dialect: Dialect) -> Vec<String> {
+    let target = url::parse(&after_slashes(location), dialect, "".as_ref(), &Fallbacks::default());
+    target.into_iter().flat_map(|target| target.hosts).map(|host| host.address).collect()
+}
+
+fn after_slashes(location: &str) -> String {
+    location.strip_prefix("//").map_or_else(|| format!("/{}", location.trim_start_matches('/')), String::from)
+}
+
 impl Postgres {
     /// Takes what follows the scheme.
     pub fn new(location: &str, dialect: Dialect, settings: &Db, fallbacks: &Fallbacks) -> Result<Self> {
-        let location =
-            location.strip_prefix("//").map_or_else(|| format!("/{}", location.trim_start_matches('/')), String::from);
-        let target = url::parse(&location, dialect, &settings.base, fallbacks)?;
+        let target = url::parse(&after_slashes(location), dialect, &settings.base, fallbacks)?;
         let config = target.config.clone();
         let connector = Connector(Arc::new(connect::Server::new(target)));
         let manager = Manager::from_connect(config, connector.clone(), ManagerConfig::default());

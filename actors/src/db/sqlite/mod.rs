@@ -6,7 +6,7 @@ mod math;
 mod schema;
 mod statement;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -42,6 +42,11 @@ pub struct Sqlite {
 enum Access {
     Read,
     Write,
+}
+
+/// The file that a URL means at this moment, given what follows its scheme.
+pub fn file(location: &str, dialect: Dialect, base: &Path) -> Option<PathBuf> {
+    Some(resolve_existing(Location::new(location, dialect, base).ok()?.path()))
 }
 
 impl Sqlite {

@@ -1,0 +1,101 @@
+//! `trust`: a person's consent to what the settings of a repository ask for.
+
+use std::io::IsTerminal;
+
+use better_mcp_actors::agent::Origin;
+use better_mcp_actors::home::{Home, resolve_existing};
+use better_mcp_actors::settings::Toolset;
+use better_mcp_actors::trust::{self, Grant, Repository};
+use better_mcp_actors::{Error, Result};
+use clap::Args;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::{Target, say};
+use crate::config::{Believe, Source};
+use crate::daemon::control::{call_as_person, running_servers};
+use crate::daemon::place::Place;
+use crate::lifecycle::on_one_thread;
+
+#[derive(Args)]
+pub struct Trust {
+    /// Take back all that this repository was trusted with
+    #[arg(long)]
+    revoke: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Trust {
+    pub fn run(self) -> Result<()> {
+        let source = self.target.source()?;
+        if source.config_file.is_some() {
+            return Err(Error::invalid("A file that is named with --config needs no trust")
+                .hint("To trust a better-mcp.json, run this in its folder or pass that as --root."));
+        }
+        if self.revoke {
+            revoke(&source)?;
+        } else {
+            give(&source)?;
+        }
+        tell_servers(&source)
+    }
+}
+
+fn give(source: &Source) -> Result<()> {
+    let waiting = waiting(source)?;
+    if waiting.is_empty() {
+        say("Nothing here waits for trust.");
+        return Ok(());
+    }
+    // An agent's commands have no terminal, so it cannot give itself more by running this.
+    if !std::io::stdin().is_terminal() {
+        return Err(Error::denied("Only a person can trust a repository, so `better-mcp trust` needs a terminal")
+            .hint("Ask the user to run it in one. Where there is none, start the server with --config FILE."));
+    }
+    for grant in &waiting {
+        grant.give()?;
+        say(format_args!("{} may now {}", grant.repository.display(), grant.power));
+    }
+    Ok(())
+}
+
+/// What waits on a private server in this folder and on the workspace's shared one, which may read other files.
+fn waiting(source: &Source) -> Result<Vec<Grant>> {
+    let origin = Origin::of_this_process(source.flags.clone())?;
+    let is_memory = source.flags.tools.as_deref() == Some(&[Toolset::Memory]);
+    let shared = (!source.workspace && !is_memory).then(|| Source { workspace: true, ..source.clone() });
+    let mut waiting = Vec::<Grant>::new();
+    for source in [source].into_iter().chain(&shared) {
+        let workspace = source.load_believing(Believe::All)?;
+        for grant in trust::waiting(&workspace, &workspace.projects, &origin) {
+            if !waiting.contains(&grant) {
+                waiting.push(grant);
+            }
+        }
+    }
+    Ok(waiting)
+}
+
+fn revoke(source: &Source) -> Result<()> {
+    let repository = Repository::around(&resolve_existing(&source.working_folder()), &Home::locate()?);
+    let had_any = repository.revoke()?;
+    say(format_args!(
+        "{} {}.",
+        repository.top.display(),
+        if had_any { "is no longer trusted" } else { "was not trusted" }
+    ));
+    Ok(())
+}
+
+/// Any call makes a server look at its settings, so this one lets idle clients hear of new tools at once.
+fn tell_servers(source: &Source) -> Result<()> {
+    let around = Source { folder: source.working_folder(), ..Source::default() };
+    let servers = running_servers(&Place::of(&around)?);
+    on_one_thread(async {
+        for socket in &servers {
+            _ = call_as_person::<IgnoredAny>(socket, "agents_list", json!({})).await;
+        }
+        Ok(())
+    })
+}
