@@ -28,6 +28,9 @@ pub fn members(root: &Folder) -> Vec<Folder> {
     for declaration in [cargo(root), node(root), uv(root), go(root), gradle(root), maven(root)] {
         search.add_declared(&root.path, &declaration);
     }
+    if jvm::computes_gradle_modules(root) {
+        search.declared.retain(|ecosystem| *ecosystem != Ecosystem::Gradle);
+    }
     search.scan(root, SCAN_DEPTH);
     search.found.into_values().collect()
 }
@@ -179,7 +182,8 @@ fn gradle(root: &Folder) -> Declaration {
 }
 
 fn maven(root: &Folder) -> Declaration {
-    Declaration { ecosystem: Ecosystem::Maven, include: root.pom().modules.clone(), exclude: Vec::new() }
+    let include = [&root.pom().modules[..], &root.pom().profile_modules].concat();
+    Declaration { ecosystem: Ecosystem::Maven, include, exclude: Vec::new() }
 }
 
 /// The folders that a glob names, with links resolved. Only folders that could match are read.

@@ -18,22 +18,48 @@ pub struct Pom {
     pub description: Option<String>,
     /// Their folders, from the pom's own.
     pub modules: Vec<String>,
+    /// Those that are built only under a profile.
+    pub profile_modules: Vec<String>,
 }
 
 impl Pom {
     pub fn parse(text: &str) -> Result<Self, roxmltree::Error> {
-        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        let document = Document::parse_with_options(text.trim_start(), options)?;
-        let words = |node: Node| Some(node.text()?.split_whitespace().collect::<Vec<_>>().join(" "));
-        let own = |name| document.root_element().children().find(|node| node.has_tag_name(name)).and_then(words);
-        let lists = document.root_element().children().filter(|node| node.has_tag_name("modules"));
-        let modules = lists.flat_map(|list| list.children()).filter(Node::is_element).filter_map(words);
+        let options = || ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+        let escaped;
+        let document = match Document::parse_with_options(text.trim_start(), options()) {
+            // Maven knows HTML's entities, such as the `&oslash;` in an author's name. Here they stay as written.
+            Err(roxmltree::Error::UnknownEntityReference(..)) => {
+                escaped = text.trim_start().replace('&', "&amp;");
+                Document::parse_with_options(&escaped, options())?
+            }
+            parsed => parsed?,
+        };
+        let project = document.root_element();
+        let own = |name| children(project, &[name]).first().map(words).filter(|text| !text.is_empty());
+        let profiles = children(project, &["profiles"]).into_iter().flat_map(|list| list.children());
         Ok(Self {
-            artifact: own("artifactId").filter(|name| !name.is_empty()),
+            artifact: own("artifactId"),
             description: own("description"),
-            modules: modules.map(|module| module.trim_end_matches("/pom.xml").into()).collect(),
+            modules: modules(project),
+            profile_modules: profiles.flat_map(modules).collect(),
         })
     }
+}
+
+fn children<'a, 'text>(parent: Node<'a, 'text>, names: &[&str]) -> Vec<Node<'a, 'text>> {
+    parent.children().filter(|node| names.iter().any(|name| node.has_tag_name(*name))).collect()
+}
+
+/// An element's text, less comments and surplus spaces.
+fn words(element: &Node) -> String {
+    let texts = element.children().filter(Node::is_text).filter_map(|node| node.text());
+    texts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+}
+
+/// What a project or a profile lists. Maven 4 calls them subprojects.
+fn modules(parent: Node) -> Vec<String> {
+    let listed = children(parent, &["modules", "subprojects"]).into_iter().flat_map(|list| list.children());
+    listed.filter(Node::is_element).map(|module| words(&module).trim_end_matches("/pom.xml").into()).collect()
 }
 
 /// A settings script, in Groovy or Kotlin, less its comments.
@@ -60,6 +86,12 @@ pub fn gradle_modules(folder: &Folder) -> Vec<String> {
     let moves = pattern(r#"\.projectDir\s*=[^"'\n]*["'](?:\$\{?\w+\}?/)?([^"'\n]+)"#);
     let moved = moves.captures_iter(&settings).map(|found| found[1].to_owned());
     names.map(|name| name.replace(':', "/")).chain(moved).collect()
+}
+
+/// Whether the settings also work out modules by code, as in `include(":libs:$name")`, so that no reading knows all.
+pub fn computes_gradle_modules(folder: &Folder) -> bool {
+    let computed = r#"\binclude(?:\s*\(\s*|[ \t]+)(?:[\w*]|"[^"\n]*\$|["'][^"'\n]*["']\s*\+)"#;
+    gradle_settings(folder).is_some_and(|settings| pattern(computed).is_match(&settings))
 }
 
 pub fn technologies(folder: &Folder) -> [(&'static str, bool); 6] {

@@ -52,6 +52,33 @@ fn a_maven_module_is_built_from_the_top_pom() {
 }
 
 #[test]
+fn gradle_modules_that_code_names_are_found_by_their_build_files() {
+    for computed in
+        [r#"listOf("b").forEach { include(":libs:$it") }"#, "names.each { include it }", "include 'libs:' + b"]
+    {
+        let settings = format!("include(\"a\")\n{computed}");
+        let sandbox =
+            with_files(&[("settings.gradle", &settings), ("a/build.gradle", ""), ("libs/b/build.gradle", "")]);
+        assert_eq!(project_names(&mut sandbox.agent("a")), ["app", "a", "b"], "{computed}");
+    }
+}
+
+#[test]
+fn a_pom_is_read_as_maven_reads_it() {
+    let top = "<project><name>J&oslash;rn</name><modules><module><!-- first -->a/</module></modules>\
+               <subprojects><subproject>b</subproject></subprojects>\
+               <profiles><profile><modules><module>slow</module></modules></profile></profiles></project>";
+    let sandbox = with_files(&[("pom.xml", top)]);
+    for module in ["a", "b", "slow", "unlisted"] {
+        sandbox.write(format!("{module}/pom.xml"), "<project/>");
+    }
+    let mut agent = agent_with_echoing(&sandbox, &["mvn"]);
+    assert_eq!(project_names(&mut agent), ["app", "a", "b", "slow"]);
+    // The top pom does not know it while its profile is off.
+    assert_eq!(printed(&mut agent, "slow", "test", &[]), "mvn -B test");
+}
+
+#[test]
 fn an_sbt_build_is_detected() {
     let sandbox = with_files(&[("build.sbt", "")]);
     let mut agent = agent_with_echoing(&sandbox, &["sbt"]);
