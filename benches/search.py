@@ -313,7 +313,7 @@ def unwatched(corpus: Corpus, tree: Path) -> None:
         own, other = (statistics.geometric_mean(column) for column in zip(*table, strict=True))
         row("a search after an edit, geometric mean", own, other, other / own)
         folder, query = Path(corpus.edited).parent, corpus.queries[0]
-        contenders = {
+        contenders: dict[str, Callable[[], object]] = {
             "ours": client.timed("fs_search", **query.ours(), path=str(folder)),
             "ripgrep": partial(query.ripgrep, tree / folder),
         }
