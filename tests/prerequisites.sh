@@ -30,6 +30,8 @@ need_conda_package() {
 need_debian_package git git
 need_debian_package rg ripgrep
 need_debian_package sqlite3 sqlite3
+# A FUSE mount stands in for a Mac's disk.
+[ "$(uname)" != Linux ] || need_debian_package fusermount3 fuse3
 [ -n "${CHROMIUM:-}" ] || need_debian_package chromium chromium
 
 # Reftable repositories need git 2.45.

@@ -9,10 +9,12 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Agent, Caller};
 use crate::auth::Approval;
 use crate::schema::Object;
+use crate::secrets::Known;
 use crate::send_order::Ticket;
 use crate::settings::{AuthMode, Project, Workspace};
 use crate::supervisor::{Handle, Owner};
 use crate::tool::{Audience, Gate, Tool};
+use crate::work::Work;
 use crate::{Error, Result, Server};
 
 /// Tells the client that a long call is alive.
@@ -80,6 +82,11 @@ impl Call {
             tool.start(owner, call)
         };
         self.actor::<T::Owner>().ask(decide).await??.await
+    }
+
+    /// Looks for secrets that are newer than the call.
+    pub(crate) fn fresh_secrets(&self) -> Work<Arc<Known>> {
+        self.server.vault().fresh(&self.workspace, &self.project, &self.caller.origin)
     }
 
     /// Adds a text block after the result.

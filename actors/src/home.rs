@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::Context;
-use crate::{Error, Result};
+use crate::{Error, Result, spelling};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Home(PathBuf);
@@ -59,10 +59,11 @@ fn private_dirs() -> DirBuilder {
     builder
 }
 
-/// Resolves the links in as much of an absolute path as exists.
+/// Resolves the links and the spelling in as much of an absolute path as exists.
 pub fn resolve_existing(path: &Path) -> PathBuf {
-    let resolved =
-        path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    let resolved = path.ancestors().find_map(|start| {
+        Some((spelling::corrected(&start.canonicalize().ok()?, Path::new("/")), path.strip_prefix(start).ok()?))
+    });
     resolved.map_or_else(|| path.into(), |(start, rest)| start.components().chain(rest.components()).collect())
 }
 

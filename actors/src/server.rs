@@ -23,6 +23,7 @@ use crate::reload::{Basis, Reloader};
 use crate::reply::{Block, Output, PROGRAM_BUDGET};
 use crate::rivals::Rivals;
 use crate::schema::Object;
+use crate::secrets::{self, Vault};
 use crate::settings::{Project, Toolset, Workspace};
 use crate::supervisor::{ActorState, Handle, Owner, Supervisor};
 use crate::tool::{Audience, Effect, Gate, Plan};
@@ -44,6 +45,7 @@ struct Shared {
     cores: Cores,
     commands: FairQueue,
     metrics: Mutex<Metrics>,
+    vault: Arc<Vault>,
     tools_changed: watch::Sender<()>,
     awake: watch::Sender<usize>,
     is_stopping: AtomicBool,
@@ -71,6 +73,7 @@ impl Server {
             cores: Cores::default(),
             commands: FairQueue::default(),
             metrics: Mutex::default(),
+            vault: Arc::default(),
             tools_changed: watch::Sender::new(()),
             awake: watch::Sender::new(0),
             is_stopping: AtomicBool::new(false),
@@ -115,6 +118,9 @@ impl Server {
             failure: Some(error.kind),
             ..Output::text((entry.render_failure)(&error))
         });
+        if self.0.vault.known().everywhere.mask_reply(&mut output) {
+            output.blocks.push(Block::Text(secrets::MASKED.into()));
+        }
         output.enforce(budget);
         let took = started.elapsed();
         tracing::debug!(tool = %entry.name, agent = caller.agent.name, ?took, failure = ?output.failure);
@@ -177,6 +183,7 @@ impl Server {
             return Err(Error::failed(format!("Project `{}` is unusable: {problem}", project.name)));
         }
 
+        let known = self.0.vault.current(&workspace, &caller.origin).await;
         let effect = (entry.effect)(&project, caller);
         let notices = match unknown {
             Some(unknown) if effect != Effect::Reads => return Err(unknown.hint("Nothing was changed.")),
@@ -207,7 +214,12 @@ impl Server {
             early = match plan {
                 Plan::Free => None,
                 Plan::Answered(output) => Some(output),
-                Plan::Gated(intent) => auth::gate(&call, entry, gate, intent, stored_arguments).await?,
+                Plan::Gated(mut intent) => {
+                    // These reach the audit log and the client's own prompt, which are no replies.
+                    known.everywhere.mask_in_place(&mut intent.target);
+                    known.everywhere.mask_in_place(&mut intent.preview);
+                    auth::gate(&call, entry, gate, intent, stored_arguments).await?
+                }
             };
         }
         let mut output = match early {
@@ -317,6 +329,10 @@ impl Server {
 
     pub fn metrics(&self) -> Metrics {
         self.0.metrics.lock().clone()
+    }
+
+    pub fn vault(&self) -> &Arc<Vault> {
+        &self.0.vault
     }
 
     pub(crate) fn cores(&self) -> &Cores {

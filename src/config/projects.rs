@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use better_mcp_actors::home::resolve_existing;
 use better_mcp_actors::project::manifests;
-use better_mcp_actors::project::secret_config::spells_out_secret;
-use better_mcp_actors::project::variables::Variables;
+use better_mcp_actors::project::variables::{ENV_FILES, Variables};
+use better_mcp_actors::secrets::config::spells_out_secret;
 use better_mcp_actors::settings::{AuthMode, Project};
 use better_mcp_actors::{Error, Result};
 
@@ -167,8 +167,10 @@ impl<'a> Loader<'a> {
     }
 
     fn settle(&mut self, folder: &Folder, stated: Stated, reach: &Path) -> Project {
-        let own_variables =
-            folder.has(".env").then(|| Variables::new(self.own_environment, &[&folder.path, self.workspace_root]));
+        let own_variables = ENV_FILES
+            .iter()
+            .any(|name| folder.has(name))
+            .then(|| Variables::new(self.own_environment, &[&folder.path, self.workspace_root]));
         let variables = own_variables.as_ref().unwrap_or(&self.root_variables);
         let database_url = stated.layer.is_none().then(|| variables.get(DATABASE_VARIABLE)).flatten();
         let surroundings =

@@ -77,6 +77,7 @@ impl Host {
         let origin = Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(flags)? });
         let server = Server::start(workspace).await?;
         let config_is_named = Arc::new(AtomicBool::new(false));
+        crate::logging::mask_secrets_of(server.vault());
         if let Some(read_from) = read_from {
             let is_named = config_is_named.clone();
             let believe = move || if is_named.load(Ordering::SeqCst) { Believe::Top } else { Believe::Named };

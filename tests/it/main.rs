@@ -10,6 +10,7 @@ mod git;
 mod memory;
 mod plugins;
 mod sdk;
+mod secrets;
 mod server;
 mod shell;
 mod support;

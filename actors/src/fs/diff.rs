@@ -1,6 +1,7 @@
 //! Comparing two versions of a file by lines, and showing the difference.
 
 use std::fmt::Write;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -24,8 +25,16 @@ pub fn compare(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + PATIENCE))
 }
 
-/// A unified diff, empty if nothing differs.
-pub fn unified(name: &str, old: &[u8], new: &[u8], unmarked: &'static Encoding) -> String {
+/// A unified diff with the file's secrets masked, empty if nothing differs.
+pub(super) fn of_file(door: &Door, path: &Path, old: &[u8], new: &[u8], unmarked: &'static Encoding) -> String {
+    let mut diff = unified(&door.show(path), old, new, unmarked);
+    for content in [old, new] {
+        door.new_secrets_in(path, || Some(content)).mask_in_place(&mut diff);
+    }
+    diff
+}
+
+fn unified(name: &str, old: &[u8], new: &[u8], unmarked: &'static Encoding) -> String {
     if is_binary(old, unmarked) || is_binary(new, unmarked) {
         return format!("Binary file {name} differs\n");
     }
@@ -72,7 +81,7 @@ fn differing_part<'a>(old: &'a [u8], new: &'a [u8]) -> (usize, &'a [u8], &'a [u8
 }
 
 /// A whole change in about `budget` characters: a diff where the content is at hand, else a line.
-pub fn of_steps<C: AsRef<[u8]>>(
+pub(super) fn of_steps<C: AsRef<[u8]>>(
     door: &Door,
     steps: &[Step],
     content: impl Fn(Version) -> Option<C>,
@@ -88,8 +97,11 @@ pub fn of_steps<C: AsRef<[u8]>>(
         let sides = [step.before, step.after].map(|node| node.map(|node: Node| content(node.version)));
         let has_diff = !step.is_of_folder() && !sides.iter().any(|side| matches!(side, Some(None)));
         let [old, new] = sides.each_ref().map(|side| side.iter().flatten().next().map_or(&[][..], C::as_ref));
-        let diff =
-            if has_diff && !door.is_secret(&step.path) { unified(&name, old, new, UTF_8) } else { String::new() };
+        let diff = if has_diff && !door.is_secret(&step.path) {
+            of_file(door, &step.path, old, new, UTF_8)
+        } else {
+            String::new()
+        };
         match (step.before, step.after) {
             _ if !diff.is_empty() => text += &clip(&diff, budget - text.len()),
             (None, _) => _ = writeln!(text, "create {name}"),

@@ -5,13 +5,14 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::hard_links;
 use super::head::Commits;
 use super::place::Place;
-use super::{hard_links, secrets};
 use crate::error::clip;
+use crate::secrets::{self, Hidden, Known, Secrets};
 use crate::settings::{Project, Workspace};
 use crate::trust::Power;
-use crate::{Call, Error, Result};
+use crate::{Call, Error, Result, spelling};
 
 const MAX_PATH_BYTES: usize = 4096;
 /// As many as Linux follows.
@@ -23,15 +24,22 @@ pub struct Door {
     pub(super) workspace: Arc<Workspace>,
     pub(super) project: Arc<Project>,
     pub(super) for_directories: bool,
+    secrets: Arc<Known>,
 }
 
 impl Door {
-    pub fn new(workspace: Arc<Workspace>, project: Arc<Project>) -> Self {
-        Self { workspace, project, for_directories: false }
+    /// The door of another project than the call's.
+    pub fn of_project(call: &Call, project: Arc<Project>) -> Self {
+        Self {
+            workspace: call.workspace.clone(),
+            project,
+            for_directories: false,
+            secrets: call.server.vault().known(),
+        }
     }
 
     pub fn of(call: &Call) -> Self {
-        Self::new(call.workspace.clone(), call.project.clone())
+        Self::of_project(call, call.project.clone())
     }
 
     /// The door of the `directories` toolset, which has roots of its own and shows absolute paths.
@@ -95,6 +103,7 @@ impl Door {
                 link.clone_from(only);
             }
             let metadata = link.symlink_metadata().ok().filter(|metadata| metadata.is_symlink())?;
+            spelling::correct_last(&mut link);
             Some(Place { door: self.clone(), entry: link.clone(), real: link, metadata: Some(metadata) })
         });
         link.filter(|link| self.admits(&link.real)).map_or_else(|| self.enter(given), Ok)
@@ -130,14 +139,53 @@ impl Door {
     /// [`Self::is_secret`] for many files at one moment.
     pub fn secret_test(&self) -> impl FnMut(&Path) -> bool {
         let mut commits = Commits::default();
-        move |path| {
-            secrets::is_secret(&self.workspace, &self.project, path, &mut commits) || self.is_linked_to_secret(path)
-        }
+        move |path| self.is_secret_given(path, &mut commits) || self.is_linked_to_secret(path)
     }
 
     /// Only a name that matches the rules costs a look at HEAD.
     pub(super) fn is_secret_by_name(&self, path: &Path) -> bool {
-        secrets::is_secret(&self.workspace, &self.project, path, &mut Commits::default())
+        self.is_secret_given(path, &mut Commits::default())
+    }
+
+    fn is_secret_given(&self, path: &Path, commits: &mut Commits) -> bool {
+        secrets::files::holds_login(&self.project, path)
+            || (self.is_named_secret(path) && !commits.hold(path) && !secrets::files::is_certificate(path))
+    }
+
+    /// By `tools.fs.secrets`, which may name the file or a link to it. No system call.
+    fn is_named_secret(&self, path: &Path) -> bool {
+        secrets::files::is_named(&self.workspace, &self.project, path) || self.secrets.linked.contains(path)
+    }
+
+    /// The files that a link with a secret name leads to.
+    pub fn link_targets(&self) -> impl Iterator<Item = &Path> {
+        self.secrets.linked.iter().map(PathBuf::as_path)
+    }
+
+    /// The values to mask in this content of a file that has a secret name, but may be shown since HEAD has it.
+    /// Any other file has none, and its `content` is not asked for.
+    pub fn new_secrets_in<C: AsRef<[u8]>>(&self, path: &Path, content: impl FnOnce() -> Option<C>) -> Secrets {
+        let content = self.is_named_secret(path).then(content).flatten();
+        content
+            .map(|content| secrets::new_in(path, content.as_ref(), true, &self.secrets.everywhere))
+            .unwrap_or_default()
+    }
+
+    /// [`Self::new_secrets_in`] for the file as it is now.
+    pub fn new_secrets_at(&self, path: &Path) -> Secrets {
+        self.new_secrets_in(path, || self.revisit(path.into()).bytes().ok())
+    }
+
+    /// Whether committing the file, of whatever name, would add a secret value to it. It blocks.
+    pub fn would_commit_secret(&self, path: &Path) -> bool {
+        let (is_named, known) = (self.is_named_secret(path), &self.secrets.everywhere);
+        let content = (is_named || !known.is_empty()).then(|| self.revisit(path.into()).bytes().ok()).flatten();
+        content.is_some_and(|content| !secrets::new_in(path, &content, is_named, known).is_empty())
+    }
+
+    /// The content of a file as replies show it.
+    pub(super) fn hidden<'a>(&self, path: &Path, content: &'a [u8]) -> Hidden<'a> {
+        Hidden::new(content, &self.new_secrets_in(path, || Some(content)), &self.secrets.everywhere)
     }
 
     /// Whether a hard link to the file is secret. It may block.
@@ -152,7 +200,8 @@ impl Door {
 
     /// Whether the file would be secret if it were not committed. No system call.
     pub fn has_secret_name(&self, path: &Path) -> bool {
-        secrets::has_secret_name(&self.workspace, &self.project, path)
+        secrets::files::may_hold_login(&self.project, path)
+            || secrets::files::is_named(&self.workspace, &self.project, path)
     }
 
     /// An absolute path as results give it, such as `../web/a.ts`; [`Door::enter`] takes it back.
@@ -174,7 +223,7 @@ impl Door {
 }
 
 /// Like `starts_with`, but blind to case, as the disks of macOS are: for paths that must not be reached.
-pub(super) fn lies_in(path: &Path, folder: &Path) -> bool {
+pub(crate) fn lies_in(path: &Path, folder: &Path) -> bool {
     let (path, folder) = (path.as_os_str().as_bytes(), folder.as_os_str().as_bytes());
     path.split_at_checked(folder.len())
         .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(folder) && matches!(rest.first(), None | Some(b'/')))
@@ -239,6 +288,9 @@ impl Walk {
                         found => self.twins.extend(found),
                     }
                     self.metadata = self.at.symlink_metadata().ok();
+                    if self.metadata.is_some() {
+                        spelling::correct_last(&mut self.at);
+                    }
                     if self.metadata.take_if(|metadata| metadata.is_symlink()).is_some() {
                         self.links += 1;
                         last_link = Some(self.at.clone());

@@ -1,4 +1,4 @@
-//! Which repository a path is in, and whether its HEAD has that file.
+//! Which repository a path is in, and what its HEAD has there.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ struct Opened {
     repository: Repository,
     /// The commit for which `answers` hold.
     head: Option<Oid>,
-    answers: HashMap<PathBuf, bool>,
+    answers: HashMap<PathBuf, Option<Oid>>,
 }
 
 /// The nearest folder above `path` that has a `.git`.
@@ -37,28 +37,48 @@ pub struct Commits {
 impl Commits {
     /// A repository that cannot be read vouches for nothing.
     pub(super) fn hold(&mut self, path: &Path) -> bool {
+        self.id_of(path).is_some()
+    }
+
+    /// The id of HEAD's version of a file.
+    pub fn id_of(&mut self, path: &Path) -> Option<Oid> {
+        self.with_id(path, |_, id| Some(id))
+    }
+
+    fn with_id<R>(&mut self, path: &Path, using: impl FnOnce(&Repository, Oid) -> Option<R>) -> Option<R> {
         let mut has_git = |folder: &Path| *self.has_git.entry(folder.into()).or_insert_with(|| has_git(folder));
-        let Some(top) = path.ancestors().skip(1).find(|folder| has_git(folder)) else { return false };
+        let top = path.ancestors().skip(1).find(|folder| has_git(folder))?;
         let knows_head = self.looked_at.replace(top.into()).is_some_and(|known| known == top);
-        path.strip_prefix(top).ok().and_then(|inside| look_up(top, inside, knows_head)).unwrap_or(false)
+        let mut last = LAST.lock();
+        let mut opened = last.take().filter(|opened| opened.top == top).or_else(|| Opened::at(top))?;
+        let id = opened.look_up(path.strip_prefix(top).ok()?, knows_head)?;
+        let opened = last.insert(opened);
+        using(&opened.repository, id?)
     }
 }
 
-fn look_up(top: &Path, path: &Path, knows_head: bool) -> Option<bool> {
-    let mut last = LAST.lock();
-    let mut opened = last.take().filter(|opened| opened.top == top).or_else(|| {
-        Some(Opened { top: top.into(), repository: Repository::open(top).ok()?, head: None, answers: HashMap::new() })
-    })?;
-    let head = opened.head.filter(|_| knows_head).or_else(|| opened.repository.refname_to_id("HEAD").ok())?;
-    if opened.head.replace(head) != Some(head) {
-        opened.answers.clear();
+/// HEAD's version of a file.
+pub fn committed_content(path: &Path) -> Option<Vec<u8>> {
+    Commits::default().with_id(path, |repository, id| Some(repository.find_blob(id).ok()?.content().to_vec()))
+}
+
+impl Opened {
+    fn at(top: &Path) -> Option<Self> {
+        Some(Self { top: top.into(), repository: Repository::open(top).ok()?, head: None, answers: HashMap::new() })
     }
-    let answer = opened.answers.get(path).copied().or_else(|| {
-        let tree = opened.repository.find_commit(head).ok()?.tree().ok()?;
-        // A committed link says nothing of what it leads to.
-        Some(tree.get_path(path).is_ok_and(|entry| entry.filemode() != i32::from(FileMode::Link)))
-    })?;
-    opened.answers.insert(path.into(), answer);
-    *last = Some(opened);
-    Some(answer)
+
+    /// The outer `None` says that the repository could not be read.
+    fn look_up(&mut self, path: &Path, knows_head: bool) -> Option<Option<Oid>> {
+        let head = self.head.filter(|_| knows_head).or_else(|| self.repository.refname_to_id("HEAD").ok())?;
+        if self.head.replace(head) != Some(head) {
+            self.answers.clear();
+        }
+        let answer = self.answers.get(path).copied().or_else(|| {
+            let entry = self.repository.find_commit(head).ok()?.tree().ok()?.get_path(path).ok();
+            // A committed link says nothing of what it leads to.
+            Some(entry.filter(|entry| entry.filemode() != i32::from(FileMode::Link)).map(|entry| entry.id()))
+        })?;
+        self.answers.insert(path.into(), answer);
+        Some(answer)
+    }
 }

@@ -1,5 +1,6 @@
 //! Leases: which of them hold now, and the refusal of those who are in their way.
 
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use super::pattern::Pattern;
 use super::{Access, Door};
 use crate::agent::AgentId;
 use crate::git::dirs::is_linked_worktree;
-use crate::{Error, Result, Server};
+use crate::{Error, Result, Server, spelling};
 
 /// One path or glob that an agent holds.
 pub struct Lease {
@@ -93,9 +94,7 @@ impl Access {
 
     pub(super) fn check_leases<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
         let paths: Vec<_> = paths.into_iter().collect();
-        let leases = self.leases_around(&paths)?;
-        let mut paths = paths.into_iter().take_while(|_| !leases.is_empty());
-        paths.try_for_each(|path| self.check_free(&leases, &Pattern::literal(path), path))
+        self.check_free(self.leases_around(&paths)?, paths.into_iter().map(|path| (Pattern::literal(path), path)))
     }
 
     /// What is held in this workspace, and in any other that has one of these paths.
@@ -107,8 +106,25 @@ impl Access {
         Ok(leases)
     }
 
-    /// `path` is `wanted` as an absolute path.
-    pub(super) fn check_free(&self, leases: &[Lease], wanted: &Pattern, path: &Path) -> Result<()> {
+    /// Each pattern that is wanted comes with itself as an absolute path.
+    pub(super) fn check_free<'a>(
+        &self,
+        mut leases: Vec<Lease>,
+        wanted: impl Iterator<Item = (impl Borrow<Pattern>, &'a Path)>,
+    ) -> Result<()> {
+        if leases.iter().all(|lease| lease.agent_id == self.call.agent.id) {
+            return Ok(());
+        }
+        let mut wanted = wanted.peekable();
+        // A file that does not exist yet has no spelling on the disk, and nor has a glob.
+        if wanted.peek().is_some_and(|(_, path)| spelling::is_ignored_at(path)) {
+            leases.iter_mut().for_each(|lease| lease.pattern = lease.pattern.folded());
+            return wanted.try_for_each(|(pattern, path)| self.check_one(&leases, &pattern.borrow().folded(), path));
+        }
+        wanted.try_for_each(|(pattern, path)| self.check_one(&leases, pattern.borrow(), path))
+    }
+
+    fn check_one(&self, leases: &[Lease], wanted: &Pattern, path: &Path) -> Result<()> {
         // A worktree is there to keep work apart, so a lease such as `**/*.ts` in the checkout around it stays out.
         let stays_out = |lease: &Lease| {
             let mut roots = self.call.workspace.root.ancestors().take_while(|root| !lease.path.starts_with(root));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::FileType;
 
 use super::{Access, Door, Place, Version, exact};
-use crate::{Error, Result};
+use crate::{Error, Result, spelling};
 
 const SURVEYED_BYTES: u64 = 64 << 20;
 
@@ -69,7 +69,15 @@ impl Step {
 
 impl Door {
     /// Whatever is at a path that was confined earlier, a link being itself.
+    /// After a rename that changed only the case, nothing is at the old name, though the disk may answer to it.
     pub(super) fn revisit(&self, path: PathBuf) -> Place {
+        let mut place = self.listed(path);
+        place.metadata.take_if(|_| spelling::corrected(&place.real, &self.project.checkout) != place.real);
+        place
+    }
+
+    /// For a path whose last name its folder has just listed.
+    fn listed(&self, path: PathBuf) -> Place {
         Place { door: self.clone(), entry: path.clone(), metadata: path.symlink_metadata().ok(), real: path }
     }
 }
@@ -101,7 +109,7 @@ impl Place {
     pub(super) fn removable(&self) -> Result<Vec<Place>> {
         let (mut all, mut waiting) = (Vec::new(), vec![self.clone()]);
         while let Some(place) = waiting.pop() {
-            place.check_changeable()?;
+            place.check_removable()?;
             waiting.extend(place.children()?.into_iter().rev());
             all.push(place);
         }
@@ -116,7 +124,7 @@ impl Place {
         let names = entries.and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         let mut names: Vec<_> = names.map_err(|error| self.unreadable(&error))?;
         names.sort_unstable();
-        let children = names.into_iter().map(|name| self.door.revisit(self.real.join(name)));
+        let children = names.into_iter().map(|name| self.door.listed(self.real.join(name)));
         let admitted = |child: Place| match self.door.admits(&child.real) {
             true => Ok(child),
             false => Err(Error::denied(format!(

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Door;
 use crate::error::clip;
-use crate::{Error, Result};
+use crate::{Error, Result, spelling};
 
 const GLOB_SIGNS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 const MAX_PATTERN_BYTES: usize = 1000;
@@ -68,6 +68,16 @@ impl Pattern {
 
     pub fn literal(path: &Path) -> Self {
         Self(path.iter().map(|name| Segment::Name(name.to_string_lossy().into())).collect())
+    }
+
+    /// The pattern as a disk that ignores case and normal form takes it.
+    pub fn folded(&self) -> Self {
+        let fold = |segment: &Segment| match segment {
+            Segment::Name(name) => Segment::Name(spelling::folded(name)),
+            Segment::Glob(glob, _) => Segment::Glob(spelling::folded(glob), OnceCell::new()),
+            Segment::AnyDepth => Segment::AnyDepth,
+        };
+        Self(self.0.iter().map(fold).collect())
     }
 
     /// Errs toward yes where both have a glob in the same place.

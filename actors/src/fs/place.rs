@@ -9,9 +9,9 @@ use cap_std::fs::Dir;
 use unicode_normalization::UnicodeNormalization;
 
 use super::door::{Door, lies_in};
-use super::{exact, secrets};
+use super::exact;
 use crate::error::nearest;
-use crate::{Error, Result};
+use crate::{Error, Result, secrets};
 
 /// How many names of a folder are searched for the one that was meant.
 const MAX_CANDIDATES: usize = 5000;
@@ -61,6 +61,11 @@ impl Place {
         door.is_secret_by_name(real)
             || (entry != real && door.is_secret_by_name(entry))
             || (self.has_hard_links() && door.is_linked_to_secret(real))
+    }
+
+    /// Whether it is a file of variables, by its own name or that of its link's target.
+    pub(super) fn is_env_file(&self) -> bool {
+        secrets::files::is_env_file(&self.real) || secrets::files::is_env_file(&self.entry)
     }
 
     pub(super) fn has_hard_links(&self) -> bool {
@@ -153,6 +158,19 @@ impl Place {
         Ok(())
     }
 
+    /// Refuses to move or delete what cannot be changed, or a committed file that has gained a secret.
+    pub(super) fn check_removable(&self) -> Result<()> {
+        self.check_changeable()?;
+        if !self.door.new_secrets_at(&self.real).is_empty() {
+            return Err(Error::denied(format!(
+                "Access denied: `{}` holds a secret that is not committed",
+                self.shown()
+            ))
+            .hint("fs_edit changes its other lines. Ask the user to move or delete it."));
+        }
+        Ok(())
+    }
+
     pub(super) fn check_not_root(&self) -> Result<()> {
         let projects = self.door.workspace.projects.iter().map(|project| &project.root);
         let mut roots = self.door.roots().iter().chain(projects).chain([&self.door.workspace.root]);
@@ -170,7 +188,7 @@ impl Place {
             let mut protected = self.door.workspace.projects.iter().flat_map(|project| &project.files.protected);
             let what = if path.iter().any(|name| name.eq_ignore_ascii_case(".git")) {
                 "git's own data"
-            } else if secrets::is_config_name(path) || protected.any(|folder| lies_in(path, folder)) {
+            } else if secrets::files::is_config_name(path) || protected.any(|folder| lies_in(path, folder)) {
                 "the server's config or plugins"
             } else {
                 continue;

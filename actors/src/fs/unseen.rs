@@ -3,6 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
+use super::head::committed_content;
 use super::knowledge::Seen;
 use super::node::Node;
 use super::{Access, Place, Version, diff};
@@ -64,6 +67,8 @@ impl Access {
         let writer = self.other_writer(place.path())?;
         let cause = match (&seen, writer) {
             (None, None) => return Ok(()),
+            // Git has all of it, and whoever deletes a file does not think that the work in it stays.
+            (None, Some(_)) if fate == Fate::Removed && is_committed(place, current) => return Ok(()),
             _ if agent.anonymous => {
                 return Err(Error::conflict(format!("`{shown}` may have changes that you have not seen"))
                     .hint("This connection does not say who you are.")
@@ -71,6 +76,7 @@ impl Access {
             }
             (Some(seen), _) if seen.version != current.version => return Err(self.stale(place, seen, current)),
             (Some(seen), None) if fate == Fate::Removed && !seen.follows_change => return Ok(()),
+            (Some(_), _) if fate == Fate::Removed && is_committed(place, current) => return Ok(()),
             (Some(seen), _) => format!("You have not read all of `{shown}`: {} never read", unread_lines(place, seen)),
             (None, Some(writer)) => format!("`{shown}` was written by agent `{writer}`, and you have not read it"),
         };
@@ -114,10 +120,19 @@ impl Access {
         let old = copy.or_else(|| self.journal.content(seen.version).ok()?.map(Arc::new));
         if let (Some(old), Ok(new)) = (old, place.bytes()) {
             error.message += "\nWhat you missed:\n";
-            error.message += &clip(&diff::unified(&shown, &old, &new, encoding_rs::UTF_8), MISSED_DIFF_CHARS);
+            error.message +=
+                &clip(&diff::of_file(&self.door, place.path(), &old, &new, encoding_rs::UTF_8), MISSED_DIFF_CHARS);
         }
         error
     }
+}
+
+/// Git may store a file with other line endings than it has here.
+fn is_committed(place: &Place, current: Node) -> bool {
+    committed_content(place.path()).is_some_and(|committed| {
+        Version::of(&committed) == current.version
+            || place.bytes().is_ok_and(|bytes| bytes.replace("\r\n", "\n") == committed)
+    })
 }
 
 fn unread_lines(place: &Place, seen: &Seen) -> String {

@@ -13,11 +13,11 @@ use super::view::View;
 use super::worktrees::{reachable, top_above};
 use super::{GitActor, revision};
 use crate::error::clip;
-use crate::fs::{Door, Place, Version, Window, secret_refusal};
+use crate::fs::{Door, Place, Version, Window};
 use crate::reply::fit_items;
 use crate::tool::{Effect, Tool};
 use crate::work::Work;
-use crate::{Call, Error, Result};
+use crate::{Call, Error, Result, secrets};
 
 /// Show the commit that last changed each line of a file.
 #[derive(Deserialize, JsonSchema)]
@@ -60,7 +60,7 @@ impl Blame {
     fn blame(self, view: &View, place: &Place) -> Result<Vec<BlamedLines>> {
         let View { repository, call, .. } = view;
         if place.is_secret() {
-            return Err(secret_refusal(&place.shown()));
+            return Err(secrets::refusal(&place.shown()));
         }
         let content = place.bytes()?;
         let path = view.path_of(place)?;

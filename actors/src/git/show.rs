@@ -11,11 +11,11 @@ use super::repository::as_path;
 use super::view::View;
 use super::worktrees::{Worktrees, project_top};
 use super::{GitActor, revision};
-use crate::fs::{Content, Window, encoding_named, secret_refusal};
+use crate::fs::{Content, Window, encoding_named};
 use crate::reply::{Output, fit_text, json_chars};
 use crate::tool::{Effect, Tool};
 use crate::work::Work;
-use crate::{Call, Error, Result};
+use crate::{Call, Error, Result, secrets};
 
 /// Show a commit, or with `path` a file as it was then.
 #[derive(Deserialize, JsonSchema)]
@@ -80,14 +80,17 @@ impl Show {
         let Some(path) = path else { return commit(view, id).map(Shown::Commit) };
         let shown = view.show(&path);
         if view.is_secret(&path) {
-            return Err(secret_refusal(&shown));
+            return Err(secrets::refusal(&shown));
         }
         let window = Window {
             column: self.column.unwrap_or(1).max(1),
             encoding: encoding_named(self.encoding.as_deref())?,
             ..Window::new(&view.call, self.offset, self.limit)
         };
-        Content::of(&view.call, &shown, &file(view, id, &path)?, window).map(Shown::File)
+        // A stash, or a commit that was taken back, can hold a secret that HEAD lacks.
+        let content = file(view, id, &path)?;
+        let secrets = view.door.new_secrets_in(&view.absolute(&path), || Some(&content));
+        Content::of(&view.call, &shown, &secrets.mask_bytes(&content), window).map(Shown::File)
     }
 
     /// Git's own `ref:path` is taken apart, so that its path is confined like any other.

@@ -1,7 +1,7 @@
 //! A repository as one call may see it.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::BString;
@@ -31,11 +31,14 @@ impl View {
 
     pub fn path_of(&self, place: &Place) -> Result<BString> {
         let top = &self.repository.top;
-        let path = place.path().strip_prefix(top).map_err(|_| {
+        self.path_from_top(place.path()).ok_or_else(|| {
             Error::invalid(format!("`{}` is not in this project's repository, {}", place.shown(), top.display()))
                 .hint("Pass the `project` that holds it.")
-        })?;
-        Ok(path.as_os_str().as_bytes().into())
+        })
+    }
+
+    pub fn path_from_top(&self, absolute: &Path) -> Option<BString> {
+        Some(absolute.strip_prefix(&self.repository.top).ok()?.as_os_str().as_bytes().into())
     }
 
     /// Whether a file's history is this repository's, and not that of one inside it.

@@ -20,6 +20,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
 use super::source::{Kind, Source};
+use crate::agent::Origin;
 use crate::error::clip;
 use crate::shell::environment::is_own_token;
 use crate::shell::process_group::Group;
@@ -90,9 +91,12 @@ impl Launcher {
     /// The inner error is the plugin's own answer to the handshake.
     async fn start_in(&self, lifecycle: ClientLifecycleMode) -> Result<Result<Process>> {
         let workspace = self.server.workspace();
-        let environment = std::env::vars_os().filter(|(name, value)| !is_own_token(&workspace, name, value));
+        let origin = Arc::new(Origin { environment: std::env::vars_os().collect(), ..Origin::default() });
+        // What it prints goes to the log, which masks the secrets that are known by then.
+        self.server.vault().current(&workspace, &origin).await;
+        let environment = origin.environment.iter().filter(|(name, value)| !is_own_token(&workspace, name, value));
         let mut command = self.source.command();
-        command.current_dir(&self.folder).env_clear().envs(environment).env("PROJECT_ROOT", &self.folder);
+        command.current_dir(&self.folder).env_clear().envs(environment.cloned()).env("PROJECT_ROOT", &self.folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = Group::spawn(&mut command).map_err(|cause| {
             Error::failed(format!("it cannot be started: {cause}")).hint("A script needs a working #! line.")

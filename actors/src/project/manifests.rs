@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::variables::ENV_FILES;
+
 pub const CONFIG: &str = "better-mcp.json";
 pub const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 pub const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
@@ -10,7 +12,7 @@ pub const GRADLE_BUILDS: [&str; 2] = ["build.gradle.kts", "build.gradle"];
 pub const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle.kts", "settings.gradle"];
 pub const POM: &str = "pom.xml";
 pub const SBT: &str = "build.sbt";
-const OTHERS: [&str; 8] = [CONFIG, ".env", ".venv", "package.json", "tsconfig.json", "Cargo.toml", "go.mod", "go.work"];
+const OTHERS: [&str; 7] = [CONFIG, ".venv", "package.json", "tsconfig.json", "Cargo.toml", "go.mod", "go.work"];
 
 /// The subfolders that detection looks into.
 pub const PRISMA: &str = "prisma";
@@ -31,7 +33,14 @@ pub const PYTHON_LOCKS: &Locks = &[("uv.lock", "uv"), ("poetry.lock", "poetry")]
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     let jvm = GRADLE_BUILDS.into_iter().chain(GRADLE_SETTINGS).chain([POM, SBT]);
-    OTHERS.into_iter().chain(MAKEFILES).chain(JUSTFILES).chain(PYTHON_MANIFESTS).chain(jvm).chain(lock_names())
+    OTHERS
+        .into_iter()
+        .chain(ENV_FILES)
+        .chain(MAKEFILES)
+        .chain(JUSTFILES)
+        .chain(PYTHON_MANIFESTS)
+        .chain(jvm)
+        .chain(lock_names())
 }
 
 fn lock_names() -> impl Iterator<Item = &'static str> {
@@ -47,8 +56,8 @@ pub fn folder_above(folder: &Path) -> Option<&Path> {
 pub(crate) fn paths(folder: &Path, workspace_root: &Path) -> impl Iterator<Item = PathBuf> {
     let above = std::iter::successors(folder_above(folder), |folder| folder_above(folder));
     let locks_above = above.flat_map(|folder| lock_names().map(|name| folder.join(name)));
-    let shared_variables = (folder != workspace_root).then(|| workspace_root.join(".env"));
-    names().map(|name| folder.join(name)).chain(locks_above).chain(shared_variables)
+    let shared_variables = (folder != workspace_root).then(|| ENV_FILES.map(|name| workspace_root.join(name)));
+    names().map(|name| folder.join(name)).chain(locks_above).chain(shared_variables.into_iter().flatten())
 }
 
 /// The folders whose names tell the stack and the documents of the project in `folder`.

@@ -5,7 +5,6 @@ mod instructions;
 pub mod manifests;
 mod outline;
 mod resource;
-pub mod secret_config;
 pub mod settings_file;
 pub mod variables;
 mod workspace;

@@ -24,7 +24,7 @@ pub struct Outline {
 impl Outline {
     /// As the caller's connection sees `project`.
     pub fn of(call: &Call, project: &Arc<Project>) -> Self {
-        let door = Door::new(call.workspace.clone(), project.clone());
+        let door = Door::of_project(call, project.clone());
         let served = |toolset: &Toolset| serves(call, project, *toolset);
         let reported_name = |toolset| match toolset {
             Toolset::Fs => "filesystem",

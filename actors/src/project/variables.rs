@@ -14,6 +14,9 @@ use crate::{Call, Error, Result};
 /// References in a `.env` value stop being filled at this size, so that nested ones cannot multiply.
 const MAX_FILLED_BYTES: usize = 16 << 10;
 
+/// A folder's files of variables, each overriding those before it, as Next.js loads them for development.
+pub const ENV_FILES: [&str; 4] = [".env", ".env.development", ".env.local", ".env.development.local"];
+
 /// Each `.env` is read when first needed and then kept, so make a new one for each call.
 pub struct Variables<'a> {
     environment: &'a [(OsString, OsString)],
@@ -21,9 +24,9 @@ pub struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    /// Looks in `environment`, then in the `.env` of each folder in turn.
+    /// Looks in `environment`, then in the [`ENV_FILES`] of each folder in turn.
     pub fn new(environment: &'a [(OsString, OsString)], folders: &[&Path]) -> Self {
-        let mut files: Vec<_> = folders.iter().map(|folder| (folder.join(".env"), OnceLock::new())).collect();
+        let mut files: Vec<_> = folders.iter().map(|folder| (folder.to_path_buf(), OnceLock::new())).collect();
         files.dedup_by(|a, b| a.0 == b.0);
         Self { environment, files }
     }
@@ -36,11 +39,6 @@ impl<'a> Variables<'a> {
     /// An empty value counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.look_up(name, 0, true)
-    }
-
-    /// Every entry of the `.env` files, shadowed or not.
-    pub fn file_entries(&self) -> impl Iterator<Item = (&str, &str)> {
-        (0..self.files.len()).flat_map(|index| self.file(index)).map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     /// Fills every `${VAR}` and `${VAR:-default}`. Any other `$` is literal.
@@ -63,7 +61,7 @@ impl<'a> Variables<'a> {
 
     /// The files that values may come from. They need not exist.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.files.iter().map(|(path, _)| path.clone())
+        self.files.iter().flat_map(|(folder, _)| ENV_FILES.map(|name| folder.join(name)))
     }
 
     /// The values that one of those files writes, whether or not another overrides them.
@@ -92,7 +90,11 @@ impl<'a> Variables<'a> {
     }
 
     fn unset(&self, name: &str) -> Error {
-        let file = self.files.first().map(|(path, _)| format!(" or in {}", path.display())).unwrap_or_default();
+        let file = self
+            .files
+            .first()
+            .map(|(folder, _)| format!(" or in {}", folder.join(".env").display()))
+            .unwrap_or_default();
         Error::invalid(format!("The variable {} is not set", clip(name, 100)))
             .hint(format!("Set it in the environment{file}."))
     }
@@ -107,10 +109,11 @@ impl<'a> Variables<'a> {
     }
 
     fn file(&self, index: usize) -> &BTreeMap<String, String> {
-        let (path, values) = &self.files[index];
+        let (folder, values) = &self.files[index];
         values.get_or_init(|| {
             let mut values = BTreeMap::<String, String>::new();
-            for entry in entries(&settings_file::read(path).unwrap_or_default()) {
+            let texts = ENV_FILES.map(|name| settings_file::read(&folder.join(name)).unwrap_or_default());
+            for entry in layered(&texts) {
                 let earlier = |name: &str| {
                     let own = self.in_environment(name).or_else(|| values.get(name).map(String::as_str));
                     own.or_else(|| self.look_up(name, index + 1, true))
@@ -121,6 +124,21 @@ impl<'a> Variables<'a> {
             values
         })
     }
+}
+
+/// The entries of these files in turn. One that a later file overrides gives way to that at once, so that the
+/// references which follow it get the value in force.
+fn layered(texts: &[String]) -> Vec<EnvEntry<'_>> {
+    let mut in_force = Vec::<EnvEntry>::new();
+    for text in texts {
+        let later = entries(text);
+        let overrides: BTreeMap<_, _> = later.iter().map(|entry| (entry.key, entry)).collect();
+        for entry in &mut in_force {
+            overrides.get(entry.key).inspect(|later| entry.clone_from(later));
+        }
+        in_force.extend(later);
+    }
+    in_force
 }
 
 /// `$NAME`, `${NAME}` or `${NAME:-default}`.
@@ -175,6 +193,7 @@ fn fill<'a>(text: &str, value_of: impl Fn(&str) -> Option<&'a str>) -> String {
 }
 
 /// One `KEY=value` of a `.env` file, with its references not yet filled.
+#[derive(Clone)]
 pub struct EnvEntry<'a> {
     pub key: &'a str,
     pub value: String,
@@ -272,6 +291,14 @@ mod tests {
         assert_eq!(expand("AGENT=file\nA=1", text).unwrap(), "mine 1 deep $A");
         assert!(expand("", "${PATH}").unwrap_err().message.contains("PATH is not set"));
         assert!(expand("", "${A").is_err());
+    }
+
+    #[test]
+    fn a_local_file_wins_also_in_references() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(".env"), "USER=app\nURL=$USER@db\nPORT=1\nNAME=shared").unwrap();
+        std::fs::write(folder.path().join(".env.local"), "USER=me\nPORT=2\nOWN=$NAME").unwrap();
+        assert_eq!(Variables::new(&[], &[folder.path()]).expand("${URL}:${PORT} ${OWN}").unwrap(), "me@db:2 shared");
     }
 
     #[test]

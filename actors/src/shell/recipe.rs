@@ -11,12 +11,13 @@ use std::time::Duration;
 use super::arguments;
 use super::environment::{FNM_LINK, comparable, is_incidental, is_own_token};
 use super::keywords::is_destructive;
-use super::output::Secrets;
 use super::process_group::SH;
 use crate::agent::Origin;
 use crate::error::clip;
+use crate::secrets::{Known, Vault};
 use crate::settings::{Command, Project, Toolset, Workspace};
 use crate::tool::{Intent, Plan};
+use crate::work::Work;
 use crate::{Call, Error, Result};
 
 const MAX_NAME_CHARS: usize = 100;
@@ -114,8 +115,8 @@ impl Recipe {
         })
     }
 
-    pub fn secrets(&self) -> Secrets {
-        Secrets::find(&self.project.root, &self.origin, &self.project, &self.workspace)
+    pub fn secrets(&self, vault: &Arc<Vault>) -> Work<Arc<Known>> {
+        vault.fresh(&self.workspace, &self.project, &self.origin)
     }
 
     /// A background job's input stays open, since watchers such as esbuild's exit at its end.

@@ -1,5 +1,6 @@
 //! The task behind a job: it waits for its turn, runs the command and gathers the output.
 
+use std::convert::Infallible;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,6 +10,7 @@ use futures::future::{OptionFuture, join};
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStderr, ChildStdout};
+use tokio::sync::Notify;
 
 use super::ShellActor;
 use super::job::{Cause, End, Job};
@@ -17,6 +19,7 @@ use super::process_group::{Group, TERMINATED, read_waiting};
 use super::recipe::Recipe;
 use crate::Server;
 use crate::agent::Agent;
+use crate::secrets::Known;
 use crate::supervisor::Handle;
 
 /// What `timeout(1)` exits with. The command's own code could be 0, if it handles TERM.
@@ -25,9 +28,8 @@ const NOT_STARTED: i32 = 127;
 const READ_BYTES: usize = 64 << 10;
 /// Enough reads to empty the largest pipe, but not to follow a child that writes on.
 const FINAL_READS: usize = 16;
-/// Looking for new secrets takes one part in this many of a flood's time.
-const LOOKS_APART: u32 = 50;
-const LONGEST_UNLOOKED: Duration = Duration::from_millis(100);
+/// Output can bring new secrets, and is followed by a look for them within this range of time.
+const LOOKS_APART: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(1)];
 
 pub struct Runner {
     pub job: Arc<Job>,
@@ -55,15 +57,16 @@ impl Runner {
         };
         // From here on nobody joins, so no caller gets a run that began before it asked.
         job.note(|state| state.started = Some(Instant::now()));
-        let lookout = Lookout { recipe: &self.recipe, job: &job, next: Instant::now().into() };
-        lookout.look();
+        self.hide(&self.server.vault().known());
         let mut group = match Group::spawn(&mut self.recipe.process(job.background)) {
             Ok(group) => group,
             Err(cause) => return self.finish(NOT_STARTED, Cause::Failed(self.recipe.cannot_start(&cause)), false),
         };
+        let printed = Notify::new();
         let mut pipes = Pipes {
-            stdout: Pipe::new(group.leader.stdout.take(), &job.streams[0], &lookout),
-            stderr: Pipe::new(group.leader.stderr.take(), &job.streams[1], &lookout),
+            stdout: Pipe::new(group.leader.stdout.take(), &job.streams[0], &printed),
+            stderr: Pipe::new(group.leader.stderr.take(), &job.streams[1], &printed),
+            runner: &self,
         };
         // Waiting for the leader would close it.
         let _input = group.leader.stdin.take();
@@ -73,6 +76,9 @@ impl Runner {
         let lingering = group.lingers();
         pipes.stdout.read_waiting();
         pipes.stderr.read_waiting();
+        if pipes.stdout.has_read || pipes.stderr.has_read {
+            self.look_for_secrets().await;
+        }
         drop((turn, awake));
         self.finish(exit_code, cause, lingering);
 
@@ -112,6 +118,26 @@ impl Runner {
         }
     }
 
+    fn hide(&self, known: &Known) {
+        self.job.streams.iter().for_each(|stream| stream.lock().hide(&known.in_output));
+    }
+
+    async fn look_for_secrets(&self) {
+        if let Ok(known) = self.recipe.secrets(self.server.vault()).await {
+            self.hide(&known);
+        }
+    }
+
+    /// Keeps up with the secrets while a job prints, as a server that reloads its `.env` does.
+    async fn follow_secrets(&self, printed: &Notify) -> Infallible {
+        let [shortest, longest] = LOOKS_APART;
+        loop {
+            printed.notified().await;
+            tokio::time::sleep(self.server.vault().pause().clamp(shortest, longest)).await;
+            self.look_for_secrets().await;
+        }
+    }
+
     fn finish(&self, exit_code: i32, cause: Cause, lingering: bool) {
         let job = self.job.clone();
         job.state.send_modify(|state| {
@@ -122,32 +148,20 @@ impl Runner {
     }
 }
 
-/// Keeps up with the secrets while a job runs, as a server that reloads its `.env` does.
-struct Lookout<'a> {
-    recipe: &'a Recipe,
-    job: &'a Job,
-    next: Mutex<Instant>,
-}
-
-impl Lookout<'_> {
-    fn look(&self) {
-        let (mut next, begun) = (self.next.lock(), Instant::now());
-        if begun >= *next {
-            let secrets = self.recipe.secrets();
-            self.job.streams.iter().for_each(|stream| stream.lock().hide(&secrets));
-            *next = begun + (begun.elapsed() * LOOKS_APART).min(LONGEST_UNLOOKED);
-        }
-    }
-}
-
 struct Pipes<'a> {
     stdout: Pipe<'a, ChildStdout>,
     stderr: Pipe<'a, ChildStderr>,
+    runner: &'a Runner,
 }
 
 impl Pipes<'_> {
     async fn read_to_end(&mut self) {
-        join(self.stdout.read_to_end(), self.stderr.read_to_end()).await;
+        let printed = self.stdout.printed;
+        tokio::select! {
+            biased;
+            _ = join(self.stdout.read_to_end(), self.stderr.read_to_end()) => {}
+            never = self.runner.follow_secrets(printed) => match never {},
+        }
     }
 
     async fn read_during<R>(&mut self, work: impl Future<Output = R>) -> R {
@@ -169,17 +183,19 @@ struct Pipe<'a, R> {
     buffer: Vec<u8>,
     decoder: Decoder,
     stream: &'a Mutex<Stream>,
-    lookout: &'a Lookout<'a>,
+    printed: &'a Notify,
+    has_read: bool,
 }
 
 impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
-    fn new(source: Option<R>, stream: &'a Mutex<Stream>, lookout: &'a Lookout) -> Self {
+    fn new(source: Option<R>, stream: &'a Mutex<Stream>, printed: &'a Notify) -> Self {
         Self {
             source,
             buffer: Vec::with_capacity(READ_BYTES),
             decoder: UTF_8.new_decoder_with_bom_removal(),
             stream,
-            lookout,
+            printed,
+            has_read: false,
         }
     }
 
@@ -208,7 +224,8 @@ impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
         let ended = self.buffer.is_empty();
         let text = super::output::decode(&mut self.decoder, &self.buffer);
         if !ended {
-            self.lookout.look();
+            self.has_read = true;
+            self.printed.notify_one();
         }
         self.stream.lock().write(&text);
         self.buffer.clear();

@@ -99,3 +99,20 @@ fn the_urls_schema_goes_before_the_roles_own_path() {
         assert_eq!([db.value("TABLE t"), db.value("SELECT answer()")], ["public", "42"]);
     }
 }
+
+#[test]
+fn the_url_in_a_local_env_file_wins() {
+    let sandbox = Sandbox::new();
+    for name in ["shared", "local"] {
+        let database = Connection::open(sandbox.path(&format!("{name}.db"))).unwrap();
+        database.execute_batch(&format!("CREATE TABLE t AS SELECT '{name}' v")).unwrap();
+    }
+    let (query, rows) = (json!({"sql": "SELECT v FROM t"}), |name| json!([{"v": name}]));
+    sandbox.write(".env.local", "DATABASE_URL=sqlite:local.db\n");
+    let mut agent = sandbox.agent("ann");
+    assert_eq!(agent.ok("db_query", query.clone())["rows"], rows("local"));
+    sandbox.write(".env", "DATABASE_URL=sqlite:shared.db\n");
+    assert_eq!(agent.ok("db_query", query.clone())["rows"], rows("local"));
+    std::fs::remove_file(sandbox.path(".env.local")).unwrap();
+    assert_eq!(agent.ok("db_query", query)["rows"], rows("shared"));
+}

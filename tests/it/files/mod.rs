@@ -13,6 +13,7 @@ mod neighbours;
 mod paths;
 mod protected;
 mod read;
+mod spelling;
 mod undo;
 mod unseen;
 mod write;

@@ -40,8 +40,7 @@ fn git_the_config_and_the_home_are_never_written() {
 
 #[test]
 fn secret_files_are_neither_shown_nor_changed() {
-    let secrets =
-        [".envrc", "certs/a.pem", "a.key", "id_rsa", ".npmrc", "infra/prod.tfstate", "a.tfstate.backup", ".env~"];
+    let secrets = ["certs/a.pem", "a.key", "id_rsa", ".npmrc", "infra/prod.tfstate", "a.tfstate.backup"];
     let sandbox = with_files(&[("plain", "")]);
     secrets.iter().for_each(|path| sandbox.write(path, "hunter2"));
     link(&sandbox, "innocent", "a.key");

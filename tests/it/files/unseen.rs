@@ -118,3 +118,21 @@ fn a_glance_at_a_changed_file_does_not_allow_its_deletion() {
     content(&mut client, "a");
     client.ok("fs_delete", at("a"));
 }
+
+#[test]
+fn a_committed_folder_can_be_deleted_unread_until_it_has_new_work() {
+    let sandbox = with_files(&[("lib/a", "one\n")]);
+    sandbox.commit_all("Start");
+    let mut ann = sandbox.agent("ann");
+    for path in ["lib/a", "lib/b", "new/c"] {
+        ann.ok("fs_write", writing(path, "ann\n"));
+    }
+    ann.ok("git_commit", json!({"message": "Add"}));
+    ann.ok("fs_write", writing("new/c", "not committed\n"));
+    drop(ann);
+    let mut again = sandbox.agent("ann-2");
+    assert_contains(&again.err("fs_write", writing("lib/b", "blind")), "you have not read it");
+    again.ok("fs_delete", json!({"path": "lib", "recursive": true}));
+    assert!(!sandbox.path("lib").exists());
+    assert_contains(&again.err("fs_delete", json!({"path": "new", "recursive": true})), "you have not read it");
+}

@@ -82,7 +82,9 @@ impl Operation for Edit {
         if let Some(expected) = &self.expected_version {
             check_expected(&place, expected, Some(node.version))?;
         }
-        let mut content = Cow::from(&old);
+        // An edit of the real text would tell, by matching or not, what a secret is.
+        let hidden = access.door.hidden(place.path(), &old);
+        let mut content = Cow::from(hidden.shown());
         for (index, edit) in self.edits.iter().enumerate() {
             access.call.check_cancelled()?;
             check_not_lossy(&edit.new_text, &old, encoding)?;
@@ -93,7 +95,7 @@ impl Operation for Edit {
                 Error::new(error.kind, format!("`{}` is unchanged, as {which} failed: {error}", place.shown()))
             })?;
         }
-        let content = content.into_owned();
+        let content = hidden.restore(content.into_owned(), &place.shown())?;
         let mut draft = Draft::new(Action::Edit, place.path());
         draft.put(&place, Some((node, old)), content)?;
         Ok(draft)
@@ -104,7 +106,7 @@ impl Operation for Edit {
         let version = before.filter(|_| self.dry_run).map_or(draft.version(), |node| node.version).to_string();
         let (path, change_id) = (access.door.show(&draft.path), id.map(|id| id.to_string()));
         let encoding = encoding_named(self.encoding.as_deref()).unwrap_or(encoding_rs::UTF_8);
-        let whole = diff::unified(&path, draft.content(before), draft.content(after), encoding);
+        let whole = diff::of_file(&access.door, &draft.path, draft.content(before), draft.content(after), encoding);
         let reply = Edited { path, diff: String::new(), version, change_id, truncated: true };
         let diff = fit_text(&whole, access.call.budget.saturating_sub(json_chars(&reply)));
         let truncated = diff.len() < whole.len();

@@ -91,7 +91,7 @@ impl TakeLease {
         let paths: Vec<_> = wanted.iter().map(|wanted| wanted.path.clone()).collect();
         lock.cover(&paths)?;
         let leases = access.leases_around(&Vec::from_iter(paths.iter().map(PathBuf::as_path)))?;
-        wanted.iter().try_for_each(|wanted| access.check_free(&leases, &wanted.pattern, &wanted.path))?;
+        access.check_free(leases, wanted.iter().map(|wanted| (&wanted.pattern, wanted.path.as_path())))?;
         let own = journal.leases()?.into_iter().filter(|lease| lease.agent_id == call.agent.id);
         let unrenewed = own.filter(|own| !paths.contains(&own.path));
         if unrenewed.count() + wanted.len() > MAX_PATHS_PER_AGENT {

@@ -28,7 +28,7 @@ fn from_root(call: &Call, path: &Path) -> String {
 fn door_of(access: &Access, id: ChangeId) -> Result<Door> {
     let workspace = &access.call.workspace;
     let project = workspace.project(&access.journal.change(id)?.project).unwrap_or(&access.call.project);
-    Ok(Door::new(workspace.clone(), project.clone()))
+    Ok(Door::of_project(&access.call, project.clone()))
 }
 
 /// The leases that hold now.

@@ -5,11 +5,11 @@ use serde::Deserialize;
 
 use crate::fs::knowledge::{END, Position, START};
 use crate::fs::page::Pager;
-use crate::fs::{Access, Content, FsActor, Image, Page, Place, Version, Window, encoding_named, secrets};
+use crate::fs::{Access, Content, FsActor, Image, Page, Place, Version, Window, encoding_named};
 use crate::reply::Output;
 use crate::tool::{Effect, Tool};
 use crate::work::Work;
-use crate::{Call, Error, Result, picture};
+use crate::{Call, Error, Result, picture, secrets};
 
 /// Up to this size, reading a file costs less than handing it to another thread.
 const INLINE_BYTES: u64 = 256 << 10;
@@ -85,10 +85,18 @@ impl Access {
         let size = place.metadata().filter(|metadata| metadata.is_file()).map_or(0, |metadata| metadata.len());
         let is_large = size > WHOLE_BYTES.min(self.call.project.files.max_file_size);
         let call = self.call.clone();
-        let read = move |place: Place| match place.is_secret() {
-            true => masked(&self.call, &place, &place.bytes()?, window).map(Some),
-            false if is_large => self.page_in_pieces(&place, size, window),
-            false => self.page_at_once(&place, window),
+        let read = move |place: Place| {
+            if place.is_secret() {
+                return masked(&self.call, &place, window).map(Some);
+            }
+            let mut page =
+                if is_large { self.page_in_pieces(&place, size, window) } else { self.page_at_once(&place, window) }?;
+            if let Some(page) = &mut page
+                && self.door.new_secrets_at(place.path()).mask_in_place(&mut page.content)
+            {
+                self.call.notice(secrets::MASKED);
+            }
+            Ok(page)
         };
         if is_large { Work::heavy(&call, move || read(place)) } else { sized(place, read) }
     }
@@ -144,11 +152,12 @@ fn span(page: &Page, window: Window) -> (Position, Position) {
     ((window.offset, window.column), page.next_offset.map_or(END, |line| (line, page.next_column.unwrap_or(1))))
 }
 
-fn masked(call: &Call, place: &Place, bytes: &[u8], window: Window) -> Result<Page> {
-    if !secrets::is_env_file(place) {
+fn masked(call: &Call, place: &Place, window: Window) -> Result<Page> {
+    if !place.is_env_file() {
         return Err(secrets::refusal(&place.shown()));
     }
     call.notice("This is a secret file: values are masked and comments left out. fs_write can `append` to it.");
-    let keys = secrets::mask_env(&window.encoding.decode(bytes).0);
+    let bytes = place.bytes()?;
+    let keys = secrets::keys_of_env(&window.encoding.decode(&bytes).0);
     Ok(Page::of(&keys, window, bytes.len(), Version::of_secret(bytes.len() as u64).to_string()))
 }

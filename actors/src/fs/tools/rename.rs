@@ -1,7 +1,7 @@
 //! `fs_move`.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use crate::fs::unseen::Fate;
 use crate::fs::{Access, FsActor, Place};
 use crate::tool::{Effect, Gate, Plan, Tool};
 use crate::work::Work;
-use crate::{Call, Error, Result};
+use crate::{Call, Error, Result, spelling};
 
 /// Move or rename a file or folder.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -62,6 +62,11 @@ impl Operation for Move {
         if self.to.ends_with('/') && !from.existing()?.is_dir() {
             return Err(Error::invalid("`to` ends in a slash").hint("Give the file's whole new path, with its name."));
         }
+        // Where the disk ignores case, both resolve to the name that the file has now.
+        let to = match Path::new(&self.to).file_name().filter(|_| to.path() == from.path()) {
+            Some(name) => access.door.revisit(to.path().with_file_name(name)),
+            None => to,
+        };
         draft_move(access, Action::Move, &from, &to, self.overwrite)
     }
 
@@ -74,7 +79,7 @@ impl Operation for Move {
 pub fn draft_move(access: &Access, action: Action, from: &Place, to: &Place, overwrite: bool) -> Result<Draft> {
     let source = from.existing()?;
     from.check_not_root()?;
-    to.check_changeable()?;
+    to.check_removable()?;
     let refused = |why: &str| Error::invalid(format!("Cannot move `{}` to `{}`: {why}", from.shown(), to.shown()));
     if to.path().starts_with(from.path()) {
         return Err(refused("that is the same path, or inside it"));
@@ -82,13 +87,12 @@ pub fn draft_move(access: &Access, action: Action, from: &Place, to: &Place, ove
     let mut draft = Draft { destination: Some(to.path().into()), ..Draft::new(action, from.path()) };
     let mut replaced = None;
     match to.metadata() {
+        None if spelling::corrected(to.path(), &access.call.project.checkout) == from.path() => {
+            draft.observed.insert(to.path().into(), source.clone());
+        }
         None => draft.make_folders(&access.door, to.path().parent())?,
         Some(old) if (old.dev(), old.ino()) == (source.dev(), source.ino()) => {
-            if !source.is_dir() && source.nlink() > 1 {
-                return Err(refused("they are hard links to one file").hint("Delete the first instead."));
-            }
-            // The disk ignores case, and only that changes.
-            draft.observed.insert(to.path().into(), old.clone());
+            return Err(refused("they are hard links to one file").hint("Delete the first instead."));
         }
         Some(old) if old.is_dir() || source.is_dir() => {
             return Err(refused("it already exists, and a folder neither replaces nor is replaced")

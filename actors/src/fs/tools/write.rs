@@ -11,7 +11,7 @@ use crate::fs::journal::{Action, ChangeId};
 use crate::fs::node::Node;
 use crate::fs::text::{check_not_lossy, check_not_mixed, encode, encoding_of, is_utf16};
 use crate::fs::unseen::{Fate, check_expected};
-use crate::fs::{Access, FsActor, Version, encoding_named, secrets};
+use crate::fs::{Access, FsActor, Version, encoding_named};
 use crate::tool::{Effect, Gate, Plan, Tool};
 use crate::work::Work;
 use crate::{Call, Error, Result};
@@ -75,7 +75,7 @@ impl Operation for Write {
         }
         let named = encoding_named(self.encoding.as_deref())?;
         let place = access.door.enter(&self.path)?;
-        let adds_to_secret = self.append && secrets::is_env_file(&place) && place.is_secret();
+        let adds_to_secret = self.append && place.is_env_file() && place.is_secret();
         if adds_to_secret { place.check_unprotected() } else { place.check_changeable() }?;
         if self.path.ends_with('/') || place.metadata().is_some_and(|metadata| !metadata.is_file()) {
             return Err(cannot_write(&access.door, place.entry(), "it is a directory, FIFO, socket or device"));
@@ -94,7 +94,10 @@ impl Operation for Write {
         }
         let content = match self.append && !old_bytes.is_empty() {
             true => self.appended(old_bytes, named, adds_to_secret)?,
-            false => self.replacing(old_bytes, named)?,
+            false => access
+                .door
+                .hidden(place.path(), old_bytes)
+                .restore(self.replacing(old_bytes, named)?, &place.shown())?,
         };
 
         let mut draft = Draft::new(if self.append { Action::Append } else { Action::Write }, place.path());

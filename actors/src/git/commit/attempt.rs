@@ -23,7 +23,7 @@ use crate::fs::CommitNote;
 use crate::git::environment::MISLEADING_VARIABLES;
 use crate::git::view::View;
 use crate::shell::environment::is_own_token;
-use crate::shell::output::{Secrets, excerpt_of};
+use crate::shell::output::excerpt_of;
 use crate::shell::process_group::SH;
 use crate::work::Work;
 
@@ -155,13 +155,13 @@ impl Attempt {
 
     /// What git and its hooks printed, cleaned and masked as a command's output is.
     pub async fn output(&self, view: &View) -> String {
-        let (path, View { repository, call, .. }) = (self.scratch.path().join("output"), view.clone());
+        let path = self.scratch.path().join("output");
+        let Ok(secrets) = view.call.fresh_secrets().await else { return String::new() };
         let read = Work::blocking(move || {
             let file = File::open(path)?;
             // What a hook left running may write on forever.
             let length = file.metadata()?.len();
-            let secrets = Secrets::find(&repository.top, &call.caller.origin, &call.project, &call.workspace);
-            Ok(excerpt_of(file.take(length), &secrets, MAX_OUTPUT_CHARS))
+            Ok(excerpt_of(file.take(length), &secrets.in_output, MAX_OUTPUT_CHARS))
         });
         read.await.unwrap_or_default()
     }

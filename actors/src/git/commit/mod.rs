@@ -6,6 +6,7 @@ mod contents;
 mod destination;
 mod preview;
 mod rescue;
+mod respelling;
 mod selection;
 mod stash;
 mod stored;
@@ -109,6 +110,7 @@ impl Commit {
 /// Pauses writes, and then chooses the files, so that none changes between the choice and the commit.
 async fn prepare(worktree: Arc<Worktree>, call: Call, paths: Option<Vec<String>>) -> Result<(View, Hold, Selection)> {
     let hold = fs::hold_writes(&call, &worktree.top).await?;
+    call.fresh_secrets().await?;
     let (opened, caller) = (worktree.clone(), call.clone());
     let (operation, view) = Work::blocking(move || {
         let view = View::open(&opened, &caller)?;

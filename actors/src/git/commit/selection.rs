@@ -1,20 +1,20 @@
 //! Chooses the files of a commit, and refuses those that are not the caller's to commit.
 
 use std::collections::BTreeSet;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use git2::Oid;
 
+use super::respelling::Respellings;
 use super::stash;
 use super::stored::is_stored;
-use crate::fs::{Authored, Hold, secret_refusal};
+use crate::fs::{self, Authored, Hold};
 use crate::git::status::Changes;
 use crate::git::view::{View, is_within};
 use crate::work::Work;
-use crate::{Error, Result, tree};
+use crate::{Error, Result, secrets, tree};
 
 /// How many paths an error names.
 const MAX_NAMED: usize = 20;
@@ -42,55 +42,56 @@ impl Selection {
         paths: Option<Vec<String>>,
     ) -> Result<Self> {
         let changes = every_change(view, hold, known).await?;
+        let (changes, names) = with_respellings(view, changes, paths.clone()).await?;
         let (head, changed) = (changes.indexed.head, changes.all());
-        let named = match paths {
-            Some(paths) => {
-                let (view, changed) = (view.clone(), changed.clone());
-                Some(Work::blocking(move || Named::find(&view, &paths, &changed)).await?)
-            }
-            None => None,
-        };
-        let judge = view.clone();
+        let (judge, judged_names) = (view.clone(), names.clone());
         let is_in_head = move |path: &Path, content: Option<&[u8]>| {
-            from_top(&judge, path).is_some_and(|path| is_stored(&judge, head, &path, content))
+            judged_names.in_git(&judge, path).is_some_and(|path| is_stored(&judge, head, &path, content))
         };
-        let mut left_out = Vec::new();
-        let files = match named {
-            Some(Named { files, in_folders }) => {
-                let unnamed = || in_folders.difference(&files).map(|path| view.absolute(path));
+        let (mut files, left_out) = match paths {
+            Some(paths) => {
+                let (worker, all, spellings) = (view.clone(), changed.clone(), names.clone());
+                let named = Work::blocking(move || Named::find(&worker, &paths, &all, &spellings)).await?;
+                let (files, left_out) = without_secrets(view, &named.files | &named.in_folders).await?;
+                if let Some(path) = left_out.intersection(&named.files).next() {
+                    return Err(holds_secret(view, path));
+                }
+                let unnamed = || files.difference(&named.files);
                 refuse_unmerged(view, &changes, unnamed())?;
-                let authored = hold.authors(unnamed().collect(), is_in_head).await?;
+                let unnamed = unnamed().map(|path| names.on_disk(view, path)).collect();
+                let authored = hold.authors(unnamed, is_in_head).await?;
                 refuse_shared(view, authored.iter().filter(|file| !file.agents.is_empty()))?;
-                &files | &in_folders
+                (files, left_out)
             }
             None => {
                 view.call.identity()?;
                 let worker = view.clone();
                 let stashed =
                     move || Ok(stash::files_since(&worker, None)?.iter().map(|path| worker.absolute(path)).collect());
-                let mut authored = hold.callers_files(is_in_head, stashed).await?;
-                authored.retain(|file| {
-                    let Some(path) = from_top(view, &file.path) else { return false };
-                    if changed.contains(&path) && view.is_secret(&path) {
-                        left_out.push(format!("`{}` is a secret file, which no tool commits.", view.show(&path)));
-                        return false;
-                    }
-                    changed.contains(&path)
-                });
-                refuse_unmerged(view, &changes, authored.iter().map(|file| &file.path))?;
-                refuse_shared(view, authored.iter().filter(|file| file.outside || !file.agents.is_empty()))?;
-                authored.iter().filter_map(|file| from_top(view, &file.path)).collect()
+                let authored = hold.callers_files(is_in_head, stashed).await?;
+                let own = authored.iter().filter_map(|file| names.in_git(view, &file.path));
+                let (files, left_out) =
+                    without_secrets(view, own.filter(|path| changed.contains(path)).collect()).await?;
+                refuse_unmerged(view, &changes, &files)?;
+                let is_chosen =
+                    |file: &&Authored| names.in_git(view, &file.path).is_some_and(|path| files.contains(&path));
+                let chosen = authored.iter().filter(is_chosen);
+                refuse_shared(view, chosen.filter(|file| file.outside || !file.agents.is_empty()))?;
+                (files, left_out)
             }
         };
-        let left_out = left_out.first().map(|first| format!("Files of yours left out: {}. {first}", left_out.len()));
+        // The old name of a renamed file would otherwise stay beside the new one.
+        let old_names: Vec<_> = files.iter().filter_map(|path| names.renamed_from(path)).cloned().collect();
+        files.extend(old_names);
+        let left_out = (!left_out.is_empty()).then(|| {
+            let names = list(left_out.iter().map(|path| view.show(path)).collect());
+            format!("Left out, since no tool commits a secret file or a new secret value: {names}.")
+        });
         if files.is_empty() {
             return Err(left_out.into_iter().fold(nothing_to_commit(view, &changed), Error::hint));
         }
         if let Some(left_out) = left_out {
             view.call.notice(left_out);
-        }
-        if let Some(secret) = files.iter().find(|path| view.is_secret(path)) {
-            return Err(secret_refusal(&view.show(secret)));
         }
         let is_deleted = |path: &&BString| files.contains(*path) && !changes.untracked.contains(*path);
         let deleted: BTreeSet<_> = changes.deleted().filter(is_deleted).cloned().collect();
@@ -135,10 +136,46 @@ async fn every_change(view: &View, hold: &Hold, known: Option<Arc<Changes>>) -> 
                 && view.holds(path)
                 && is_stored(&view, head, path, None)
         };
-        changes.untracked.extend(destinations.iter().filter_map(|path| from_top(&view, path)).filter(is_ignored));
+        changes.untracked.extend(destinations.iter().filter_map(|path| view.path_from_top(path)).filter(is_ignored));
         Ok(changes)
     })
     .await
+}
+
+/// Adds the renames that change only the case of a name, among `paths` or else the caller's files.
+async fn with_respellings(
+    view: &View,
+    mut changes: Changes,
+    paths: Option<Vec<String>>,
+) -> Result<(Changes, Arc<Respellings>)> {
+    if !view.repository.config.is_on("core.ignorecase", false) {
+        return Ok((changes, Arc::default()));
+    }
+    let (view, touched) = (view.clone(), fs::uncommitted_paths(&view.call).await?);
+    Work::blocking(move || {
+        let touched: BTreeSet<_> = touched.iter().filter_map(|path| view.path_from_top(path)).collect();
+        let scope = match paths {
+            Some(paths) => paths.iter().map(|given| view.locate(given)).collect::<Result<_>>()?,
+            None => Vec::from_iter(touched.iter().cloned()),
+        };
+        let names = Respellings::find(&view, &mut changes, &scope, &touched)?;
+        Ok((changes, Arc::new(names)))
+    })
+    .await
+}
+
+/// The files that may be committed, and those that are secret or have gained a secret.
+fn without_secrets(view: &View, files: BTreeSet<BString>) -> Work<(BTreeSet<BString>, BTreeSet<BString>)> {
+    let view = view.clone();
+    Work::blocking(move || {
+        let is_open = |path: &BString| !view.is_secret(path) && !view.door.would_commit_secret(&view.absolute(path));
+        Ok(files.into_iter().partition(is_open))
+    })
+}
+
+fn holds_secret(view: &View, path: &BString) -> Error {
+    Error::denied(format!("Nothing was committed: `{}` holds a secret that HEAD lacks", view.show(path)))
+        .hint("Replace the `***` that fs_read shows with a variable, or ask the user to commit the file.")
 }
 
 /// Git alone says which new files are not ignored. A plain status hides those in a folder that has replaced a file.
@@ -157,22 +194,24 @@ struct Named {
 }
 
 impl Named {
-    fn find(view: &View, paths: &[String], changed: &BTreeSet<BString>) -> Result<Self> {
+    fn find(view: &View, paths: &[String], changed: &BTreeSet<BString>, names: &Respellings) -> Result<Self> {
         let (mut named, mut unchanged) = (Self::default(), Vec::new());
         for given in paths {
             let place = view.door.enter_unfollowed(given)?;
             let path = view.path_of(&place)?;
             if view.is_secret(&path) {
-                return Err(secret_refusal(&place.shown()));
+                return Err(secrets::refusal(&place.shown()));
             }
             let found = changed.range(path.clone()..).take_while(|file| file.starts_with(&path)).filter(|file| {
                 // A folder in this list is another repository.
                 is_within(file, &path) && !file.ends_with(b"/") && view.admits(file)
             });
             let mut is_changed = false;
-            for file in found {
+            let in_git = names.in_git(view, place.path());
+            for file in found.chain(names.within(&path).filter(|file| changed.contains(*file))) {
                 is_changed = true;
-                (if *file == path { &mut named.files } else { &mut named.in_folders }).insert(file.clone());
+                (if Some(file) == in_git.as_ref() { &mut named.files } else { &mut named.in_folders })
+                    .insert(file.clone());
             }
             if !is_changed {
                 place.existing()?;
@@ -187,10 +226,9 @@ impl Named {
 }
 
 /// A conflict can outlast its cause with no operation under way, as after `git stash pop`.
-fn refuse_unmerged(view: &View, changes: &Changes, paths: impl Iterator<Item = impl AsRef<Path>>) -> Result<()> {
-    let paths = paths.filter_map(|path| from_top(view, path.as_ref()));
-    let unmerged = paths.filter(|path| changes.indexed.conflicted.contains(path));
-    let unmerged: Vec<_> = unmerged.map(|path| view.show(&path)).collect();
+fn refuse_unmerged<'a>(view: &View, changes: &Changes, paths: impl IntoIterator<Item = &'a BString>) -> Result<()> {
+    let unmerged = paths.into_iter().filter(|path| changes.indexed.conflicted.contains(*path));
+    let unmerged: Vec<_> = unmerged.map(|path| view.show(path)).collect();
     if unmerged.is_empty() {
         return Ok(());
     }
@@ -249,8 +287,4 @@ pub fn list(mut names: Vec<String>) -> String {
         names.push(format!("and {more} more"));
     }
     names.join(", ")
-}
-
-fn from_top(view: &View, path: &Path) -> Option<BString> {
-    Some(path.strip_prefix(&view.repository.top).ok()?.as_os_str().as_bytes().into())
 }

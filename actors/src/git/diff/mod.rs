@@ -64,6 +64,24 @@ pub struct FilePatch {
     pub text: Option<String>,
 }
 
+impl FilePatch {
+    /// Hides the secrets that either side has and HEAD lacks.
+    fn mask(&mut self, view: &View) {
+        let Some(text) = &mut self.text else { return };
+        for path in [&self.path].into_iter().chain(&self.from) {
+            let both_sides = || {
+                let hunks = text.split_inclusive('\n').skip_while(|line| !line.starts_with("@@"));
+                // Git repeats an earlier line after a hunk's numbers.
+                let content =
+                    |line| str::strip_prefix(line, "@@").map_or(line.get(1..), |rest| Some(rest.split_once("@@")?.1));
+                Some(hunks.filter_map(content).collect::<String>())
+            };
+            view.door.new_secrets_in(&view.absolute(path), both_sides).mask_in_place(text);
+            view.door.new_secrets_at(&view.absolute(path)).mask_in_place(text);
+        }
+    }
+}
+
 impl Tool for Diff {
     const NAME: &str = "git_diff";
     const EFFECT: Effect = Effect::Reads;
@@ -172,7 +190,9 @@ impl Comparison<'_> {
             Some(patches) => patches,
             None => printed::patches(view, &self.narrowed(), budget)?,
         };
-        Ok(visible(view, patches))
+        let mut patches = visible(view, patches);
+        patches.iter_mut().for_each(|patch| patch.mask(view));
+        Ok(patches)
     }
 
     fn stat(&self, view: &View) -> Result<(Vec<FilePatch>, String)> {

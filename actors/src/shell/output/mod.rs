@@ -3,17 +3,17 @@
 //! Masking follows cleaning, since an escape code may split a secret, and precedes every cut.
 
 mod lines;
-mod mask;
 mod screen;
 mod snapshot;
 
 use std::io::Read;
+use std::sync::Arc;
 
 pub use lines::Selection;
-use mask::Masker;
-pub use mask::Secrets;
 use screen::Screen;
 pub use snapshot::{Snapshot, excerpts};
+
+use crate::secrets::{Masker, Secrets};
 
 #[derive(Default)]
 pub struct Stream {
@@ -23,9 +23,14 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// Hides these too, from here on.
-    pub fn hide(&mut self, secrets: &Secrets) {
-        self.masker.add(secrets);
+    /// Hides these too, also in what it has kept: a command can print a secret as soon as it has made it.
+    pub fn hide(&mut self, secrets: &Arc<Secrets>) {
+        let Some(mut masker) = self.masker.widened(secrets) else { return };
+        self.kept.rewrite(|piece| masker.pass(piece));
+        if !self.masker.held().is_empty() {
+            self.kept.keep(masker.pass(self.masker.held()));
+        }
+        self.masker = masker;
     }
 
     pub fn write(&mut self, text: &str) {
@@ -47,7 +52,7 @@ impl Stream {
 }
 
 /// The output that an ended program left in a file, as a job's would be shown within `budget`. It blocks.
-pub fn excerpt_of(mut output: impl Read, secrets: &Secrets, budget: usize) -> String {
+pub fn excerpt_of(mut output: impl Read, secrets: &Arc<Secrets>, budget: usize) -> String {
     let (mut stream, mut decoder) = (Stream::default(), encoding_rs::UTF_8.new_decoder());
     stream.hide(secrets);
     let mut chunk = vec![0; 64 << 10];
@@ -73,7 +78,7 @@ mod tests {
 
     fn through(chunks: &[&str], secrets: &[&str], running: bool) -> String {
         let mut stream = Stream::default();
-        stream.hide(&secrets.iter().map(ToString::to_string).collect());
+        stream.hide(&Arc::new(secrets.iter().copied().collect()));
         chunks.iter().for_each(|chunk| stream.write(chunk));
         excerpts(&[stream.snapshot(running), Snapshot::default()], usize::MAX / 8).0[0].clone()
     }
@@ -98,6 +103,15 @@ mod tests {
                 assert_eq!(through(&[&raw[..at], &raw[at..]], &["secret-value"], false), plain, "{raw:?} at {at}");
             }
         }
+    }
+
+    #[test]
+    fn a_secret_that_is_found_late_is_hidden_in_what_was_kept() {
+        let mut stream = Stream::default();
+        let text = "a secret-value b\n".repeat(20_000);
+        text.as_bytes().chunks(999).for_each(|chunk| stream.write(str::from_utf8(chunk).unwrap()));
+        stream.hide(&Arc::new(["secret-value"].into_iter().collect()));
+        assert!(stream.snapshot(false).excerpt(usize::MAX / 8).0 == "a *** b\n".repeat(20_000).trim_end());
     }
 
     #[test]

@@ -41,6 +41,12 @@ impl Snapshot {
         }
     }
 
+    /// Replaces each piece, in order.
+    pub(super) fn rewrite(&mut self, mut change: impl FnMut(&str) -> String) {
+        self.head.iter_mut().chain(&mut self.tail).for_each(|piece| *piece = change(piece).into());
+        self.size = self.pieces().map(str::len).sum();
+    }
+
     pub(super) fn followed_by(mut self, latest: String) -> Self {
         self.size += latest.len();
         self.tail.push_back(latest.into());

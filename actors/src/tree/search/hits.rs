@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::matcher::LineMatcher;
+use crate::secrets::Secrets;
 
 /// In characters. Of a longer line, only a window is shown.
 const LONGEST_LINE: usize = 400;
@@ -35,7 +36,9 @@ pub struct Hit {
 }
 
 impl Hit {
-    pub(super) fn in_file(self, file: String) -> Self {
+    pub(super) fn in_file(mut self, file: String, secrets: &Secrets) -> Self {
+        let context = self.before.iter_mut().chain(&mut self.after).flatten();
+        context.chain([&mut self.content]).for_each(|line| _ = secrets.mask_in_place(line));
         Self { file, ..self }
     }
 }

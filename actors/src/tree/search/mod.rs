@@ -6,7 +6,7 @@ mod pattern;
 mod run;
 mod targets;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -154,9 +154,11 @@ impl Search {
                 });
                 let targets = narrowed.unwrap_or_else(|| targets::all(folder));
                 let suspects = targets::with_secret_names(call, &location.door, folder, &location.path);
+                let linked = location.door.link_targets().filter_map(|path| path.strip_prefix(&location.path).ok());
+                let suspects: BTreeSet<_> = suspects.iter().map(PathBuf::as_path).chain(linked).collect();
                 let mut is_secret = location.door.secret_test();
-                let secrets = suspects.iter().filter(|path| admits(path) && is_secret(&location.path.join(path)));
-                (Box::new(targets.filter(|target| admits(&target.path))), secrets.cloned().collect())
+                let secrets = suspects.into_iter().filter(|path| admits(path) && is_secret(&location.path.join(path)));
+                (Box::new(targets.filter(|target| admits(&target.path))), secrets.map(PathBuf::from).collect())
             }
         };
         // All are named, with a hit or not, or the notice would tell what they hold.
@@ -220,7 +222,8 @@ impl Search {
                 let want = Want { most: limit + 1, context: Some(context.min(MOST_CONTEXT)) };
                 let name_hits = |outcome: Outcome| {
                     let file = location.show(&outcome.target.path);
-                    outcome.hits.into_iter().map(move |hit| hit.in_file(file.clone()))
+                    let secrets = location.door.new_secrets_at(&location.path.join(&outcome.target.path));
+                    outcome.hits.into_iter().map(move |hit| hit.in_file(file.clone(), &secrets))
                 };
                 let page = search(targets, want, limit + 1, hits).into_iter().flat_map(name_hits).take(limit + 1);
                 result.more = paging::cut(result.matches.insert(page.collect()), offset, limit, call.budget);

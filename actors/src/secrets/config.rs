@@ -6,7 +6,8 @@ use std::path::Path;
 use jsonc_parser::ParseOptions;
 use serde_json::Value;
 
-use super::settings_file;
+use super::judge::{self, Name};
+use crate::project::settings_file;
 
 /// A file that cannot be understood may hold anything, so it counts.
 pub fn spells_out_secret(config_file: &Path) -> bool {
@@ -24,16 +25,15 @@ fn holds_secret(key: &str, value: &Value) -> bool {
         Value::String(text) => text.split_whitespace().any(has_password),
         Value::Array(items) => items.iter().any(|item| holds_secret(key, item)),
         Value::Object(fields) => fields.iter().any(|(name, value)| {
-            let is_token = ["auth", "http", "env"].contains(&key) && names_secret(name);
-            is_token && value.as_str().is_some_and(is_literal) || holds_secret(name, value)
+            let is_token = match key {
+                "auth" | "http" => Name::of(name).says_secret() && value.as_str().is_some_and(is_literal),
+                "env" => value.as_str().is_some_and(|value| judge::is_secret(Name::of(name), value)),
+                _ => false,
+            };
+            is_token || holds_secret(name, value)
         }),
         _ => false,
     }
-}
-
-/// Whether a variable or key of this name is taken to hold a secret.
-pub fn names_secret(name: &str) -> bool {
-    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.to_uppercase().contains(word))
 }
 
 /// Whether `text` is anything but one `${VAR}` or nothing.

@@ -1,0 +1,148 @@
+//! Finds the secret files of a workspace, ignored ones too, and reads their values.
+//!
+//! A later look reads only the folders and files that have changed, so it costs one `stat` for each.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::committed::uncommitted;
+use super::extract::Found;
+use super::files;
+use super::mask::Pattern;
+use crate::fs::{Commits, committed_content};
+use crate::project::settings_file;
+use crate::settings::{Project, Workspace};
+use crate::stamps::Stamps;
+
+/// Folders nearest to the root come first, so those left out are the deepest.
+const MAX_FOLDERS: usize = 50_000;
+/// Tools fill these, and a person keeps no secret there.
+const GENERATED: [&str; 6] = [".git", ".gradle", ".next", ".turbo", ".cache", "__pycache__"];
+/// These mark a folder as a build's output or a virtual environment.
+const MARKS_OF_GENERATED: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+#[derive(Default)]
+pub struct Survey {
+    /// The projects with a `tools.fs.secrets` of their own.
+    with_rules: Vec<Arc<Project>>,
+    roots: Vec<PathBuf>,
+    folders: HashMap<PathBuf, Listing>,
+    /// The secret files that `folders` hold.
+    found: BTreeSet<PathBuf>,
+    files: HashMap<PathBuf, Reading>,
+}
+
+struct Listing {
+    stamps: Stamps,
+    folders: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+}
+
+pub struct Reading {
+    stamps: Stamps,
+    /// The id of HEAD's version.
+    committed: Option<git2::Oid>,
+    /// Where it leads, if it is a link.
+    pub target: Option<PathBuf>,
+    pub secrets: BTreeSet<Pattern>,
+    /// The values that HEAD's version has, which are no secret wherever else they stand.
+    pub public: BTreeSet<Pattern>,
+}
+
+impl Survey {
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &Reading)> {
+        self.files.iter().map(|(path, reading)| (path.as_path(), reading))
+    }
+
+    /// Says whether any secret file has come, gone or changed.
+    pub fn look(&mut self, workspace: &Workspace) -> bool {
+        let with_rules = workspace.projects.iter().filter(|project| project.files.secrets.is_some());
+        let with_rules: Vec<_> = with_rules.cloned().collect();
+        if with_rules != self.with_rules {
+            *self = Self { with_rules, files: std::mem::take(&mut self.files), ..Self::default() };
+        }
+        let roots = [&workspace.root].into_iter().chain(workspace.projects.iter().map(|project| &project.root));
+        // The folder that a lone toolset is started in is no project, and may be a whole disk.
+        let roots = roots.filter(|_| workspace.alone.is_none());
+        let changed_folders = self.folders.extract_if(|_, listing| !listing.stamps.hold()).count();
+        if changed_folders > 0 || roots.clone().ne(&self.roots) {
+            self.roots = roots.cloned().collect();
+            self.found = self.walk(workspace);
+        }
+        let mut paths = self.found.clone();
+        paths.extend(workspace.config_file.clone());
+        paths.insert(workspace.root.join(".git/config"));
+
+        let (mut old, mut commits, mut has_changed) = (std::mem::take(&mut self.files), Commits::default(), false);
+        for path in paths {
+            let known = old.remove(&path).filter(|reading| reading.holds(&path, &mut commits));
+            has_changed |= known.is_none();
+            let reading = known.unwrap_or_else(|| Reading::of(&path, &mut commits));
+            self.files.insert(path, reading);
+        }
+        has_changed || !old.is_empty()
+    }
+
+    fn walk(&mut self, workspace: &Workspace) -> BTreeSet<PathBuf> {
+        let (mut old, mut files) = (std::mem::take(&mut self.folders), BTreeSet::new());
+        let mut waiting = VecDeque::from(self.roots.clone());
+        while let Some(folder) = waiting.pop_front().filter(|_| self.folders.len() < MAX_FOLDERS) {
+            if self.folders.contains_key(&folder) || workspace.private_folders().contains(&&*folder) {
+                continue;
+            }
+            let listing = old.remove(&folder).unwrap_or_else(|| self.list(&folder));
+            waiting.extend(listing.folders.iter().cloned());
+            files.extend(listing.files.iter().cloned());
+            self.folders.insert(folder, listing);
+        }
+        files
+    }
+
+    fn list(&self, folder: &Path) -> Listing {
+        let stamps = Stamps::take([folder.into()], SystemTime::now());
+        let (mut folders, mut found, mut is_generated) = (Vec::new(), Vec::new(), false);
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let (name, path) = (entry.file_name(), entry.path());
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                is_generated |= MARKS_OF_GENERATED.iter().any(|mark| name == *mark);
+                found.extend(self.is_wanted(&path).then_some(path));
+            } else if !files::is_install_folder(&name) && !GENERATED.iter().any(|generated| name == *generated) {
+                folders.push(path);
+            }
+        }
+        folders.retain(|_| !is_generated);
+        Listing { stamps, folders, files: found }
+    }
+
+    fn is_wanted(&self, path: &Path) -> bool {
+        files::is_named_by_default(path)
+            || files::is_template(path)
+            || files::is_config_name(path)
+            || files::is_named_by_holder(self.with_rules.iter().map(Arc::as_ref), path)
+    }
+}
+
+impl Reading {
+    fn of(path: &Path, commits: &mut Commits) -> Self {
+        let stamps = Stamps::take([path.into()], SystemTime::now());
+        let target = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
+        let real = target.as_deref().unwrap_or(path);
+        // A config's tokens are this server's, whether or not they are committed.
+        let committed = committed_content(real).filter(|_| !files::is_config_name(path));
+        let text = settings_file::read(path).ok().filter(|_| !files::is_template(path)).unwrap_or_default();
+        let (secrets, public) = match committed {
+            Some(committed) => {
+                let public = Found::in_file(path, &encoding_rs::UTF_8.decode(&committed).0).0;
+                (uncommitted(path, text.as_bytes(), &committed), public)
+            }
+            None => (Found::in_file(path, &text).0, BTreeSet::new()),
+        };
+        Self { stamps, committed: commits.id_of(real), target, secrets, public }
+    }
+
+    fn holds(&self, path: &Path, commits: &mut Commits) -> bool {
+        self.stamps.hold() && commits.id_of(self.target.as_deref().unwrap_or(path)) == self.committed
+    }
+}

@@ -1,0 +1,37 @@
+//! The one policy on secrets, as each tool, the dashboard and the logs apply it.
+
+mod committed;
+mod names;
+mod values;
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, Sandbox};
+
+const TOKEN: &str = "ghp_0123456789abcdefghijABCDEFGHIJ";
+
+fn project(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::with_config(json!({"tools": {"fs": {}, "shell": {"allowRaw": true}}}));
+    files.iter().for_each(|(path, content)| sandbox.write(path, content));
+    sandbox
+}
+
+#[track_caller]
+fn printed(client: &mut Client, line: &str) -> String {
+    client.ok("shell_raw", json!({"command": line}))["stdout"].as_str().unwrap().into()
+}
+
+#[track_caller]
+fn content(client: &mut Client, path: &str) -> String {
+    client.ok("fs_read", json!({"path": path}))["content"].as_str().unwrap().into()
+}
+
+fn editing(path: &str, old: &str, new: &str) -> Value {
+    json!({"path": path, "edits": [{"oldText": old, "newText": new}]})
+}
+
+/// The text of a reply with its notices, whether or not the call failed.
+fn all_of(client: &mut Client, tool: &str, arguments: Value) -> String {
+    let reply = client.call(tool, arguments);
+    reply.text + &reply.notices
+}

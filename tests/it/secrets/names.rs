@@ -1,0 +1,64 @@
+//! Which files are secret.
+
+use super::*;
+use crate::support::assert_contains;
+
+fn searched(client: &mut Client) -> Value {
+    client.ok("fs_search", json!({"pattern": "plain", "output": "files"}))["files"].take()
+}
+
+#[test]
+fn the_usual_homes_of_secrets_are_neither_read_nor_searched() {
+    let variables = ["prod.env", ".envrc.local", ".dev.vars", ".dev.vars.staging", ".envrc", ".env~"];
+    let others = ["terraform.tfvars", "a.auto.tfvars.json", ".aws/credentials", ".kube/config", "id_dsa", "a.key.old"];
+    let open = [".environment", "config", "credentials", "example.env", "id_dsa.pub", "terraform.tfvars.example"];
+    let sandbox = project(&[]);
+    [variables, others, open].concat().iter().for_each(|path| sandbox.write(path, "A=plain\n"));
+    let mut client = sandbox.client();
+    for path in variables {
+        assert_eq!(content(&mut client, path), "A=***\n", "{path}");
+    }
+    for path in others {
+        assert_contains(&client.err("fs_read", json!({"path": path})), "is a secret file");
+    }
+    assert_eq!(searched(&mut client), json!(open));
+}
+
+#[test]
+fn the_target_of_a_secret_link_is_secret() {
+    let sandbox = project(&[("settings/dev", "DB_PASS=plain-words\n"), ("other", "plain\n")]);
+    std::os::unix::fs::symlink("settings/dev", sandbox.path(".env")).unwrap();
+    let mut client = sandbox.client();
+    let target = json!({"path": "settings/dev"});
+    assert_eq!(content(&mut client, ".env"), "DB_PASS=***\n");
+    assert_contains(&client.err("fs_read", target.clone()), "is a secret file");
+    assert_contains(&client.err("fs_delete", target), "is a secret file");
+    assert_eq!(searched(&mut client), json!(["other"]));
+    assert_eq!(printed(&mut client, "cat settings/dev"), "DB_PASS=***");
+
+    printed(&mut client, "ln -sf other .env");
+    assert_eq!(searched(&mut client), json!(["settings/dev"]));
+}
+
+#[test]
+fn an_env_file_shows_its_ordinary_values() {
+    let env = "PORT=3000\nNODE_ENV=production\nDB_HOST=db.internal\nAPI_URL=https://me:pw@example.com\nADMIN=plain\n";
+    let shown = "PORT=3000\nNODE_ENV=production\nDB_HOST=db.internal\nAPI_URL=***\nADMIN=***\n";
+    assert_eq!(content(&mut project(&[(".env", env)]).client(), ".env"), shown);
+}
+
+#[test]
+fn certificates_and_installed_packages_are_no_secrets() {
+    let certificate = "# Issuer\n-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n";
+    let with_key = format!("{certificate}-----BEGIN PRIVATE KEY-----\nMIIE\n-----END PRIVATE KEY-----\n");
+    let sandbox = project(&[("ca.pem", certificate), ("both.pem", &with_key), ("node_modules/a/test.key", "key")]);
+    assert!(sandbox.program("python3").args(["-m", "venv", ".venv"]).status().unwrap().success());
+    let mut client = sandbox.client();
+    assert_contains(&printed(&mut client, "find .venv -name cacert.pem"), "cacert.pem");
+    assert_eq!(content(&mut client, "ca.pem"), certificate);
+    assert_contains(&client.err("fs_read", json!({"path": "both.pem"})), "is a secret file");
+    for path in [".venv", "node_modules"] {
+        client.ok("fs_delete", json!({"path": path, "recursive": true}));
+        assert!(!sandbox.path(path).exists());
+    }
+}

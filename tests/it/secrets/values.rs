@@ -1,0 +1,111 @@
+//! Secret values, wherever they turn up.
+
+use super::*;
+use crate::support::{assert_contains, eventually};
+
+#[test]
+fn a_test_that_prints_its_environment_and_files_shows_only_ordinary_values() {
+    let prod =
+        "DB_PASS=hunter2\nSMTP_PASS=plain\nMAIL_DSN=smtp://app:m41l-w0rd@mail.internal\nPORT=8080\nMODE=production\n";
+    let sandbox = project(&[
+        (".gitignore", "ops/\n"),
+        (".env.prod", prod),
+        ("ops/deep/.aws/credentials", "[default]\naws_secret_access_key = wJalr/K7MDENG+bPx\nregion = eu-west-1\n"),
+        ("ops/terraform.tfvars", "db_password = \"correct horse\"\nhost = \"db1.internal\"\n"),
+    ]);
+    let variables = [
+        ("T_GITHUB_TOKEN", "opaque-without-a-shape"),
+        ("T_BOT", TOKEN),
+        ("T_CACHE", "redis://default:r3dis-w0rd@cache.internal:6379"),
+        ("T_COMMIT", "2a72251f00d1c0ffee2a72251f00d1c0ffee2a72"),
+        ("T_MAX_TOKENS", "128000"),
+    ];
+    let mut client = Client::start(sandbox.command(&["run", "--workspace"]).envs(variables));
+    for (line, shown) in [
+        (
+            "env | grep ^T_ | sort",
+            "T_BOT=***\nT_CACHE=redis://default:***@cache.internal:6379\nT_COMMIT=2a72251f00d1c0ffee2a72251f00d1c0ffee2a72\n\
+             T_GITHUB_TOKEN=***\nT_MAX_TOKENS=128000",
+        ),
+        (
+            "cat .env.prod",
+            "DB_PASS=***\nSMTP_PASS=***\nMAIL_DSN=smtp://app:***@mail.internal\nPORT=8080\nMODE=production",
+        ),
+        ("cat ops/deep/.aws/credentials", "[default]\naws_secret_access_key = ***\nregion = eu-west-1"),
+        ("cat ops/terraform.tfvars", "db_password = \"***\"\nhost = \"db1.internal\""),
+        (". ./.env.prod; echo login $DB_PASS on $PORT is plain", "login *** on 8080 is plain"),
+        ("mkdir -p ops/new; echo A_SECRET=only-just-made > ops/new/a.env; cat ops/new/a.env", "A_SECRET=***"),
+    ] {
+        assert_eq!(printed(&mut client, line), shown, "{line}");
+    }
+}
+
+#[test]
+fn a_members_command_masks_its_siblings_secrets() {
+    let script = r#"{"scripts": {"test": "cat ../api/.env"}}"#;
+    let sandbox = Sandbox::new();
+    sandbox.write("web/package.json", script);
+    sandbox.write("api/package.json", "{}");
+    sandbox.write("api/.env", "API_KEY=sibling-value\n");
+    let run = sandbox.agent("ann").ok("shell_run", json!({"command": "test", "project": "web"}));
+    assert_contains(run["stdout"].as_str().unwrap(), "API_KEY=***");
+}
+
+#[test]
+fn a_copy_of_a_secret_is_masked_in_every_reply_and_outlasts_a_rewrite() {
+    let sandbox = project(&[(".gitignore", ".env\n"), (".env", &format!("API_KEY={TOKEN}\n")), ("app.py", "a = 1\n")]);
+    sandbox.commit_all("Start");
+    let source = format!("a = 1\nkey = \"{TOKEN}\"\n");
+    sandbox.write("app.py", &source);
+    let mut client = sandbox.client();
+    for (tool, arguments) in [
+        ("fs_read", json!({"path": "app.py"})),
+        ("fs_search", json!({"pattern": "key"})),
+        ("git_diff", json!({})),
+        ("fs_edit", editing("app.py", "key = \"g", "")),
+        ("fs_edit", editing("app.py", "a = 1", "a = 2")),
+    ] {
+        let reply = all_of(&mut client, tool, arguments);
+        assert!(reply.contains("***") && !reply.contains("ghp_"), "{tool}: {reply}");
+    }
+
+    let shown = content(&mut client, "app.py");
+    client.ok("fs_write", json!({"path": "app.py", "content": shown.replace("a = 2\n", "a = 3\nif a:\n  ")}));
+    assert_eq!(sandbox.read("app.py"), source.replace("a = 1\n", "a = 3\nif a:\n  "));
+    assert_contains(&client.err("fs_edit", editing("app.py", "key", "token")), "line 3 holds a secret");
+    assert_contains(&client.err("git_commit", json!({"message": "Key", "paths": ["app.py"]})), "holds a secret");
+    client.ok("fs_edit", editing("app.py", "\"***\"", "os.environ['API_KEY']"));
+    client.ok("git_commit", json!({"message": "Key", "paths": ["app.py"]}));
+}
+
+#[test]
+fn values_that_are_committed_or_like_other_text_stay_in_source_files() {
+    let source = "user = login('test1234', 'postgres', 'shared-k3y-0123456789')\n";
+    let env = "ADMIN_PASSWORD=test1234\nDB_PASS=postgres\nAPP_KEY=shared-k3y-0123456789\n";
+    let sandbox = project(&[(".env.example", "APP_KEY=shared-k3y-0123456789\n"), ("app.py", source)]);
+    sandbox.commit_all("Start");
+    sandbox.write(".env", env);
+    assert_eq!(content(&mut sandbox.client(), "app.py"), source);
+}
+
+#[test]
+fn query_results_and_logs_are_masked() {
+    let tools = json!({"shell": {"allowRaw": true}, "db": {"url": "sqlite:app.db"}, "plugins": {}});
+    let sandbox = Sandbox::with_config(json!({"tools": tools}));
+    sandbox.write(".env", format!("API_KEY={TOKEN}\n"));
+    sandbox.write(
+        "plugins/noisy.mjs",
+        format!("console.error('noise {TOKEN}'); export const plugin = {{name: 'noisy', tools: []}}"),
+    );
+    let database = rusqlite::Connection::open(sandbox.path("app.db")).unwrap();
+    database.execute_batch(&format!("CREATE TABLE keys AS SELECT 1 AS id, '{TOKEN}' AS key")).unwrap();
+    let mut agent = sandbox.agent("ann");
+    agent.tools();
+    assert_eq!(agent.ok("db_query", json!({"sql": "SELECT * FROM keys"}))["rows"], json!([{"id": "1", "key": "***"}]));
+    printed(&mut agent, &format!("true {TOKEN}"));
+
+    let log = std::path::PathBuf::from(sandbox.status()["log"].as_str().unwrap());
+    eventually("the plugin's line is logged", || std::fs::read_to_string(&log).unwrap().contains("noise"));
+    assert_contains(&std::fs::read_to_string(&log).unwrap(), "noise ***");
+    assert_contains(&std::fs::read_to_string(log.with_file_name("audit.log")).unwrap(), "true ***");
+}
