@@ -23,7 +23,7 @@ pub struct Tenancy {
 }
 
 struct Lock {
-    _file: File,
+    file: Option<File>,
     id: Option<FileId>,
 }
 
@@ -67,6 +67,8 @@ impl Drop for Tenancy {
             _ = std::fs::remove_file(&self.place.locations.pid);
             Options::forget(&self.place);
         }
+        // `stop` returns once these are free. Before the exit, an agent could still send a call that nobody reads.
+        std::mem::forget((self.marker.take(), self.lock.file.take()));
     }
 }
 
@@ -85,7 +87,7 @@ impl Lock {
         if let Err(error) = std::fs::write(pid_file, pid) {
             tracing::warn!("Cannot write {}: {error}", pid_file.display());
         }
-        Ok(Some(Self { _file: file, id: FileId::at(&place.folder.join(SERVER_LOCK)) }))
+        Ok(Some(Self { file: Some(file), id: FileId::at(&place.folder.join(SERVER_LOCK)) }))
     }
 
     fn is_in_place(&self, place: &Place) -> bool {
