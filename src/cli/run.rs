@@ -7,6 +7,7 @@ use better_mcp_actors::agent::Origin;
 use better_mcp_actors::settings::{AuthMode, Toolset};
 use better_mcp_actors::{Error, Result};
 use clap::Args;
+use futures::future::LocalBoxFuture;
 use rmcp::model::InitializeRequestParams;
 
 use super::Target;
@@ -95,26 +96,29 @@ async fn serve_client_root(mut source: Source, address: Address) -> Result<()> {
     serve_stdio(settings, address, (inlet, outlet), Some(greeting.handshake)).await
 }
 
-async fn serve_stdio(
+/// The future is large. Boxed, it stays off the stack of every pipe, which never runs it.
+fn serve_stdio(
     settings: Settings,
     address: Address,
     (inlet, outlet): (Inlet, Outlet),
     greeted: Option<InitializeRequestParams>,
-) -> Result<()> {
-    let with_rest = settings.workspace.alone == Some(Toolset::Memory);
-    let flags = settings.source.flags.clone();
-    let host = Host::start(settings, flags).await?;
-    if with_rest && let Err(error) = host.serve_http(address).await {
-        tracing::info!("Serving no REST: {error}");
-    }
-    let origin = host.origin();
-    let naming = Naming::new(origin.agent_name().map(Into::into));
-    let session = Session::new(host.server.clone(), origin, naming);
-    serve_privately(&host, async {
-        transport::serve(session, inlet, outlet, greeted).await;
-        Ok(())
+) -> LocalBoxFuture<'static, Result<()>> {
+    Box::pin(async move {
+        let with_rest = settings.workspace.alone == Some(Toolset::Memory);
+        let flags = settings.source.flags.clone();
+        let host = Host::start(settings, flags).await?;
+        if with_rest && let Err(error) = host.serve_http(address).await {
+            tracing::info!("Serving no REST: {error}");
+        }
+        let origin = host.origin();
+        let naming = Naming::new(origin.agent_name().map(Into::into));
+        let session = Session::new(host.server.clone(), origin, naming);
+        serve_privately(&host, async {
+            transport::serve(session, inlet, outlet, greeted).await;
+            Ok(())
+        })
+        .await
     })
-    .await
 }
 
 async fn serve_http(settings: Settings, address: Address) -> Result<()> {
