@@ -2,7 +2,7 @@
 //!
 //! There one file answers to many names. Leases, the journal and git all go by the name, so it must be the disk's own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
@@ -17,8 +17,7 @@ pub fn folded(name: &str) -> String {
 /// Gives the last name of `path`, which exists, the spelling that it has on the disk.
 pub fn correct_last(path: &mut PathBuf) {
     let Some((folder, name)) = path.parent().zip(path.file_name()) else { return };
-    // One failed look shows that an ASCII name is exact, so most disks never pay for reading the folder.
-    if name.is_ascii() && !answers_to_other_case(folder, name) {
+    if is_surely_exact(folder, name) {
         return;
     }
     let (wanted, mut stored) = (folded(&name.to_string_lossy()), None);
@@ -42,6 +41,16 @@ pub fn corrected(path: &Path, known: &Path) -> PathBuf {
         correct_last(&mut corrected);
     }
     corrected
+}
+
+/// Whether any of these names leads to an entry of `folder` that the disk spells otherwise.
+pub fn is_any_misspelt<'a>(folder: &Path, names: impl Iterator<Item = &'a OsString>) -> bool {
+    let is_doubtful = |name: &&OsString| !is_surely_exact(folder, name) && folder.join(name).symlink_metadata().is_ok();
+    let mut doubtful: HashSet<_> = names.filter(is_doubtful).collect();
+    if !doubtful.is_empty() {
+        names_in(folder).for_each(|name| _ = doubtful.remove(&name));
+    }
+    !doubtful.is_empty()
 }
 
 /// Spells many paths, with one reading of each folder.
@@ -76,6 +85,11 @@ pub fn is_ignored_at(path: &Path) -> bool {
 
 fn names_in(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name())
+}
+
+/// One failed look shows that an ASCII name is exact, so most disks never pay for reading the folder.
+fn is_surely_exact(folder: &Path, name: &OsStr) -> bool {
+    name.is_ascii() && !answers_to_other_case(folder, name)
 }
 
 fn answers_to_other_case(folder: &Path, name: &OsStr) -> bool {

@@ -22,6 +22,7 @@ use super::stamp::{Stamp, is_recent};
 use super::watcher::{Mark, Watcher};
 use crate::fs::exact::open_dir;
 use crate::fs::is_write_in_progress;
+use crate::spelling::is_any_misspelt;
 
 /// Folders below this depth are reported as unreadable, which bounds the stack.
 const DEEPEST: usize = 200;
@@ -165,6 +166,10 @@ impl Scan<'_> {
                 Some(node) => nodes.push(node),
                 None => unknown.push((name.clone(), FileType::Unknown)),
             }
+        }
+        // After a rename that changes only the case, such a disk still answers to the old name.
+        if is_any_misspelt(path, unknown.iter().map(|(name, _)| name)) {
+            return None;
         }
         let mut fresh = self.describe_all(handle, path, old.rules.clone(), unknown, SystemTime::now()).ok()?;
         self.open_subfolders(std::iter::once(&mut fresh), usize::MAX);

@@ -212,7 +212,7 @@ impl Tracker {
 
     fn fail(&mut self, reason: String) {
         if self.failure.is_none() {
-            tracing::info!("{} is read anew for each call: {reason}", self.root.display());
+            tracing::info!("{} is surveyed for each call: {reason}", self.root.display());
         }
         self.watcher = None;
         let wait = self.failure.as_ref().map_or(FIRST_WAIT, |failure| failure.wait * 2);

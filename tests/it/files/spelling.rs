@@ -147,3 +147,21 @@ fn a_folder_that_git_spells_otherwise_is_not_renamed_by_a_commit() {
     assert_eq!(bob.ok("git_commit", json!({"message": "m", "paths": ["lib/b.ts"]}))["files"], json!(["lib/b.ts"]));
     assert_eq!(disk.tracked(), "lib/a.ts\nlib/b.ts\n");
 }
+
+#[test]
+fn a_respelt_name_is_listed_and_searched_once() {
+    let old = ["Docs/a.md".into(), format!("{DECOMPOSED}.md"), "src/Button.tsx".into()];
+    let disk = Disk::with_commit(&old.each_ref().map(|path| (path.as_str(), "needle\n")));
+    let mut client = disk.sandbox.client();
+    let mut expected = old.clone();
+    let renames = [("Docs", "docs"), (&old[1], &format!("{COMPOSED}.md")), (&old[2], "src/button.tsx")];
+    assert_eq!(client.ok("fs_find", json!({"pattern": "*"}))["files"], json!(expected));
+    for (from, to) in renames {
+        std::fs::rename(disk.sandbox.path(from), disk.sandbox.path("between")).unwrap();
+        std::fs::rename(disk.sandbox.path("between"), disk.sandbox.path(to)).unwrap();
+        expected = expected.map(|path| path.replace(from, to));
+        expected.sort();
+        assert_eq!(client.ok("fs_search", json!({"pattern": "needle", "output": "files"}))["files"], json!(expected));
+        assert_eq!(client.ok("fs_find", json!({"pattern": "*"}))["files"], json!(expected));
+    }
+}
