@@ -1,7 +1,9 @@
 //! What a call implies: which memory project it means, and how large its reply may be.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::UNIX_EPOCH;
 
 use super::arguments::{Format, Shape, given};
 use super::records::{Noun, Project};
@@ -42,17 +44,19 @@ impl Scope {
 
     /// Like [`Self::project`], making the bound project if this is its first write.
     pub fn project_to_write(&self, store: &Store, named: &Option<String>) -> Result<String> {
-        let id = self.project(store, named)?;
-        if id != UNMADE {
+        let mut id = self.project(store, named)?;
+        if given(named).is_some() {
             return Ok(id);
         }
         if let Some(name) = &self.call.project.memory_project {
-            return store.add_project(name, None);
+            return if id == UNMADE { store.add_project(name, None) } else { Ok(id) };
         }
         let repository = self.repository();
-        let name = repository.file_name().unwrap_or(repository.as_os_str()).to_string_lossy();
-        let id = store.add_project(&name, Some(&format!("The memory of {}", repository.display())))?;
-        store.bind(repository, &id)?;
+        if id == UNMADE {
+            let name = repository.file_name().unwrap_or(repository.as_os_str()).to_string_lossy();
+            id = store.add_project(&name, Some(&format!("The memory of {}", repository.display())))?;
+        }
+        binding_keys(repository).try_for_each(|key| store.bind(&key, &id))?;
         Ok(id)
     }
 
@@ -73,7 +77,9 @@ impl Scope {
     }
 
     fn bound(&self, store: &Store) -> Result<Option<String>> {
-        let Some(setting) = &self.call.project.memory_project else { return store.bound_project(self.repository()) };
+        let Some(setting) = &self.call.project.memory_project else {
+            return binding_keys(self.repository()).find_map(|key| store.bound_project(&key).transpose()).transpose();
+        };
         match store.project_called(setting)? {
             None if uuid::Uuid::try_parse(setting).is_ok() => {
                 Err(Noun::PROJECT.not_found(setting).hint("Correct tools.memory.project; project-list shows the ids."))
@@ -90,6 +96,17 @@ impl Scope {
             shared.or_else(own).unwrap_or_else(|| workspace.clone())
         })
     }
+}
+
+/// What a repository is known by: its path, which a new clone can take over, and then its folder's inode and time of
+/// birth, which a move keeps.
+fn binding_keys(repository: &Path) -> impl Iterator<Item = String> {
+    let identity = std::iter::once_with(|| {
+        let folder = repository.metadata().ok()?;
+        let born = folder.created().ok()?.duration_since(UNIX_EPOCH).ok().filter(|born| !born.is_zero())?;
+        Some(format!("folder {} of {}", folder.ino(), born.as_nanos()))
+    });
+    std::iter::once(repository.to_string_lossy().into()).chain(identity.flatten())
 }
 
 /// The folder that all worktrees of the repository around `folder` have in common. For a usual repository this is

@@ -42,6 +42,20 @@ fn worktrees_and_subfolders_share_their_repository_s_memory() {
 }
 
 #[test]
+fn memory_follows_a_repository_that_is_moved_and_passes_to_a_new_clone_in_its_place() {
+    let sandbox = Sandbox::new();
+    sandbox.write("file", "");
+    sandbox.commit_all("first");
+    add(&mut sandbox.client(), "kept", "");
+    std::fs::rename(&sandbox.root, sandbox.base.join("moved")).unwrap();
+    std::fs::create_dir(&sandbox.root).unwrap();
+    sandbox.git(&["clone", "-q", "../moved", "."]);
+    sandbox.git(&["clone", "-q", "../moved", "../elsewhere"]);
+    let titles = ["../moved", ".", "../elsewhere"].map(|folder| titles_in(&sandbox, folder));
+    assert_eq!(titles, [json!(["kept"]), json!(["kept"]), json!([])]);
+}
+
+#[test]
 fn the_config_binds_a_project_by_name_or_id() {
     let sandbox = Sandbox::new();
     let bind = |project: &str| {

@@ -1,7 +1,5 @@
 //! Writing projects, their bindings to repositories, and classifications.
 
-use std::path::Path;
-
 use rusqlite::params;
 
 use super::Store;
@@ -39,14 +37,15 @@ impl Store<'_> {
         self.first(sql, [name_or_id], |row| row.get(0))
     }
 
-    pub fn bound_project(&self, repository: &Path) -> Result<Option<String>> {
+    pub fn bound_project(&self, repository: &str) -> Result<Option<String>> {
         let sql = "SELECT project_id FROM workspace_bindings WHERE repository = ?";
-        self.first(sql, [repository.to_string_lossy()], |row| row.get(0))
+        self.first(sql, [repository], |row| row.get(0))
     }
 
-    pub fn bind(&self, repository: &Path, project: &str) -> Result<()> {
-        let sql = "INSERT INTO workspace_bindings (repository, project_id) VALUES (?, ?)";
-        self.execute(sql, [&*repository.to_string_lossy(), project])
+    /// A repository that is already bound stays as it is.
+    pub fn bind(&self, repository: &str, project: &str) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO workspace_bindings (repository, project_id) VALUES (?, ?)";
+        self.execute(sql, [repository, project])
     }
 
     pub fn add_classification(&self, new: &Classification) -> Result<()> {
