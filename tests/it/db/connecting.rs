@@ -114,6 +114,23 @@ fn projects_with_one_url_share_its_pool() {
 }
 
 #[test]
+fn libpqs_variables_say_where_to_connect_only_where_the_url_does_not() {
+    let (named, other) = (Database::new(""), Database::new(""));
+    let port = other.plain.rsplit([':', '/']).nth(1).unwrap();
+    let sandbox = Sandbox::with_config(json!({"tools": {"db": {"url": "${URL}"}}}));
+    let ask = |url: &str, host: &str| {
+        let mut command = sandbox.command(&["run", "--workspace"]);
+        command.envs([("URL", url), ("PGHOST", host), ("PGPORT", port), ("PGPASSWORD", PASSWORD)]);
+        let mut agent = Client::start(command.envs([("PGDATABASE", &other.name), ("PGUSER", &other.name)]));
+        agent.call("db_query", json!({"sql": "SELECT current_user || '@' || current_database()"})).text
+    };
+    let no_socket = sandbox.root.to_str().unwrap();
+    assert_contains(&ask("postgresql://", "127.0.0.1"), &format!("{0}@{0}", other.name));
+    assert_contains(&ask("postgresql://", no_socket), &format!("{no_socket}:{port}"));
+    assert_contains(&ask(&named.plain, no_socket), &format!("{0}@{0}", named.name));
+}
+
+#[test]
 fn libpqs_variables_are_each_agents_own() {
     let database = Database::new("");
     let url = database.plain.replace(&format!(":{PASSWORD}"), "") + "?${PARAMETERS:-}";

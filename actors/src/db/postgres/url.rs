@@ -43,6 +43,10 @@ pub struct Host {
 /// What libpq's variables give, in one agent's environment, for parameters that the URL leaves out.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Fallbacks {
+    hosts: Option<String>,
+    port: Option<String>,
+    database: Option<String>,
+    user: Option<String>,
     password: Option<String>,
     mode: Option<String>,
     root: Option<PathBuf>,
@@ -53,10 +57,19 @@ impl Fallbacks {
         let variable = |name| origin.variable(name).filter(|value| !value.is_empty()).map(String::from);
         let from_folder = |root: String| if root == SYSTEM_ROOTS { root.into() } else { origin.folder.join(root) };
         Self {
+            hosts: variable("PGHOST"),
+            port: variable("PGPORT"),
+            database: variable("PGDATABASE"),
+            user: variable("PGUSER"),
             password: variable("PGPASSWORD"),
             mode: variable("PGSSLMODE"),
             root: variable("PGSSLROOTCERT").map(from_folder),
         }
+    }
+
+    fn port(&self) -> Result<u16> {
+        let port = self.port.as_deref().map_or(Ok(DEFAULT_PORT), str::parse);
+        port.map_err(|_| Error::invalid("PGPORT must be one port number"))
     }
 }
 
@@ -89,7 +102,7 @@ pub fn parse(location: &str, dialect: Dialect, base: &Path, fallbacks: &Fallback
 
     let mut target = Target {
         config: Config::new(),
-        hosts: hosts.split(',').map(host_and_port).collect::<Result<_>>()?,
+        hosts: hosts.split(',').map(|host| host_and_port(host, fallbacks)).collect::<Result<_>>()?,
         tls: TlsSettings::default(),
         connect_timeout: DEFAULT_CONNECT_TIMEOUT,
         schemas: Vec::new(),
@@ -104,12 +117,13 @@ pub fn parse(location: &str, dialect: Dialect, base: &Path, fallbacks: &Fallback
             target.set(&name.to_ascii_lowercase(), value, dialect, base, &mut unsettled)?;
         }
     }
-    if let (None, Some(password)) = (target.config.get_password(), &fallbacks.password) {
-        target.config.password(password);
-    }
+    target.settle_login(fallbacks);
     let implied_mode = unsettled.implied_mode.map(|mode| if unsettled.skips_validation { Mode::Require } else { mode });
     target.settle_tls(unsettled.mode.or(implied_mode), fallbacks)?;
-    target.settle_names(&unsettled.hosts, unsettled.port)?;
+    if target.hosts[0].name.is_empty() && unsettled.hosts.is_empty() {
+        unsettled.hosts.extend(fallbacks.hosts.iter().flat_map(|hosts| hosts.split(',')).map(String::from));
+    }
+    target.settle_names(&unsettled.hosts, unsettled.port, fallbacks)?;
     target.settle_hosts(unsettled.addresses)?;
     Ok(target)
 }
@@ -206,6 +220,18 @@ impl Target {
         Ok(())
     }
 
+    fn settle_login(&mut self, fallbacks: &Fallbacks) {
+        if let (None, Some(database)) = (self.config.get_dbname(), &fallbacks.database) {
+            self.config.dbname(database);
+        }
+        if let (None, Some(user)) = (self.config.get_user(), &fallbacks.user) {
+            self.config.user(user);
+        }
+        if let (None, Some(password)) = (self.config.get_password(), &fallbacks.password) {
+            self.config.password(password);
+        }
+    }
+
     fn settle_tls(&mut self, named: Option<Mode>, fallbacks: &Fallbacks) -> Result<()> {
         self.tls.mode = match (named, &fallbacks.mode) {
             (None, Some(name)) => Mode::named(name).ok_or_else(|| Error::invalid("PGSSLMODE has a bad value"))?,
@@ -226,11 +252,11 @@ impl Target {
     }
 
     /// Parameters overrule the hosts and ports before them. SQLAlchemy gives each `host` a port of its own.
-    fn settle_names(&mut self, named: &[String], port: Option<u16>) -> Result<()> {
+    fn settle_names(&mut self, named: &[String], port: Option<u16>, fallbacks: &Fallbacks) -> Result<()> {
         self.hosts.iter_mut().for_each(|host| host.port = port.unwrap_or(host.port));
         let port = self.hosts[0].port;
         let host = |name: &String| match !name.starts_with('/') && name.matches(':').count() == 1 {
-            true => host_and_port(name),
+            true => host_and_port(name, fallbacks),
             false => Ok(Host::new(name.clone(), port)),
         };
         if !named.is_empty() {
@@ -263,9 +289,9 @@ impl Host {
     }
 }
 
-fn host_and_port(text: &str) -> Result<Host> {
+fn host_and_port(text: &str, fallbacks: &Fallbacks) -> Result<Host> {
     let (host, port) = text.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((text, ""));
-    let port = if port.is_empty() { DEFAULT_PORT } else { port.parse().map_err(|_| malformed("a bad port"))? };
+    let port = if port.is_empty() { fallbacks.port()? } else { port.parse().map_err(|_| malformed("a bad port"))? };
     Ok(Host::new(decode(host.trim_matches(['[', ']'])), port))
 }
 
