@@ -86,6 +86,18 @@ fn start_restart_status_logs_and_stop() {
 }
 
 #[test]
+fn a_deleted_log_begins_anew() {
+    let sandbox = Sandbox::new();
+    let _agent = sandbox.agent("ada");
+    let log = sandbox.status()["log"].as_str().unwrap().to_owned();
+    assert_contains(&sandbox.read(&log), "serves");
+    std::fs::remove_file(&log).unwrap();
+    sandbox.succeed(&["stop"]);
+    let lines = sandbox.read(&log);
+    assert!(lines.contains("Stopped") && !lines.contains("serves"), "{lines}");
+}
+
+#[test]
 fn restart_keeps_the_flags_that_it_is_not_given() {
     let sandbox = Sandbox::new();
     sandbox.write("other.json", r#"{"tools": {"shell": {"commands": {"hi": "echo hi"}}}}"#);
