@@ -17,6 +17,8 @@ use crate::config::Source;
 const TERM_PATIENCE: Duration = Duration::from_secs(3);
 /// How long a new server waits for one that is on its way out.
 pub(super) const HANDOVER_PATIENCE: Duration = Duration::from_secs(5);
+/// Asks a server to check its files. A process that does not listen for this one ignores it.
+pub(super) const REPAIR_SIGNAL: Signal = Signal::URG;
 pub(super) const SERVER_LOCK: &str = "server.lock";
 
 #[derive(Clone)]
@@ -95,10 +97,11 @@ impl Place {
         Pid::from_raw(holder.pid.try_into().ok()?)
     }
 
-    /// Gives a server whose files were deleted the time to make them again, so that it is not taken for stopped.
+    /// Has a server whose files were deleted make them again, so that it is not taken for stopped.
     pub fn await_repair(&self) {
         let has_files = || self.socket().exists() && self.folder.join(SERVER_LOCK).exists();
-        wait_until(HANDOVER_PATIENCE, || has_files() || self.marked_server().is_none());
+        let ask = |server| kill_process(server, REPAIR_SIGNAL);
+        wait_until(HANDOVER_PATIENCE, || has_files() || self.marked_server().is_none_or(|server| ask(server).is_err()));
     }
 
     /// The running server's PID. A lock vouches for it, so a stale one is never returned.

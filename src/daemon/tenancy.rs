@@ -7,12 +7,14 @@ use std::time::Duration;
 use better_mcp_actors::home::{FileId, create_private_dir};
 use better_mcp_actors::marker::Marker;
 use better_mcp_actors::{Error, Result};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::options::Options;
-use super::place::{HANDOVER_PATIENCE, Place, SERVER_LOCK, wait_until};
+use super::place::{HANDOVER_PATIENCE, Place, REPAIR_SIGNAL, SERVER_LOCK, wait_until};
 use super::socket::Listener;
 
-const CHECK_EVERY: Duration = Duration::from_millis(500);
+/// Systems clear files out of `/tmp` after days, and then the marker is placed again.
+const CHECK_EVERY: Duration = Duration::from_hours(1);
 
 /// This process is the place's server for as long as it lives.
 pub struct Tenancy {
@@ -20,6 +22,7 @@ pub struct Tenancy {
     /// Keeps a second server from starting while the lock's file is gone.
     marker: Option<Marker>,
     lock: Lock,
+    repair_requests: Signal,
 }
 
 struct Lock {
@@ -37,19 +40,18 @@ impl Tenancy {
             !matches!(lock, Ok(None)) || place.answers()
         });
         let lock = lock?.ok_or_else(|| already_running(place))?;
-        Ok(Self { place: place.clone(), marker: Marker::place(&place.marker_subject()), lock })
+        let repair_requests = signal(SignalKind::from_raw(REPAIR_SIGNAL.as_raw()))?;
+        Ok(Self { place: place.clone(), marker: Marker::place(&place.marker_subject()), lock, repair_requests })
     }
 
-    /// Returns once the lock's file or the socket is gone.
+    /// Returns once the lock's file or the socket is gone and someone has missed it.
     pub async fn until_disturbed(&mut self, listener: &Listener) {
         while self.lock.is_in_place(&self.place) && listener.is_in_place() {
             if self.marker.take_if(|marker| !marker.is_in_place()).is_some() {
                 self.marker = Marker::place(&self.place.marker_subject());
             }
-            tokio::time::sleep(CHECK_EVERY).await;
+            _ = tokio::time::timeout(CHECK_EVERY, self.repair_requests.recv()).await;
         }
-        // `rm -r` fails if a folder fills again before it is done.
-        tokio::time::sleep(CHECK_EVERY).await;
     }
 
     /// Makes the lock's file again.
