@@ -10,7 +10,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::plugin::{Plugin, Summary};
 use super::process::Launcher;
-use super::source::Source;
+use super::source::{Contents, Source};
 use super::tool;
 use crate::Server;
 use crate::entry::Entry;
@@ -26,7 +26,7 @@ const FALSE_ALARM_PAUSE: Duration = Duration::from_millis(200);
 pub struct Folder {
     pub settings: Plugins,
     /// Also the files that the allowlist leaves out, since a plugin may import them.
-    pub sources: Vec<Source>,
+    pub contents: Contents,
     slots: watch::Receiver<Vec<Slot>>,
     patient_until: Instant,
     _loading: DropGuard,
@@ -51,8 +51,8 @@ pub struct Report {
 }
 
 impl Folder {
-    pub fn load(project: &Project, sources: Vec<Source>, server: &Server, children: &Children) -> Self {
-        let settings = project.plugins.clone();
+    pub fn load(project: &Project, contents: Contents, server: &Server, children: &Children) -> Self {
+        let (settings, sources) = (project.plugins.clone(), &contents.sources);
         let allowlist = &settings.allowlist;
         let allowed = |source: &&Source| allowlist.is_empty() || allowlist.iter().any(|name| name == source.stem());
         let slot = |source: &Source| Slot { file: source.path.display().to_string(), outcome: None };
@@ -84,7 +84,7 @@ impl Folder {
                 }
             }));
         }
-        Self { settings, sources, slots, patient_until, _loading: loading.drop_guard() }
+        Self { settings, contents, slots, patient_until, _loading: loading.drop_guard() }
     }
 
     /// Waits until every plugin has loaded or failed.

@@ -123,15 +123,15 @@ impl Owner for PluginsActor {
 impl PluginsActor {
     /// The project's plugins as its folder is now. Calls under way keep the processes that a reload replaces.
     fn folder(&mut self, project: &Project) -> Arc<Folder> {
-        let sources = source::scan(&project.plugins.dir);
+        let contents = source::Contents::of(&project.plugins.dir);
         if let Some(index) = self.folders.iter().position(|folder| folder.settings == project.plugins) {
-            if self.folders[index].sources == sources {
+            if self.folders[index].contents == contents {
                 return self.folders[index].clone();
             }
             self.folders.swap_remove(index);
             self.server.announce_tools_changed();
         }
-        let folder = Arc::new(Folder::load(project, sources, &self.server, &self.children));
+        let folder = Arc::new(Folder::load(project, contents, &self.server, &self.children));
         self.folders.push(folder.clone());
         folder
     }

@@ -1,5 +1,7 @@
 //! Finding the plugin files of a folder, and the command that starts each.
 
+use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +12,10 @@ use crate::shell::process_group::SH;
 const HOST: &str = include_str!("host.js");
 /// Moves the protocol to descriptors 3 and 4, where the host expects it.
 const START_NODE: &str = r#"exec node "$@" 3<&0 4>&1 0</dev/null 1>&2"#;
+/// Code only: a plugin that keeps data in its folder must not reload itself.
+const IMPORTABLE: [&str; 5] = [".js", ".mjs", ".cjs", ".ts", ".py"];
+/// Too large to look through at each call.
+const INSTALLED_OR_BUILT: [&str; 4] = ["node_modules", "site-packages", "target", "vendor"];
 const COMMAND_NOT_FOUND: i32 = 127;
 const NODE_BAD_OPTION: i32 = 9;
 
@@ -24,33 +30,54 @@ pub enum Kind {
 pub struct Source {
     pub path: PathBuf,
     pub kind: Kind,
-    /// Differs after any change of the file.
-    stamp: (u64, u64, i64, i64),
 }
 
-/// The modules and executables directly in `folder`, in name order.
-pub fn scan(folder: &Path) -> Vec<Source> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut sources: Vec<_> = entries.filter_map(|entry| Source::of(&entry)).collect();
-    sources.sort_by(|a, b| a.path.cmp(&b.path));
-    sources
+/// What a plugin folder holds at one moment.
+#[derive(Default, PartialEq)]
+pub struct Contents {
+    /// The modules and executables directly in it, in name order.
+    pub sources: Vec<Source>,
+    /// Of those, and of the code that they may import. A stamp differs after any change of its file.
+    stamps: BTreeMap<PathBuf, (u64, u64, i64, i64)>,
+}
+
+impl Contents {
+    pub fn of(top: &Path) -> Self {
+        let (mut contents, mut folders) = (Self::default(), vec![top.to_owned()]);
+        while let Some(folder) = folders.pop() {
+            for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
+                let (Ok(name), Ok(file)) = (entry.file_name().into_string(), entry.metadata()) else { continue };
+                // Editors' backups keep the original's mode, and declarations hold no code.
+                if name.starts_with('.') || name.ends_with('~') || name.ends_with(".d.ts") {
+                    continue;
+                }
+                if file.is_dir() && !INSTALLED_OR_BUILT.contains(&name.as_str()) {
+                    folders.push(entry.path());
+                }
+                let kind = Kind::of(&name, &file).filter(|_| folder == top);
+                contents.sources.extend(kind.map(|kind| Source { path: entry.path(), kind }));
+                if kind.is_some() || IMPORTABLE.iter().any(|ending| name.ends_with(ending)) {
+                    contents.stamps.insert(entry.path(), (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+                }
+            }
+        }
+        contents.sources.sort_by(|a, b| a.path.cmp(&b.path));
+        contents
+    }
+}
+
+impl Kind {
+    fn of(name: &str, file: &Metadata) -> Option<Self> {
+        match name.rsplit_once('.') {
+            _ if !file.is_file() => None,
+            Some((_, "js" | "mjs" | "cjs")) => Some(Self::JavaScript),
+            Some((_, "ts")) => Some(Self::TypeScript),
+            _ => (file.mode() & 0o111 != 0).then_some(Self::Executable),
+        }
+    }
 }
 
 impl Source {
-    fn of(entry: &std::fs::DirEntry) -> Option<Self> {
-        let (path, file) = (entry.path(), entry.metadata().ok().filter(std::fs::Metadata::is_file)?);
-        let name = entry.file_name().into_string().ok()?;
-        let kind = match name.rsplit_once('.') {
-            // Editors' backups keep the original's mode, and declarations hold no code.
-            _ if name.starts_with('.') || name.ends_with('~') || name.ends_with(".d.ts") => return None,
-            Some((_, "js" | "mjs" | "cjs")) => Kind::JavaScript,
-            Some((_, "ts")) => Kind::TypeScript,
-            _ if file.mode() & 0o111 != 0 => Kind::Executable,
-            _ => return None,
-        };
-        Some(Self { path, kind, stamp: (file.ino(), file.len(), file.ctime(), file.ctime_nsec()) })
-    }
-
     /// The file's name less its extension.
     pub fn stem(&self) -> &str {
         self.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()

@@ -150,6 +150,22 @@ fn names_and_schemas_are_made_plain() {
 }
 
 #[test]
+fn imported_code_reloads_a_plugin_and_its_own_data_does_not() {
+    let sandbox = project(json!({}));
+    sandbox.write("plugins/lib/deep/word.mjs", "export default 'old';");
+    let handlers = "word: async () => say((await import('./lib/deep/word.mjs')).default), pid: () => say(process.pid)";
+    add(&sandbox, "p", handlers);
+    let mut client = sandbox.client();
+    let mut answer = |tool| client.call(tool, json!({})).text;
+    assert_eq!(answer("plugin_p_word"), "old");
+    let pid = answer("plugin_p_pid");
+    sandbox.write("plugins/lib/data.json", "{}");
+    assert_eq!(answer("plugin_p_pid"), pid);
+    sandbox.write("plugins/lib/deep/word.mjs", "export default 'newer';");
+    assert_eq!(answer("plugin_p_word"), "newer");
+}
+
+#[test]
 fn a_change_in_the_folder_reloads_it() {
     let sandbox = project(json!({}));
     let mut client = sandbox.client();
