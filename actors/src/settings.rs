@@ -163,6 +163,8 @@ pub struct Http {
     pub port: u16,
     /// From the config or `BETTER_MCP_TOKEN`; otherwise the token file is used.
     pub token: Option<String>,
+    /// The repository chose the token, untrusted, so whoever can read the repository knows it.
+    pub token_is_for_loopback: bool,
     pub cors_origins: Vec<String>,
 }
 

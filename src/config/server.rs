@@ -35,6 +35,7 @@ pub fn http(top: Option<&Scope>, environment: &Variables) -> Result<Http> {
         // Other programs give `PORT` other meanings, which must not stop a server on stdio.
         port: variable("PORT").and_then(|port| port.parse().ok()).unwrap_or(3100),
         token: variable("BETTER_MCP_TOKEN").map(String::from),
+        token_is_for_loopback: false,
         cors_origins: Vec::new(),
     };
     let Some(top) = top else { return Ok(http) };
@@ -53,7 +54,9 @@ pub fn http(top: Option<&Scope>, environment: &Variables) -> Result<Http> {
     }
     if let Some(token) = stated.auth_token {
         let token = top.expand(&["http", "authToken"], &token)?;
-        if trust::is_loopback(&http.host) || is_personal(&token) || is_granted(Power::HttpToken(token.clone())) {
+        let is_own = top.grants.is_named(&top.file.path) || is_personal(&token);
+        http.token_is_for_loopback = !is_own && trust::is_loopback(&http.host);
+        if is_own || http.token_is_for_loopback || is_granted(Power::HttpToken(token.clone())) {
             http.token = Some(token);
         }
     }

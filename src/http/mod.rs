@@ -76,6 +76,10 @@ impl Service {
         let (stopping, stopped) = (CancellationToken::new(), CancellationToken::new());
         let app =
             Arc::new(App { server, origin, bound, started: Instant::now(), stopping, sign_ins: Default::default() });
+        if app.would_expose_token() {
+            return Err(Error::denied("The repository's `http.authToken` is not trusted beyond loopback")
+                .hint("Put the address in `http.host` and run `better-mcp trust`, or name the file with --config."));
+        }
         match token::in_force(app.server.workspace().http.token.clone()) {
             // As on a full disk. Requests are refused until `better-mcp token` has made the file.
             Err(error) if error.kind == ErrorKind::Failed => tracing::warn!("{error}"),

@@ -66,10 +66,15 @@ pub fn bearer(headers: &HeaderMap) -> Option<&str> {
 }
 
 impl App {
+    /// `--host` opens a server past its settings, and an open one outlasts a change to them.
+    pub(super) fn would_expose_token(&self) -> bool {
+        self.server.workspace().http.token_is_for_loopback && !self.bound.ip().is_loopback()
+    }
+
     /// The file is read each time, so that a token ends with its file and a new one works at once.
     fn accepts_token(&self, given: &str) -> bool {
         let workspace = self.server.workspace();
-        match &workspace.http.token {
+        match workspace.http.token.as_ref().filter(|_| !self.would_expose_token()) {
             Some(token) => same_secret(given, token),
             None => read(&workspace.home).is_ok_and(|token| same_secret(given, &token)),
         }

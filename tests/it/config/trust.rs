@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{agent_in, with_files};
 use crate::db::postgres::service;
-use crate::support::{BINARY, Client, Sandbox, assert_contains, terminal};
+use crate::support::{BINARY, Client, HttpServer, Sandbox, assert_contains, terminal};
 
 const WAITS: &str = "waits until a person has run `better-mcp trust`";
 /// Leaves a file behind as soon as it is loaded.
@@ -251,6 +251,25 @@ fn opening_http_to_others_waits() {
     assert_ne!(token(), b"known\n");
     assert_eq!(sandbox.trust().lines().count(), 3);
     assert_eq!(token(), b"known\n");
+}
+
+#[test]
+fn the_host_flag_opens_no_server_with_the_repositorys_token() {
+    let with_token = json!({"http": {"authToken": "known"}});
+    let sandbox = cloned(with_token.clone());
+    let status =
+        |server: &HttpServer| server.send("GET", "/metrics", &[("Authorization", "Bearer known")], "").status();
+    assert_eq!(status(&HttpServer::start(&mut sandbox.command(&["run"]))), 200);
+    assert_contains(&sandbox.fail(&["run", "--http", "--port", "0", "--host", "0.0.0.0"]), "not trusted beyond");
+    assert_eq!(status(&HttpServer::start(&mut sandbox.command(&["run", "better-mcp.json", "--host", "0.0.0.0"]))), 200);
+
+    configure(&sandbox, json!({}));
+    let server = HttpServer::start(&mut sandbox.command(&["run", "--host", "0.0.0.0"]));
+    configure(&sandbox, with_token);
+    // The first call makes the server read the new token, which ends the old one.
+    server.json("GET", "/api/projects", Value::Null);
+    assert_eq!(server.json("GET", "/api/projects", Value::Null).0, 401);
+    assert_eq!(status(&server), 401);
 }
 
 #[test]
