@@ -16,6 +16,10 @@ use super::jvm;
 const SCAN_DEPTH: usize = 3;
 /// Folders of other people's packages, whether or not git ignores them.
 const DEPENDENCIES: [&str; 5] = ["node_modules", "bower_components", "vendor", "venv", "site-packages"];
+/// Folders whose manifests are input for tests, or other people's.
+const SAMPLES: [&str; 6] = ["testdata", "test-data", "fixtures", "__fixtures__", "third_party", "third-party"];
+/// `tests/e2e` may be a project, and what lies deeper is a sample.
+const TESTS: [&str; 3] = ["test", "tests", "__tests__"];
 
 /// The projects below `root`, in path order: the members that it declares, and the folders that no declaration covers.
 pub fn members(root: &Folder) -> Vec<Folder> {
@@ -100,7 +104,13 @@ impl Search<'_> {
         let is_for_docs = |ecosystem| ecosystem == Ecosystem::Python && folder.path.ends_with("docs");
         let counts =
             |ecosystem| folder.uses(ecosystem) && !self.declared.contains(&ecosystem) && !is_for_docs(ecosystem);
-        folder.has(".git") || folder.has(manifests::CONFIG) || Ecosystem::ALL.into_iter().any(counts)
+        let has_manifest = Ecosystem::ALL.into_iter().any(counts) && !self.is_sample(&folder.path);
+        folder.has(".git") || folder.has(manifests::CONFIG) || has_manifest
+    }
+
+    fn is_sample(&self, path: &Path) -> bool {
+        let names = path.strip_prefix(self.root).unwrap_or(path).iter().filter_map(|name| name.to_str());
+        names.rev().enumerate().any(|(steps_up, name)| SAMPLES.contains(&name) || steps_up > 1 && TESTS.contains(&name))
     }
 }
 

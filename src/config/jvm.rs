@@ -142,7 +142,8 @@ fn within_reactor(module: &Path, above: &mut Above) -> Option<String> {
         }
     }
     let inside = module.strip_prefix(&top).ok()?.to_str().filter(|inside| !inside.is_empty())?;
-    Some(format!(" -f {}{POM} -pl {} -am", way_up(module, &top), quote(inside)))
+    // Without the property, `-Dtest=NAME` fails in the first of those modules, which has no such test.
+    Some(format!(" -f {}{POM} -pl {} -am -Dsurefire.failIfNoSpecifiedTests=false", way_up(module, &top), quote(inside)))
 }
 
 /// `./`, or a `../` for each step from `folder` to one above it.

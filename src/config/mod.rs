@@ -8,6 +8,7 @@ mod file;
 mod folder;
 mod format;
 mod grants;
+mod harmless;
 mod includes;
 mod jvm;
 mod layer;
@@ -18,6 +19,7 @@ mod projects;
 mod risk;
 mod route;
 mod server;
+mod shell_line;
 mod stand_alone;
 mod targets;
 

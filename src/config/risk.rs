@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use better_mcp_actors::shell::keywords::{has_destructive_command, has_whole_word, is_destructive};
 
+use super::harmless;
 use super::targets::{Target, Written};
 
 /// Programs that run the scripts of `package.json` by name.
@@ -69,8 +70,8 @@ pub fn risky(written: &Written) -> BTreeSet<(Runner, String)> {
 
 impl<'a> Recipe<'a> {
     fn new(runner: Runner, name: &'a str, body: &str, filled: &str) -> Self {
-        let joined = |lines: &str| lines.replace("\\\r\n", " ").replace("\\\n", " ");
-        Self { runner, name, body: joined(body), filled: joined(filled) }
+        let [body, filled] = [body, filled].map(|text| harmless::acting_part(text, runner != Runner::Node));
+        Self { runner, name, body, filled }
     }
 
     fn is_risky_itself(&self) -> bool {
@@ -79,10 +80,9 @@ impl<'a> Recipe<'a> {
             true => (String::new(), self.body.split_once(['\n', ';']).unwrap_or_default().1),
             false => (with_humps_apart(self.name), &*self.body),
         };
-        // An optimised build is no release.
-        let text = format!("{name}\n{body}").replace("--release", "").replace("/release", "");
-        is_destructive(&text)
-            || has_whole_word(&text, &OUTWARD_WORDS)
+        let sounds_risky = |text: &str| is_destructive(text) || has_whole_word(text, &OUTWARD_WORDS);
+        sounds_risky(&name)
+            || sounds_risky(body) && sounds_risky(&harmless::without_phrases(body))
             || has_whole_word(&name, &RISKY_NAMES)
             // Single words do not count in variables, which hold such values as `PROFILE = release`.
             || has_destructive_command(&self.filled)
@@ -93,7 +93,6 @@ impl<'a> Recipe<'a> {
         let mut calls = Vec::new();
         for (number, line) in self.filled.lines().enumerate() {
             let lists_prerequisites = number == 0 && self.runner != Runner::Node;
-            let line = line.split_once('#').filter(|_| lists_prerequisites).map_or(line, |(code, _comment)| code);
             for command in line.split([';', '&', '|']) {
                 let mut runner = lists_prerequisites.then_some(self.runner);
                 for word in command.split(|c: char| c.is_whitespace() || "\"'`(){}".contains(c)) {

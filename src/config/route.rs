@@ -3,29 +3,9 @@
 use better_mcp_actors::shell::arguments::{Route, TaskRunner};
 
 use super::risk::Runner;
+use super::shell_line::{self, last_command, precedes_program};
 use super::targets::Written;
 
-/// Words that come before the program that does the work.
-const LAUNCHERS: [&str; 18] = [
-    "env",
-    "time",
-    "nice",
-    "exec",
-    "sh",
-    "bash",
-    "npx",
-    "bunx",
-    "corepack",
-    "cross-env",
-    "dotenv",
-    "uv",
-    "uvx",
-    "poetry",
-    "run",
-    "python",
-    "python3",
-    "bundle",
-];
 const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
 /// Programs that work on all the paths that they are given.
 const PATH_TAKERS: [&str; 16] = [
@@ -46,6 +26,9 @@ const PATH_TAKERS: [&str; 16] = [
     "biome",
     "oxlint",
 ];
+const SUBCOMMANDS: [&str; 6] = ["check", "format", "fmt", "lint", "ci", "run"];
+/// Their options after which a word is surely a path. After any other it may be the option's value.
+const SWITCHES: [&str; 7] = ["--fix", "--write", "-w", "--check", "--cache", "--quiet", "--strict"];
 const WHOLE_PROJECT: [&str; 3] = [".", "./", "./..."];
 /// Scripts may call each other in a circle.
 const MAX_SCRIPTS: usize = 8;
@@ -59,8 +42,10 @@ fn follow(line: &str, written: &Written, scripts_left: usize) -> Route {
     let last_command = last_command(line.trim_end());
     let words = shlex::split(last_command).unwrap_or_default();
     let words: Vec<_> = words.iter().map(String::as_str).collect();
-    let mut rest = &words[..];
-    while let [word, after @ ..] = rest {
+    for (index, word) in words.iter().enumerate() {
+        let after = &words[index + 1..];
+        // As the file is in `dotenv -e .env -- turbo run test`.
+        let may_be_value = words[..index].last().is_some_and(|before| before.starts_with('-') && *before != "--");
         let program = word.rsplit('/').next().unwrap_or_default();
         if PACKAGE_MANAGERS.contains(&program) {
             if let Some(mut route) = through_script(program, after, written, scripts_left) {
@@ -68,30 +53,19 @@ fn follow(line: &str, written: &Written, scripts_left: usize) -> Route {
                 return route;
             }
         } else if PATH_TAKERS.contains(&program) {
-            return Route { runners: Vec::new(), line_for_paths: without_default_path(line.trim_end(), last_command) };
-        } else if !LAUNCHERS.contains(&program) && !word.starts_with('-') && !word.contains('=') {
-            return Route { runners: Vec::from_iter(task_runner(program, after, written)), line_for_paths: None };
+            // `uv run --with ruff ruff check`.
+            if may_be_value && after.iter().any(|later| PATH_TAKERS.contains(later)) {
+                continue;
+            }
+            let line_for_paths = without_default_paths(line.trim_end(), program, index + 1);
+            return Route { runners: Vec::new(), line_for_paths };
+        } else if let Some(runner) = task_runner(program, after, written) {
+            return Route { runners: vec![runner], line_for_paths: None };
+        } else if !precedes_program(word) && !may_be_value {
+            break;
         }
-        rest = after;
     }
     Route::default()
-}
-
-/// What follows the last operator outside quotes.
-fn last_command(line: &str) -> &str {
-    let (mut start, mut quote, mut before) = (0, None, ' ');
-    for (at, c) in line.char_indices() {
-        match (c, quote) {
-            _ if before == '\\' && quote != Some('\'') => {}
-            ('"' | '\'', None) => quote = Some(c),
-            (_, Some(open)) if c == open => quote = None,
-            ('&', None) if before == '>' => {}
-            (';' | '&' | '|' | '\n', None) => start = at + 1,
-            _ => {}
-        }
-        before = c;
-    }
-    &line[start..]
 }
 
 /// `None` unless the words after a package manager run a script of this project.
@@ -116,10 +90,23 @@ fn through_script(manager: &str, words: &[&str], written: &Written, scripts_left
     Some(Route { line_for_paths: direct.map(|line| format!("{manager} {launcher} {line}")), ..route })
 }
 
-fn without_default_path(line: &str, last_command: &str) -> Option<String> {
-    let mut words: Vec<_> = last_command.split(' ').collect();
-    words.remove(words.iter().rposition(|word| WHOLE_PROJECT.contains(word))?);
-    Some(format!("{}{}", line.strip_suffix(last_command)?, words.join(" ")))
+/// The line less the paths that its last command has from word `first` on. `None` if there are none.
+fn without_default_paths(line: &str, program: &str, first: usize) -> Option<String> {
+    let last_command = last_command(line);
+    let words = shell_line::words(last_command);
+    let whole_project = words.iter().rposition(|word| WHOLE_PROJECT.contains(word));
+    let is_path = |index: usize| {
+        let (before, word) = (words[index - 1], words[index]);
+        let may_be_value = before.starts_with('-') && !before.contains('=') && !SWITCHES.contains(&before);
+        let is_plain = !word.starts_with('-') && !word.contains(['$', '`', '<', '>']) && !before.ends_with(['<', '>']);
+        // `go run` and `go tool` are followed by any program and its subcommands.
+        let is_subcommand = if program == "go" { !word.ends_with("/...") } else { SUBCOMMANDS.contains(&word) };
+        Some(index) == whole_project || is_plain && !may_be_value && !is_subcommand
+    };
+    let kept: Vec<_> =
+        (0..words.len()).filter(|index| *index < first || !is_path(*index)).map(|at| words[at]).collect();
+    let start = line.strip_suffix(last_command.trim_start())?;
+    (kept.len() < words.len()).then(|| format!("{start}{}", kept.join(" ")))
 }
 
 /// `None` too for a line that names no task, such as a bare `make`: its author leaves that to the arguments.

@@ -1,5 +1,7 @@
 //! What a call's `args` may be. They narrow a command, and never start another.
 
+use std::path::Path;
+
 use crate::error::clip;
 use crate::settings::Command;
 use crate::{Error, Result};
@@ -9,7 +11,7 @@ use crate::{Error, Result};
 pub struct Route {
     /// The programs that read them, in turn.
     pub runners: Vec<TaskRunner>,
-    /// The line without its default path, such as `.`, for when they name paths.
+    /// The line without its default paths, such as `.`, for when they name paths.
     pub line_for_paths: Option<String>,
 }
 
@@ -57,29 +59,35 @@ const MAVEN: Options = Options {
     with_value: "-D -P -T -pl -rf --activate-profiles --define --projects --resume-from --threads",
 };
 
-/// Options of Go's tools, mypy and linters whose value is the next word, which therefore is no path to work on.
-const OPTIONS_BEFORE_A_VALUE: &str = "bench benchtime count covermode coverpkg coverprofile cpu cpuprofile fuzz fuzztime \
-    gcflags ldflags list memprofile mod o p parallel run shuffle skip tags timeout vet -cache-dir -config -config-file \
-    -disable-error-code -enable-error-code -exclude -ext -extend-select -follow-imports -format -ignore -ignore-path \
-    -line-length -max-warnings -output-format -platform -python-version -rule -select -target-version";
+/// Options of task runners such as turbo that choose packages or say how to run, and have a value in the next word.
+const LIST_OPTIONS: &str = "-F --concurrency --exclude --filter --output-logs --projects";
 
-/// The line that `args` may follow.
-pub fn line_for<'a>(name: &str, command: &'a Command, args: &[String]) -> Result<&'a str> {
+/// Options of Go's tools, mypy and linters whose value may look like a path to work on.
+const OPTIONS_BEFORE_A_VALUE: &str = "bench benchtime c cache-dir cache-location config config-file cov coverpkg \
+    coverprofile cpuprofile deselect exclude ext fuzz gcflags ignore ignore-path k ldflags list m memprofile o p \
+    python-version rule run skip tags timeout";
+
+/// The line that `args` may follow in the folder `root`.
+pub fn line_for<'a>(name: &str, command: &'a Command, args: &[String], root: &Path) -> Result<&'a str> {
     let mut passed: Vec<_> = args.iter().map(String::as_str).collect();
     for runner in &command.route.runners {
         passed = runner.pass(passed).map_err(|Refusal { argument, rule }| {
             Error::denied(format!("`{}` could make `{name}` start something else", clip(argument, 100))).hint(rule)
         })?;
     }
-    Ok(command.route.line_for_paths.as_ref().filter(|_| names_a_path(args)).unwrap_or(&command.run))
+    Ok(command.route.line_for_paths.as_ref().filter(|_| names_a_path(args, root)).unwrap_or(&command.run))
 }
 
-fn names_a_path(args: &[String]) -> bool {
-    let is_value = |index: usize| {
-        let option = args[..index].last().and_then(|before| before.strip_prefix('-'));
-        option.is_some_and(|option| is_listed(OPTIONS_BEFORE_A_VALUE, option))
+fn names_a_path(args: &[String], root: &Path) -> bool {
+    let is_path = |(index, arg): (usize, &String)| {
+        let option = args[..index].last().filter(|before| before.starts_with('-') && !before.contains('='));
+        let is_value = option.is_some_and(|option| {
+            let looks_like_path = arg.contains(['.', '/', '*']) || root.join(arg).exists();
+            !looks_like_path || is_listed(OPTIONS_BEFORE_A_VALUE, option.trim_start_matches('-'))
+        });
+        !arg.starts_with('-') && !is_value
     };
-    args.iter().enumerate().any(|(index, arg)| !arg.starts_with('-') && !is_value(index))
+    args.iter().enumerate().any(is_path)
 }
 
 struct Refusal<'a> {
@@ -101,10 +109,7 @@ impl TaskRunner {
             Self::Gradle => GRADLE.first_other(&args),
             Self::Maven => MAVEN.first_other(&args),
             Self::Npm => before_separator.iter().copied().find(|arg| arg.starts_with('-')),
-            Self::List { passes_on } => {
-                let names_task = |arg: &&str| !arg.starts_with("--") || arg.starts_with("--target");
-                if *passes_on { before_separator } else { &args }.iter().copied().find(names_task)
-            }
+            Self::List { passes_on } => first_task(if *passes_on { before_separator } else { &args }),
         };
         if let Some(argument) = refused {
             return Err(Refusal { argument, rule: self.rule() });
@@ -152,6 +157,17 @@ impl Options {
         };
         is_listed(self.switches, word) || self.with_value.split_whitespace().any(starts_word)
     }
+}
+
+fn first_task<'a>(args: &[&'a str]) -> Option<&'a str> {
+    let mut args = args.iter().copied().peekable();
+    while let Some(arg) = args.next() {
+        let took_value = is_listed(LIST_OPTIONS, arg) && args.next_if(|value| !value.starts_with('-')).is_some();
+        if !took_value && (!arg.starts_with("--") || arg.starts_with("--target")) {
+            return Some(arg);
+        }
+    }
+    None
 }
 
 fn refused_by_make<'a>(args: &[&'a str], risky_targets: &[String]) -> Option<&'a str> {

@@ -6,11 +6,13 @@ const KEYWORDS: [&str; 13] = [
 ];
 
 /// Commands that lose work or data, or change a live system. Each is words in their order, with `|` between choices.
-const COMMANDS: [&str; 17] = [
+const COMMANDS: [&str; 19] = [
     "git clean|restore|push",
     "git reset --hard",
     "git checkout|switch --|.|-f|--force|--discard-changes",
     "git stash clear",
+    "git branch -D",
+    "vercel --prod",
     "docker|podman|docker-compose|podman-compose down -v|--volumes",
     "docker|podman volume rm|prune",
     "docker|podman system prune",

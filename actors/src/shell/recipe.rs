@@ -47,8 +47,9 @@ impl Recipe {
             return Err(Error::denied(format!("The command `{name}` takes no `args`"))
                 .hint(format!("The user can allow them with tools.shell.commands.{name}.args in the config.")));
         }
-        let run = arguments::line_for(name, command, args)?.to_owned();
-        Self::new(Some(name), Command { run, ..command.clone() }, args, call)
+        let run = arguments::line_for(name, command, args, &call.project.root)
+            .map_err(|refusal| with_namesake(refusal, name, args, call))?;
+        Self::new(Some(name), Command { run: run.into(), ..command.clone() }, args, call)
     }
 
     pub fn raw(line: &str, args: &[String], call: &Call) -> Result<Self> {
@@ -183,11 +184,26 @@ fn digest(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// Adds another tool's command of the same name that would take the call, such as `go:test` beside a Makefile's `test`.
+fn with_namesake(refusal: Error, name: &str, args: &[String], call: &Call) -> Error {
+    let namesake = call.project.shell.commands.iter().find(|(other, command)| {
+        other.split_once(':').is_some_and(|(_, plain)| plain == name)
+            && (command.args || args.is_empty())
+            && arguments::line_for(other, command, args, &call.project.root).is_ok()
+    });
+    match namesake {
+        Some((other, _)) => refusal.hint(format!("`{other}` would take this call.")),
+        None => refusal,
+    }
+}
+
 fn unknown(name: &str, call: &Call) -> Error {
     let shell = &call.project.shell;
     if shell.withheld.iter().any(|withheld| withheld == name) {
-        return Error::denied(format!("The detected command `{name}` is left out, since it may be hard to take back"))
-            .hint("The user can allow it by naming it under tools.shell.commands in the config.");
+        let refusal =
+            Error::denied(format!("The detected command `{name}` is left out, since it may be hard to take back"))
+                .hint("The user can allow it by naming it under tools.shell.commands in the config.");
+        return with_namesake(refusal, name, &[], call);
     }
     let names: Vec<&str> = shell.commands.keys().map(String::as_str).collect();
     let known = if names.is_empty() { "none".into() } else { names.join(", ") };

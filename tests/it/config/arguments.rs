@@ -84,13 +84,15 @@ fn gradle_and_maven_get_options_and_no_tasks() {
 fn arguments_are_followed_through_scripts() {
     let scripts = json!({"scripts": {
         "test": "true && CI=1 make test", "test:all": "npm run test:unit", "test:unit": "echo unit",
-        "build": "turbo run build", "check": "npm run check",
+        "build": "turbo run build", "lint": "dotenv -e .env -- turbo run lint", "check": "npm run check",
     }});
     let sandbox = with_files(&[("package.json", &scripts.to_string()), ("Makefile", MAKEFILE)]);
     let mut agent = agent_with_echoing(&sandbox, &["turbo"]);
     assert_refused(&mut agent, "test", &[&["ship"]]);
     assert_refused(&mut agent, "test:all", &[&["--prefix=other"], &["--script-shell", "./other.sh"]]);
-    assert_refused(&mut agent, "build", &[&["deploy"]]);
+    assert_refused(&mut agent, "build", &[&["deploy"], &["--filter", "a", "deploy"]]);
+    assert_refused(&mut agent, "lint", &[&["deploy"]]);
+    assert_eq!(printed(&mut agent, "app", "build", &["--filter", "a"]), "turbo run build --filter a");
     assert_eq!(printed(&mut agent, "app", "test:all", &["a", "--", "--watch"]), "unit a --watch");
     assert_eq!(printed(&mut agent, "app", "test:unit", &["--prefix=x"]), "unit --prefix=x");
     assert_eq!(printed(&mut agent, "app", "build", &["--filter=a", "--", "b"]), "turbo run build --filter=a -- b");
@@ -112,6 +114,7 @@ fn named_paths_replace_the_default() {
             ("py", "check", &["src"], "uv run mypy src"),
             ("go", "test", &["-run", "TestA", "-v"], "go test ./... -run TestA -v"),
             ("go", "test", &["-v", "./store"], "go test -v ./store"),
+            ("go", "test", &["--run", "TestA/b", "-fullpath", "-C", "x"], "go test ./... --run TestA/b -fullpath -C x"),
             ("go", "fmt", &["a.go"], "go fmt a.go"),
         ] {
             assert_eq!(printed(&mut agent, project, command, args), line);
@@ -121,8 +124,8 @@ fn named_paths_replace_the_default() {
 
 #[test]
 fn named_paths_replace_a_scripts_default() {
-    let scripts =
-        json!({"scripts": {"lint": "eslint . --fix", "format": "prettier --write .", "format:all": "./all.sh"}});
+    let scripts = json!({"scripts": {"lint": "eslint . --fix", "format": "prettier --write .", "format:all": "./all.sh",
+        "lint:some": "eslint --fix src 'a b/*.js' --parser own"}});
     let sandbox = with_files(&[("package.json", &scripts.to_string())]);
     for program in ["eslint", "prettier"] {
         add_echoing_program(&sandbox, &format!("node_modules/.bin/{program}"));
@@ -130,6 +133,34 @@ fn named_paths_replace_a_scripts_default() {
     let mut client = sandbox.client();
     assert_eq!(printed(&mut client, "app", "lint", &["--quiet"]), "eslint . --fix --quiet");
     assert_eq!(printed(&mut client, "app", "lint", &["a.js"]), "eslint --fix a.js");
+    assert_eq!(printed(&mut client, "app", "lint", &["-f", "json"]), "eslint . --fix -f json");
+    assert_eq!(printed(&mut client, "app", "lint", &["--quiet", "node_modules"]), "eslint --fix --quiet node_modules");
+    assert_eq!(printed(&mut client, "app", "lint:some", &["a.js"]), "eslint --fix --parser own a.js");
     assert_eq!(printed(&mut client, "app", "fmt", &["a.js"]), "prettier --write a.js");
     assert_contains(&client.err("shell_run", json!({"command": "format:all", "args": ["a.js"]})), "takes no `args`");
+}
+
+#[test]
+fn a_refusal_names_the_namesake_that_would_do() {
+    let sandbox = with_files(&[("Makefile", "test:\nbuild:\n\tgit push\n"), ("go.mod", "")]);
+    let mut client = sandbox.client();
+    assert_contains(&client.err("shell_run", json!({"command": "test", "args": ["-run", "A"]})), "`go:test` would");
+    assert_contains(&client.err("shell_run", json!({"command": "build"})), "`go:build` would");
+}
+
+#[test]
+fn only_paths_leave_a_line() {
+    let lines = [
+        ("uv run --with ruff ruff --config own check src tests", "uv run --with ruff ruff --config own check a"),
+        ("go tool golangci-lint run ./pkg/... ./cmd/...", "go tool golangci-lint run a"),
+        ("go test -coverpkg ./... -v ./...", "go test -coverpkg ./... -v a"),
+        ("uv run pytest -m 'not slow' --cov src tests 2>&1", "uv run pytest -m not slow --cov src a"),
+    ];
+    let sandbox = with_files(&[]);
+    let mut agent = agent_with_echoing(&sandbox, &["uv", "go"]);
+    for (line, narrowed) in lines {
+        let config = json!({"tools": {"shell": {"commands": {"lint": {"run": line, "args": true}}}}});
+        sandbox.write("better-mcp.json", config.to_string());
+        assert_eq!(printed(&mut agent, "app", "lint", &["a"]), narrowed);
+    }
 }

@@ -130,7 +130,7 @@ fn a_command_that_leads_to_a_risky_one_is_withheld_too() {
     let scripts = json!({"scripts": {
         "deploy": "x", "ship": "npm run deploy", "friday": "tsc && pnpm ship", "weekly": "yarn run 'friday'",
         "site:up": "git push", "site": "run-s site:*", "both": "concurrently \"npm:weekly\"", "cross": "make -s up",
-        "build": "find dist -delete", "bundle": "vite build; npm run ping; echo ship", "ping": "npm run pong",
+        "build": "rsync --delete dist www:", "bundle": "vite build; npm run ping; echo ship", "ping": "npm run pong",
         "pong": "npm run ping",
     }});
     let makefile = "up: out/sent\nout/sent:\n\tgit push\nall: docs \\\n  up\nagain:\n\t@$(MAKE) all\n\

@@ -184,3 +184,12 @@ fn a_missing_command_is_looked_for_in_the_projects_around() {
     assert!(message.ends_with(r#"Project `top` has it: pass project="top"."#), "{message}");
     assert_contains(&web.err("shell_run", json!({"command": "where", "project": "top"})), "Project `api` has it");
 }
+
+#[test]
+fn the_input_of_tests_is_no_project() {
+    let files = ["testdata/a", "src/fixtures/b", "third_party/c", "test/packages/d", "tests/e2e", "examples/e"];
+    let files = files.map(|folder| format!("{folder}/package.json"));
+    let mut files = Vec::from(files.each_ref().map(|file| (file.as_str(), "{}")));
+    files.push(("testdata/meant/better-mcp.json", "{}"));
+    check(&files, &["app", "e", "meant", "e2e"]);
+}

@@ -48,7 +48,8 @@ fn a_maven_module_is_built_from_the_top_pom() {
     assert_eq!(info(&mut agent)["stack"], json!(["java", "maven"]));
     assert_eq!(info(&mut agent)["description"], "Sells & ships");
     assert_eq!(printed(&mut agent, "shop", "build", &[]), "mvnw -B package");
-    assert_eq!(printed(&mut agent, "shop-api", "test", &[]), "mvnw -B -f ../../pom.xml -pl services/api -am test");
+    let within_reactor = "mvnw -B -f ../../pom.xml -pl services/api -am -Dsurefire.failIfNoSpecifiedTests=false test";
+    assert_eq!(printed(&mut agent, "shop-api", "test", &[]), within_reactor);
 }
 
 #[test]

@@ -70,3 +70,19 @@ fn what_destroys_data_or_work_is_withheld() {
     let withheld = "clean db-wipe destroy down infra purge resetDb undo";
     assert_split(&mut with_files(&[("Makefile", makefile)]).client(), "plan stop sweep", withheld);
 }
+
+#[test]
+fn comments_messages_and_file_names_withhold_nothing() {
+    let makefile = "help:\n\t@echo \"make deploy; git push\" >&2\n\
+                    clean: ## Delete caches\n\tfind . -name '*.pyc' -delete\n\
+                    test:\n\t@printf \"$(BOLD)testing$(RESET)\"\n\t@# it's after a reset\n\tuv run pytest tests/migrate\n\
+                    build:\n\tCGO_ENABLED=0 $(GO) build ./cmd/migrate || echo no release\n\
+                    native:\n\tcmake -DCMAKE_BUILD_TYPE=Release . && dotnet build -c Release && strip target/release/a\n\
+                    dev:\n\treact-native start --reset-cache\n\
+                    all: mypy ship\nship:\n\t./scripts/release.sh\n\
+                    empty:\n\techo 'DROP TABLE a' | psql\nafter:\n\techo \"it's #1\" && ./deploy.sh\n\
+                    inside:\n\techo $$(./deploy.sh)\neach:\n\tfind . -exec ./deploy.sh {} +\n\
+                    later:\n\ttrue; \\\n\t# why \\\n\t./deploy.sh\nlive:\n\tvercel --prod\n";
+    let (offered, withheld) = ("build clean dev help native test", "after all each empty inside later live ship");
+    assert_split(&mut with_files(&[("Makefile", makefile)]).client(), offered, withheld);
+}
