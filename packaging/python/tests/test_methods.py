@@ -54,7 +54,9 @@ async def test_files(connect):
 
 
 async def test_an_image_comes_with_its_bytes(connect):
-    image = base64.b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==")
+    image = base64.b64decode(
+        "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+    )
     Path("dot.png").write_bytes(image)
     client = connect()
     assert base64.b64decode((await client.fs_read("dot.png")).base64) == image

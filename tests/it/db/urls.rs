@@ -104,7 +104,7 @@ fn the_urls_schema_goes_before_the_roles_own_path() {
 fn the_url_in_a_local_env_file_wins() {
     let sandbox = Sandbox::new();
     for name in ["shared", "local"] {
-        let database = Connection::open(sandbox.path(&format!("{name}.db"))).unwrap();
+        let database = Connection::open(sandbox.path(format!("{name}.db"))).unwrap();
         database.execute_batch(&format!("CREATE TABLE t AS SELECT '{name}' v")).unwrap();
     }
     let (query, rows) = (json!({"sql": "SELECT v FROM t"}), |name| json!([{"v": name}]));
