@@ -165,3 +165,16 @@ fn a_respelt_name_is_listed_and_searched_once() {
         assert_eq!(client.ok("fs_find", json!({"pattern": "*"}))["files"], json!(expected));
     }
 }
+
+#[test]
+fn an_undo_names_the_file_that_has_taken_the_name() {
+    let disk = Disk::with_commit(&[("Old.ts", "one\n"), ("Moved.ts", "one\n")]);
+    let mut ann = disk.sandbox.agent("ann");
+    let deleted = ann.ok("fs_delete", json!({"path": "Old.ts"}));
+    let moved = ann.ok("fs_move", json!({"from": "Moved.ts", "to": "else.ts"}));
+    for (change, path) in [(deleted, "old.ts"), (moved, "moved.ts")] {
+        ann.ok("fs_write", writing(path, "new\n"));
+        assert_contains(&ann.err("fs_undo", undoing(&change)), &format!("created again since, as `{path}`"));
+        assert_eq!(disk.sandbox.read(path), "new\n");
+    }
+}

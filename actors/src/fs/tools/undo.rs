@@ -16,7 +16,7 @@ use crate::fs::{Access, Door, FsActor, Place};
 use crate::reply::fit_items;
 use crate::tool::{Effect, Gate, Plan, Tool};
 use crate::work::Work;
-use crate::{Call, Error, Result};
+use crate::{Call, Error, Result, spelling};
 
 const LISTED_CHANGES: u32 = 20;
 /// Room for the keys around the list.
@@ -210,10 +210,26 @@ fn reverse(access: &Access, change: &Change) -> Result<Draft> {
         reverse_step(access, &mut draft, &place, step)?;
     }
     remove_emptied(&mut draft, made_folders)?;
+    check_names_are_free(door, &draft)?;
     if draft.steps.is_empty() {
         return Err(Error::conflict("Nothing of it is left to take back, or only folders that hold other files."));
     }
     Ok(draft)
+}
+
+/// Where the disk ignores case, a file that comes back would replace one that was made since under another spelling.
+fn check_names_are_free(door: &Door, draft: &Draft) -> Result<()> {
+    let changed: HashSet<_> = draft.steps.iter().map(|step| &step.path).collect();
+    let returning = draft.steps.iter().filter(|step| step.before.is_none() && !step.is_of_folder());
+    for step in returning.filter(|step| step.path.symlink_metadata().is_ok()) {
+        let holder = spelling::corrected(&step.path, &door.project.checkout);
+        if !changed.contains(&holder) {
+            let (name, holder) = (door.show(&step.path), door.show(&holder));
+            return Err(Error::conflict(format!("`{name}` has been created again since, as `{holder}`"))
+                .hint("Nothing was changed. Move or delete that file first."));
+        }
+    }
+    Ok(())
 }
 
 /// The journal's paths had no links in them, so one that has come in since leads somewhere else.
