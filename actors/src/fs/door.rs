@@ -149,7 +149,9 @@ impl Door {
 
     fn is_secret_given(&self, path: &Path, commits: &mut Commits) -> bool {
         secrets::files::holds_login(&self.project, path)
-            || (self.is_named_secret(path) && !commits.hold(path) && !secrets::files::is_certificate(path))
+            || (self.is_named_secret(path)
+                && !commits.hold(path)
+                && !secrets::files::only_looks_like_key(&self.workspace, &self.project, path))
     }
 
     /// By `tools.fs.secrets`, which may name the file or a link to it. No system call.

@@ -10,6 +10,7 @@ use super::records::{Noun, Project};
 use super::store::Store;
 use super::window::Window;
 use crate::git::dirs::GitDirs;
+use crate::secrets::{Hidden, Secrets};
 use crate::settings::Toolset;
 use crate::{Call, Error, Result};
 
@@ -29,6 +30,16 @@ pub struct Scope {
 impl Scope {
     pub fn stands_alone(&self) -> bool {
         self.call.workspace.alone == Some(Toolset::Memory)
+    }
+
+    /// Gives a field new text, if any was sent. The caller saw the field masked, so its secrets are put back.
+    pub fn revise(&self, name: &str, field: &mut String, sent: Option<String>) -> Result<()> {
+        let Some(sent) = sent else { return Ok(()) };
+        let known = self.call.server.vault().known();
+        let hidden = Hidden::new(field.as_bytes(), &Secrets::default(), &known.everywhere);
+        let restored = hidden.restore(sent.into_bytes(), name)?;
+        *field = String::from_utf8_lossy(&restored).into_owned();
+        Ok(())
     }
 
     /// The id of the project to read: the one named, else the bound one.

@@ -14,16 +14,24 @@ use crate::project::variables::{EnvEntry, entries};
 
 /// A line of a key or of a value that spans lines is masked by itself from this length on.
 const TELLING_LINE_BYTES: usize = 16;
+/// What stands between a name and its value, as shells, YAML, JSON, Node, Python and Ruby print them.
+const JOINTS: [&str; 11] = ["=", "=\"", "='", ": ", ": \"", ": '", "\":\"", "\": \"", "': '", "\"=>\"", "\" => \""];
 
-/// The texts to mask for the secrets that were found.
+/// The secrets that were found so far.
 #[derive(Default)]
-pub struct Found(pub BTreeSet<Pattern>);
+pub struct Found {
+    /// The texts to mask.
+    pub patterns: BTreeSet<Pattern>,
+    /// The values of ordinary settings. A password that is also the user's or the app's name is all over the output.
+    ordinary: BTreeSet<String>,
+}
 
 impl Found {
-    pub fn in_file(path: &Path, text: &str) -> Self {
+    /// The texts to mask for the secrets in a file.
+    pub fn in_file(path: &Path, text: &str) -> BTreeSet<Pattern> {
         let mut found = Self::default();
         if text.contains('\0') {
-            return found;
+            return found.patterns;
         }
         let parse = || jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).ok();
         match text.trim_start().starts_with('{').then(parse).flatten() {
@@ -36,13 +44,13 @@ impl Found {
             }
             None => found.add_lines(text),
         }
-        found
+        found.patterns
     }
 
     /// A variable counts only where its name or shape says so, since many hold random ids.
     pub fn add_variable(&mut self, name: &str, value: &str) {
         if judge::is_secret(Name::of(name), value) {
-            self.add_after(&format!("{name}="), value, "");
+            self.add_named(name, value);
         }
         self.add_logins(name, value);
     }
@@ -51,16 +59,34 @@ impl Found {
     pub fn add_value(&mut self, value: &str) {
         let lines =
             value.lines().map(str::trim).filter(|line| line.len() >= TELLING_LINE_BYTES && !line.starts_with("-----"));
-        let forms = lines.chain([value]).filter(|form| judge::is_distinctive(form));
-        self.0.extend(forms.map(|form| Pattern::framed("", form, "")));
+        // A quote or a backslash is escaped where the value stands in JSON.
+        let quoted = Value::from(value).to_string();
+        for form in lines.chain([value, &quoted[1..quoted.len() - 1]]) {
+            if self.stands_out(form) {
+                self.patterns.insert(Pattern::framed("", form, ""));
+            }
+        }
     }
 
-    /// A secret that is too plain to mask by itself is still masked beside what names it.
+    /// Whether a secret can be masked with no name beside it.
+    fn stands_out(&self, value: &str) -> bool {
+        judge::is_distinctive(value) && !self.ordinary.contains(value)
+    }
+
+    /// A secret that is too plain to mask by itself is still masked between `before` and `after`.
     fn add_after(&mut self, before: &str, value: &str, after: &str) {
-        if judge::is_distinctive(value) {
+        if self.stands_out(value) {
             self.add_value(value);
         } else if !value.is_empty() {
-            self.0.insert(Pattern::framed(before, value, after));
+            self.patterns.insert(Pattern::framed(before, value, after));
+        }
+    }
+
+    fn add_named(&mut self, name: &str, value: &str) {
+        if self.stands_out(value) {
+            self.add_value(value);
+        } else {
+            JOINTS.iter().for_each(|joint| self.add_after(&format!("{name}{joint}"), value, ""));
         }
     }
 
@@ -77,28 +103,34 @@ impl Found {
     }
 
     fn add_lines(&mut self, text: &str) {
-        // A program prints a variable without its quotes and escapes.
-        for EnvEntry { key, value, .. } in entries(text) {
-            self.add_setting(key, &format!("{key}="), &value);
+        let variables = entries(text);
+        let ordinary = variables.iter().filter(|entry| is_ordinary(entry.key, &entry.value));
+        self.ordinary.extend(ordinary.map(|entry| entry.value.clone()));
+        // Each value is taken twice: as a program prints it, without quotes and escapes, and as the file spells it.
+        for EnvEntry { key, value, .. } in &variables {
+            self.add_setting(key, None, value);
         }
         let mut is_public = false;
         for line in text.split(['\n', '\r']).map(str::trim) {
             if let Some(label) = line.strip_prefix("-----") {
                 is_public = label.starts_with("BEGIN ") && is_public_block(label);
             } else if let Some((name, before, value)) = setting(line) {
-                self.add_setting(name, before, value);
+                // As in `# Make a secret: openssl rand -hex 32`.
+                let is_prose = line.starts_with('#') && !before.contains('=');
+                if !is_prose || judge::is_unmistakable(value) {
+                    self.add_setting(name, Some(before), value);
+                }
             } else if !is_public {
                 self.add_free_line(line);
             }
         }
     }
 
-    /// In a secret file, what looks random is secret too, unless its name says what else it is.
-    fn add_setting(&mut self, name: &str, before: &str, value: &str) {
-        let kind = Name::of(name);
-        let is_random = kind == Name::Unclear && judge::looks_random(value) && !judge::is_path(value);
-        if judge::is_secret(kind, value) || (is_random && !value.contains("://") && !value.contains('@')) {
-            self.add_after(before, value, "");
+    /// `before` is the line up to the value.
+    fn add_setting(&mut self, name: &str, before: Option<&str>, value: &str) {
+        if judge::is_secret(Name::in_secret_file(name), value) {
+            self.add_named(name, value);
+            before.inspect(|before| self.add_after(before, value, ""));
         }
         self.add_logins(name, value);
         // Whoever has the address of a web hook can use it.
@@ -113,7 +145,9 @@ impl Found {
         let words: Vec<_> = line.split_whitespace().collect();
         match words[..] {
             [word] if word.contains("://") => self.add_logins("", word),
-            [word] if judge::looks_random(word) || (word.len() >= 60 && !word.starts_with('#')) => self.add_value(word),
+            [word] if (judge::looks_random(word) && !judge::is_cloud_id(word)) || is_line_of_key(word) => {
+                self.add_value(word)
+            }
             _ if line.starts_with('#') => {}
             _ => words
                 .windows(2)
@@ -122,33 +156,40 @@ impl Found {
         }
     }
 
-    /// The passwords and tokens inside a URL or a connection string.
-    /// No URL parser finds them: a password with a raw `@` or `#` is wrong there, and still a secret.
+    /// The passwords and tokens inside a URL, a connection string or a header.
     pub fn add_logins(&mut self, name: &str, text: &str) {
         let is_bare_dsn =
             text.contains("@tcp(") || (name.to_ascii_uppercase().contains("DSN") && !text.contains("://"));
         for address in text.split("://").skip(usize::from(!is_bare_dsn)) {
             let address = address.split_whitespace().next().unwrap_or_default();
-            for (at, _) in address.match_indices('@').take(8) {
-                match address[..at].split_once(':') {
-                    Some((user, password)) if !user.contains('/') && !is_port_and_path(password) => {
-                        // In `token:x-oauth-basic@`, the user is the secret.
-                        [user].into_iter().filter(|user| user.len() >= 32).for_each(|token| self.add_value(token));
-                        self.add_password(":", password, "@");
-                    }
-                    None if at >= TELLING_LINE_BYTES && !address[..at].contains('/') => {
-                        self.add_password("", &address[..at], "@")
-                    }
-                    _ => {}
-                }
-            }
+            // No URL parser will do: a password with a raw `@` or `#` is wrong there, and still a secret.
+            address.match_indices('@').take(8).for_each(|(at, _)| self.add_login(&address[..at]));
         }
-        let parameters = text.split(['?', '&', ';', ' ']).filter(|part| part.len() < text.len());
-        for (key, value) in parameters.filter_map(|parameter| parameter.split_once('=')) {
+        let parts: Vec<_> = text.split(['?', '&', ';', ' ']).collect();
+        for (key, value) in parts.iter().filter_map(|parameter| parameter.split_once('=')) {
             if judge::is_secret(Name::of(key), value) {
                 self.add_password(&format!("{key}="), value, "");
             }
         }
+        for pair in parts.windows(2) {
+            if pair[0].ends_with("Bearer") && judge::looks_random(pair[1]) {
+                self.add_value(pair[1]);
+            }
+        }
+    }
+
+    /// What stands before an `@` in an address, which may be a path too.
+    fn add_login(&mut self, login: &str) {
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        if user.contains('/') || is_port_and_more(password) {
+            return;
+        }
+        // In `token@` and `token:x-oauth-basic@`, the user is the secret.
+        let token_bytes = if password.is_empty() { TELLING_LINE_BYTES } else { 2 * TELLING_LINE_BYTES };
+        if user.len() >= token_bytes && (judge::looks_random(user) || judge::is_secret(Name::Unclear, user)) {
+            self.add_value(user);
+        }
+        self.add_password(":", password, "@");
     }
 
     fn add_password(&mut self, before: &str, password: &str, after: &str) {
@@ -160,8 +201,13 @@ impl Found {
 }
 
 /// As in `http://localhost:4873/@scope`, which has no login.
-fn is_port_and_path(text: &str) -> bool {
-    text.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok())
+fn is_port_and_more(text: &str) -> bool {
+    text.split_once(['/', '?']).is_some_and(|(port, _)| port.parse::<u16>().is_ok())
+}
+
+/// Base64 is wrapped at 64 characters or more, and its `/` and `+` can cut a line into short runs.
+fn is_line_of_key(word: &str) -> bool {
+    word.len() >= 60 && !word.starts_with('#')
 }
 
 /// The name of a line's setting, the line up to its value, and the value: `a=b`, `a = "b"`, `a: b` or `# a=b`.
@@ -191,10 +237,8 @@ pub fn keys_of_env(text: &str) -> String {
 }
 
 fn is_ordinary(key: &str, value: &str) -> bool {
-    let mut found = Found::default();
-    found.add_setting(key, key, value);
     let is_simple = !judge::looks_random(value) && !value.contains(['\n', '@', '?', '=']);
-    found.0.is_empty() && is_simple && Name::of(key) == Name::Ordinary
+    is_simple && Name::of(key) == Name::Ordinary && !judge::is_secret(Name::Ordinary, value)
 }
 
 #[cfg(test)]
@@ -203,7 +247,7 @@ mod tests {
     use crate::secrets::Secrets;
 
     fn masked(name: &str, text: &str) -> String {
-        Secrets::new(Found::in_file(Path::new(name), text).0).mask(text).into_owned()
+        Secrets::new(Found::in_file(Path::new(name), text)).mask(text).into_owned()
     }
 
     #[test]
@@ -244,6 +288,13 @@ mod tests {
                 r#"{"id":"i-0a1b2c3d4e5f6a7","token":{"value":"t0ps3cret"}}"#,
                 r#"{"id":"i-0a1b2c3d4e5f6a7","token":{"value":"***"}}"#,
             ),
+            (
+                "a.tfstate",
+                r#"{"key": "Environment", "password": "plain"}"#,
+                r#"{"key": "Environment", "password": "***"}"#,
+            ),
+            (".env", "HEADERS=Authorization: Bearer aB3dE5fG7hJ9kL1", "HEADERS=***"),
+            (".env", "JAVA_OPTS=-Ddb.password=plain", "JAVA_OPTS=-Ddb.password=***"),
             (".netrc", "machine a login me password abc", "machine a login me password ***"),
             (".pgpass", "db:5432:*:app:plain\n", "db:5432:*:app:***\n"),
             (".git-credentials", "https://me:s3cret@example.com", "https://me:***@example.com"),

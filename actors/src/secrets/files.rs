@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -59,7 +61,9 @@ const IN_FOLDERS: [(&str, &str); 6] = [
 ];
 /// Each is a file of variables, also with more after a dot or a dash.
 const ENV_NAMES: [&str; 3] = [".env", ".envrc", ".dev.vars"];
-const TEMPLATE_WORDS: [&str; 4] = ["example", "sample", "template", "dist"];
+/// With one of these it is code or a text about variables. JavaScript is not here, since `env-cmd` loads `.env.js`.
+const SOURCE_ENDINGS: [&str; 5] = [".ts", ".mts", ".cts", ".tsx", ".md"];
+const TEMPLATE_WORDS: [&str; 7] = ["example", "sample", "template", "tmpl", "tpl", "dist", "schema"];
 /// Package managers fill these with published files, among them test keys and certificates.
 const INSTALLED: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "bower_components"];
 
@@ -135,7 +139,8 @@ pub fn is_env_file(path: &Path) -> bool {
 }
 
 fn is_env_name(name: &str) -> bool {
-    let is_variant = |rest: &str| rest.is_empty() || rest.starts_with(['.', '-', '_', '~']);
+    let is_source = SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    let is_variant = |rest: &str| rest.is_empty() || (rest.starts_with(['.', '-', '_', '~']) && !is_source);
     name.ends_with(".env") || ENV_NAMES.iter().any(|start| name.strip_prefix(start).is_some_and(is_variant))
 }
 
@@ -155,13 +160,29 @@ pub(super) fn is_install_folder(name: &OsStr) -> bool {
     INSTALLED.iter().any(|installed| name == *installed)
 }
 
+/// Whether a file that only the default names take for a key is something else by its content.
+pub fn only_looks_like_key(workspace: &Workspace, project: &Project, path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "pem" || ending == "key")
+        && project.files.secrets.is_none()
+        && !is_named_by_holder(workspace.projects.iter().map(Arc::as_ref), path)
+        && (is_keynote(path) || is_certificate(path))
+}
+
+/// Such a presentation is a zip archive.
+fn is_keynote(path: &Path) -> bool {
+    let mut start = [0; 4];
+    // Opening a FIFO would block.
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"PK\x03\x04"
+}
+
 /// Whether it is a PEM file of certificates and public keys alone, which are there to be shown.
-pub fn is_certificate(path: &Path) -> bool {
-    let is_public = |text: String| {
+fn is_certificate(path: &Path) -> bool {
+    settings_file::read(path).is_ok_and(|text| {
         let mut labels = text.lines().filter_map(|line| line.trim().strip_prefix("-----BEGIN ")).peekable();
         labels.peek().is_some() && labels.all(is_public_block)
-    };
-    path.extension().is_some_and(|ending| ending == "pem") && settings_file::read(path).is_ok_and(is_public)
+    })
 }
 
 pub(super) fn is_public_block(label: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use serde_json::Value;
 
 use crate::reply::{Block, Output};
@@ -13,6 +13,8 @@ use crate::reply::{Block, Output};
 pub(super) const MASK: &str = "***";
 /// Fewer bytes than this at the end of unfinished output tell nothing of a secret, and are likely other text.
 const TELLING_START: usize = 4;
+/// The fastest finder takes up to 1 KB for each byte of its patterns, so more bytes than this get the smallest.
+const MAX_TABLE_BYTES: usize = 32 << 10;
 
 /// A secret, with any text around it by which it is known. That text stays.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +51,10 @@ impl Secrets {
         let patterns = Vec::from_iter(patterns);
         let finder = (!patterns.is_empty()).then(|| {
             let texts = patterns.iter().map(|pattern| pattern.text.as_bytes());
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(texts).expect("secret files are small")
+            let is_large = texts.clone().map(<[u8]>::len).sum::<usize>() > MAX_TABLE_BYTES;
+            let mut builder = AhoCorasick::builder();
+            builder.match_kind(MatchKind::LeftmostLongest).kind(is_large.then_some(AhoCorasickKind::NoncontiguousNFA));
+            builder.build(texts).expect("secret files are small")
         });
         Self { longest: patterns.iter().map(|pattern| pattern.text.len()).max().unwrap_or(0), patterns, finder }
     }

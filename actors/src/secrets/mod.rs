@@ -10,13 +10,15 @@ mod committed;
 pub mod config;
 mod extract;
 pub(crate) mod files;
+mod hidden;
 mod judge;
 mod mask;
 mod survey;
 mod vault;
 
-pub(crate) use committed::{Hidden, new_in};
+pub(crate) use committed::new_in;
 pub(crate) use extract::keys_of_env;
+pub(crate) use hidden::Hidden;
 pub use mask::{Masker, Secrets};
 pub use vault::{Known, Vault};
 

@@ -134,10 +134,10 @@ impl Reading {
         let text = settings_file::read(path).ok().filter(|_| !files::is_template(path)).unwrap_or_default();
         let (secrets, public) = match committed {
             Some(committed) => {
-                let public = Found::in_file(path, &encoding_rs::UTF_8.decode(&committed).0).0;
+                let public = Found::in_file(path, &encoding_rs::UTF_8.decode(&committed).0);
                 (uncommitted(path, text.as_bytes(), &committed), public)
             }
-            None => (Found::in_file(path, &text).0, BTreeSet::new()),
+            None => (Found::in_file(path, &text), BTreeSet::new()),
         };
         Self { stamps, committed: commits.id_of(real), target, secrets, public }
     }

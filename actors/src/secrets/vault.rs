@@ -18,7 +18,7 @@ use crate::settings::{Project, Workspace};
 use crate::shell::environment::own_tokens;
 use crate::work::Work;
 
-/// Looks that nobody has asked for take one part in this many of the time.
+/// The pause between routine looks is this many times as long as a look.
 const LOOKS_APART: u32 = 100;
 /// A call waits for a look that takes no longer than this, and leaves a slower one to the background.
 const UNNOTICED: Duration = Duration::from_millis(1);
@@ -56,7 +56,7 @@ struct State {
 
 impl State {
     fn is_based_on(&self, workspace: &Arc<Workspace>) -> bool {
-        self.basis.0.as_ptr() == Arc::as_ptr(workspace) && self.basis.1 == self.given.0.len()
+        self.basis.0.as_ptr() == Arc::as_ptr(workspace) && self.basis.1 == self.given.patterns.len()
     }
 
     fn meet(&mut self, origin: &Arc<Origin>) {
@@ -117,7 +117,7 @@ impl Vault {
         self.state.lock().cost * LOOKS_APART
     }
 
-    /// Those who have asked before a look begins share it.
+    /// Looks at the disk, unless a look that began after `asked` has done so already.
     fn look(&self, workspace: &Arc<Workspace>, asked: Instant) -> Arc<Known> {
         let (survey, last_begun) = &mut *self.survey.lock();
         if last_begun.is_some_and(|begun| begun > asked) && self.state.lock().is_based_on(workspace) {
@@ -132,7 +132,7 @@ impl Vault {
         state.cost = if is_first { cost / 10 } else { cost.min(state.cost * 2) };
         state.next_look = Some(begun + state.cost * LOOKS_APART);
         if has_changed || !state.is_based_on(workspace) {
-            let given = state.given.0.clone();
+            let given = state.given.patterns.clone();
             drop(state);
             let basis = (Arc::downgrade(workspace), given.len());
             self.known.store(Arc::new(gather(survey, workspace, given)));
@@ -142,22 +142,25 @@ impl Vault {
     }
 }
 
+/// `guarded` secrets are masked in every reply, and `unguarded` ones only in what programs print.
 fn gather(survey: &Survey, workspace: &Workspace, given: BTreeSet<Pattern>) -> Known {
-    let (mut guarded, mut unguarded, mut linked) = (Found(given), BTreeSet::new(), BTreeSet::new());
+    let (mut guarded, mut unguarded, mut linked) = (given, BTreeSet::new(), BTreeSet::new());
     for (path, reading) in survey.files() {
         let project = workspace.project_at(path);
         let is_named = files::is_named(workspace, project, path);
         linked.extend(reading.target.clone().filter(|_| is_named));
         // Whoever opens `.env` to the file tools still does not want it in every test's output.
-        let kept = if is_named || files::may_hold_login(project, path) { &mut guarded.0 } else { &mut unguarded };
+        let kept = if is_named || files::may_hold_login(project, path) { &mut guarded } else { &mut unguarded };
         kept.extend(reading.secrets.iter().cloned());
     }
     let public: BTreeSet<_> = survey.files().flat_map(|(_, reading)| &reading.public).map(Pattern::secret).collect();
-    for patterns in [&mut guarded.0, &mut unguarded] {
+    for patterns in [&mut guarded, &mut unguarded] {
         patterns.retain(|pattern| !public.contains(pattern.secret()));
     }
-    own_tokens(workspace).for_each(|token| guarded.add_value(token));
-    let everywhere = guarded.0.iter().filter(|pattern| judge::is_unmistakable(pattern.secret())).cloned().collect();
-    unguarded.append(&mut guarded.0);
+    let mut own = Found::default();
+    own_tokens(workspace).for_each(|token| own.add_value(token));
+    guarded.append(&mut own.patterns);
+    let everywhere = guarded.iter().filter(|pattern| judge::is_unmistakable(pattern.secret())).cloned().collect();
+    unguarded.append(&mut guarded);
     Known { in_output: Arc::new(Secrets::new(unguarded)), everywhere: Secrets::new(everywhere), linked }
 }

@@ -76,9 +76,8 @@ impl Runner {
         let lingering = group.lingers();
         pipes.stdout.read_waiting();
         pipes.stderr.read_waiting();
-        if pipes.stdout.has_read || pipes.stderr.has_read {
-            self.look_for_secrets().await;
-        }
+        // Also after a silent command, which may have made a secret file or linked to one.
+        self.look_for_secrets().await;
         drop((turn, awake));
         self.finish(exit_code, cause, lingering);
 
@@ -184,7 +183,6 @@ struct Pipe<'a, R> {
     decoder: Decoder,
     stream: &'a Mutex<Stream>,
     printed: &'a Notify,
-    has_read: bool,
 }
 
 impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
@@ -195,7 +193,6 @@ impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
             decoder: UTF_8.new_decoder_with_bom_removal(),
             stream,
             printed,
-            has_read: false,
         }
     }
 
@@ -224,7 +221,6 @@ impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
         let ended = self.buffer.is_empty();
         let text = super::output::decode(&mut self.decoder, &self.buffer);
         if !ended {
-            self.has_read = true;
             self.printed.notify_one();
         }
         self.stream.lock().write(&text);

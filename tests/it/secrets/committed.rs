@@ -92,3 +92,35 @@ fn it_is_no_secret_once_a_person_has_committed_it() {
     eventually("the value shows", || printed(&mut client, "cat .npmrc").contains(TOKEN));
     assert_contains(&content(&mut client, ".npmrc"), TOKEN);
 }
+
+#[test]
+fn ids_and_default_passwords_can_be_changed_and_committed() {
+    let sandbox = project(&[("prod.tfvars", "region = \"eu-west-1\"\n"), (".env.test", "PORT=1\n")]);
+    sandbox.commit_all("Start");
+    let mut client = sandbox.client();
+    let settings = "ami = \"ami-0c55b159cbfafe1f0\"\nimage_tag = \"2a72251f00d1\"\nsubnets = [\n\"subnet-0a1b2c3d4e5f67890\",\n]\n";
+    for (path, added) in [("prod.tfvars", settings), (".env.test", "DB_PASSWORD=postgres\n")] {
+        client.ok("fs_write", json!({"path": path, "content": added, "append": true}));
+        assert_contains(&content(&mut client, path), added);
+        assert_eq!(client.ok("git_commit", json!({"message": "m"}))["files"], json!([path]));
+    }
+}
+
+#[test]
+fn a_file_that_was_left_out_is_not_offered_for_the_next_commit() {
+    let refusal = with_added_secrets().client().err("git_commit", json!({"message": "m", "paths": ["."]}));
+    assert!(refusal.contains("Left out") && !refusal.contains("can be named"), "{refusal}");
+}
+
+#[test]
+fn no_mask_is_written_over_a_secret_in_utf16() {
+    let utf16 = |text: &str| -> Vec<u8> { text.encode_utf16().flat_map(u16::to_le_bytes).collect() };
+    let sandbox = with_added_secrets();
+    sandbox.write(".env", utf16("\u{feff}PORT=1\nDB_PASS=sesame\n"));
+    let mut client = sandbox.client();
+    assert_eq!(content(&mut client, ".env"), "PORT=1\nDB_PASS=***\n");
+    let rewrite = json!({"path": ".env", "content": "PORT=2\nDB_PASS=***\n"});
+    assert_contains(&client.err("fs_write", rewrite), "would take the place of a secret");
+    client.ok("fs_edit", editing(".env", "PORT=1", "PORT=2"));
+    assert_eq!(std::fs::read(sandbox.path(".env")).unwrap(), utf16("\u{feff}PORT=2\nDB_PASS=sesame\n"));
+}

@@ -62,3 +62,25 @@ fn certificates_and_installed_packages_are_no_secrets() {
         assert!(!sandbox.path(path).exists());
     }
 }
+
+#[test]
+fn types_slides_and_public_keys_are_no_secrets() {
+    let public = "-----BEGIN PUBLIC KEY-----\nMIIB\n-----END PUBLIC KEY-----\n";
+    let types = "interface Env {\n  API_KEY: string;\n}\n";
+    let open = [(".env.d.ts", types), (".env.schema", "API_KEY=\n"), ("jwt.key", public), ("talk.key", "PK\x03\x04\0")];
+    let sandbox = project(&[("a.txt", "one\n")]);
+    sandbox.commit_all("Start");
+    open.iter().for_each(|(path, content)| sandbox.write(path, content));
+    sandbox.write("master.key", "0123456789abcdef");
+    let mut client = sandbox.client();
+    assert_eq!(content(&mut client, ".env.d.ts"), types);
+    let committed = client.ok("git_commit", json!({"message": "m", "paths": ["."]}));
+    assert_eq!(committed["files"], json!(open.map(|(path, _)| path)));
+}
+
+#[test]
+fn a_rule_of_ones_own_has_no_exceptions() {
+    let sandbox = Sandbox::with_config(json!({"tools": {"fs": {"secrets": ["private/"]}}}));
+    sandbox.write("private/ca.pem", "-----BEGIN CERTIFICATE-----\nMIIB\n");
+    assert_contains(&sandbox.client().err("fs_read", json!({"path": "private/ca.pem"})), "is a secret file");
+}

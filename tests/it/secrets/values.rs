@@ -109,3 +109,60 @@ fn query_results_and_logs_are_masked() {
     assert_contains(&std::fs::read_to_string(&log).unwrap(), "noise ***");
     assert_contains(&std::fs::read_to_string(log.with_file_name("audit.log")).unwrap(), "true ***");
 }
+
+#[test]
+fn settings_beside_secrets_are_not_garbled() {
+    let env = "# Get your API key: https://platform.example.com/api-keys\n# Make a secret: openssl rand -hex 32\n\
+        AUTH0_AUDIENCE=https://api.example.com/v2\nPASSWORD_HASHER=argon2id\nSQL_USER=hello_django\n\
+        NEXT_PUBLIC_PLAN=price_1aB3dE5fG7hJ9kL\nREPORTS=postgresql://reporting_readonly_user@localhost/db\n";
+    let state = r#"{"key": "prod/network/terraform.tfstate", "index_key": "us-east-1a"}"#;
+    let source = "login('admin123', 'prod/network/terraform.tfstate')\n";
+    let passwords = "SQL_PASSWORD=hello_django\nADMIN_PASSWORD=admin123\n";
+    let sandbox = project(&[(".env", &format!("{env}{passwords}")), ("a.tfstate", state), ("test.py", source)]);
+    let mut client = sandbox.client();
+    let shown = format!("{env}SQL_PASSWORD=***\nADMIN_PASSWORD=***\n{state}");
+    assert_eq!(printed(&mut client, "cat .env a.tfstate"), shown);
+    assert_eq!(content(&mut client, "test.py"), source);
+}
+
+#[test]
+fn a_secret_is_masked_as_programs_print_it() {
+    let odd = r#"a1b2"c3d4\e5f6"#;
+    let sandbox = project(&[(".env", &format!("DB_PASS=sesame\nODD_KEY='{odd}'\n")), ("copy.txt", odd)]);
+    let mut command = sandbox.command(&["run"]);
+    let mut client = Client::start(command.env("T_HEADERS", "Authorization=Bearer aB3dE5fG7hJ9kL1"));
+    let script = "import json, os; \
+        e = {k: os.environ[k] for k in ['DB_PASS', 'ODD_KEY']}; print(json.dumps(e), {'DB_PASS': e['DB_PASS']})";
+    assert_eq!(
+        printed(&mut client, &format!("set -a; . ./.env; python3 -c \"{script}\"; echo $T_HEADERS")),
+        "{\"DB_PASS\": \"***\", \"ODD_KEY\": \"***\"} {'DB_PASS': '***'}\nAuthorization=Bearer ***"
+    );
+    assert_eq!(content(&mut client, "copy.txt"), "***");
+}
+
+#[test]
+fn a_memory_entry_keeps_a_secret_that_was_shown_masked() {
+    let sandbox = Sandbox::with_config(json!({"tools": {"memory": {}, "shell": {"allowRaw": true}}}));
+    sandbox.write(".env", format!("API_KEY={TOKEN}\n"));
+    let mut client = sandbox.client();
+    let entry = json!({"section": "plan", "title": "Keys", "content": format!("one\nkey: {TOKEN}\n")});
+    let id = client.ok("entry-create", entry)["id"].take();
+    let updated = client.ok("entry-update", json!({"id": id, "content": "two\nkey: ***\n"}));
+    assert_eq!(updated["entry"]["content"], "two\nkey: ***\n");
+    assert!(client.call("entry-update", json!({"id": id, "content": "token: ***\n"})).is_error);
+    printed(&mut client, "rm -v .env");
+    assert_eq!(client.ok("entry-get", json!({}))["entries"][0]["content"], format!("two\nkey: {TOKEN}\n"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_very_long_secret_takes_little_memory() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let key: String = std::iter::repeat_with(|| random.alphanumeric()).take(400_000).collect();
+    let sandbox = project(&[("a.key", &key)]);
+    let mut agent = sandbox.agent("ann");
+    assert_eq!(printed(&mut agent, "cat a.key"), "***");
+    let status = std::fs::read_to_string(format!("/proc/{}/status", sandbox.status()["pid"])).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")).unwrap();
+    assert!(peak.parse::<usize>().unwrap() < 300_000, "{peak} kB");
+}

@@ -83,15 +83,15 @@ impl Selection {
         // The old name of a renamed file would otherwise stay beside the new one.
         let old_names: Vec<_> = files.iter().filter_map(|path| names.renamed_from(path)).cloned().collect();
         files.extend(old_names);
-        let left_out = (!left_out.is_empty()).then(|| {
+        let notice = (!left_out.is_empty()).then(|| {
             let names = list(left_out.iter().map(|path| view.show(path)).collect());
             format!("Left out, since no tool commits a secret file or a new secret value: {names}.")
         });
         if files.is_empty() {
-            return Err(left_out.into_iter().fold(nothing_to_commit(view, &changed), Error::hint));
+            return Err(notice.into_iter().fold(nothing_to_commit(view, &(&changed - &left_out)), Error::hint));
         }
-        if let Some(left_out) = left_out {
-            view.call.notice(left_out);
+        if let Some(notice) = notice {
+            view.call.notice(notice);
         }
         let is_deleted = |path: &&BString| files.contains(*path) && !changes.untracked.contains(*path);
         let deleted: BTreeSet<_> = changes.deleted().filter(is_deleted).cloned().collect();

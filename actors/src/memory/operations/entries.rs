@@ -83,10 +83,10 @@ impl Operation for Update {
                      that from audit-get with this `entity_id`, and merge it in."
                 ));
             }
-            revise(entry, &self.title, &self.content, self.status, self.section);
             if self.parent_id.is_some() {
                 entry.parent_id = given(&self.parent_id).map(str::to_owned);
             }
+            revise(scope, entry, &self.title, &self.content, self.status, self.section)
         })?;
         done(EntryUpdated { message: format!("Entry {} updated", entry.id), entry })
     }
@@ -117,39 +117,37 @@ impl Operation for Edit {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
         store.require::<Project>(&self.project_id, Noun::PROJECT)?;
         if json_chars(&self.metadata.0) > MAX_TEXT_BYTES {
             return Err(Error::invalid(format!("`metadata` is longer than {MAX_TEXT_BYTES} characters of JSON")));
         }
         store.update_entry(&self.id, Some(&self.project_id), |entry| {
-            revise(entry, &self.title.0, &self.content.0, self.status.0, self.section.0);
             if let Some(parent) = &self.parent_id.0 {
                 entry.parent_id = given(parent).map(str::to_owned);
             }
             if let Some(metadata) = &self.metadata.0 {
                 entry.metadata = metadata.clone().map(Value::Object);
             }
+            revise(scope, entry, &self.title.0, &self.content.0, self.status.0, self.section.0)
         })?;
         done(Changed { message: "Entry updated".into() })
     }
 }
 
 fn revise(
+    scope: &Scope,
     entry: &mut Entry,
     title: &Option<Text>,
     content: &Option<Prose>,
     status: Option<EntryStatus>,
     section: Option<Section>,
-) {
-    if let Some(title) = owned(title) {
-        entry.title = title;
-    }
-    if let Some(content) = owned(content) {
-        entry.content = content;
-    }
+) -> Result<()> {
+    scope.revise("title", &mut entry.title, owned(title))?;
+    scope.revise("content", &mut entry.content, owned(content))?;
     entry.status = status.unwrap_or(entry.status);
     entry.section = section.unwrap_or(entry.section);
+    Ok(())
 }
 
 /// Delete a memory entry.

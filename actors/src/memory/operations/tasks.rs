@@ -190,16 +190,18 @@ impl Operation for Edit {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
         store.require::<Project>(&self.project_id, Noun::PROJECT)?;
-        store.update_task(store.get(&self.id, Some(&self.project_id))?, |task| {
+        let old: Task = store.get(&self.id, Some(&self.project_id))?;
+        let (mut title, mut text) = (old.title.clone(), old.description.clone().unwrap_or_default());
+        scope.revise("title", &mut title, owned(&self.title.0))?;
+        scope.revise("description", &mut text, self.description.0.as_ref().and_then(owned))?;
+        store.update_task(old, |task| {
             task.status = self.status.0.unwrap_or(task.status);
             task.priority = self.priority.0.unwrap_or(task.priority);
-            if let Some(title) = owned(&self.title.0) {
-                task.title = title;
-            }
+            task.title = title;
             if let Some(description) = &self.description.0 {
-                task.description = owned(description);
+                task.description = description.is_some().then_some(text);
             }
             if let Some(entry) = &self.sdd_entry_id.0 {
                 task.sdd_entry_id = given(entry).map(str::to_owned);

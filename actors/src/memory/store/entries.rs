@@ -32,11 +32,16 @@ impl Store<'_> {
     }
 
     /// Stores what `change` makes of an entry, which must be in `project` if there is one.
-    pub fn update_entry(&self, id: &str, project: Option<&str>, change: impl FnOnce(&mut Entry)) -> Result<Entry> {
+    pub fn update_entry(
+        &self,
+        id: &str,
+        project: Option<&str>,
+        change: impl FnOnce(&mut Entry) -> Result<()>,
+    ) -> Result<Entry> {
         let key = self.key_in::<Entry>(id, project)?;
         let old: Entry = self.load(key)?;
         let mut new = Entry { updated_at: self.now().into(), ..old.clone() };
-        change(&mut new);
+        change(&mut new)?;
         if let Some(parent) = new.parent_id.as_ref().filter(|_| new.parent_id != old.parent_id) {
             self.require_in::<Entry>(parent, &new.project_id)?;
             self.refuse_cycle(id, parent)?;
@@ -67,7 +72,10 @@ impl Store<'_> {
         let going = format!("(SELECT id FROM sdd_entries WHERE {column} = ?1)");
         let ids = |sql: String| self.column::<String>(&sql, [value]);
         for child in ids(format!("SELECT id FROM sdd_entries WHERE parent_id IN {going} AND {column} != ?1"))? {
-            self.update_entry(&child, None, |child| child.parent_id = None)?;
+            self.update_entry(&child, None, |child| {
+                child.parent_id = None;
+                Ok(())
+            })?;
         }
         for task in ids(format!("SELECT id FROM tasks WHERE sdd_entry_id IN {going}"))? {
             self.update_task(self.get(&task, None)?, |task| task.sdd_entry_id = None)?;
