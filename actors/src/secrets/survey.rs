@@ -2,10 +2,12 @@
 //!
 //! A later look reads only the folders and files that have changed, so it costs one `stat` for each.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
+
+use rayon::prelude::*;
 
 use super::committed::uncommitted;
 use super::extract::Found;
@@ -18,6 +20,8 @@ use crate::stamps::Stamps;
 
 /// Folders nearest to the root come first, so those left out are the deepest.
 const MAX_FOLDERS: usize = 50_000;
+/// Fewer folders than this are read sooner than other threads wake.
+const MANY_FOLDERS: usize = 200;
 /// Tools fill these, and a person keeps no secret there.
 const GENERATED: [&str; 6] = [".git", ".gradle", ".next", ".turbo", ".cache", "__pycache__"];
 /// These mark a folder as a build's output or a virtual environment.
@@ -66,8 +70,10 @@ impl Survey {
         let roots = [&workspace.root].into_iter().chain(workspace.projects.iter().map(|project| &project.root));
         // The folder that a lone toolset is started in is no project, and may be a whole disk.
         let roots = roots.filter(|_| workspace.alone.is_none());
-        let changed_folders = self.folders.extract_if(|_, listing| !listing.stamps.hold()).count();
-        if changed_folders > 0 || roots.clone().ne(&self.roots) {
+        let listings = Vec::from_iter(&self.folders);
+        let changed = filter_map(&listings, |(folder, listing)| (!listing.stamps.hold()).then(|| folder.to_path_buf()));
+        changed.iter().for_each(|folder| drop(self.folders.remove(folder)));
+        if !changed.is_empty() || roots.clone().ne(&self.roots) {
             self.roots = roots.cloned().collect();
             self.found = self.walk(workspace);
         }
@@ -87,15 +93,21 @@ impl Survey {
 
     fn walk(&mut self, workspace: &Workspace) -> BTreeSet<PathBuf> {
         let (mut old, mut files) = (std::mem::take(&mut self.folders), BTreeSet::new());
-        let mut waiting = VecDeque::from(self.roots.clone());
-        while let Some(folder) = waiting.pop_front().filter(|_| self.folders.len() < MAX_FOLDERS) {
-            if self.folders.contains_key(&folder) || workspace.private_folders().contains(&&*folder) {
-                continue;
+        let mut level = self.roots.clone();
+        while !level.is_empty() {
+            level.retain(|folder| {
+                !self.folders.contains_key(folder) && !workspace.private_folders().contains(&&**folder)
+            });
+            level.truncate(MAX_FOLDERS - self.folders.len());
+            old.extend(filter_map(&level, |folder| {
+                (!old.contains_key(folder)).then(|| (folder.clone(), self.list(folder)))
+            }));
+            let listed = Vec::from_iter(level.drain(..).filter_map(|folder| old.remove_entry(&folder)));
+            for (folder, listing) in listed {
+                level.extend(listing.folders.iter().cloned());
+                files.extend(listing.files.iter().cloned());
+                self.folders.insert(folder, listing);
             }
-            let listing = old.remove(&folder).unwrap_or_else(|| self.list(&folder));
-            waiting.extend(listing.folders.iter().cloned());
-            files.extend(listing.files.iter().cloned());
-            self.folders.insert(folder, listing);
         }
         files
     }
@@ -121,6 +133,14 @@ impl Survey {
             || files::is_template(path)
             || files::is_config_name(path)
             || files::is_named_by_holder(self.with_rules.iter().map(Arc::as_ref), path)
+    }
+}
+
+/// On all cores, if there are many.
+fn filter_map<T: Sync, R: Send>(folders: &[T], look: impl Fn(&T) -> Option<R> + Sync) -> Vec<R> {
+    match folders.len() < MANY_FOLDERS {
+        true => folders.iter().filter_map(look).collect(),
+        false => folders.par_iter().filter_map(&look).collect(),
     }
 }
 
