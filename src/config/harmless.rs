@@ -12,9 +12,9 @@ const PROGRAMS: &str = "echo printf find rm rimraf mkdir pytest jest vitest tsc 
 /// The same for the subcommands of `go` and `cargo`.
 const SUBCOMMANDS: [&str; 7] = ["build", "test", "check", "vet", "clippy", "fmt", "install"];
 
-/// `release` as the name of an optimised build or of its folder, and options that only sound risky.
+/// `release` as the name of an optimised build, as its folder or as a file's ending, and options that only sound risky.
 static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
-    let before_release = r"--|=|-(?:c|config|configuration|profile) +|(?:target|build|out)/(?:\S+/)?";
+    let before_release = r"--|=|\w\.|-(?:c|config|configuration|profile) +|(?:target|build|out)/(?:\S+/)?";
     let phrases = format!(r"(?i)(?:{before_release})release(?:[^.\w]|$)|/release/|--reset-cache|--restart|--no-[a-z]+");
     Regex::new(&phrases).expect("the pattern is valid")
 });

@@ -10,7 +10,9 @@ use globset::Glob;
 
 use super::folder::Folder;
 
-const MAX_FILES: usize = 200;
+const MAX_FILES: usize = 300;
+/// Files that are missing and folders are noted only up to here, which leaves room for those that can be read.
+const MAX_UNREAD: usize = 100;
 /// Filling stops here, since variables may refer to themselves or multiply.
 const MAX_REFERENCES: usize = 500;
 const MAX_FILLED_BYTES: usize = 64 << 10;
@@ -58,14 +60,14 @@ fn just_include(line: &str) -> Option<(String, Vec<String>)> {
 }
 
 fn read_once(path: &Path, consulted: &mut Vec<PathBuf>) -> Option<String> {
-    note(path, consulted).then(|| settings_file::read(path).ok())?
+    let path = resolve_existing(path);
+    note(&path, MAX_FILES, consulted).then(|| settings_file::read(&path).ok())?
 }
 
-/// Whether the path is new.
-fn note(path: &Path, consulted: &mut Vec<PathBuf>) -> bool {
-    let path = resolve_existing(path);
-    let is_new = consulted.len() < MAX_FILES && !consulted.contains(&path);
-    consulted.extend(is_new.then_some(path));
+/// Whether the path is new, and there was room for it.
+fn note(path: &Path, room: usize, consulted: &mut Vec<PathBuf>) -> bool {
+    let is_new = consulted.len() < room && !consulted.iter().any(|known| known == path);
+    consulted.extend(is_new.then(|| path.into()));
     is_new
 }
 
@@ -126,14 +128,14 @@ impl MakeReader<'_> {
             let glob = wildcard.and_then(|part| Some(Glob::new(part).ok()?.compile_matcher()));
             let step = |path: PathBuf| {
                 let Some(glob) = &glob else { return vec![path.join(part)] };
-                note(&path, self.consulted);
+                note(&path, MAX_UNREAD, self.consulted);
                 let folder = Folder::read(path);
                 folder.names().filter(|name| glob.is_match(name)).map(|name| folder.path.join(name)).collect()
             };
             reached = reached.into_iter().flat_map(step).collect();
         }
         let (files, others): (Vec<_>, Vec<_>) = reached.into_iter().partition(|path| path.is_file());
-        others.iter().filter(|path| !path.exists()).for_each(|missing| _ = note(missing, self.consulted));
+        others.iter().filter(|path| !path.exists()).for_each(|missing| _ = note(missing, MAX_UNREAD, self.consulted));
         files
     }
 }
@@ -147,6 +149,8 @@ impl MakeVariables {
         let Some((name, value)) = line.split_once('=') else { return };
         let name = name.trim_end_matches([':', '?', '+']).trim();
         if !name.contains([' ', ':']) {
+            // `A := $(A) more` adds to a variable, as `+=` does.
+            let value = value.replace(&format!("$({name})"), "");
             let values = self.0.entry(name.into()).or_default();
             values.extend([if values.is_empty() { "" } else { " " }, value.trim()]);
         }

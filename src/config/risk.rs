@@ -1,6 +1,6 @@
 //! Which scripts and targets are too risky to offer unasked: by their own words, or by what they go on to run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use better_mcp_actors::shell::keywords::{has_destructive_command, has_whole_word, is_destructive};
 
@@ -18,74 +18,124 @@ const RISKY_NAMES: [&str; 9] =
     ["purge", "prune", "truncate", "teardown", "rollback", "erase", "unpublish", "undeploy", "redeploy"];
 
 /// The manifest in which a name is looked up.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Runner {
     Node,
     Make,
     Just,
 }
 
-/// A script, or one rule of a target.
+/// A script, or a rule with all its targets.
 struct Recipe<'a> {
     runner: Runner,
-    name: &'a str,
+    names: Vec<&'a str>,
     /// What it runs, as far as the manifest shows. A target's first line holds its prerequisites.
     body: String,
     /// The same with its variables filled.
     filled: String,
 }
 
-/// Each script with the hooks that run before and after it, what an install runs, and each target.
+/// A script or target by its name.
+type Named<'a> = (Runner, &'a str);
+
+/// Each script with the hooks that run before and after it, what an install runs, and each rule.
 fn recipes(written: &Written) -> Vec<Recipe<'_>> {
     let script = |name, script: &str| {
         let parts =
             ["pre", "", "post"].map(|hook| written.scripts.get(&format!("{hook}{script}")).map_or("", |line| line));
-        Recipe::new(Runner::Node, name, &parts.join("\n"), &parts.join("\n"))
+        Recipe::new(Runner::Node, vec![name], &parts.join("\n"), &parts.join("\n"))
     };
     let scripts = written.scripts.keys().map(|name| script(name.as_str(), name));
     let installs = [script("install", "install"), script("install", "prepare")];
-    let targets =
-        [(Runner::Make, &written.make), (Runner::Just, &written.just)].into_iter().flat_map(|(runner, targets)| {
-            targets.iter().map(move |Target { name, body, filled, .. }| Recipe::new(runner, name, body, filled))
-        });
-    scripts.chain(installs).chain(targets).collect()
+    let rules = written.make.chunk_by(|one, next| one.body == next.body).map(|rule| (Runner::Make, rule));
+    let rules = rules.chain(written.just.chunks(1).map(|rule| (Runner::Just, rule))).map(|(runner, rule)| {
+        let Target { body, filled, .. } = &rule[0];
+        Recipe::new(runner, rule.iter().map(|target| &*target.name).collect(), body, filled)
+    });
+    scripts.chain(installs).chain(rules).collect()
 }
 
 /// The scripts and targets that are risky, or lead to one that is in any number of steps.
 pub fn risky(written: &Written) -> BTreeSet<(Runner, String)> {
     let recipes = recipes(written);
-    let (mut unfollowed, others): (Vec<_>, Vec<_>) = recipes.iter().partition(|recipe| recipe.is_risky_itself());
+    let mut unfollowed: Vec<_> = recipes.iter().flat_map(Recipe::risky_itself).collect();
     let mut risky = BTreeSet::new();
     if unfollowed.is_empty() {
         return risky;
     }
-    let mut others: Vec<_> = others.into_iter().map(|recipe| (recipe, recipe.calls())).collect();
-    while let Some(callee) = unfollowed.pop() {
-        risky.insert((callee.runner, callee.name.into()));
-        let callers = others.extract_if(.., |(_, calls)| calls.iter().any(|call| callee.answers_to(call)));
-        unfollowed.extend(callers.map(|(caller, _)| caller));
+    let mut callers = Callers::of(&recipes);
+    while let Some((runner, name)) = unfollowed.pop() {
+        if risky.insert((runner, name.into())) {
+            unfollowed.extend(callers.take((runner, name)).into_iter().flat_map(Recipe::all_named));
+        }
     }
     risky
 }
 
-impl<'a> Recipe<'a> {
-    fn new(runner: Runner, name: &'a str, body: &str, filled: &str) -> Self {
-        let [body, filled] = [body, filled].map(|text| harmless::acting_part(text, runner != Runner::Node));
-        Self { runner, name, body, filled }
+/// The recipes that call each word.
+#[derive(Default)]
+struct Callers<'a> {
+    by_name: HashMap<(Runner, String), Vec<&'a Recipe<'a>>>,
+    /// By what comes before the star of a pattern such as `site:*`, which `npm-run-all` takes.
+    by_start: HashMap<(Runner, String), Vec<&'a Recipe<'a>>>,
+}
+
+impl<'a> Callers<'a> {
+    fn of(recipes: &'a [Recipe<'a>]) -> Self {
+        let mut callers = Self::default();
+        for recipe in recipes {
+            for (runner, called) in recipe.calls() {
+                let known = match called.split_once('*').filter(|(start, _)| !start.is_empty()) {
+                    Some((start, _)) => callers.by_start.entry((runner, start.into())),
+                    None => callers.by_name.entry((runner, called)),
+                };
+                known.or_default().push(recipe);
+            }
+        }
+        callers
     }
 
-    fn is_risky_itself(&self) -> bool {
-        // The names of a file and of those it is made from, such as `reset.h`, say nothing of what its rule does.
-        let (name, body) = match self.runner == Runner::Make && self.name.contains(['.', '/']) {
-            true => (String::new(), self.body.split_once(['\n', ';']).unwrap_or_default().1),
-            false => (with_humps_apart(self.name), &*self.body),
-        };
+    /// Gives each of them only once.
+    fn take(&mut self, (runner, name): Named) -> Vec<&'a Recipe<'a>> {
+        let mut found = self.by_name.remove(&(runner, name.into())).unwrap_or_default();
+        let by_start = self.by_start.extract_if(|(of, start), _| *of == runner && name.starts_with(start));
+        found.extend(by_start.flat_map(|(_, callers)| callers));
+        // Make has rules such as `ship-%`.
+        if let Some((start, end)) = name.split_once('%').filter(|_| name != "%") {
+            let fits = |called: &str| called.starts_with(start) && called.ends_with(end);
+            let by_rule = self.by_name.extract_if(|(of, called), _| *of == runner && fits(called));
+            found.extend(by_rule.flat_map(|(_, callers)| callers));
+        }
+        found
+    }
+}
+
+impl<'a> Recipe<'a> {
+    fn new(runner: Runner, names: Vec<&'a str>, body: &str, filled: &str) -> Self {
+        let [body, filled] = [body, filled].map(|text| harmless::acting_part(text, runner != Runner::Node));
+        Self { runner, names, body, filled }
+    }
+
+    fn all_named(&self) -> impl Iterator<Item = Named<'a>> {
+        self.names.iter().map(|name| (self.runner, *name))
+    }
+
+    /// Those of its names that are risky whatever they call.
+    fn risky_itself(&self) -> impl Iterator<Item = Named<'a>> {
         let sounds_risky = |text: &str| is_destructive(text) || has_whole_word(text, &OUTWARD_WORDS);
-        sounds_risky(&name)
-            || sounds_risky(body) && sounds_risky(&harmless::without_phrases(body))
-            || has_whole_word(&name, &RISKY_NAMES)
-            // Single words do not count in variables, which hold such values as `PROFILE = release`.
-            || has_destructive_command(&self.filled)
+        // Single words do not count in variables, which hold such values as `PROFILE = release`.
+        let runs_risky_command = has_destructive_command(&self.filled);
+        self.all_named().filter(move |&(runner, name)| {
+            // The names of a file and of those it is made from, such as `reset.h`, say nothing of what its rule does.
+            let (name, body) = match runner == Runner::Make && name.contains(['.', '/']) {
+                true => (String::new(), self.body.split_once(['\n', ';']).unwrap_or_default().1),
+                false => (with_humps_apart(name), &*self.body),
+            };
+            runs_risky_command
+                || sounds_risky(&name)
+                || has_whole_word(&name, &RISKY_NAMES)
+                || sounds_risky(body) && sounds_risky(&harmless::without_phrases(body))
+        })
     }
 
     /// Each word that follows a runner in one command, since any of them may be the name that it runs.
@@ -95,7 +145,8 @@ impl<'a> Recipe<'a> {
             let lists_prerequisites = number == 0 && self.runner != Runner::Node;
             for command in line.split([';', '&', '|']) {
                 let mut runner = lists_prerequisites.then_some(self.runner);
-                for word in command.split(|c: char| c.is_whitespace() || "\"'`(){}".contains(c)) {
+                let is_gap = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '(' | ')' | '{' | '}');
+                for word in command.split(is_gap).filter(|word| !word.is_empty()) {
                     // `concurrently` writes `npm run x` as `npm:x`.
                     let joined = word.split_once(':').and_then(|(program, name)| Some((Runner::named(program)?, name)));
                     calls.extend(joined.into_iter().chain(runner.zip(Some(word))).map(|(to, name)| (to, name.into())));
@@ -103,29 +154,17 @@ impl<'a> Recipe<'a> {
                 }
             }
         }
-        let in_modules = self.calls_in_modules(&calls);
-        [calls, in_modules].concat()
+        calls.extend(self.calls_in_modules(&calls));
+        calls
     }
 
     /// What the words mean among just's modules: a recipe of this one's own, or `just module recipe`.
     fn calls_in_modules(&self, calls: &[(Runner, String)]) -> Vec<(Runner, String)> {
         let words: Vec<_> = calls.iter().filter(|(runner, _)| *runner == Runner::Just).map(|(_, word)| word).collect();
-        let own_module = self.name.rsplit_once("::").map(|(module, _)| module);
+        let own_module = self.names[0].rsplit_once("::").map(|(module, _)| module);
         let siblings = words.iter().filter_map(|word| Some(format!("{}::{word}", own_module?)));
         let spaced = words.windows(2).map(|pair| format!("{}::{}", pair[0], pair[1]));
         siblings.chain(spaced).map(|name| (Runner::Just, name)).collect()
-    }
-
-    fn answers_to(&self, (runner, called): &(Runner, String)) -> bool {
-        if *runner != self.runner {
-            return false;
-        }
-        // `npm-run-all` takes patterns such as `site:*`, and make has rules such as `ship-%`.
-        match (called.split_once('*'), self.name.split_once('%')) {
-            (Some((start, _)), _) if !start.is_empty() => self.name.starts_with(start),
-            (_, Some((start, end))) if self.name != "%" => called.starts_with(start) && called.ends_with(end),
-            _ => called == self.name,
-        }
     }
 }
 

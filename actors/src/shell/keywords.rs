@@ -1,5 +1,8 @@
 //! The words that mark a command as one to approve first.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 const KEYWORDS: [&str; 13] = [
     "deploy", "reset", "drop", "delete", "restart", "migrate", "destroy", "wipe", "nuke", "dropdb", "dropuser",
     "flushall", "flushdb",
@@ -28,6 +31,15 @@ const COMMANDS: [&str; 19] = [
     "gradle|gradlew|mvn|mvnw|flyway flywayClean|flyway:clean|flywayMigrate",
 ];
 
+/// For each program, what follows it in [`COMMANDS`]. A large Makefile has a hundred thousand words to look up.
+static BY_PROGRAM: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let mut by_program = HashMap::<_, Vec<_>>::new();
+    for (programs, later) in COMMANDS.iter().filter_map(|known| known.split_once(' ')) {
+        programs.split('|').for_each(|program| by_program.entry(program).or_default().push(later));
+    }
+    by_program
+});
+
 /// Whether a command's name or line holds a keyword as a whole word, or a command such as `git clean`.
 pub fn is_destructive(text: &str) -> bool {
     has_whole_word(text, &KEYWORDS) || has_destructive_command(text)
@@ -40,17 +52,17 @@ pub fn has_whole_word(text: &str, words: &[&str]) -> bool {
 
 pub fn has_destructive_command(text: &str) -> bool {
     text.split(['\n', ';', '&', '|']).any(|command| {
-        let words = command.split(|c: char| c.is_whitespace() || "\"'`()".contains(c));
+        let words = command.split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '(' | ')'));
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        (0..words.len()).any(|start| COMMANDS.iter().any(|known| starts_with_command(&words[start..], known)))
+        (0..words.len()).any(|start| starts_with_command(&words[start..]))
     })
 }
 
-fn starts_with_command(words: &[&str], known: &str) -> bool {
-    let is_among = |choices: &str, word: &str| choices.split('|').any(|choice| choice == word);
-    let (programs, later) = known.split_once(' ').unwrap_or_default();
+fn starts_with_command(words: &[&str]) -> bool {
     // A recipe's line may start with make's `@`, `-` or `+`.
     let program = words[0].trim_start_matches(['@', '-', '+']).rsplit('/').next().unwrap_or_default();
-    let mut rest = words[1..].iter();
-    is_among(programs, program) && later.split(' ').all(|choices| rest.any(|word| is_among(choices, word)))
+    BY_PROGRAM.get(program).into_iter().flatten().any(|later| {
+        let mut rest = words[1..].iter();
+        later.split(' ').all(|choices| rest.any(|word| choices.split('|').any(|choice| choice == *word)))
+    })
 }

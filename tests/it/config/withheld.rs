@@ -50,6 +50,13 @@ fn makes_variables_and_patterns_hide_no_risk() {
 }
 
 #[test]
+fn a_rule_of_many_targets_is_judged_for_each() {
+    let makefile = "STEPS = docs\nSTEPS := $(STEPS) ship\nall: $(STEPS)\nlint deploy docs:\n\t./run $@\n\
+                    ship send: deploy\nlater: send\nkernel: out/kernel.release\n\tcat out/kernel.release\n";
+    assert_split(&mut with_files(&[("Makefile", makefile)]).client(), "docs kernel lint", "all deploy later send ship");
+}
+
+#[test]
 fn justs_imports_modules_and_aliases_are_read() {
     let justfile = "import 'ci/more.just'\nimport? 'gone.just'\nmod db\nalias s := ship\n\
                     all: ship\nshort:\n  just s\nfresh:\n  just db again\ndocs: lint\n";
