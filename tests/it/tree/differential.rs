@@ -25,10 +25,13 @@ const QUERIES: [(&str, &str); 14] = [
 ];
 
 fn compare(sandbox: &Sandbox, client: &mut Client, query: (&str, &str), history: &[String]) {
+    let is_listed_folder = |folder: &&str| {
+        let is_ignored = || sandbox.program("git").args(["check-ignore", "--no-index", "-q", folder]).status().unwrap();
+        let path = sandbox.path(folder);
+        path.canonicalize().is_ok_and(|real| real == path && real.is_dir()) && !is_ignored().success()
+    };
     // A subfolder comes first, while the server has not yet looked at the rest.
-    for folder in ["src/lib", "lib"].into_iter().filter(|folder| {
-        sandbox.path(folder).canonicalize().is_ok_and(|real| real == sandbox.path(folder) && real.is_dir())
-    }) {
+    for folder in ["src/lib", "lib"].into_iter().filter(is_listed_folder) {
         compare_hits(sandbox, client, query, folder, history);
     }
     compare_hits(sandbox, client, query, ".", history);
@@ -49,11 +52,10 @@ fn compare_hits(sandbox: &Sandbox, client: &mut Client, (pattern, flag): (&str, 
             found.push(format!("{}:{line}:{content}", text(&hit["file"])));
         }
     }
-    let expected =
-        ripgrep(sandbox, &["-n", "--no-heading", flag, "-e", pattern, &sandbox.path(path).to_string_lossy()]);
-    let root = format!("{}/", sandbox.root.display());
+    // Given a path, ripgrep misreads the ignore rules that are anchored above it.
+    let everywhere = ripgrep(sandbox, &["-n", "--no-heading", flag, "-e", pattern]);
     let expected: Vec<_> =
-        expected.lines().map(|line| line.trim_start_matches(&root).trim_start_matches("./")).collect();
+        everywhere.lines().filter(|line| path == "." || line.starts_with(&format!("{path}/"))).collect();
     assert_eq!(found, expected, "{pattern} {flag} in {path} after {history:#?}");
 }
 
