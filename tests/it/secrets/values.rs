@@ -166,3 +166,16 @@ fn a_very_long_secret_takes_little_memory() {
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")).unwrap();
     assert!(peak.parse::<usize>().unwrap() < 300_000, "{peak} kB");
 }
+
+/// `status` and `approve` ask the server what the dashboard asks it.
+#[test]
+fn what_a_person_is_shown_is_masked() {
+    let auth = json!({"mode": "interactive", "gate": ["files"]});
+    let sandbox = Sandbox::with_config(json!({"auth": auth, "tools": {"fs": {}, "shell": {"allowRaw": true}}}));
+    sandbox.write(".env", format!("API_KEY={TOKEN}\n"));
+    let mut agent = sandbox.agent("ann");
+    agent.ok("shell_bg_start", json!({"command": format!("sleep 600 # {TOKEN}")}));
+    agent.send("fs_write", json!({"path": "app.py", "content": format!("key = '{TOKEN}'\n")}));
+    eventually("the preview is listed", || sandbox.succeed(&["approve"]).contains("+key = '***'"));
+    assert_contains(&sandbox.succeed(&["status"]), "sleep 600 # ***");
+}
