@@ -101,7 +101,8 @@ fn markers_in(folder: &Path) -> impl Iterator<Item = (PathBuf, String, u32)> {
     })
 }
 
-fn is_locked(file: &File) -> bool {
+/// Whether another process holds an exclusive lock on the file.
+pub fn is_locked(file: &File) -> bool {
     matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::project::manifests::{JUSTFILES, MAKEFILES, folder_above};
+use better_mcp_actors::project::manifests::{JUSTFILES, MAKEFILES, folders_above};
 use better_mcp_actors::project::settings_file;
 use globset::Glob;
 
@@ -104,9 +104,7 @@ impl MakeReader<'_> {
             // A folder that only running make would tell, as in `$(shell …)/rules.mk`, is this one or one above it.
             let tail = name.trim_end_matches(')').rsplit_once([')', '}']).map(|(_, tail)| tail.trim_start_matches('/'));
             let patterns: Vec<_> = match tail {
-                Some(tail) => {
-                    std::iter::successors(Some(base), |at| folder_above(at)).map(|at| at.join(tail)).collect()
-                }
+                Some(tail) => [base].into_iter().chain(folders_above(base)).map(|at| at.join(tail)).collect(),
                 None if name.contains('$') => continue,
                 None => vec![self.root.join(name.trim_end_matches(')'))],
             };

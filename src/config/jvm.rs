@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use better_mcp_actors::home::resolve_existing;
 use better_mcp_actors::project::manifests::{GRADLE_BUILDS, GRADLE_SETTINGS, POM};
@@ -11,6 +12,17 @@ use roxmltree::{Document, Node, ParsingOptions};
 use super::commands::quote;
 use super::folder::{Ecosystem, Folder};
 use super::managers::Above;
+
+// What is looked for in Gradle's settings, each time that they are read.
+static STRING_OR_COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"("[^"\n]*"|'[^'\n]*')|//[^\n]*|(?s:/\*.*?\*/)"#));
+static ROOT_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"rootProject\.name\s*=\s*["']([^"'$\n]+)["']"#));
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\binclude(?:Build)?[\s(]+((?:["'][^"'\n]*["'][\s,]*)+)"#));
+static MOVED_PROJECT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\.projectDir\s*=[^"'\n]*["'](?:\$\{?\w+\}?/)?([^"'\n]+)"#));
+static COMPUTED_INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\binclude(?:\s*\(\s*|[ \t]+)(?:[\w*]|"[^"\n]*\$|["'][^"'\n]*["']\s*\+)"#));
 
 #[derive(Default)]
 pub struct Pom {
@@ -65,7 +77,7 @@ fn modules(parent: Node) -> Vec<String> {
 /// A settings script, in Groovy or Kotlin, less its comments.
 fn gradle_settings(folder: &Folder) -> Option<String> {
     let text = folder.text(folder.first_of(&GRADLE_SETTINGS)?)?;
-    Some(pattern(r#"("[^"\n]*"|'[^'\n]*')|//[^\n]*|(?s:/\*.*?\*/)"#).replace_all(&text, "$1").into_owned())
+    Some(STRING_OR_COMMENT.replace_all(&text, "$1").into_owned())
 }
 
 fn pattern(text: &str) -> Regex {
@@ -74,24 +86,21 @@ fn pattern(text: &str) -> Regex {
 
 pub fn gradle_name(folder: &Folder) -> Option<String> {
     let settings = gradle_settings(folder)?;
-    Some(pattern(r#"rootProject\.name\s*=\s*["']([^"'$\n]+)["']"#).captures(&settings)?[1].into())
+    Some(ROOT_NAME.captures(&settings)?[1].into())
 }
 
 /// The folders of the modules and builds that the settings name outright.
 pub fn gradle_modules(folder: &Folder) -> Vec<String> {
     let Some(settings) = gradle_settings(folder) else { return Vec::new() };
-    let includes = pattern(r#"\binclude(?:Build)?[\s(]+((?:["'][^"'\n]*["'][\s,]*)+)"#);
-    let lists = includes.captures_iter(&settings).map(|found| found.extract::<1>().1[0]);
+    let lists = INCLUDE.captures_iter(&settings).map(|found| found.extract::<1>().1[0]);
     let names = lists.flat_map(|list| list.split(['"', '\'']).skip(1).step_by(2));
-    let moves = pattern(r#"\.projectDir\s*=[^"'\n]*["'](?:\$\{?\w+\}?/)?([^"'\n]+)"#);
-    let moved = moves.captures_iter(&settings).map(|found| found[1].to_owned());
+    let moved = MOVED_PROJECT.captures_iter(&settings).map(|found| found[1].to_owned());
     names.map(|name| name.replace(':', "/")).chain(moved).collect()
 }
 
 /// Whether the settings also work out modules by code, as in `include(":libs:$name")`, so that no reading knows all.
 pub fn computes_gradle_modules(folder: &Folder) -> bool {
-    let computed = r#"\binclude(?:\s*\(\s*|[ \t]+)(?:[\w*]|"[^"\n]*\$|["'][^"'\n]*["']\s*\+)"#;
-    gradle_settings(folder).is_some_and(|settings| pattern(computed).is_match(&settings))
+    gradle_settings(folder).is_some_and(|settings| COMPUTED_INCLUDE.is_match(&settings))
 }
 
 pub fn technologies(folder: &Folder) -> [(&'static str, bool); 6] {

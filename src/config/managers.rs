@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use better_mcp_actors::project::manifests::{Locks, NODE_LOCKS, PYTHON_LOCKS, folder_above};
+use better_mcp_actors::project::manifests::{Locks, NODE_LOCKS, PYTHON_LOCKS, folders_above};
 
 use super::discover;
 use super::folder::Folder;
@@ -47,8 +47,8 @@ impl Above {
         if let Some((_, manager)) = locks.iter().find(|(file, _)| folder.has(file)) {
             return Some(manager);
         }
-        let mut possible =
-            above(&folder.path).flat_map(|path| locks.iter().map(|(file, manager)| (path.join(file), *manager)));
+        let mut possible = folders_above(&folder.path)
+            .flat_map(|path| locks.iter().map(|(file, manager)| (path.join(file), *manager)));
         // Reloading looks for new lock files anyway, so only the one found counts as consulted.
         let (file, manager) = possible.find(|(file, _)| self.exists(file.clone()))?;
         self.consulted.push(file);
@@ -57,12 +57,12 @@ impl Above {
 
     /// The nearest file of this name, in the folder or above it.
     pub fn nearest(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
-        [folder].into_iter().chain(above(folder)).find(|path| self.has(path, name)).map(|path| path.join(name))
+        [folder].into_iter().chain(folders_above(folder)).find(|path| self.has(path, name)).map(|path| path.join(name))
     }
 
     /// The folders above that have this file, the nearest first.
     pub fn holding(&mut self, folder: &Path, name: &str) -> Vec<Rc<Folder>> {
-        let paths: Vec<_> = above(folder).filter(|path| self.has(path, name)).collect();
+        let paths: Vec<_> = folders_above(folder).filter(|path| self.has(path, name)).collect();
         let read =
             |path: &Path| self.folders.entry(path.into()).or_insert_with(|| Rc::new(Folder::read(path.into()))).clone();
         paths.into_iter().map(read).collect()
@@ -76,10 +76,6 @@ impl Above {
     fn exists(&mut self, path: PathBuf) -> bool {
         *self.exists.entry(path).or_insert_with_key(|path| path.exists())
     }
-}
-
-fn above(folder: &Path) -> impl Iterator<Item = &Path> {
-    std::iter::successors(folder_above(folder), |folder| folder_above(folder))
 }
 
 fn declared_node_manager(folder: &Folder) -> Option<&'static str> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use better_mcp_actors::shell::keywords::{has_destructive_command, has_whole_word, is_destructive};
+use better_mcp_actors::shell::keywords::{has_destructive_command, has_whole_word, is_destructive, program_of};
 
 use super::harmless;
 use super::targets::{Target, Written};
@@ -43,7 +43,8 @@ fn recipes(written: &Written) -> Vec<Recipe<'_>> {
     let script = |name, script: &str| {
         let parts =
             ["pre", "", "post"].map(|hook| written.scripts.get(&format!("{hook}{script}")).map_or("", |line| line));
-        Recipe::new(Runner::Node, vec![name], &parts.join("\n"), &parts.join("\n"))
+        let body = parts.join("\n");
+        Recipe::new(Runner::Node, vec![name], &body, &body)
     };
     let scripts = written.scripts.keys().map(|name| script(name.as_str(), name));
     let installs = [script("install", "install"), script("install", "prepare")];
@@ -112,8 +113,10 @@ impl<'a> Callers<'a> {
 
 impl<'a> Recipe<'a> {
     fn new(runner: Runner, names: Vec<&'a str>, body: &str, filled: &str) -> Self {
-        let [body, filled] = [body, filled].map(|text| harmless::acting_part(text, runner != Runner::Node));
-        Self { runner, names, body, filled }
+        let acting_part = |text| harmless::acting_part(text, runner != Runner::Node);
+        let acting = acting_part(body);
+        let filled = if filled == body { acting.clone() } else { acting_part(filled) };
+        Self { runner, names, body: acting, filled }
     }
 
     fn all_named(&self) -> impl Iterator<Item = Named<'a>> {
@@ -182,7 +185,7 @@ fn with_humps_apart(name: &str) -> String {
 
 impl Runner {
     fn named(word: &str) -> Option<Self> {
-        match word.trim_start_matches(['@', '-', '+']).rsplit('/').next()? {
+        match program_of(word) {
             "make" | "gmake" | "MAKE" => Some(Self::Make),
             "just" | "just_executable" => Some(Self::Just),
             program => SCRIPT_RUNNERS.contains(&program).then_some(Self::Node),

@@ -1,6 +1,6 @@
 //! Follows the arguments that are appended to a command line to the programs that read them.
 
-use better_mcp_actors::shell::arguments::{Route, TaskRunner};
+use better_mcp_actors::shell::arguments::{self, Route, TaskRunner};
 
 use super::risk::Runner;
 use super::shell_line::{self, last_command, precedes_program};
@@ -35,7 +35,7 @@ const MAX_SCRIPTS: usize = 8;
 
 /// A line that places `"$@"` itself gets its arguments as they are.
 pub fn of(line: &str, written: &Written) -> Route {
-    if line.contains("$@") || line.contains("${@") { Route::default() } else { follow(line, written, MAX_SCRIPTS) }
+    if arguments::are_placed_by(line) { Route::default() } else { follow(line, written, MAX_SCRIPTS) }
 }
 
 fn follow(line: &str, written: &Written, scripts_left: usize) -> Route {

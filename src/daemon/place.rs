@@ -1,6 +1,6 @@
 //! The files by which a workspace's server is found: its socket, lock and PID.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -107,8 +107,8 @@ impl Place {
     /// The running server's PID. A lock vouches for it, so a stale one is never returned.
     pub fn pid(&self) -> Option<Pid> {
         let path = self.folder.join(SERVER_LOCK);
-        let is_held = |lock: File| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock));
-        File::open(&path).is_ok_and(is_held).then(|| read_pid(&path)).flatten().or_else(|| self.marked_server())
+        let is_held = File::open(&path).is_ok_and(|lock| marker::is_locked(&lock));
+        is_held.then(|| read_pid(&path)).flatten().or_else(|| self.marked_server())
     }
 
     /// Ends the server and waits for it; returns its PID if there was one.

@@ -57,7 +57,7 @@ impl Log {
         let skip = self.offset.unwrap_or(0).min(MAX_OFFSET);
         let path = self.path.as_deref().map(|path| view.locate(path)).transpose()?;
         // A submodule's whole log has its merges and empty commits too.
-        let path = path.filter(|path| !path.is_empty() || call.project.root.starts_with(&repository.top));
+        let path = path.filter(|path| !path.is_empty() || repository.holds_project(call));
         let filters = self.filters(view)?;
         let spelling = revision::or_head(self.r#ref.as_deref());
         let commit = |spelling| revision::commit(repository, spelling, call);

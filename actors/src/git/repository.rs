@@ -137,6 +137,11 @@ impl Repository {
         answer
     }
 
+    /// Whether the call's project lies in it, so that no path had to lead here.
+    pub fn holds_project(&self, call: &Call) -> bool {
+        call.project.root.starts_with(&self.top)
+    }
+
     /// The merge, rebase or the like that is under way.
     pub fn operation(&self, call: &Call) -> Result<Option<&'static str>> {
         let marks = [

@@ -73,7 +73,7 @@ pub fn commit(repository: &Repository, spelling: &str, call: &Call) -> Result<Oi
 
 fn unknown(repository: &Repository, spelling: &str, call: &Call) -> Result<Error> {
     let mut error = Error::not_found(format!("The ref `{}` names no commit", clip(spelling, 100)));
-    if !call.project.root.starts_with(&repository.top) {
+    if !repository.holds_project(call) {
         error.message += &format!(" in the repository that holds the path, {}", repository.top.display());
     }
     if head(repository, call)?.is_none() {

@@ -75,7 +75,7 @@ impl Show {
             view = View::open(&worktrees.at(&view.absolute(&submodule), call), call)?;
         }
         let view = &view;
-        let path = path.filter(|path| !path.is_empty() || call.project.root.starts_with(&view.repository.top));
+        let path = path.filter(|path| !path.is_empty() || view.repository.holds_project(call));
         let id = revision::commit(&view.repository, spelling, call)?;
         let Some(path) = path else { return commit(view, id).map(Shown::Commit) };
         let shown = view.show(&path);

@@ -47,15 +47,17 @@ fn lock_names() -> impl Iterator<Item = &'static str> {
     NODE_LOCKS.iter().chain(PYTHON_LOCKS).map(|(name, _)| *name)
 }
 
-/// The next folder in which to look for a lock file. The search ends at the top of a repository.
-pub fn folder_above(folder: &Path) -> Option<&Path> {
-    folder.parent().filter(|_| !folder.join(".git").exists())
+/// The folders above in which to look for a lock file, the nearest first. They end at the top of a repository.
+pub fn folders_above(folder: &Path) -> impl Iterator<Item = &Path> {
+    fn above(folder: &Path) -> Option<&Path> {
+        folder.parent().filter(|_| !folder.join(".git").exists())
+    }
+    std::iter::successors(above(folder), |folder| above(folder))
 }
 
 /// Everywhere that such a file is, or could come to be, for the project in `folder`.
 pub(crate) fn paths(folder: &Path, workspace_root: &Path) -> impl Iterator<Item = PathBuf> {
-    let above = std::iter::successors(folder_above(folder), |folder| folder_above(folder));
-    let locks_above = above.flat_map(|folder| lock_names().map(|name| folder.join(name)));
+    let locks_above = folders_above(folder).flat_map(|folder| lock_names().map(|name| folder.join(name)));
     let shared_variables = (folder != workspace_root).then(|| ENV_FILES.map(|name| workspace_root.join(name)));
     names().map(|name| folder.join(name)).chain(locks_above).chain(shared_variables.into_iter().flatten())
 }

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::settings_file;
+use crate::agent::Origin;
 use crate::error::clip;
+use crate::settings::{Project, Workspace};
 use crate::{Call, Error, Result};
 
 /// References in a `.env` value stop being filled at this size, so that nested ones cannot multiply.
@@ -33,7 +35,12 @@ impl<'a> Variables<'a> {
 
     /// The caller's environment, the project's `.env`, then the workspace's.
     pub fn of(call: &'a Call) -> Self {
-        Self::new(&call.caller.origin.environment, &[&call.project.root, &call.workspace.root])
+        Self::in_project(&call.workspace, &call.project, &call.caller.origin)
+    }
+
+    /// What a call from `origin` in this project would get.
+    pub fn in_project(workspace: &Workspace, project: &Project, origin: &'a Origin) -> Self {
+        Self::new(&origin.environment, &[&project.root, &workspace.root])
     }
 
     /// An empty value counts as unset.

@@ -11,9 +11,13 @@ use super::judge;
 use super::mask::{Pattern, Secrets};
 use crate::fs::committed_content;
 
-/// The secret values in `content` that HEAD's version of this secret-named file lacks.
-pub(super) fn uncommitted(path: &Path, content: &[u8], committed: &[u8]) -> BTreeSet<Pattern> {
-    let public = Found::in_file(path, &UTF_8.decode(committed).0);
+/// The values in HEAD's version of a secret-named file.
+pub(super) fn public_in(path: &Path, committed: &[u8]) -> BTreeSet<Pattern> {
+    Found::in_file(path, &UTF_8.decode(committed).0)
+}
+
+/// The secret values in `content` that are not among the file's `public` ones.
+pub(super) fn uncommitted(path: &Path, content: &[u8], public: &BTreeSet<Pattern>) -> BTreeSet<Pattern> {
     let public: BTreeSet<_> = public.iter().map(Pattern::secret).collect();
     let mut found = Found::in_file(path, &UTF_8.decode(content).0);
     // A committed file is a place for stand-ins, and whoever writes one must be able to commit it.
@@ -29,7 +33,9 @@ pub fn new_in(path: &Path, content: &[u8], has_secret_name: bool, known: &Secret
         let committed = committed_content(path).unwrap_or_default();
         found.retain(|pattern| committed.find(pattern.secret()).is_none());
         if has_secret_name {
-            found.extend(uncommitted(path, content, &committed).into_iter().filter(Pattern::is_one_line));
+            found.extend(
+                uncommitted(path, content, &public_in(path, &committed)).into_iter().filter(Pattern::is_one_line),
+            );
         }
     }
     Secrets::new(found)

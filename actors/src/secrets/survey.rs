@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 
-use super::committed::uncommitted;
+use super::committed::{public_in, uncommitted};
 use super::extract::Found;
 use super::files;
 use super::mask::Pattern;
@@ -154,8 +154,8 @@ impl Reading {
         let text = settings_file::read(path).ok().filter(|_| !files::is_template(path)).unwrap_or_default();
         let (secrets, public) = match committed {
             Some(committed) => {
-                let public = Found::in_file(path, &encoding_rs::UTF_8.decode(&committed).0);
-                (uncommitted(path, text.as_bytes(), &committed), public)
+                let public = public_in(path, &committed);
+                (uncommitted(path, text.as_bytes(), &public), public)
             }
             None => (Found::in_file(path, &text), BTreeSet::new()),
         };

@@ -63,8 +63,9 @@ impl State {
         if !self.origins.iter().any(|met| met.as_ptr() == Arc::as_ptr(origin)) {
             self.origins.retain(|met| met.strong_count() > 0);
             self.origins.push(Arc::downgrade(origin));
-            let variables = origin.environment.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
-            variables.for_each(|(name, value)| self.given.add_variable(name, value));
+            Variables::new(&origin.environment, &[])
+                .environment()
+                .for_each(|(name, value)| self.given.add_variable(name, value));
         }
     }
 }
@@ -105,7 +106,7 @@ impl Vault {
     ) -> Work<Arc<Known>> {
         let (vault, workspace, project, origin) = (self.clone(), workspace.clone(), project.clone(), origin.clone());
         Work::blocking(move || {
-            let variables = Variables::new(&origin.environment, &[&project.root, &workspace.root]);
+            let variables = Variables::in_project(&workspace, &project, &origin);
             let url = variables.expand(&project.db.url).unwrap_or_default();
             vault.state.lock().given.add_logins("", &url);
             Ok(vault.look(&workspace, Instant::now()))

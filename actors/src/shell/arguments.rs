@@ -67,6 +67,11 @@ const OPTIONS_BEFORE_A_VALUE: &str = "bench benchtime c cache-dir cache-location
     coverprofile cpuprofile deselect exclude ext fuzz gcflags ignore ignore-path k ldflags list m memprofile o p \
     python-version rule run skip tags timeout";
 
+/// Whether the line has a `"$@"` of its own, so that arguments do not follow it.
+pub fn are_placed_by(line: &str) -> bool {
+    line.contains("$@") || line.contains("${@")
+}
+
 /// The line that `args` may follow in the folder `root`.
 pub fn line_for<'a>(name: &str, command: &'a Command, args: &[String], root: &Path) -> Result<&'a str> {
     let mut passed: Vec<_> = args.iter().map(String::as_str).collect();
@@ -139,14 +144,7 @@ impl TaskRunner {
 impl Options {
     /// The first argument that is neither one of these options nor its value.
     fn first_other<'a>(&self, args: &[&'a str]) -> Option<&'a str> {
-        let mut args = args.iter().copied().peekable();
-        while let Some(arg) = args.next() {
-            let took_value = is_listed(self.with_value, arg) && args.next_if(|value| !value.starts_with('-')).is_some();
-            if !took_value && !self.has_whole(arg) {
-                return Some(arg);
-            }
-        }
-        None
+        first_refused(args, self.with_value, |arg| self.has_whole(arg))
     }
 
     /// Whether the word is a switch, or an option with its value attached.
@@ -160,10 +158,15 @@ impl Options {
 }
 
 fn first_task<'a>(args: &[&'a str]) -> Option<&'a str> {
+    first_refused(args, LIST_OPTIONS, |arg| arg.starts_with("--") && !arg.starts_with("--target"))
+}
+
+/// The first argument that is not allowed by itself, nor one of the options `with_value` or the value after that.
+fn first_refused<'a>(args: &[&'a str], with_value: &str, is_allowed: impl Fn(&str) -> bool) -> Option<&'a str> {
     let mut args = args.iter().copied().peekable();
     while let Some(arg) = args.next() {
-        let took_value = is_listed(LIST_OPTIONS, arg) && args.next_if(|value| !value.starts_with('-')).is_some();
-        if !took_value && (!arg.starts_with("--") || arg.starts_with("--target")) {
+        let took_value = is_listed(with_value, arg) && args.next_if(|value| !value.starts_with('-')).is_some();
+        if !took_value && !is_allowed(arg) {
             return Some(arg);
         }
     }

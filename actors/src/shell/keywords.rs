@@ -58,10 +58,13 @@ pub fn has_destructive_command(text: &str) -> bool {
     })
 }
 
+/// The program that a word names, less its folder and the `@`, `-` or `+` that may start a recipe's line.
+pub fn program_of(word: &str) -> &str {
+    word.trim_start_matches(['@', '-', '+']).rsplit('/').next().unwrap_or_default()
+}
+
 fn starts_with_command(words: &[&str]) -> bool {
-    // A recipe's line may start with make's `@`, `-` or `+`.
-    let program = words[0].trim_start_matches(['@', '-', '+']).rsplit('/').next().unwrap_or_default();
-    BY_PROGRAM.get(program).into_iter().flatten().any(|later| {
+    BY_PROGRAM.get(program_of(words[0])).into_iter().flatten().any(|later| {
         let mut rest = words[1..].iter();
         later.split(' ').all(|choices| rest.any(|word| choices.split('|').any(|choice| choice == *word)))
     })

@@ -153,7 +153,7 @@ impl Recipe {
 
 /// The line with its parameters at the end, unless it places them itself.
 fn with_parameters(line: &str) -> Result<String> {
-    if line.contains("$@") || line.contains("${@") {
+    if arguments::are_placed_by(line) {
         return Ok(line.into());
     }
     // After an operator the first argument would run as a command, and in a comment all would vanish.

@@ -8,7 +8,7 @@ mod repository;
 
 use std::fmt;
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use self::personal::is_personal;
 pub use self::repository::{Repository, lies_within};
@@ -118,8 +118,7 @@ pub fn waiting<'a>(
         if project.broken.is_some() || !workspace.serves(project, Toolset::Db, origin) {
             continue;
         }
-        let folders: [&Path; 2] = [&project.root, &workspace.root];
-        let variables = Variables::new(&origin.environment, &folders);
+        let variables = Variables::in_project(workspace, project, origin);
         // A person's terminal may lack the password that their agents have.
         let url = variables.expand_what_is_set(&project.db.url);
         for grant in db::waiting(workspace, project, &variables, &url) {

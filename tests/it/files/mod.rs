@@ -40,11 +40,11 @@ fn at(path: &str) -> Value {
     json!({"path": path})
 }
 
-fn writing(path: &str, content: &str) -> Value {
+pub fn writing(path: &str, content: &str) -> Value {
     json!({"path": path, "content": content})
 }
 
-fn editing(path: &str, old: &str, new: &str) -> Value {
+pub fn editing(path: &str, old: &str, new: &str) -> Value {
     json!({"path": path, "edits": [{"oldText": old, "newText": new}]})
 }
 
@@ -59,7 +59,7 @@ fn and(mut arguments: Value, more: Value) -> Value {
 }
 
 #[track_caller]
-fn content(client: &mut Client, path: &str) -> String {
+pub fn content(client: &mut Client, path: &str) -> String {
     client.ok("fs_read", at(path))["content"].as_str().unwrap().into()
 }
 

@@ -6,6 +6,7 @@ mod values;
 
 use serde_json::{Value, json};
 
+use crate::files::{content, editing};
 use crate::support::{Client, Sandbox};
 
 const TOKEN: &str = "ghp_0123456789abcdefghijABCDEFGHIJ";
@@ -19,15 +20,6 @@ fn project(files: &[(&str, &str)]) -> Sandbox {
 #[track_caller]
 fn printed(client: &mut Client, line: &str) -> String {
     client.ok("shell_raw", json!({"command": line}))["stdout"].as_str().unwrap().into()
-}
-
-#[track_caller]
-fn content(client: &mut Client, path: &str) -> String {
-    client.ok("fs_read", json!({"path": path}))["content"].as_str().unwrap().into()
-}
-
-fn editing(path: &str, old: &str, new: &str) -> Value {
-    json!({"path": path, "edits": [{"oldText": old, "newText": new}]})
 }
 
 /// The text of a reply with its notices, whether or not the call failed.

@@ -2,13 +2,10 @@
 
 use std::os::unix::process::CommandExt;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::files::writing;
 use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually};
-
-fn writing(path: &str) -> Value {
-    json!({"path": path, "content": ""})
-}
 
 /// By a program of its own: a process that another test starts would hold a file open that this one is writing.
 fn install(sandbox: &Sandbox, from: impl AsRef<std::path::Path>) -> std::path::PathBuf {
@@ -23,7 +20,7 @@ fn install(sandbox: &Sandbox, from: impl AsRef<std::path::Path>) -> std::path::P
 fn deleting_the_home_leaves_one_server_whose_leases_bind_all() {
     let sandbox = Sandbox::new();
     let mut ann = sandbox.agent("ann");
-    ann.ok("fs_write", writing("mine"));
+    ann.ok("fs_write", writing("mine", ""));
     let pid = sandbox.status()["pid"].clone();
     std::fs::remove_dir_all(&sandbox.state).unwrap();
 
@@ -32,11 +29,11 @@ fn deleting_the_home_leaves_one_server_whose_leases_bind_all() {
     assert_eq!((&status["pid"], status["agents"].as_array().unwrap().len()), (&pid, 2));
     ann.ok("workspace_lease", json!({"paths": ["leased"]}));
     for other in [&mut bob, &mut sandbox.client()] {
-        assert_contains(&other.err("fs_write", writing("leased")), "`ann`");
+        assert_contains(&other.err("fs_write", writing("leased", "")), "`ann`");
     }
 
     // What an agent has seen is stored again too.
-    ann.ok("fs_write", writing("later"));
+    ann.ok("fs_write", writing("later", ""));
     sandbox.kill_server();
     ann.ok("fs_write", json!({"path": "mine", "content": "again"}));
 }

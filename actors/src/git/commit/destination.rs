@@ -1,11 +1,8 @@
 //! Chooses the one repository that a commit goes to.
 
 use std::collections::BTreeMap;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use bstr::BString;
 
 use super::selection::list;
 use crate::fs::{self, Door};
@@ -73,8 +70,7 @@ fn of_touched(worktrees: &Worktrees, touched: &[PathBuf], call: &Call) -> Result
 
 /// The journal does not know of what was committed or put back with `git` itself.
 fn is_any_changed(view: &View, files: &[&Path]) -> Result<bool> {
-    let inside = files.iter().filter_map(|file| file.strip_prefix(&view.repository.top).ok());
-    let paths: Vec<BString> = inside.map(|file| file.as_os_str().as_bytes().into()).collect();
+    let paths: Vec<_> = files.iter().filter_map(|file| view.path_from_top(file)).collect();
     let asked = if paths.len() <= MAX_PATHSPECS { &paths[..] } else { &[] };
     let changed = Changes::ask(&view.repository, &["--untracked-files=all", "--no-renames"], asked, &view.call)?.all();
     Ok(paths.iter().any(|path| changed.contains(path) && !view.is_secret(path)))

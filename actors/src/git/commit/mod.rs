@@ -210,7 +210,7 @@ fn on_worker<R: Send + 'static>(
 
 /// The name of the repository, if a path has led the call into a submodule.
 fn as_submodule(View { repository, door, call }: &View) -> Option<String> {
-    let outer = top_above(&repository.top).filter(|_| !call.project.root.starts_with(&repository.top))?;
+    let outer = top_above(&repository.top).filter(|_| !repository.holds_project(call))?;
     tracks(outer, &repository.top, call).ok()?.then(|| door.show(&repository.top))
 }
 
