@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use better_mcp_actors::Result;
+use base::Result;
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 

@@ -4,17 +4,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use better_mcp_actors::Result;
-use better_mcp_actors::error::Context;
-use better_mcp_actors::secrets::Vault;
-use file_rotate::compression::Compression;
-use file_rotate::suffix::AppendCount;
-use file_rotate::{ContentLimit, FileRotate};
+use base::error::Context;
+use base::secrets::Vault;
+use base::{Result, log_file};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-const LOG_BYTES: usize = 10 << 20;
 const OLD_LOGS: usize = 2;
 
 /// The log belongs to the process, and begins before there is a server.
@@ -25,7 +21,7 @@ pub fn to_stderr() {
 }
 
 pub fn to_file(path: &Path) -> Result<()> {
-    path.parent().map(better_mcp_actors::home::create_private_dir).transpose()?;
+    path.parent().map(base::home::create_private_dir).transpose()?;
     install(LogFile { path: path.into(), rotating: None });
     Ok(())
 }
@@ -33,16 +29,14 @@ pub fn to_file(path: &Path) -> Result<()> {
 /// Begins anew when its file is deleted, and drops the lines that a full disk does not take.
 struct LogFile {
     path: PathBuf,
-    rotating: Option<FileRotate<AppendCount>>,
+    rotating: Option<log_file::LogFile>,
 }
 
 impl Write for LogFile {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         self.rotating.take_if(|_| !self.path.exists());
-        if self.rotating.is_none() && self.path.parent().is_some_and(Path::is_dir) {
-            let limit = ContentLimit::BytesSurpassed(LOG_BYTES);
-            self.rotating =
-                Some(FileRotate::new(&self.path, AppendCount::new(OLD_LOGS), limit, Compression::None, None));
+        if self.rotating.is_none() {
+            self.rotating = log_file::open(&self.path, OLD_LOGS).ok();
         }
         if let Some(file) = &mut self.rotating {
             _ = file.write_all(line);
@@ -56,7 +50,7 @@ impl Write for LogFile {
 }
 
 pub fn open_for_append(path: &Path) -> Result<std::fs::File> {
-    path.parent().map(better_mcp_actors::home::create_private_dir).transpose()?;
+    path.parent().map(base::home::create_private_dir).transpose()?;
     std::fs::File::options()
         .create(true)
         .append(true)

@@ -3,10 +3,10 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use better_mcp_actors::auth::Confirmation;
-use better_mcp_actors::error::clip;
-use better_mcp_actors::{Error, ErrorKind, Result};
+use base::error::clip;
+use base::{Error, ErrorKind, Result};
 use clap::Args;
+use runtime::confirmation::Confirmation;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;

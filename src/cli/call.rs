@@ -4,16 +4,14 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Duration;
 
-use better_mcp_actors::agent::Origin;
-use better_mcp_actors::call::Request;
-use better_mcp_actors::catalog::CATALOG;
-use better_mcp_actors::error::clip;
-use better_mcp_actors::project::manifests;
-use better_mcp_actors::reply::{Block, Output};
-use better_mcp_actors::schema::Object;
-use better_mcp_actors::tool::Audience;
-use better_mcp_actors::{Error, Result};
+use base::error::clip;
+use base::origin::Origin;
+use base::{Error, Result, manifests};
 use clap::Args;
+use runtime::agent::Audience;
+use runtime::call::Request;
+use runtime::reply::{Block, Output};
+use runtime::schema::Object;
 use serde_json::{Value, json};
 
 use super::run::serve_privately;
@@ -81,7 +79,7 @@ impl Call {
 }
 
 fn list_tools() {
-    for entry in CATALOG.iter().filter(|entry| entry.audience == Audience::Agents) {
+    for entry in tools::entries().into_iter().filter(|entry| entry.audience == Audience::Agents) {
         let schema = &entry.signature.arguments;
         let is_required = |name: &str| {
             schema.get("required").and_then(Value::as_array).is_some_and(|names| names.contains(&name.into()))

@@ -4,13 +4,16 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use better_mcp_actors::agent::{Arrival, Caller, Identity, Origin};
-use better_mcp_actors::call::Request;
-use better_mcp_actors::project::variables::Variables;
-use better_mcp_actors::settings::{Project, Toolset};
-use better_mcp_actors::tool::Audience;
-use better_mcp_actors::{Error, Result, Server, plugins};
+use base::origin::Origin;
+use base::settings::Project;
+use base::toolset::Toolset;
+use base::variables::Variables;
+use base::{Error, Result};
 use clap::Args;
+use runtime::Server;
+use runtime::agent::{Arrival, Audience, Caller, Identity};
+use runtime::call::Request;
+use tools::plugins;
 
 use super::{Target, say};
 use crate::lifecycle::on_one_thread;
@@ -35,7 +38,7 @@ impl Check {
         }
         let origin = Arc::new(Origin::of_this_process(source.flags)?);
         let problems = on_one_thread(async {
-            let server = Server::start(workspace).await?;
+            let server = tools::start(workspace).await?;
             let (identity, audience) = (Identity::Person, Audience::Person);
             let caller = server.connect(Arrival { origin, identity, audience, program: true, passing: true })?;
             let mut report = Report { server: server.clone(), caller, databases: HashMap::new(), problems: 0 };

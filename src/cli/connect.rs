@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use better_mcp_actors::Result;
-use better_mcp_actors::error::Context;
-use better_mcp_actors::home::resolve_existing;
+use base::Result;
+use base::error::Context;
+use base::home::resolve_existing;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 

@@ -4,11 +4,11 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::agent::Origin;
-use better_mcp_actors::error::Context;
-use better_mcp_actors::project::manifests;
-use better_mcp_actors::settings::{Command, Flags, Project, Toolset, Workspace};
-use better_mcp_actors::{Error, Result};
+use base::error::Context;
+use base::origin::{Flags, Origin};
+use base::settings::{Command, Project, Workspace};
+use base::toolset::Toolset;
+use base::{Error, Result, manifests};
 use clap::Args;
 use serde_json::{Map, Value, json};
 

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use better_mcp_actors::{Result, memory};
+use base::Result;
 use clap::Args;
+use tools::memory;
 
 use super::{Target, say};
 

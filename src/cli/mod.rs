@@ -15,9 +15,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use better_mcp_actors::error::nearest;
-use better_mcp_actors::settings::{Flags, Toolset};
-use better_mcp_actors::{Error, Result, VERSION};
+use base::error::nearest;
+use base::origin::Flags;
+use base::toolset::Toolset;
+use base::{Error, Result, VERSION};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::config::Source;

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use better_mcp_actors::agent::Origin;
-use better_mcp_actors::settings::{AuthMode, Toolset};
-use better_mcp_actors::{Error, Result};
+use base::origin::Origin;
+use base::settings::AuthMode;
+use base::{Error, Result};
 use clap::Args;
 use futures::future::LocalBoxFuture;
 use rmcp::model::InitializeRequestParams;
@@ -18,8 +18,8 @@ use crate::daemon::{pipe, shared};
 use crate::http::Address;
 use crate::lifecycle::{on_all_cores, on_one_thread, termination};
 use crate::mcp::lines::{self, Inlet, Outlet};
-use crate::mcp::roots::Greeting;
-use crate::mcp::{Naming, Session, roots, transport};
+use crate::mcp::roots::{self, Greeting};
+use crate::mcp::{Naming, Session, transport};
 
 #[derive(Args)]
 pub struct Run {
@@ -104,7 +104,7 @@ fn serve_stdio(
     greeted: Option<InitializeRequestParams>,
 ) -> LocalBoxFuture<'static, Result<()>> {
     Box::pin(async move {
-        let with_rest = settings.workspace.alone == Some(Toolset::Memory);
+        let with_rest = settings.source.is_stand_alone_memory();
         let flags = settings.source.flags.clone();
         let host = Host::start(settings, flags).await?;
         if with_rest && let Err(error) = host.serve_http(address).await {

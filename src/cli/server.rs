@@ -5,8 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use better_mcp_actors::Result;
-use better_mcp_actors::umask::Umask;
+use base::Result;
+use base::os::umask::Umask;
 use clap::Args;
 
 use super::{Target, say, status};

@@ -1,12 +1,11 @@
 //! `status`, `info` and `paths`: what is running, and where things are.
 
-use better_mcp_actors::agent::Origin;
-use better_mcp_actors::fs::stuck_commit;
-use better_mcp_actors::locations::Locations;
-use better_mcp_actors::settings::Flags;
-use better_mcp_actors::{Result, VERSION, trust};
+use base::locations::Locations;
+use base::origin::{Flags, Origin};
+use base::{Result, VERSION};
 use clap::Args;
 use serde_json::{Value, json};
+use tools::fs::stuck_commit;
 
 use super::{Target, command_names, program_name, say};
 use crate::daemon::control;
@@ -37,7 +36,8 @@ impl Status {
         if report["running"] == false
             && let Ok(workspace) = place.source.load()
         {
-            let waiting = trust::waiting(&workspace, &workspace.projects, &Origin::of_this_process(Flags::default())?);
+            let waiting =
+                tools::waiting_for_trust(&workspace, &workspace.projects, &Origin::of_this_process(Flags::default())?);
             report["waitsForTrust"] = waiting.iter().map(ToString::to_string).collect();
         }
         if self.json {

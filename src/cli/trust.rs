@@ -2,11 +2,11 @@
 
 use std::io::IsTerminal;
 
-use better_mcp_actors::agent::Origin;
-use better_mcp_actors::home::{Home, resolve_existing};
-use better_mcp_actors::settings::Toolset;
-use better_mcp_actors::trust::{self, Grant, Repository};
-use better_mcp_actors::{Error, Result};
+use base::home::{Home, resolve_existing};
+use base::origin::Origin;
+use base::toolset::Toolset;
+use base::trust::{Grant, Repository};
+use base::{Error, Result};
 use clap::Args;
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -68,7 +68,7 @@ fn waiting(source: &Source) -> Result<Vec<Grant>> {
     let mut waiting = Vec::<Grant>::new();
     for source in [source].into_iter().chain(&shared) {
         let workspace = source.load_believing(Believe::All)?;
-        for grant in trust::waiting(&workspace, &workspace.projects, &origin) {
+        for grant in tools::waiting_for_trust(&workspace, &workspace.projects, &origin) {
             if !waiting.contains(&grant) {
                 waiting.push(grant);
             }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use better_mcp_actors::settings::Command;
+use base::settings::Command;
 
 use super::folder::{Ecosystem, Folder};
 use super::managers::Above;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::project::manifests::{DB, GITHUB, MAKEFILES, PRISMA};
+use base::home::resolve_existing;
+use base::manifests::{DB, GITHUB, MAKEFILES, PRISMA};
 
 use super::folder::{Ecosystem, Folder};
 use super::jvm;

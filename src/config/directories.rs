@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::settings::{Project, Toolset};
-use better_mcp_actors::{Error, Result};
+use base::settings::Project;
+use base::toolset::Toolset;
+use base::{Error, Result};
 
 use super::layer::absolute;
 

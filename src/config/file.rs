@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::error::clip;
-use better_mcp_actors::project::settings_file;
-use better_mcp_actors::{Error, Result};
-use jsonc_parser::ast;
+use base::error::clip;
+use base::{Error, Result, settings_file};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseError;
-use jsonc_parser::{CollectOptions, ParseOptions};
+use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_path_to_error::Segment;
 
 use super::format::Config;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::fs::FileType;
 use std::path::PathBuf;
 
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::project::manifests::{self, GRADLE_BUILDS, GRADLE_SETTINGS, POM, PYTHON_MANIFESTS, SBT};
-use better_mcp_actors::project::settings_file;
+use base::home::resolve_existing;
+use base::manifests::{self, GRADLE_BUILDS, GRADLE_SETTINGS, POM, PYTHON_MANIFESTS, SBT};
+use base::settings_file;
 use serde_json::{Map, Value};
 
 use super::jvm::{self, Pom};

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use better_mcp_actors::settings::AuthMode;
-use better_mcp_actors::tool::Gate;
+use base::settings::{AuthMode, Gate};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};

@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::Result;
-use better_mcp_actors::home::{Home, is_too_wide};
-use better_mcp_actors::settings::{Plugins, Project, Toolset};
-use better_mcp_actors::trust::{Grant, Power, Repository, lies_within};
+use base::Result;
+use base::home::{Home, is_too_wide};
+use base::settings::{Plugins, Project};
+use base::toolset::Toolset;
+use base::trust::{Grant, Power, Repository, lies_within};
 
 /// Which config files a reading of the settings believes unasked.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::project::manifests::{JUSTFILES, MAKEFILES, folders_above};
-use better_mcp_actors::project::settings_file;
+use base::home::resolve_existing;
+use base::manifests::{JUSTFILES, MAKEFILES, folders_above};
+use base::settings_file;
 use globset::Glob;
 
 use super::folder::Folder;

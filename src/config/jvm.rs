@@ -4,8 +4,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::project::manifests::{GRADLE_BUILDS, GRADLE_SETTINGS, POM};
+use base::home::resolve_existing;
+use base::manifests::{GRADLE_BUILDS, GRADLE_SETTINGS, POM};
 use regex::Regex;
 use roxmltree::{Document, Node, ParsingOptions};
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::db::{DatabaseUrl, URL_FORMS};
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::project::variables::Variables;
-use better_mcp_actors::{Error, Result};
+use base::home::resolve_existing;
+use base::variables::Variables;
+use base::{Error, Result};
 use ignore::gitignore::GitignoreBuilder;
+use tools::db::{DatabaseUrl, URL_FORMS};
 
 use super::file::ConfigFile;
 use super::format::{Db, Fs, Git, Memory, Plugins, Shell, Tools};

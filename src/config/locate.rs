@@ -3,9 +3,9 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::git::dirs::is_linked_worktree;
-use better_mcp_actors::home::is_too_wide;
-use better_mcp_actors::project::manifests;
+use base::home::is_too_wide;
+use base::manifests;
+use base::repository::{has_repository, is_linked_worktree};
 
 use super::file;
 
@@ -17,7 +17,7 @@ pub fn workspace_folder(start: &Path) -> PathBuf {
         if is_own(&config, start) && file::lists_projects(&config) {
             return folder.into();
         }
-        if folder.join(".git").exists() {
+        if has_repository(folder) {
             top_level = top_level.or(Some(folder));
             if is_linked_worktree(folder) {
                 break;

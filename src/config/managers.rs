@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use better_mcp_actors::project::manifests::{Locks, NODE_LOCKS, PYTHON_LOCKS, folders_above};
+use base::manifests::{Locks, NODE_LOCKS, PYTHON_LOCKS, folders_above};
 
 use super::discover;
 use super::folder::Folder;

@@ -27,19 +27,21 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use better_mcp_actors::home::{Home, is_too_wide, resolve_existing};
-use better_mcp_actors::locations::Locations;
-use better_mcp_actors::project::manifests;
-use better_mcp_actors::project::variables::Variables;
-use better_mcp_actors::settings::{Flags, Project, Toolset, Workspace};
-use better_mcp_actors::{Error, Result};
+use base::home::{Home, is_too_wide, resolve_existing};
+use base::locations::Locations;
+use base::origin::Flags;
+use base::settings::{Project, Workspace};
+use base::toolset::Toolset;
+use base::variables::Variables;
+use base::{Error, Result, manifests};
 
 use self::file::ConfigFile;
-pub use self::grants::Believe;
 use self::grants::Grants;
 use self::layer::Scope;
-pub use self::project::DETECTED_URL;
 use self::projects::{Loader, missing_root, shut};
+
+pub use self::grants::Believe;
+pub use self::project::DETECTED_URL;
 
 /// What the command line says about where the settings come from.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +102,7 @@ impl Source {
         self.assemble(self.start()?, None, Believe::Named)
     }
 
-    fn is_stand_alone_memory(&self) -> bool {
+    pub fn is_stand_alone_memory(&self) -> bool {
         !self.workspace && self.flags.tools.as_deref() == Some(&[Toolset::Memory])
     }
 
@@ -233,7 +235,7 @@ impl Source {
         let enclosing = if self.workspace { root.clone() } else { locate::workspace_folder(&root) };
         Ok(Workspace {
             shared: self.workspace,
-            alone,
+            is_project: alone.is_none(),
             config_file: file.as_ref().map(|file| resolve_existing(&file.path)),
             projects: projects.into_iter().map(Arc::new).collect(),
             state_dir: home.workspace_dir(&enclosing),

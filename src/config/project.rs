@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use better_mcp_actors::settings::{Command, Db, Files, Plugins, Project, Shell, Toolset};
+use base::name_rules::NameRules;
+use base::settings::{Command, Db, Files, Plugins, Project, Shell};
+use base::toolset::Toolset;
 
 use super::commands::{Detected, Detector};
 use super::folder::Folder;
@@ -85,7 +87,7 @@ pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, dete
             directories: allowed_paths.clone(),
             allowed_paths,
             max_file_size: fs.max_file_size.map_or(50 << 20, |bytes| bytes.0),
-            secrets: fs.secrets,
+            secrets: fs.secrets.map(NameRules::new),
             protected: layer.plugin_dir.iter().cloned().collect(),
             secret_configs: Vec::new(),
         },

@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::project::manifests;
-use better_mcp_actors::project::variables::{ENV_FILES, Variables};
-use better_mcp_actors::secrets::config::spells_out_secret;
-use better_mcp_actors::settings::{AuthMode, Project};
-use better_mcp_actors::{Error, Result};
+use base::home::resolve_existing;
+use base::manifests::{self, ENV_FILES};
+use base::secrets::config::spells_out_secret;
+use base::settings::{AuthMode, Project};
+use base::variables::Variables;
+use base::{Error, Result};
 
 use super::commands::Detector;
 use super::file::ConfigFile;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use better_mcp_actors::shell::keywords::{has_destructive_command, has_whole_word, is_destructive, program_of};
+use tools::shell::keywords::{has_destructive_command, has_whole_word, is_destructive, program_of};
 
 use super::harmless;
 use super::targets::{Target, Written};

@@ -1,6 +1,7 @@
 //! Follows the arguments that are appended to a command line to the programs that read them.
 
-use better_mcp_actors::shell::arguments::{self, Route, TaskRunner};
+use base::settings::{Route, TaskRunner};
+use tools::shell::arguments;
 
 use super::risk::Runner;
 use super::shell_line::{self, last_command, precedes_program};

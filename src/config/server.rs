@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use better_mcp_actors::project::variables::Variables;
-use better_mcp_actors::settings::{Auth, AuthMode, Http};
-use better_mcp_actors::tool::Gate;
-use better_mcp_actors::trust::{self, Power};
-use better_mcp_actors::{Error, Result};
+use base::settings::{Auth, AuthMode, Gate, Http};
+use base::trust::{self, Power};
+use base::variables::Variables;
+use base::{Error, Result};
 
 use super::format::{Config, Transport};
 use super::layer::Scope;
@@ -43,7 +42,7 @@ pub fn http(top: Option<&Scope>, environment: &Variables) -> Result<Http> {
     let stated = config.http.clone().unwrap_or_default();
     http.preferred = config.transport == Some(Transport::Http);
     http.port = config.port.map_or(http.port, |port| port.0 as u16);
-    let is_personal = |value: &str| trust::is_personal(&top.variables, |own| own.trim() == value);
+    let is_personal = |value: &str| base::variables::is_personal(&top.variables, |own| own.trim() == value);
     let is_granted = |power| top.grants.ask(&top.file.path, power).is_ok();
     if let Some(host) = stated.host {
         let host = top.expand(&["http", "host"], &host)?;

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use better_mcp_actors::Result;
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::locations::Locations;
-use better_mcp_actors::project::variables::Variables;
-use better_mcp_actors::settings::Http;
-use better_mcp_actors::trust::{self, Power};
+use base::Result;
+use base::home::resolve_existing;
+use base::locations::Locations;
+use base::settings::Http;
+use base::trust::{self, Power};
+use base::variables::Variables;
 
 use super::grants::Grants;
 use super::{Environment, server};
@@ -15,7 +15,7 @@ use super::{Environment, server};
 /// It fails while a committed `.env` waits for trust, since going on with another database would split the memory.
 pub fn settings(environment: &Environment, folder: &Path, grants: &Grants) -> Result<(Locations, Http)> {
     let variables = Variables::new(environment, &[folder]);
-    let is_personal = |value: &&str| trust::is_personal(&variables, |own| own == *value);
+    let is_personal = |value: &&str| base::variables::is_personal(&variables, |own| own == *value);
     let committed = |name| variables.get(name).filter(|value| !is_personal(value));
     let file = folder.join(".env");
     let locations = Locations::stand_alone(&|name| variables.get(name).map(String::from))?;

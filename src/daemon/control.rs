@@ -2,22 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::agent::Origin;
-use better_mcp_actors::error::Context;
-use better_mcp_actors::reply::Output;
-use better_mcp_actors::schema::Object;
-use better_mcp_actors::settings::Flags;
-use better_mcp_actors::tool::Audience;
-use better_mcp_actors::{Error, Result, VERSION};
+use base::error::Context;
+use base::origin::{Flags, Origin};
+use base::{Error, Result, VERSION};
+use runtime::agent::Audience;
+use runtime::reply::Output;
+use runtime::schema::Object;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::net::UnixStream;
 
-pub use super::launch::detach;
 use super::place::Place;
 use super::protocol::{Answer, Hello, Purpose};
 use super::{launch, socket};
 use crate::mcp::lines::{self, Inlet, Line, Outlet};
+
+pub use super::launch::detach;
 
 /// A server may exit, idle or outdated, just as a client arrives.
 pub(super) const ATTEMPTS: usize = 5;

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use better_mcp_actors::agent::{Arrival, Identity, Origin};
-use better_mcp_actors::call::Request;
-use better_mcp_actors::error::Context;
-use better_mcp_actors::home::resolve_existing;
-use better_mcp_actors::reply::Output;
-use better_mcp_actors::settings::{Flags, Workspace};
-use better_mcp_actors::tool::Audience;
-use better_mcp_actors::umask::Umask;
-use better_mcp_actors::{Error, Result, Server, VERSION, trust};
+use base::error::Context;
+use base::home::resolve_existing;
+use base::origin::{Flags, Origin};
+use base::os::umask::Umask;
+use base::settings::Workspace;
+use base::{Error, Result, VERSION};
+use runtime::Server;
+use runtime::agent::{Arrival, Audience, Identity};
+use runtime::call::Request;
+use runtime::reply::Output;
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -48,7 +49,7 @@ impl Settings {
     pub fn load(source: &Source) -> Result<Self> {
         let read_from = SystemTime::now();
         let workspace = source.load()?;
-        Ok(Self { source: source.clone(), read_from: workspace.alone.is_none().then_some(read_from), workspace })
+        Ok(Self { source: source.clone(), read_from: workspace.is_project.then_some(read_from), workspace })
     }
 }
 
@@ -75,13 +76,13 @@ impl Host {
     pub(super) async fn start_at(place: Option<Place>, settings: Settings, flags: Flags) -> Result<Arc<Self>> {
         let Settings { source, workspace, read_from } = settings;
         let origin = Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(flags)? });
-        let server = Server::start(workspace).await?;
+        let server = tools::start(workspace).await?;
         let config_is_named = Arc::new(AtomicBool::new(false));
         crate::logging::mask_secrets_of(server.vault());
         if let Some(read_from) = read_from {
             let is_named = config_is_named.clone();
             let believe = move || if is_named.load(Ordering::SeqCst) { Believe::Top } else { Believe::Named };
-            server.reload_with(read_from, move || source.load_believing(believe()));
+            server.settings().reload_with(read_from, move || source.load_believing(believe()));
         }
         let (http, has_had_visitor, leaving) = Default::default();
         Ok(Arc::new(Self { server, origin, config_is_named, http, place, has_had_visitor, leaving }))
@@ -167,14 +168,14 @@ impl Host {
         let was_named = self.config_is_named.load(Ordering::SeqCst);
         // A newcomer may work in a project that is new, or name a config that is, of which no watch would tell.
         if matches!(purpose, Ok(Purpose::Attach { .. })) || hello.config_file.is_some() {
-            self.server.reload().await;
+            self.server.settings().reload().await;
         }
         if let Err(error) = self.check_config(hello.config_file.clone()) {
             return answer::<()>(&outlet, Err(error)).await;
         }
         if hello.config_file.is_some() && !is_own_job && !was_named {
             self.config_is_named.store(true, Ordering::SeqCst);
-            self.server.reload().await;
+            self.server.settings().reload().await;
         }
         match purpose {
             Ok(Purpose::Attach { origin, id, name, standing, .. }) => {
@@ -218,7 +219,7 @@ impl Host {
     fn check_config(&self, named: Option<PathBuf>) -> Result<()> {
         let Some(named) = named else { return Ok(()) };
         let workspace = self.server.workspace();
-        if workspace.alone.is_some() || workspace.config_file == Some(resolve_existing(&named)) {
+        if !workspace.is_project || workspace.config_file == Some(resolve_existing(&named)) {
             return Ok(());
         }
         let ours = workspace.config_file.as_ref().map_or("no config file".into(), |file| file.display().to_string());
@@ -228,14 +229,14 @@ impl Host {
 
     async fn presence(&self) -> Presence {
         let workspace = self.server.workspace();
-        let waiting = trust::waiting(&workspace, &workspace.projects, &self.origin);
+        let waiting = tools::waiting_for_trust(&workspace, &workspace.projects, &self.origin);
         Presence {
             waits_for_trust: waiting.iter().map(ToString::to_string).collect(),
             pid: std::process::id(),
             version: VERSION.into(),
             root: self.server.workspace().root.clone(),
             url: self.http().map(|http| http.url.clone()),
-            config_problem: self.server.config_problem(),
+            config_problem: self.server.settings().problem(),
             warning: self.server.rival_warning().await.map(|warning| warning.to_string()),
         }
     }

@@ -5,10 +5,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use better_mcp_actors::error::Context;
-use better_mcp_actors::shell::MARK_VARIABLE;
-use better_mcp_actors::{Error, Result};
+use base::error::Context;
+use base::{Error, Result};
 use tokio::net::UnixStream;
+use tools::shell::MARK_VARIABLE;
 
 use super::place::Place;
 use super::protocol::Purpose;

@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use better_mcp_actors::settings::Flags;
+use base::origin::Flags;
 use serde::{Deserialize, Serialize};
 
 use super::place::Place;

@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use better_mcp_actors::agent::{AgentId, Origin};
-use better_mcp_actors::{Error, Result};
+use base::author::AgentId;
+use base::origin::Origin;
+use base::{Error, Result};
 use rmcp::model::{ErrorCode, RequestId};
 use serde_json::{Value, json};
 use tokio::task::{JoinHandle, LocalSet, spawn_local};

@@ -4,12 +4,12 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use better_mcp_actors::error::Context;
-use better_mcp_actors::home::{Home, create_private_dir, lacks_room_for, path_key};
-use better_mcp_actors::locations::Locations;
-use better_mcp_actors::marker::{self, Holder};
-use better_mcp_actors::settings::Toolset;
-use better_mcp_actors::{Error, Result};
+use base::error::Context;
+use base::home::{Home, create_private_dir, lacks_room_for, path_key};
+use base::locations::Locations;
+use base::toolset::Toolset;
+use base::{Error, Result};
+use runtime::marker::{self, Holder};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::config::Source;

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use better_mcp_actors::Error;
-use better_mcp_actors::agent::{AgentId, Origin};
-use better_mcp_actors::schema::Object;
-use better_mcp_actors::settings::Flags;
-use better_mcp_actors::tool::Audience;
-use better_mcp_actors::umask::Umask;
+use base::Error;
+use base::author::AgentId;
+use base::origin::{Flags, Origin};
+use base::os::umask::Umask;
+use runtime::agent::Audience;
+use runtime::schema::Object;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use better_mcp_actors::Server;
-use better_mcp_actors::folder_watch::watch_folders;
-use better_mcp_actors::project::manifests;
-use better_mcp_actors::settings::Workspace;
+use base::folder_watch::watch_folders;
+use base::manifests;
+use base::settings::Workspace;
+use runtime::Server;
 use tokio::sync::Notify;
 
 /// Editors save in several steps.
@@ -36,7 +36,7 @@ pub async fn follow(server: Server) {
             // The reload below finds what changed before the watch began.
             watched = folders;
         }
-        server.reload().await;
+        server.settings().reload().await;
     }
 }
 

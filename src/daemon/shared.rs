@@ -2,8 +2,8 @@
 
 use std::pin::pin;
 
-use better_mcp_actors::settings::Flags;
-use better_mcp_actors::{Result, VERSION};
+use base::origin::Flags;
+use base::{Result, VERSION};
 
 use super::host::{Host, Settings};
 use super::place::Place;

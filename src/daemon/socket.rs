@@ -5,9 +5,9 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use better_mcp_actors::Result;
-use better_mcp_actors::error::Context;
-use better_mcp_actors::home::FileId;
+use base::Result;
+use base::error::Context;
+use base::home::FileId;
 use rustix::process::geteuid;
 use tokio::net::{UnixListener, UnixStream};
 
@@ -24,7 +24,7 @@ pub struct Listener {
 impl Listener {
     /// Replaces whatever is at `path`: the caller has the right to it.
     pub fn bind(path: PathBuf) -> Result<Self> {
-        path.parent().map(better_mcp_actors::home::create_private_dir).transpose()?;
+        path.parent().map(base::home::create_private_dir).transpose()?;
         _ = std::fs::remove_file(&path);
         let listener = with_address(&path, |address| UnixListener::bind(address))
             .context(format_args!("Cannot listen on {}", path.display()))?;

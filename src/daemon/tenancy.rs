@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Write;
 use std::time::Duration;
 
-use better_mcp_actors::home::{FileId, create_private_dir};
-use better_mcp_actors::marker::Marker;
-use better_mcp_actors::{Error, Result};
+use base::home::{FileId, create_private_dir};
+use base::{Error, Result};
+use runtime::marker::Marker;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::options::Options;

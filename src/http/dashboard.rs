@@ -9,10 +9,10 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
-use better_mcp_actors::call::Request;
-use better_mcp_actors::schema::Object;
-use better_mcp_actors::tool::Audience;
 use parking_lot::Mutex;
+use runtime::agent::Audience;
+use runtime::call::Request;
+use runtime::schema::Object;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use better_mcp_actors::metrics::BUCKET_SECONDS;
+use runtime::metrics::BUCKET_SECONDS;
 use serde_json::{Value, json};
 
 use super::App;
@@ -20,7 +20,7 @@ pub async fn health(State(app): State<Arc<App>>) -> Json<Value> {
 }
 
 pub async fn metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
-    let tools = app.server.metrics().tools;
+    let tools = app.server.metrics().lock().tools.clone();
     let mut text = String::new();
     let mut family = |name: &str, kind: &str, help: &str, samples: Vec<(String, f64)>| {
         _ = writeln!(text, "# HELP better_mcp_{name} {help}\n# TYPE better_mcp_{name} {kind}");

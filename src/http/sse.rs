@@ -10,12 +10,12 @@ use axum::body::Body;
 use axum::http::{StatusCode, Uri};
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
-use better_mcp_actors::auth;
 use futures::StreamExt;
 use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
+use runtime::confirmation::Confirmation;
 use serde_json::json;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
@@ -36,7 +36,7 @@ impl Streams {
         self.0.lock().insert(id.clone(), post);
         let endpoint = Event::default().event("endpoint").data(format!("/mcp?sessionId={id}"));
         let session = Session::new(app.server.clone(), app.origin.clone(), Naming::new(named_agent(uri)));
-        let confirmations = auth::announcements();
+        let confirmations = app.server.confirmations();
         let (streams, stopping) = (self.clone(), app.stopping.clone());
         tokio::spawn(async move {
             tokio::select! {
@@ -68,10 +68,7 @@ impl Streams {
     }
 }
 
-async fn announce_confirmations(
-    mut pending: broadcast::Receiver<Arc<auth::Confirmation>>,
-    events: &mpsc::Sender<Event>,
-) {
+async fn announce_confirmations(mut pending: broadcast::Receiver<Arc<Confirmation>>, events: &mpsc::Sender<Event>) {
     loop {
         match pending.recv().await {
             Ok(confirmation) => {

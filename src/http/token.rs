@@ -8,9 +8,10 @@ use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use better_mcp_actors::error::Context;
-use better_mcp_actors::home::{Home, create_private_dir};
-use better_mcp_actors::{Error, Result, durable};
+use base::error::Context;
+use base::home::{Home, create_private_dir};
+use base::os::durable;
+use base::{Error, Result};
 use subtle::ConstantTimeEq;
 
 use super::{App, refusal};

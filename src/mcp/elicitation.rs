@@ -5,16 +5,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use better_mcp_actors::Server;
-use better_mcp_actors::agent::Caller;
-use better_mcp_actors::auth::{Answer, Confirmation};
-use better_mcp_actors::call::Request;
-use better_mcp_actors::error::clip;
-use better_mcp_actors::settings::AuthMode;
+use base::error::clip;
+use base::settings::AuthMode;
 use jiff::Timestamp;
 use rmcp::model::*;
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{Peer, RoleServer};
+use runtime::Server;
+use runtime::agent::Caller;
+use runtime::call::Request;
+use runtime::confirmation::{Answer, Confirmation};
 use serde::Deserialize;
 use serde_json::json;
 

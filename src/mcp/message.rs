@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use better_mcp_actors::error::clip;
-use better_mcp_actors::schema::Object;
+use base::error::clip;
 use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, RequestId};
+use runtime::schema::Object;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;

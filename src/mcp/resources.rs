@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use better_mcp_actors::agent::Caller;
-use better_mcp_actors::call::Request;
-use better_mcp_actors::schema::Object;
-use better_mcp_actors::settings::{Toolset, Workspace};
-use better_mcp_actors::{ErrorKind, Server};
+use base::ErrorKind;
+use base::settings::Workspace;
+use base::toolset::Toolset;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::model::{ErrorData, ListResourcesResult, ReadResourceResult, Resource, ResourceContents};
+use runtime::Server;
+use runtime::agent::Caller;
+use runtime::call::Request;
+use runtime::schema::Object;
 use serde_json::Value;
 
 const PREFIX: &str = "better-mcp://resources/";

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use better_mcp_actors::{Error, Result};
+use base::{Error, Result};
 use rmcp::model::{ErrorCode, InitializeRequestParams, ProtocolVersion, RequestId};
 use serde_json::{Value, json};
 

@@ -4,16 +4,18 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use axum::http::request::Parts;
-use better_mcp_actors::agent::{AgentId, Arrival, Caller, Identity, Origin};
-use better_mcp_actors::call::{Progress, Request};
-use better_mcp_actors::catalog::Listing;
-use better_mcp_actors::reply::{Block, Output};
-use better_mcp_actors::tool::Audience;
-use better_mcp_actors::{Server, VERSION};
+use base::VERSION;
+use base::author::AgentId;
+use base::origin::Origin;
 use parking_lot::Mutex;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{RoleServer, ServerHandler};
+use runtime::Server;
+use runtime::agent::{Arrival, Audience, Caller, Identity};
+use runtime::call::{Progress, Request};
+use runtime::catalog::Listing;
+use runtime::reply::{Block, Output};
 use tokio_util::sync::CancellationToken;
 
 use super::lines::Outlet;
@@ -133,7 +135,7 @@ impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
         let workspace = self.server.workspace();
         let project = workspace.project_at(&self.origin.folder);
-        server_config().with_instructions(better_mcp_actors::project::instructions(&workspace, project, &self.origin))
+        server_config().with_instructions(tools::project::instructions(&workspace, project, &self.origin))
     }
 
     async fn initialize(

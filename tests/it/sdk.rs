@@ -3,17 +3,18 @@
 use std::io::Seek;
 use std::process::Command;
 
-use better_mcp_actors::catalog::CATALOG;
-use better_mcp_actors::settings::Toolset;
-use better_mcp_actors::tool::{Audience, Effect};
+use base::toolset::Toolset;
+use runtime::agent::Audience;
+use runtime::tool::Effect;
 use serde_json::{Value, json};
 
 use crate::support::check_generated;
 
 #[test]
 fn the_generated_module_is_current() {
-    let served =
-        CATALOG.iter().filter(|tool| tool.audience == Audience::Agents && tool.toolset != Toolset::Directories);
+    let served = tools::entries()
+        .into_iter()
+        .filter(|tool| tool.audience == Audience::Agents && tool.toolset != Toolset::Directories);
     let tools = served.map(|tool| {
         json!({
             "name": tool.name,

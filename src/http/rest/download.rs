@@ -9,13 +9,13 @@ use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use better_mcp_actors::Result;
-use better_mcp_actors::error::Context;
-use better_mcp_actors::memory::operations::projects::{Locate, Located};
-use better_mcp_actors::memory::{Operation, snapshot};
-use better_mcp_actors::schema::Object;
-use better_mcp_actors::work::Work;
+use base::Result;
+use base::error::Context;
+use base::work::Work;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use runtime::schema::Object;
+use tools::memory::operations::projects::{Locate, Located};
+use tools::memory::{Operation, snapshot};
 
 use super::{App, call, refuse};
 

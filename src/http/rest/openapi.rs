@@ -1,11 +1,11 @@
 //! The OpenAPI description, generated from the route table.
 
-use better_mcp_actors::VERSION;
-use better_mcp_actors::memory::Envelope;
-use better_mcp_actors::schema::Object;
+use base::VERSION;
+use runtime::schema::Object;
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
+use tools::memory::Envelope;
 
 use super::request::{CLAMPED, FORGIVING, choices};
 use super::route::{Input, Route};

@@ -3,9 +3,9 @@
 use std::num::IntErrorKind;
 
 use axum::extract::RawPathParams;
-use better_mcp_actors::error::clip;
-use better_mcp_actors::schema::Object;
-use better_mcp_actors::{Error, Result};
+use base::error::clip;
+use base::{Error, Result};
+use runtime::schema::Object;
 use serde_json::Value;
 
 use super::route::{Input, Route};

@@ -2,12 +2,12 @@
 
 use axum::http::StatusCode;
 use axum::routing::MethodFilter;
-use better_mcp_actors::Error;
-use better_mcp_actors::memory::Operation;
-use better_mcp_actors::schema::Object;
+use base::Error;
+use runtime::schema::Object;
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
+use tools::memory::Operation;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verb {

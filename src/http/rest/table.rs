@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use better_mcp_actors::memory::operations::{context, entries, history, lookup, projects, tasks};
+use tools::memory::operations::{context, entries, history, lookup, projects, tasks};
 
 use super::route::Route;
 use super::route::Verb::{Delete, Get, Post, Put};

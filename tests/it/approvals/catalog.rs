@@ -1,8 +1,8 @@
 //! Every tool that changes something is gated, or is one of the few known exceptions.
 
-use better_mcp_actors::catalog::CATALOG;
-use better_mcp_actors::settings::Toolset;
-use better_mcp_actors::tool::{Audience, Effect};
+use base::toolset::Toolset;
+use runtime::agent::Audience;
+use runtime::tool::Effect;
 use serde_json::{Value, json};
 
 use super::elicitation::{answer, eliciting, question};
@@ -29,7 +29,7 @@ fn change(tool: &str) -> Value {
 
 #[test]
 fn only_the_exceptions_change_anything_ungated() {
-    for entry in CATALOG.iter().filter(|entry| entry.worst_effect == Effect::Ungated) {
+    for entry in tools::entries().into_iter().filter(|entry| entry.worst_effect == Effect::Ungated) {
         let excepted = entry.toolset == Toolset::Memory || UNGATED.contains(&&*entry.name);
         assert!(excepted || entry.audience == Audience::Person, "{} changes something without a gate", entry.name);
     }
@@ -56,7 +56,7 @@ fn every_gated_tool_is_blocked_in_every_gating_mode() {
 
         let mut client = eliciting(sandbox.command(&["run"]).env("ALLOWED_DIRECTORIES", &sandbox.root));
         let (for_people, for_others): (Vec<_>, Vec<_>) =
-            CATALOG.iter().partition(|entry| entry.audience == Audience::Person);
+            tools::entries().into_iter().partition(|entry| entry.audience == Audience::Person);
         for entry in for_people {
             assert_contains(&client.err(&entry.name, json!({})), "There is no tool");
         }

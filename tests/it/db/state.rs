@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 
-use better_mcp_actors::VERSION;
-use better_mcp_actors::agent::Origin;
+use base::VERSION;
+use base::origin::Origin;
 use serde_json::{Value, json};
 
 use super::postgres::{Database, PASSWORD};

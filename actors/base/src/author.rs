@@ -1,0 +1,25 @@
+//! Who a change is by.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// Outlasts a server: the name for a named agent, else a random id that its connection keeps.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct AgentId(pub Arc<str>);
+
+impl AgentId {
+    pub fn random() -> Self {
+        Self(uuid::Uuid::new_v4().simple().to_string().into())
+    }
+}
+
+/// An agent, as far as records of its work need to know it.
+#[derive(Clone, Debug)]
+pub struct Author {
+    pub id: AgentId,
+    /// Unique among the agents present.
+    pub name: String,
+    /// Stands for every stateless caller that gave no name.
+    pub anonymous: bool,
+}

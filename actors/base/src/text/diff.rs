@@ -1,0 +1,70 @@
+//! Comparing two versions of a file by lines, and showing the difference.
+
+use std::fmt::Write;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+use encoding_rs::Encoding;
+use similar::{Algorithm, DiffOp, DiffTag};
+
+use super::encoding::is_binary;
+use super::lines::{after_lines, count_newlines};
+
+const CONTEXT_LINES: usize = 3;
+/// After this long, a diff settles for larger hunks.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub fn lines(bytes: &[u8]) -> Vec<&[u8]> {
+    bytes.lines_with_terminator().collect()
+}
+
+pub fn compare(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + PATIENCE))
+}
+
+/// A unified diff, empty if nothing differs. `unmarked` is the encoding of content with no BOM.
+pub fn unified(name: &str, old: &[u8], new: &[u8], unmarked: &'static Encoding) -> String {
+    if is_binary(old, unmarked) || is_binary(new, unmarked) {
+        return format!("Binary file {name} differs\n");
+    }
+    let (old, new) = (unmarked.decode(old).0, unmarked.decode(new).0);
+    let (skipped_lines, old, new) = differing_part(old.as_bytes(), new.as_bytes());
+    let (old, new) = (lines(old), lines(new));
+    let mut diff = String::new();
+    for hunk in similar::group_diff_ops(compare(&old, &new), CONTEXT_LINES) {
+        let span = |side: fn(&DiffOp) -> std::ops::Range<usize>| {
+            let length: usize = hunk.iter().map(|op| side(op).len()).sum();
+            let start = hunk.iter().map(side).find(|range| !range.is_empty()).map_or(0, |range| range.start + 1);
+            format!("{},{length}", skipped_lines + start)
+        };
+        if diff.is_empty() {
+            _ = writeln!(diff, "--- a/{name}\n+++ b/{name}");
+        }
+        _ = writeln!(diff, "@@ -{} +{} @@", span(DiffOp::old_range), span(DiffOp::new_range));
+        for op in &hunk {
+            let (sign, added) = if op.tag() == DiffTag::Equal { (' ', &[][..]) } else { ('-', &new[op.new_range()]) };
+            let signed =
+                old[op.old_range()].iter().map(|line| (sign, line)).chain(added.iter().map(|line| ('+', line)));
+            for (sign, line) in signed {
+                diff.push(sign);
+                diff.push_str(&line.to_str_lossy());
+                if !line.ends_with(b"\n") {
+                    diff.push_str("\n\\ No newline at end of file\n");
+                }
+            }
+        }
+    }
+    diff
+}
+
+/// Leaves out the lines that both start and end with, but for some context, and counts those at the start.
+fn differing_part<'a>(old: &'a [u8], new: &'a [u8]) -> (usize, &'a [u8], &'a [u8]) {
+    const BLOCK: usize = 256;
+    let is_same = |(old, new): &(&[u8], &[u8])| old == new;
+    let same_start = old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(is_same).count() * BLOCK;
+    let (old_rest, new_rest) = (old[same_start..].rchunks_exact(BLOCK), new[same_start..].rchunks_exact(BLOCK));
+    let same_end = old_rest.zip(new_rest).take_while(is_same).count() * BLOCK;
+    let start = memchr::memrchr_iter(b'\n', &old[..same_start]).nth(CONTEXT_LINES).map_or(0, |at| at + 1);
+    let left_off = same_end - after_lines(&old[old.len() - same_end..], CONTEXT_LINES + 1);
+    (count_newlines(&old[..start]), &old[start..old.len() - left_off], &new[start..new.len() - left_off])
+}

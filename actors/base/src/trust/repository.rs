@@ -1,0 +1,97 @@
+//! The folder that trust is given to, and the records of what it was given.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::{Grant, Power};
+use crate::error::Context;
+use crate::home::{Home, is_too_wide};
+use crate::repository::{GitDirs, main_checkout_of, top_of};
+use crate::{Result, settings_file};
+
+pub struct Repository {
+    pub top: PathBuf,
+    /// Linked worktrees share this folder with their main checkout.
+    records: PathBuf,
+}
+
+impl Repository {
+    /// The working tree that holds `folder`, else the folder itself. A repository of dotfiles does not count.
+    pub fn around(folder: &Path, home: &Home) -> Self {
+        let top = top_of(folder).filter(|top| !is_too_wide(top)).unwrap_or(folder);
+        let owner = main_checkout(top).unwrap_or_else(|| top.into());
+        Self { top: top.into(), records: home.path().join("trust").join(digest(&[owner.as_os_str().as_bytes()])) }
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        lies_within(path, &self.top)
+    }
+
+    /// Looks up whether the power, or one that includes it, has been given.
+    pub fn grant(&self, power: Power) -> Grant {
+        let including = match &power {
+            Power::Plugins(folder, Some(_)) => vec![Power::Plugins(folder.clone(), None)],
+            Power::Path(path) => {
+                let above = path.ancestors().skip(1).filter(|folder| lies_within(path, folder));
+                above.map(|folder| Power::Path(folder.into())).collect()
+            }
+            _ => Vec::new(),
+        };
+        let given = [&power].into_iter().chain(&including).map(|power| self.record(power)).find(|path| path.exists());
+        let is_given = given.is_some();
+        Grant { record: given.unwrap_or_else(|| self.record(&power)), power, repository: self.top.clone(), is_given }
+    }
+
+    /// Takes back all that was given, and tells whether there was any.
+    pub fn revoke(&self) -> Result<bool> {
+        match std::fs::remove_dir_all(&self.records) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
+            removed => removed.map(|()| true).context(format_args!("Cannot remove {}", self.records.display())),
+        }
+    }
+
+    /// These names are stored data: a change to them loses everyone's trust.
+    fn record(&self, power: &Power) -> PathBuf {
+        let name = match power {
+            Power::Plugins(folder, name) => {
+                let folder = folder.strip_prefix(&self.top).unwrap_or(folder).as_os_str().as_bytes();
+                match name {
+                    Some(name) => digest(&[b"plugin", folder, name.as_bytes()]),
+                    None => digest(&[b"plugins", folder]),
+                }
+            }
+            Power::Path(path) => digest(&[b"path", path.as_os_str().as_bytes()]),
+            Power::DatabaseHost(host) => digest(&[b"database-host", host.as_bytes()]),
+            Power::HttpHost(host) => digest(&[b"http-host", host.as_bytes()]),
+            Power::HttpOrigin(origin) => digest(&[b"http-origin", origin.as_bytes()]),
+            Power::HttpToken(token) => digest(&[b"http-token", token.as_bytes()]),
+        };
+        self.records.join(name)
+    }
+}
+
+/// For paths with their links resolved. One keeps a `..` only after a folder that is missing, and may lead anywhere.
+pub fn lies_within(path: &Path, folder: &Path) -> bool {
+    path.strip_prefix(folder).is_ok_and(|rest| !rest.components().any(|part| part == Component::ParentDir))
+}
+
+/// The checkout whose git directory lists `top` as a worktree. A `.git` file alone proves nothing: an archive can
+/// bring one.
+fn main_checkout(top: &Path) -> Option<PathBuf> {
+    let GitDirs { own, common } = GitDirs::of(top);
+    let (own, common) = (own.canonicalize().ok()?, common.canonicalize().ok()?);
+    let listed = own.join(settings_file::read(&own.join("gitdir")).ok()?.trim()).canonicalize().ok()?;
+    let is_listed = own.parent()? == common.join("worktrees") && listed == top.join(".git");
+    is_listed.then(|| main_checkout_of(&common).into())
+}
+
+fn digest(parts: &[&[u8]]) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.len() as u64).to_le_bytes());
+        hash.update(part);
+    }
+    hex::encode(&hash.finalize()[..16])
+}

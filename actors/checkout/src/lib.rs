@@ -1,0 +1,1 @@
+//! One working tree of better-mcp: its files, journal, search and git.

@@ -1,0 +1,1 @@
+//! The entries and tasks of better-mcp.

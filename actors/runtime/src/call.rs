@@ -1,0 +1,144 @@
+//! One call: what a front end asks for, and what the tool is told about it.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use base::error::check_cancelled;
+use base::notices::Notices;
+use base::secrets::Known;
+use base::settings::{AuthMode, Gate, Project, Workspace};
+use base::work::Work;
+use base::{Error, Result};
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use crate::agent::{Agent, Audience, Caller};
+use crate::approval::Approval;
+use crate::owner::Owner;
+use crate::reply::Output;
+use crate::schema::Object;
+use crate::send_order::Ticket;
+use crate::state::ServerState;
+use crate::supervisor::Handle;
+
+/// Tells the client that a long call is alive.
+pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
+
+#[derive(Default)]
+pub struct Request {
+    pub tool: String,
+    pub arguments: Object,
+    pub cancel: CancellationToken,
+    pub progress: Option<Progress>,
+    pub approval: Approval,
+    /// Makes a change of files or a commit wait for those that its connection sent before it.
+    pub ticket: Option<Arc<Ticket>>,
+}
+
+impl Request {
+    pub fn new(tool: impl Into<String>, arguments: Object) -> Self {
+        Self { tool: tool.into(), arguments, ..Self::default() }
+    }
+}
+
+/// The way back into the server, by which an approved call is sent again.
+pub(crate) trait CallPath: Send + Sync {
+    fn send(&self, caller: Arc<Caller>, request: Request) -> BoxFuture<'_, Output>;
+}
+
+/// Cheap to clone. Its settings stay as they were when the call arrived.
+#[derive(Clone)]
+pub struct Call(pub(crate) Arc<Context>);
+
+pub struct Context {
+    pub server: ServerState,
+    pub workspace: Arc<Workspace>,
+    pub project: Arc<Project>,
+    /// The connection: its folder, environment and flags.
+    pub caller: Arc<Caller>,
+    /// Who is calling; several agents may share a connection.
+    pub agent: Arc<Agent>,
+    /// The most characters that the reply may have.
+    pub budget: usize,
+    /// Fires when the client cancels or leaves.
+    pub cancel: CancellationToken,
+    pub approval: Approval,
+    pub(crate) progress: Option<Progress>,
+    pub(crate) ticket: Mutex<Option<Arc<Ticket>>>,
+    pub notices: Notices,
+    pub(crate) path: Arc<dyn CallPath>,
+}
+
+impl Deref for Call {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        &self.0
+    }
+}
+
+impl Call {
+    /// The actor of this kind that serves the call's project.
+    pub fn actor<O: Owner>(&self) -> Handle<O> {
+        O::serving(&self.server, &self.project)
+    }
+
+    /// Looks for secrets that are newer than the call.
+    pub fn fresh_secrets(&self) -> Work<Arc<Known>> {
+        self.server.vault().fresh(&self.workspace, &self.project, &self.caller.origin)
+    }
+
+    /// Adds a text block after the result.
+    pub fn notice(&self, text: impl Into<String>) {
+        self.notices.add(text);
+    }
+
+    pub fn report_progress(&self, message: impl Into<String>) {
+        if let Some(progress) = &self.progress {
+            progress(message.into());
+        }
+    }
+
+    /// Work that keeps cores busy, which agents take turns at. It should poll [`Call::check_cancelled`].
+    pub fn heavy<R: Send + 'static>(&self, work: impl FnOnce() -> Result<R> + Send + 'static) -> Work<R> {
+        let turn = self.server.cores().turn(&self.agent.id);
+        Work::future(async move {
+            let turn = turn.await;
+            Work::blocking(move || {
+                let _turn = turn;
+                work()
+            })
+            .await
+        })
+    }
+
+    /// Its place among the changes that its connection has sent. Later ones wait until the taker drops it.
+    pub fn take_ticket(&self) -> Option<Arc<Ticket>> {
+        self.ticket.lock().take()
+    }
+
+    /// How many threads its heavy work may use.
+    pub fn threads(&self) -> usize {
+        self.server.cores().threads(&self.agent.id)
+    }
+
+    pub fn check_cancelled(&self) -> Result<()> {
+        check_cancelled(&self.cancel)
+    }
+
+    /// Whether a change of this kind waits for approval, so that its preview is needed.
+    pub fn needs_approval(&self, gate: Gate) -> bool {
+        let auth = &self.workspace.auth;
+        auth.mode != AuthMode::Auto && auth.gate.contains(&gate) && self.caller.audience != Audience::Person
+    }
+
+    /// The agent, for a call that makes no sense without knowing who calls.
+    pub fn identity(&self) -> Result<&Arc<Agent>> {
+        if self.agent.anonymous {
+            return Err(Error::invalid("This call needs to know who you are, and this connection does not say")
+                .hint("Pass `agent` with a name of your own, the same on every call."));
+        }
+        Ok(&self.agent)
+    }
+}

@@ -1,0 +1,69 @@
+//! How an actor is declared. Its state is an [`Owner`], which the supervisor keeps and makes anew after a panic.
+
+use std::ffi::OsStr;
+use std::sync::Arc;
+
+use base::settings::Project;
+use base::toolset::Toolset;
+use base::work::Work;
+
+use crate::state::ServerState;
+use crate::supervisor::{Handle, Recipe};
+
+/// How wide the state of an actor is. Projects that share it share the actor.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    Workspace,
+    Checkout,
+    Project,
+}
+
+/// The state of one actor.
+pub trait Owner: Sized + Send + 'static {
+    const NAME: &str;
+    /// The toolset of the tools it owns, unless they say otherwise.
+    const TOOLSET: Toolset;
+    const SCOPE: Scope;
+
+    /// Makes the state, at first use and after a panic. It opens nothing: later settings come with each call.
+    fn new(setup: Setup<Self>) -> Self;
+
+    /// What must finish before the server exits.
+    fn stop(&mut self) -> Work<()> {
+        Work::done(())
+    }
+
+    /// Whether it runs something that the server's exit would cut short.
+    fn is_busy(&mut self) -> Work<bool> {
+        Work::done(false)
+    }
+
+    /// The actor of this kind that serves `project`. It starts with its first message.
+    fn serving(server: &ServerState, project: &Arc<Project>) -> Handle<Self> {
+        let workspace = server.workspace();
+        let scope: &OsStr = match Self::SCOPE {
+            Scope::Workspace => workspace.root.as_ref(),
+            Scope::Checkout => project.checkout.as_ref(),
+            Scope::Project => project.name.as_ref(),
+        };
+        server.supervisor().handle(scope, || {
+            let (server, project) = (server.clone(), project.clone());
+            let make = move |myself| Self::new(Setup { server: server.clone(), project: project.clone(), myself });
+            Recipe { name: Self::NAME, make: Box::new(make), stop: Self::stop, is_busy: Self::is_busy }
+        })
+    }
+
+    /// The actors of this kind that have been used.
+    fn started(server: &ServerState) -> Vec<Handle<Self>> {
+        server.supervisor().started()
+    }
+}
+
+/// What an actor is given when it starts.
+pub struct Setup<O> {
+    pub server: ServerState,
+    /// The project whose call first needed the actor.
+    pub project: Arc<Project>,
+    /// For work that reports back.
+    pub myself: Handle<O>,
+}

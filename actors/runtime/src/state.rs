@@ -1,0 +1,161 @@
+//! What all calls and actors of one server share.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use base::Result;
+use base::secrets::Vault;
+use base::settings::{Project, Workspace};
+use parking_lot::Mutex;
+use tokio::sync::{broadcast, watch};
+
+use crate::agent::{Agent, Arrival, Caller, Roster};
+use crate::audit::AuditLog;
+use crate::confirmation::Confirmation;
+use crate::cores::Cores;
+use crate::fair_queue::{Capacity, FairQueue, Turn};
+use crate::metrics::Metrics;
+use crate::reload::LiveSettings;
+use crate::supervisor::{ActorState, Supervisor};
+
+/// Cheap to clone. It knows no tool, so it cannot make a call: that takes a `Server`.
+#[derive(Clone)]
+pub struct ServerState(Arc<Shared>);
+
+struct Shared {
+    settings: Arc<LiveSettings>,
+    supervisor: Supervisor,
+    roster: Roster,
+    cores: Cores,
+    commands: FairQueue,
+    metrics: Mutex<Metrics>,
+    vault: Arc<Vault>,
+    audit_log: Arc<AuditLog>,
+    tools_changed: watch::Sender<()>,
+    confirmations: broadcast::Sender<Arc<Confirmation>>,
+    awake: watch::Sender<usize>,
+    is_stopping: AtomicBool,
+}
+
+/// Keeps a server that exits when idle from doing so.
+pub struct Awake(ServerState);
+
+impl Drop for Awake {
+    fn drop(&mut self) {
+        self.0.0.awake.send_modify(|holders| *holders -= 1);
+    }
+}
+
+impl ServerState {
+    pub(crate) async fn start(workspace: Workspace) -> Result<Self> {
+        let tools_changed = watch::Sender::new(());
+        Ok(Self(Arc::new(Shared {
+            audit_log: AuditLog::new(&workspace.state_dir),
+            settings: LiveSettings::new(workspace, tools_changed.clone()),
+            supervisor: Supervisor::start().await?,
+            roster: Roster::new(),
+            cores: Cores::default(),
+            commands: FairQueue::default(),
+            metrics: Mutex::default(),
+            vault: Arc::default(),
+            tools_changed,
+            confirmations: broadcast::Sender::new(64),
+            awake: watch::Sender::new(0),
+            is_stopping: AtomicBool::new(false),
+        })))
+    }
+
+    pub fn connect(&self, arrival: Arrival) -> Result<Arc<Caller>> {
+        let caller = Caller::arrive(&self.0.roster, arrival)?;
+        self.default_project(&self.workspace(), &caller, &caller.agent);
+        Ok(Arc::new(caller))
+    }
+
+    /// The project that the agent chose, else the one that holds its connection's folder.
+    pub fn default_project(&self, workspace: &Workspace, caller: &Caller, agent: &Agent) -> Arc<Project> {
+        let mut activity = agent.activity.lock();
+        let chosen = activity.chosen_project.as_ref().and_then(|name| workspace.project(name).ok());
+        let project = chosen.unwrap_or_else(|| workspace.project_at(&caller.origin.folder));
+        activity.default_project.clone_from(&project.name);
+        project.clone()
+    }
+
+    /// The settings in force.
+    pub fn workspace(&self) -> Arc<Workspace> {
+        self.0.settings.in_force()
+    }
+
+    pub fn settings(&self) -> &Arc<LiveSettings> {
+        &self.0.settings
+    }
+
+    pub fn announce_tools_changed(&self) {
+        self.0.tools_changed.send_replace(());
+    }
+
+    pub fn tool_changes(&self) -> watch::Receiver<()> {
+        self.0.tools_changed.subscribe()
+    }
+
+    pub(crate) fn announce_confirmation(&self, confirmation: Arc<Confirmation>) {
+        _ = self.0.confirmations.send(confirmation);
+    }
+
+    /// Each call that begins to wait for a person.
+    pub fn confirmations(&self) -> broadcast::Receiver<Arc<Confirmation>> {
+        self.0.confirmations.subscribe()
+    }
+
+    pub(crate) fn audit_log(&self) -> &Arc<AuditLog> {
+        &self.0.audit_log
+    }
+
+    pub(crate) fn supervisor(&self) -> &Supervisor {
+        &self.0.supervisor
+    }
+
+    pub fn actor_states(&self) -> Vec<ActorState> {
+        self.0.supervisor.states()
+    }
+
+    pub fn agents(&self) -> Vec<Arc<Agent>> {
+        self.0.roster.agents()
+    }
+
+    pub fn metrics(&self) -> &Mutex<Metrics> {
+        &self.0.metrics
+    }
+
+    pub fn vault(&self) -> &Arc<Vault> {
+        &self.0.vault
+    }
+
+    pub(crate) fn cores(&self) -> &Cores {
+        &self.0.cores
+    }
+
+    /// One of the `tools.shell.maxConcurrent` places for a running command.
+    pub fn command_turn(&self, agent: &Agent) -> impl Future<Output = Turn> + Send + use<> {
+        let places = self.workspace().max_commands;
+        self.0.commands.turn(&agent.id, Capacity { in_all: places, each: places })
+    }
+
+    pub fn keep_awake(&self) -> Awake {
+        self.0.awake.send_modify(|holders| *holders += 1);
+        Awake(self.clone())
+    }
+
+    /// The number of connections and jobs that keep the server awake.
+    pub fn wakefulness(&self) -> watch::Receiver<usize> {
+        self.0.awake.subscribe()
+    }
+
+    /// From now on, an agent whose connection ends keeps its leases for the next server.
+    pub fn begin_stopping(&self) {
+        self.0.is_stopping.store(true, Ordering::SeqCst);
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.0.is_stopping.load(Ordering::SeqCst)
+    }
+}

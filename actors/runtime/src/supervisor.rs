@@ -1,0 +1,316 @@
+//! The actors: one per subsystem and scope, started on first use and restarted with backoff after a panic.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwapOption;
+use base::error::Context;
+use base::work::Work;
+use base::{Error, Result};
+use parking_lot::RwLock;
+use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, ActorStatus, SupervisionEvent};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::oneshot;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(5);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(1);
+/// An actor that lived this long starts its backoff anew.
+const HEALTHY_AFTER: Duration = Duration::from_secs(10);
+
+/// How to make an actor's state, and what the supervisor asks of every actor.
+pub(crate) struct Recipe<O> {
+    pub name: &'static str,
+    pub make: Box<dyn Fn(Handle<O>) -> O + Send + Sync>,
+    pub stop: fn(&mut O) -> Work<()>,
+    pub is_busy: fn(&mut O) -> Work<bool>,
+}
+
+type State = Box<dyn Any + Send>;
+type MakeState = Box<dyn Fn(&Arc<Slot>) -> State + Send + Sync>;
+type Job = Box<dyn FnOnce(&mut State) + Send>;
+type Method<R> = Arc<dyn Fn(&mut State) -> Work<R> + Send + Sync>;
+
+fn untyped<O: 'static, R: Default + Send + 'static>(method: fn(&mut O) -> Work<R>) -> Method<R> {
+    Arc::new(move |state| state.downcast_mut().map_or_else(|| Work::done(R::default()), method))
+}
+
+/// The address of an actor, valid across its restarts.
+pub struct Handle<O>(Arc<Slot>, PhantomData<fn() -> O>);
+
+impl<O> Clone for Handle<O> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<O: 'static> Handle<O> {
+    /// Runs `job` in the actor and returns its answer. Only a panic in `job` itself fails it.
+    pub async fn ask<R: Send + 'static>(&self, job: impl FnOnce(&mut O) -> R + Send + 'static) -> Result<R> {
+        let (answer, answered) = oneshot::channel();
+        self.tell(move |owner| _ = answer.send(job(owner)));
+        answered.await.map_err(|_| crashed(self.0.name))
+    }
+
+    /// Queues `job` without waiting; callable from any thread.
+    pub fn tell(&self, job: impl FnOnce(&mut O) + Send + 'static) {
+        self.0.deliver(Box::new(move |state| {
+            if let Some(owner) = state.downcast_mut() {
+                job(owner);
+            }
+        }));
+    }
+}
+
+fn crashed(actor: &str) -> Error {
+    Error::failed(format!("The {actor} actor hit an internal error on this call and was restarted"))
+        .hint("Other calls are not affected; the server's log has the details.")
+}
+
+/// One place in the supervision tree. After a panic, a new actor takes it over.
+struct Slot {
+    name: &'static str,
+    scope: OsString,
+    supervisor: ActorRef<SupervisorMessage>,
+    worker: ArcSwapOption<ActorRef<Message>>,
+    restarts: AtomicU32,
+    make_state: MakeState,
+    stop: Method<()>,
+    is_busy: Method<bool>,
+}
+
+impl Slot {
+    async fn ask<R: Send + 'static>(self: &Arc<Self>, method: Method<R>) -> Result<R> {
+        let (answer, answered) = oneshot::channel();
+        self.deliver(Box::new(move |state| _ = answer.send(method(state))));
+        answered.await.map_err(|_| crashed(self.name))?.await
+    }
+
+    fn deliver(self: &Arc<Self>, job: Job) {
+        let message = Message { job: Some(job), slot: self.clone() };
+        if let Some(worker) = &*self.worker.load() {
+            // A message that is refused or lost goes to the supervisor as it drops.
+            _ = worker.cast(message);
+        }
+    }
+}
+
+/// A job on its way. Dropped unread, as in the mailbox of an actor that panicked, it waits for the next actor.
+struct Message {
+    job: Option<Job>,
+    slot: Arc<Slot>,
+}
+
+impl Drop for Message {
+    fn drop(&mut self) {
+        if let Some(job) = self.job.take() {
+            _ = self.slot.supervisor.cast(SupervisorMessage::Forward(self.slot.clone(), job));
+        }
+    }
+}
+
+/// The one ractor actor type: it runs each job on whatever state it was given.
+struct Worker;
+
+impl Actor for Worker {
+    type Msg = Message;
+    type State = State;
+    type Arguments = Arc<Slot>;
+
+    async fn pre_start(&self, _: ActorRef<Message>, slot: Arc<Slot>) -> Result<State, ActorProcessingErr> {
+        Ok((slot.make_state)(&slot))
+    }
+
+    async fn handle(
+        &self,
+        _: ActorRef<Message>,
+        mut message: Message,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        if let Some(job) = message.job.take() {
+            job(state);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ActorState {
+    pub actor: &'static str,
+    /// The project, checkout or database that it serves.
+    pub scope: String,
+    pub running: bool,
+    pub restarts: u32,
+}
+
+pub(crate) struct Supervisor {
+    actor: ActorRef<SupervisorMessage>,
+    slots: RwLock<HashMap<TypeId, HashMap<OsString, Arc<Slot>>>>,
+}
+
+impl Supervisor {
+    pub async fn start() -> Result<Self> {
+        let (actor, _) = Actor::spawn(None, Restarter, ()).await.context("Cannot start the supervisor")?;
+        Ok(Self { actor, slots: RwLock::default() })
+    }
+
+    /// The actor of this type and scope. If there is none yet, it is made by `describe`'s recipe at its first message.
+    pub fn handle<O: Send + 'static>(&self, scope: &OsStr, describe: impl FnOnce() -> Recipe<O>) -> Handle<O> {
+        let known = self.slots.read().get(&TypeId::of::<O>()).and_then(|slots| slots.get(scope).cloned());
+        let slot = known.unwrap_or_else(|| {
+            let Recipe { name, make, stop, is_busy } = describe();
+            let slot = Slot {
+                name,
+                scope: scope.into(),
+                supervisor: self.actor.clone(),
+                worker: ArcSwapOption::empty(),
+                restarts: AtomicU32::new(0),
+                make_state: Box::new(move |slot| Box::new(make(Handle(slot.clone(), PhantomData)))),
+                stop: untyped(stop),
+                is_busy: untyped(is_busy),
+            };
+            self.slots.write().entry(TypeId::of::<O>()).or_default().entry(scope.into()).or_insert(slot.into()).clone()
+        });
+        Handle(slot, PhantomData)
+    }
+
+    pub fn started<O: 'static>(&self) -> Vec<Handle<O>> {
+        let slots = self.slots.read();
+        let mut slots: Vec<_> = slots.get(&TypeId::of::<O>()).into_iter().flatten().collect();
+        slots.sort_by_key(|(scope, _)| *scope);
+        slots.into_iter().map(|(_, slot)| Handle(slot.clone(), PhantomData)).collect()
+    }
+
+    pub fn states(&self) -> Vec<ActorState> {
+        let state = |slot: Arc<Slot>| ActorState {
+            actor: slot.name,
+            scope: slot.scope.to_string_lossy().into_owned(),
+            running: slot.worker.load().is_some(),
+            restarts: slot.restarts.load(Ordering::Relaxed),
+        };
+        let mut states: Vec<_> = self.all_slots().into_iter().map(state).collect();
+        states.sort_by(|a, b| (&a.scope, a.actor).cmp(&(&b.scope, b.actor)));
+        states
+    }
+
+    pub async fn stop_all(&self) {
+        let stops = self.all_slots().into_iter().map(async |slot| {
+            if let Err(error) = slot.ask(slot.stop.clone()).await {
+                tracing::warn!("The {} actor did not stop cleanly: {error}", slot.name);
+            }
+        });
+        futures::future::join_all(stops).await;
+    }
+
+    pub async fn is_any_busy(&self) -> bool {
+        let answers = self.all_slots().into_iter().map(async |slot| slot.ask(slot.is_busy.clone()).await);
+        futures::future::join_all(answers).await.into_iter().any(|is_busy| is_busy.unwrap_or(false))
+    }
+
+    fn all_slots(&self) -> Vec<Arc<Slot>> {
+        self.slots.read().values().flat_map(HashMap::values).cloned().collect()
+    }
+}
+
+enum SupervisorMessage {
+    /// A job that found no running actor.
+    Forward(Arc<Slot>, Job),
+    /// A backoff is over.
+    Restart(Arc<Slot>),
+}
+
+/// The parent of every actor.
+struct Restarter;
+
+/// What the supervisor knows of a slot whose actor it has started.
+struct Child {
+    slot: Arc<Slot>,
+    actor: ActorId,
+    started: Instant,
+    backoff: Duration,
+    /// Jobs that wait for the restart.
+    held: Vec<Job>,
+}
+
+type Children = HashMap<usize, Child>;
+
+fn key(slot: &Arc<Slot>) -> usize {
+    Arc::as_ptr(slot).addr()
+}
+
+impl Actor for Restarter {
+    type Msg = SupervisorMessage;
+    type State = Children;
+    type Arguments = ();
+
+    async fn pre_start(&self, _: ActorRef<SupervisorMessage>, (): ()) -> Result<Children, ActorProcessingErr> {
+        Ok(Children::new())
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<SupervisorMessage>,
+        message: SupervisorMessage,
+        children: &mut Children,
+    ) -> Result<(), ActorProcessingErr> {
+        let (slot, backoff, jobs) = match message {
+            SupervisorMessage::Forward(slot, job) => match children.get_mut(&key(&slot)) {
+                None => (slot, Duration::ZERO, vec![job]),
+                Some(child) => {
+                    match &*slot.worker.load() {
+                        Some(worker) if worker.get_status() < ActorStatus::Draining => slot.deliver(job),
+                        _ => child.held.push(job),
+                    }
+                    return Ok(());
+                }
+            },
+            SupervisorMessage::Restart(slot) => match children.remove(&key(&slot)) {
+                Some(child) => (slot, child.backoff, child.held),
+                None => return Ok(()),
+            },
+        };
+        match Actor::spawn_linked(None, Worker, slot.clone(), myself.get_cell()).await {
+            Ok((worker, _)) => {
+                let actor = worker.get_id();
+                for job in jobs {
+                    _ = worker.cast(Message { job: Some(job), slot: slot.clone() });
+                }
+                slot.worker.store(Some(Arc::new(worker)));
+                children.insert(key(&slot), Child { slot, actor, started: Instant::now(), backoff, held: Vec::new() });
+            }
+            // Dropping the jobs fails their calls, and the next call tries again.
+            Err(error) => tracing::error!("The {} actor cannot start: {error}", slot.name),
+        }
+        Ok(())
+    }
+
+    async fn handle_supervisor_evt(
+        &self,
+        myself: ActorRef<SupervisorMessage>,
+        event: SupervisionEvent,
+        children: &mut Children,
+    ) -> Result<(), ActorProcessingErr> {
+        if let SupervisionEvent::ActorFailed(failed, cause) = event
+            && let Some(child) = children.values_mut().find(|child| child.actor == failed.get_id())
+        {
+            let slot = child.slot.clone();
+            slot.worker.store(None);
+            slot.restarts.fetch_add(1, Ordering::Relaxed);
+            let doubled = if child.started.elapsed() < HEALTHY_AFTER { child.backoff * 2 } else { Duration::ZERO };
+            child.backoff = doubled.clamp(FIRST_BACKOFF, LONGEST_BACKOFF);
+            tracing::error!(
+                "The {} actor of {:?} failed ({cause}); restarting it in {:?}",
+                slot.name,
+                slot.scope,
+                child.backoff
+            );
+            myself.send_after(child.backoff, move || SupervisorMessage::Restart(slot));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! The one tool table.
+
+use std::sync::Arc;
+
+use base::Result;
+use base::settings::Workspace;
+use runtime::Server;
+use runtime::catalog::Catalog;
+use runtime::entry::Entry;
+
+use crate::{auth, db, directories, fs, git, memory, overview, plugins, project, shell, tree};
+
+/// Every built-in tool, as a server of a project has it.
+pub fn entries() -> Vec<Entry> {
+    [
+        fs::tools(),
+        tree::tools(),
+        shell::tools(),
+        git::tools(),
+        db::tools(),
+        project::tools(),
+        auth::tools(),
+        memory::tools(),
+        directories::tools(),
+        overview::tools(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// A server with every tool.
+pub async fn start(workspace: Workspace) -> Result<Server> {
+    fs::sweep(&workspace);
+    let mut entries = entries();
+    if !workspace.is_project {
+        entries.iter_mut().for_each(memory::require_project);
+    }
+    let built_in = entries.into_iter().map(Arc::new).collect();
+    Server::start(workspace, Catalog { built_in, added: Box::new(plugins::Plugins) }).await
+}

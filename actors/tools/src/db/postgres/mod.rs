@@ -1,0 +1,135 @@
+//! PostgreSQL: the pool, and the life of one call on a connection.
+//!
+//! Nothing is set outside a transaction, and what a statement leaves behind goes before its backend is let go, so
+//! PgBouncer may move a connection between transactions.
+
+mod clip;
+mod connect;
+mod definitions;
+mod failure;
+mod hidden_writes;
+mod lexer;
+mod params;
+mod qualify;
+mod read;
+mod role_dependence;
+mod schema;
+mod screen;
+mod search_path;
+mod session;
+mod tls;
+mod transport;
+mod url;
+mod write;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base::error::Context;
+use base::settings::Db;
+use base::{Error, Result};
+use deadpool_postgres::{Manager, ManagerConfig, Pool, PoolError, Runtime, TimeoutType, Timeouts};
+use runtime::Call;
+
+use self::connect::Connector;
+use self::failure::Failure;
+use self::lexer::Sql;
+use self::session::Session;
+use super::database::{Usage, all_connections_busy, timed_out};
+use super::query::{Reading, Statement};
+use super::rows::Rows;
+use super::schema::{Catalog, Selection};
+use super::url::Dialect;
+
+pub use self::url::Fallbacks;
+
+/// The server's own timeout comes first, and leaves the connection usable.
+const TIMEOUT_GRACE: Duration = Duration::from_millis(500);
+
+pub struct Postgres {
+    pool: Pool,
+    connector: Connector,
+}
+
+/// The addresses that a URL connects to, given what follows its scheme. One that cannot be read has none.
+pub fn hosts(location: &str, dialect: Dialect) -> Vec<String> {
+    let target = url::parse(&after_slashes(location), dialect, "".as_ref(), &Fallbacks::default());
+    target.into_iter().flat_map(|target| target.hosts).map(|host| host.address).collect()
+}
+
+fn after_slashes(location: &str) -> String {
+    location.strip_prefix("//").map_or_else(|| format!("/{}", location.trim_start_matches('/')), String::from)
+}
+
+impl Postgres {
+    /// Takes what follows the scheme.
+    pub fn new(location: &str, dialect: Dialect, settings: &Db, fallbacks: &Fallbacks) -> Result<Self> {
+        let target = url::parse(&after_slashes(location), dialect, &settings.base, fallbacks)?;
+        let config = target.config.clone();
+        let connector = Connector(Arc::new(connect::Server::new(target)));
+        let manager = Manager::from_connect(config, connector.clone(), ManagerConfig::default());
+        let pool = Pool::builder(manager).max_size(settings.pool_size).runtime(Runtime::Tokio1);
+        let pool = pool.queue_mode(deadpool_postgres::QueueMode::Lifo).build().context("Cannot make the pool")?;
+        Ok(Self { pool, connector })
+    }
+
+    pub async fn read(&self, statement: &Statement, call: &Call) -> Result<Reading> {
+        let (mut session, sql) = self.session_for(statement, call).await?;
+        self.limited(read::attempt(&mut session, &sql, call), call).await
+    }
+
+    pub async fn write(&self, statement: &Statement, call: &Call) -> Result<Rows> {
+        let (mut session, sql) = self.session_for(statement, call).await?;
+        let result = self.limited(write::run(&mut session, &sql, call), call).await;
+        result.map_err(|error| match session.may_have_committed {
+            true => error.hint("The change may or may not have been committed: check before you repeat it."),
+            false => error,
+        })
+    }
+
+    pub async fn describe(&self, selection: Selection, call: &Call) -> Result<Catalog> {
+        let mut session = self.session(call).await?;
+        self.limited(schema::describe(&mut session, &selection, call), call).await
+    }
+
+    pub fn close_idle(&self, lifetime: Duration) -> usize {
+        self.pool.retain(|client, metrics| !client.is_closed() && metrics.last_used() < lifetime);
+        self.pool.status().size
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.close_idle(Duration::MAX);
+        let status = self.pool.status();
+        Usage {
+            kind: "postgres",
+            address: self.connector.target.address(),
+            in_use: status.size.saturating_sub(status.available),
+            idle: status.available,
+            connected: status.size > 0,
+        }
+    }
+
+    async fn session_for<'a>(&self, statement: &'a Statement, call: &Call) -> Result<(Session, Sql<'a>)> {
+        let mut sql = Sql::new(statement)?;
+        let mut session = self.session(call).await?;
+        self.limited(params::respell_json_arrays(&mut session, &mut sql, &statement.params, call), call).await?;
+        Ok((session, sql))
+    }
+
+    async fn session(&self, call: &Call) -> Result<Session> {
+        let timeout = Some(call.project.db.timeout);
+        let address = || self.connector.target.address();
+        match self.pool.timeout_get(&Timeouts { wait: timeout, create: timeout, recycle: None }).await {
+            Ok(client) => Ok(Session::new(client, self.connector.clone())),
+            Err(PoolError::Timeout(TimeoutType::Wait)) => Err(all_connections_busy(call)),
+            Err(PoolError::Backend(error)) => Err(failure::cannot_connect(&error, &address())),
+            Err(_) => Err(Error::failed(format!("Cannot connect to PostgreSQL at {}: timed out", address()))
+                .hint("Check tools.db.url and that the server is running.")),
+        }
+    }
+
+    async fn limited<T>(&self, work: impl Future<Output = Result<T, Failure>>, call: &Call) -> Result<T> {
+        let result = tokio::time::timeout(call.project.db.timeout.saturating_add(TIMEOUT_GRACE), work).await;
+        result.map_err(|_| timed_out(call))?.map_err(Failure::explain)
+    }
+}

@@ -1,0 +1,107 @@
+//! JSON values as statement parameters: text whose type the server infers.
+
+use bytes::BytesMut;
+use runtime::Call;
+use serde_json::Value;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
+
+use super::failure::Failure;
+use super::lexer::Sql;
+use super::session::Session;
+
+const JSON_PARAMS: &str = "
+    SELECT array(SELECT type IN ('pg_catalog.json'::regtype, 'pg_catalog.jsonb'::regtype) FROM unnest(parameter_types) type)
+    FROM pg_catalog.pg_prepared_statements WHERE name = 'better_mcp_types'";
+
+#[derive(Debug)]
+pub struct Param(Option<String>);
+
+impl Param {
+    /// An array is a SQL array, unless it holds objects: then it is JSON, as an object is.
+    pub fn new(value: &Value) -> Self {
+        Self(match value {
+            Value::Null => None,
+            Value::String(text) => Some(text.clone()),
+            Value::Array(items) if !items.iter().any(Value::is_object) => Some(array(items)),
+            other => Some(other.to_string()),
+        })
+    }
+
+    pub fn has_null_byte(&self) -> bool {
+        self.0.as_ref().is_some_and(|text| text.contains('\0'))
+    }
+
+    /// For `EXECUTE` and `CALL`, which give text only if nothing is bound. An `E` string reads the same under every setting.
+    pub fn literal(&self) -> String {
+        self.0.as_ref().map_or("NULL".into(), |text| format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''")))
+    }
+}
+
+/// Spells as JSON each array that the server takes for JSON. As a SQL array, `[]` would be stored as `{}`.
+pub async fn respell_json_arrays(
+    session: &mut Session,
+    sql: &mut Sql<'_>,
+    values: &[Value],
+    call: &Call,
+) -> Result<(), Failure> {
+    if !values.iter().any(Value::is_array) || !sql.is_preparable() {
+        return Ok(());
+    }
+    let (begin, prepare) = (session.begin("READ ONLY", call), format!("PREPARE better_mcp_types AS {}", sql.text));
+    let client = session.client();
+    let (begun, prepared, found) = futures::join!(
+        client.batch_execute(&begin),
+        client.execute_typed(&prepare, &[]),
+        client.query_typed_one(JSON_PARAMS, &[])
+    );
+    let found = begun.and(prepared).and(found).and_then(|row| row.try_get::<_, Vec<bool>>(0));
+    let takes_json = match session.end("ROLLBACK; DEALLOCATE ALL", found).await {
+        // A faulty statement is reported when it runs.
+        Err(error) if !session.busy && error.code() != Some(&SqlState::QUERY_CANCELED) => Vec::new(),
+        other => other?,
+    };
+    for ((param, value), takes_json) in sql.params.iter_mut().zip(values).zip(takes_json) {
+        if takes_json && value.is_array() {
+            *param = Param(Some(value.to_string()));
+        }
+    }
+    Ok(())
+}
+
+pub fn bound(params: &[Param]) -> Vec<(&(dyn ToSql + Sync), Type)> {
+    params.iter().map(|param| (param as _, Type::UNKNOWN)).collect()
+}
+
+pub fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+fn array(items: &[Value]) -> String {
+    let element = |item: &Value| match item {
+        Value::Array(inner) => array(inner),
+        other => match Param::new(other).0 {
+            Some(text) => format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"")),
+            None => "NULL".into(),
+        },
+    };
+    format!("{{{}}}", items.iter().map(element).collect::<Vec<_>>().join(","))
+}
+
+impl ToSql for Param {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
+        let Some(text) = &self.0 else { return Ok(IsNull::Yes) };
+        out.extend_from_slice(text.as_bytes());
+        Ok(IsNull::No)
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    fn encode_format(&self, _: &Type) -> Format {
+        Format::Text
+    }
+
+    to_sql_checked!();
+}

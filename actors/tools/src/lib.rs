@@ -1,0 +1,22 @@
+//! Every tool of better-mcp, a folder for each toolset, and the actors that own their state.
+//!
+//! A tool is the type of its arguments. It turns a call into plain inputs for an engine, and what the engine returns
+//! into a reply. [`start`] makes a server that has them all.
+
+mod auth;
+mod catalog;
+pub mod db;
+pub mod directories;
+pub mod fs;
+pub mod git;
+pub mod memory;
+pub mod overview;
+mod picture;
+pub mod plugins;
+pub mod project;
+pub mod shell;
+pub mod tree;
+mod trust;
+
+pub use catalog::{entries, start};
+pub use trust::waiting_for_trust;

@@ -1,0 +1,83 @@
+//! A memory tool is a function of the store. This makes it a row of the tool table.
+
+use std::borrow::Cow;
+
+use base::work::Work;
+use base::{Error, Result};
+use runtime::Call;
+use runtime::agent::Audience;
+use runtime::entry::Entry;
+use runtime::reply::Output;
+use runtime::tool::{Effect, Tool};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::MemoryActor;
+use super::answer::{Failure, Reply};
+use super::scope::Scope;
+use super::store::Store;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Reads,
+    Adds,
+    /// Replaces or removes something.
+    Changes,
+    /// Like `Changes`, and `null` clears a field.
+    Edits,
+}
+
+/// The arguments of a memory tool; the type's doc comment is its description.
+pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &str;
+    const ACCESS: Access;
+    const AUDIENCE: Audience = Audience::Agents;
+
+    type Reply: Reply;
+
+    /// Runs inside one transaction, which an error rolls back.
+    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply>;
+}
+
+pub fn entry<T: Operation>() -> Entry {
+    Entry::of::<Served<T>>()
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Served<T>(T);
+
+impl<T: JsonSchema> JsonSchema for Served<T> {
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        T::json_schema(generator)
+    }
+}
+
+impl<T: Operation> Tool for Served<T> {
+    const NAME: &str = T::NAME;
+    const EFFECT: Effect = if matches!(T::ACCESS, Access::Reads) { Effect::Reads } else { Effect::Ungated };
+    const AUDIENCE: Audience = T::AUDIENCE;
+    const DESTRUCTIVE: bool = matches!(T::ACCESS, Access::Changes | Access::Edits);
+    const KEEPS_NULL: bool = matches!(T::ACCESS, Access::Edits);
+
+    type Owner = MemoryActor;
+    type Reply = T::Reply;
+
+    fn start(self, memory: &mut MemoryActor, call: Call) -> Result<Work<T::Reply>> {
+        let job = move |store: &Store, scope: &Scope| self.0.run(store, scope);
+        Ok(if T::ACCESS == Access::Reads { memory.read(call, job) } else { memory.write(call, job) })
+    }
+
+    fn render(reply: T::Reply) -> Result<Output> {
+        reply.render().map(Output::text)
+    }
+
+    fn render_failure(error: &Error) -> String {
+        Failure::text(&error.message)
+    }
+}

@@ -1,0 +1,73 @@
+//! What `project_info` tells an arriving agent about the memory.
+
+use base::Result;
+use base::error::clip;
+use runtime::Call;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::MemoryActor;
+use super::records::{Priority, TaskStatus};
+use super::scope::{Scope, UNMADE};
+use super::store::Store;
+
+const TASKS_SHOWN: usize = 10;
+const ENTRIES_SHOWN: usize = 3;
+const TITLE_CHARS: usize = 120;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "MemoryOverview")]
+pub struct Overview {
+    project_id: String,
+    entries: usize,
+    /// Newest first, so that a hand-off is found without guessing its words.
+    latest_entries: Vec<LatestEntry>,
+    /// How many tasks are pending or in progress.
+    open_tasks: usize,
+    /// The most urgent of those.
+    tasks: Vec<OpenTask>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct LatestEntry {
+    id: String,
+    title: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct OpenTask {
+    id: String,
+    title: String,
+    status: TaskStatus,
+    priority: Priority,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    claimed_by: Option<String>,
+}
+
+/// The state of the bound project, or `None` while nothing is saved. It never creates the database.
+pub async fn overview(call: &Call) -> Result<Option<Overview>> {
+    if !call.workspace.locations.db.exists() {
+        return Ok(None);
+    }
+    let asking = call.clone();
+    call.actor::<MemoryActor>().ask(move |memory| memory.read(asking, read)).await?.await
+}
+
+fn read(store: &Store, scope: &Scope) -> Result<Option<Overview>> {
+    let Some(project_id) = scope.filter(store, &None, false)?.filter(|id| id != UNMADE) else { return Ok(None) };
+    let (open_tasks, tasks) = store.open_tasks(&project_id, TASKS_SHOWN)?;
+    let tasks = tasks.into_iter().map(|task| OpenTask {
+        title: clip(&task.title, TITLE_CHARS).into_owned(),
+        id: task.id,
+        status: task.status,
+        priority: task.priority,
+        claimed_by: task.claimed_by,
+    });
+    let latest = store.latest_titles(&project_id, ENTRIES_SHOWN)?.into_iter();
+    let latest_entries =
+        latest.map(|(id, title)| LatestEntry { id, title: clip(&title, TITLE_CHARS).into() }).collect();
+    let entries = store.count_entries(&project_id)?;
+    Ok(Some(Overview { entries, latest_entries, project_id, open_tasks, tasks: tasks.collect() }))
+}

@@ -1,0 +1,126 @@
+//! Writing entries, decisions and relationships, each with its audit and derived rows.
+
+use base::{Error, Result};
+use rusqlite::params;
+use serde_json::Value;
+
+use super::Store;
+use crate::memory::records::{Audited, Decision, Entry, Relationship};
+
+impl Store<'_> {
+    pub fn add_entry(&self, entry: &Entry) -> Result<()> {
+        if let Some(parent) = &entry.parent_id {
+            self.require_in::<Entry>(parent, &entry.project_id)?;
+        }
+        self.execute(
+            "INSERT INTO sdd_entries (id, project_id, section, title, content, status, parent_id, created_at, updated_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8)",
+            params![
+                entry.id,
+                entry.project_id,
+                entry.section.name(),
+                entry.title,
+                entry.content,
+                entry.status.name(),
+                entry.parent_id,
+                entry.created_at
+            ],
+        )?;
+        let key = self.connection.last_insert_rowid();
+        self.log_creation(entry)?;
+        self.refresh(key, entry)
+    }
+
+    /// Stores what `change` makes of an entry, which must be in `project` if there is one.
+    pub fn update_entry(
+        &self,
+        id: &str,
+        project: Option<&str>,
+        change: impl FnOnce(&mut Entry) -> Result<()>,
+    ) -> Result<Entry> {
+        let key = self.key_in::<Entry>(id, project)?;
+        let old: Entry = self.load(key)?;
+        let mut new = Entry { updated_at: self.now().into(), ..old.clone() };
+        change(&mut new)?;
+        if let Some(parent) = new.parent_id.as_ref().filter(|_| new.parent_id != old.parent_id) {
+            self.require_in::<Entry>(parent, &new.project_id)?;
+            self.refuse_cycle(id, parent)?;
+        }
+        self.execute(
+            "UPDATE sdd_entries SET title = ?, content = ?, status = ?, parent_id = ?, updated_at = ? WHERE rowid = ?",
+            params![new.title, new.content, new.status.name(), new.parent_id, new.updated_at, key],
+        )?;
+        // Setting a column rewrites its indexes, and encoding metadata again could respell it.
+        if new.section != old.section || new.metadata != old.metadata {
+            self.execute(
+                "UPDATE sdd_entries SET section = ?, metadata = ? WHERE rowid = ?",
+                params![new.section.name(), new.metadata.as_ref().map(Value::to_string), key],
+            )?;
+        }
+        self.log_update(&old, &new)?;
+        self.refresh(key, &new)?;
+        Ok(new)
+    }
+
+    pub fn delete_entry(&self, id: &str, project: Option<&str>) -> Result<()> {
+        self.key_in::<Entry>(id, project)?;
+        self.delete_entries("id", id)
+    }
+
+    /// Deletes the entries whose `column` is `value`, and updates whatever pointed at them.
+    pub(super) fn delete_entries(&self, column: &str, value: &str) -> Result<()> {
+        let going = format!("(SELECT id FROM sdd_entries WHERE {column} = ?1)");
+        let ids = |sql: String| self.column::<String>(&sql, [value]);
+        for child in ids(format!("SELECT id FROM sdd_entries WHERE parent_id IN {going} AND {column} != ?1"))? {
+            self.update_entry(&child, None, |child| {
+                child.parent_id = None;
+                Ok(())
+            })?;
+        }
+        for task in ids(format!("SELECT id FROM tasks WHERE sdd_entry_id IN {going}"))? {
+            self.update_task(self.get(&task, None)?, |task| task.sdd_entry_id = None)?;
+        }
+        let other_ends = ids(format!(
+            "SELECT target_entry_id FROM entry_relationships WHERE source_entry_id IN {going}
+             UNION SELECT source_entry_id FROM entry_relationships WHERE target_entry_id IN {going}"
+        ))?;
+        self.see_off(Audited::Entry, "sdd_entries", column, value)?;
+        for key in self.column(&format!("SELECT rowid FROM sdd_entries WHERE {column} = ? ORDER BY rowid"), [value])? {
+            self.unindex(key)?;
+        }
+        self.execute(&format!("DELETE FROM sdd_entries WHERE {column} = ?"), [value])?;
+        other_ends.iter().try_for_each(|id| self.refresh_id(id))
+    }
+
+    pub fn add_decision(&self, new: &Decision) -> Result<()> {
+        self.execute(
+            "INSERT INTO design_decisions (id, entry_id, decision, rationale, alternatives_considered, created_at)
+             VALUES (?, ?, ?, ?, ?, ?)",
+            params![new.id, new.entry_id, new.decision, new.rationale, new.alternatives_considered, new.created_at],
+        )?;
+        self.refresh_id(&new.entry_id)
+    }
+
+    pub fn add_relationship(&self, new: &Relationship) -> Result<()> {
+        self.execute(
+            "INSERT INTO entry_relationships (id, source_entry_id, target_entry_id, relationship_type, created_at)
+             VALUES (?, ?, ?, ?, ?)",
+            params![new.id, new.source_entry_id, new.target_entry_id, new.relationship_type.name(), new.created_at],
+        )?;
+        self.refresh_id(&new.source_entry_id)?;
+        self.refresh_id(&new.target_entry_id)
+    }
+
+    fn refuse_cycle(&self, id: &str, parent: &str) -> Result<()> {
+        // UNION ends the walk even where an imported file already has a cycle.
+        let sql = "
+            WITH RECURSIVE ancestors (id) AS (
+                SELECT ?2 UNION SELECT parent_id FROM sdd_entries JOIN ancestors USING (id))
+            SELECT count(*) FROM ancestors WHERE id = ?1";
+        if self.count(sql, [id, parent])? == 0 {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("Making {parent} the parent of {id} would form a cycle"))
+            .hint("Choose a parent that is neither this entry nor below it."))
+    }
+}

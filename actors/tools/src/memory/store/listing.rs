@@ -1,0 +1,170 @@
+//! Lists. Each finds its rowids in an index and loads only the rows that the reply will hold.
+
+use base::Result;
+use rusqlite::params_from_iter;
+
+use super::rows::Record;
+use super::{Store, failure};
+use crate::memory::query::Query;
+use crate::memory::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section};
+use crate::memory::window::{Slice, Window};
+
+/// Which entries a list holds, and in what order.
+pub enum Selection<'a> {
+    Project {
+        id: &'a str,
+        section: Option<Section>,
+    },
+    /// Entries with all the words, best first. `None` is every project.
+    Search {
+        project: Option<&'a str>,
+        query: &'a Query,
+    },
+    Ids(&'a [String]),
+}
+
+/// The conditions of a list. Rowids grow with time, so their order is oldest first.
+pub(super) struct Filter<'a> {
+    conditions: String,
+    values: Vec<&'a str>,
+    order: &'static str,
+}
+
+impl<'a> Filter<'a> {
+    pub fn ordered_by(order: &'static str) -> Self {
+        Self { conditions: "true".into(), values: Vec::new(), order }
+    }
+
+    pub fn oldest_first() -> Self {
+        Self::ordered_by("rowid")
+    }
+
+    /// Adds a condition with one parameter, if it has a value.
+    pub fn with(mut self, condition: &str, value: Option<&'a str>) -> Self {
+        self.values.extend(value);
+        self.when(value.is_some(), condition)
+    }
+
+    pub fn when(mut self, applies: bool, condition: &str) -> Self {
+        if applies {
+            self.conditions.extend([" AND ", condition]);
+        }
+        self
+    }
+
+    /// Filters by project. Beside a narrower condition, `+` keeps SQLite from choosing the project's index.
+    pub fn in_project(self, project: Option<&'a str>, narrowed: bool) -> Self {
+        self.with(if narrowed { "+project_id = ?" } else { "project_id = ?" }, project)
+    }
+}
+
+impl Store<'_> {
+    pub fn projects(&self, window: Window) -> Result<Slice<Project>> {
+        self.list(Filter::ordered_by("rowid DESC"), window)
+    }
+
+    pub fn entries<T: Record>(&self, selection: &Selection, window: Window) -> Result<Slice<T>> {
+        match *selection {
+            Selection::Project { id, section } => {
+                let rows = Filter::oldest_first().in_project(Some(id), false);
+                self.list(rows.with("section = ?", section.map(Section::name)), window)
+            }
+            Selection::Search { project, query } => {
+                let keys = self.search(project, query)?;
+                let Some(page) = window.page else { return self.load_keys(&keys, window) };
+                let paged = keys.get(page.offset()..).unwrap_or_default();
+                let slice = self.load_keys(&paged[..page.limit.min(paged.len())], window)?;
+                Ok(Slice { pagination: Some(page.of(keys.len())), ..slice })
+            }
+            Selection::Ids(ids) => {
+                let mut keys = Vec::new();
+                for id in ids {
+                    keys.extend(self.key::<T>(id)?.filter(|key| !keys.contains(key)));
+                }
+                self.load_keys(&keys, window)
+            }
+        }
+    }
+
+    pub fn tasks<T: Record>(&self, project: &str, entry: Option<&str>, window: Window) -> Result<Slice<T>> {
+        let rows = Filter::oldest_first().in_project(Some(project), entry.is_some());
+        self.list(rows.with("sdd_entry_id = ?", entry), window)
+    }
+
+    pub fn decisions(&self, entry: &str, window: Window) -> Result<Slice<Decision>> {
+        self.list(Filter::oldest_first().with("entry_id = ?", Some(entry)), window)
+    }
+
+    /// In both directions.
+    pub fn relationships(&self, entry: &str, window: Window) -> Result<Slice<Relationship>> {
+        self.list(Filter::oldest_first().with("(source_entry_id = ?1 OR target_entry_id = ?1)", Some(entry)), window)
+    }
+
+    pub fn classifications(&self, kind: Classifiable, id: &str, window: Window) -> Result<Slice<Classification>> {
+        let rows = Filter::ordered_by("confidence DESC, rowid").with("classifiable_type = ?", Some(kind.name()));
+        self.list(rows.with("classifiable_id = ?", Some(id)), window)
+    }
+
+    pub fn facts(
+        &self,
+        project: Option<&str>,
+        entry: Option<&str>,
+        kind: Option<&str>,
+        window: Window,
+    ) -> Result<Slice<Fact>> {
+        let rows = Filter::oldest_first().in_project(project, entry.is_some()).with("entry_id = ?", entry);
+        // Spelling out the condition of the partial indexes lets SQLite use them.
+        let is_rare = entry.is_none() && kind.is_some_and(|kind| kind != "section" && kind != "status");
+        self.list(rows.with("kind = ?", kind).when(is_rare, "kind != 'section' AND kind != 'status'"), window)
+    }
+
+    pub fn count_entries(&self, project: &str) -> Result<usize> {
+        self.count("SELECT count(*) FROM sdd_entries WHERE project_id = ?", [project])
+    }
+
+    /// The ids and titles of the newest entries.
+    pub fn latest_titles(&self, project: &str, count: usize) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT id, title FROM sdd_entries WHERE project_id = ? ORDER BY rowid DESC LIMIT ?";
+        let mut statement = self.connection.prepare_cached(sql).map_err(failure)?;
+        let rows = statement.query_map((project, count as i64), |row| row.try_into());
+        rows.and_then(Iterator::collect).map_err(failure)
+    }
+
+    /// Only a list that is oldest first may have a cursor without a page.
+    pub(super) fn list<T: Record>(&self, filter: Filter, window: Window) -> Result<Slice<T>> {
+        let Filter { conditions, values, order } = filter;
+        let rows = format!("FROM {} WHERE {conditions}", T::TABLE);
+        let texts = || values.iter().map(|value| value as &dyn rusqlite::ToSql);
+
+        if let Some(page) = window.page {
+            let (limit, offset) = (page.limit as i64, i64::try_from(page.offset()).unwrap_or(i64::MAX));
+            let sql = format!("SELECT rowid {rows} ORDER BY {order} LIMIT ? OFFSET ?");
+            let keys = self.column(&sql, params_from_iter(texts().chain([&limit as _, &offset as _])))?;
+            let total = match keys.len() {
+                found if found < page.limit && (found > 0 || offset == 0) => page.offset() + found,
+                _ => self.count(&format!("SELECT count(*) {rows}"), params_from_iter(texts()))?,
+            };
+            return Ok(Slice { pagination: Some(page.of(total)), ..self.load_keys(&keys, window)? });
+        }
+
+        let after: Option<i64> = match &window.cursor {
+            Some(cursor) => {
+                let values = params_from_iter(texts().chain([cursor as _]));
+                self.first(&format!("SELECT rowid {rows} AND id = ?"), values, |row| row.get(0))?
+            }
+            None => None,
+        };
+        let start = if after.is_some() { " AND rowid > ?" } else { "" };
+        let sql = format!("SELECT rowid {rows}{start} ORDER BY {order}");
+        let mut statement = self.connection.prepare_cached(&sql).map_err(failure)?;
+        let values = params_from_iter(texts().chain(after.iter().map(|key| key as _)));
+        let keys = statement.query_map(values, |row| row.get(0)).map_err(failure)?;
+        window.take(keys.map(|key| self.load(key.map_err(failure)?)))
+    }
+
+    fn load_keys<T: Record>(&self, keys: &[i64], window: Window) -> Result<Slice<T>> {
+        let cursor = window.cursor.map(|id| self.key::<T>(id)).transpose()?.flatten();
+        let start = cursor.and_then(|cursor| keys.iter().position(|key| *key == cursor)).map_or(0, |at| at + 1);
+        window.take(keys[start..].iter().map(|key| self.load(*key)))
+    }
+}

@@ -1,0 +1,58 @@
+//! Writing projects, their bindings to repositories, and classifications.
+
+use base::Result;
+use rusqlite::params;
+
+use super::Store;
+use crate::memory::records::{Audited, Classification, Project, new_id};
+
+impl Store<'_> {
+    pub fn add_project(&self, name: &str, description: Option<&str>) -> Result<String> {
+        let id = new_id();
+        self.execute(
+            "INSERT INTO projects (id, name, description, created_at, updated_at) VALUES (?1, ?2, ?3, ?4, ?4)",
+            params![id, name, description, self.now()],
+        )?;
+        Ok(id)
+    }
+
+    pub fn update_project(&self, project: &Project) -> Result<()> {
+        self.execute(
+            "UPDATE projects SET name = ?, description = ?, status = ?, updated_at = ? WHERE id = ?",
+            params![project.name, project.description, project.status.name(), self.now(), project.id],
+        )
+    }
+
+    pub fn delete_project(&self, id: &str) -> Result<()> {
+        self.see_off(Audited::Task, "tasks", "project_id", id)?;
+        self.execute("DELETE FROM tasks WHERE project_id = ?", [id])?;
+        self.delete_entries("project_id", id)?;
+        self.execute("DELETE FROM classifications WHERE classifiable_type = 'project' AND classifiable_id = ?", [id])?;
+        self.execute("DELETE FROM projects WHERE id = ?", [id])
+    }
+
+    /// The project with this id, else the oldest with this name.
+    pub fn project_called(&self, name_or_id: &str) -> Result<Option<String>> {
+        let sql = "SELECT id FROM projects WHERE id = ?1 OR name = ?1 ORDER BY id != ?1, rowid";
+        self.first(sql, [name_or_id], |row| row.get(0))
+    }
+
+    pub fn bound_project(&self, repository: &str) -> Result<Option<String>> {
+        let sql = "SELECT project_id FROM workspace_bindings WHERE repository = ?";
+        self.first(sql, [repository], |row| row.get(0))
+    }
+
+    /// A repository that is already bound stays as it is.
+    pub fn bind(&self, repository: &str, project: &str) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO workspace_bindings (repository, project_id) VALUES (?, ?)";
+        self.execute(sql, [repository, project])
+    }
+
+    pub fn add_classification(&self, new: &Classification) -> Result<()> {
+        self.execute(
+            "INSERT INTO classifications (id, classifiable_type, classifiable_id, tag, confidence, created_at)
+             VALUES (?, ?, ?, ?, ?, ?)",
+            params![new.id, new.classifiable_type.name(), new.classifiable_id, new.tag, new.confidence, new.created_at],
+        )
+    }
+}

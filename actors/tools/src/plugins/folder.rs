@@ -1,0 +1,160 @@
+//! The plugins of one folder as it was at one moment. Each loads by itself, so that none waits for another.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base::error::clip;
+use base::settings::{Plugins, Project};
+use rmcp::model::Tool;
+use runtime::ServerState;
+use runtime::entry::Entry;
+use tokio::sync::watch;
+use tokio::time::Instant;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::plugin::{Plugin, Summary};
+use super::process::Launcher;
+use super::source::{Contents, Source};
+use super::tool;
+use crate::shell::Children;
+
+/// How long a list waits for slow plugins. Those that come later are announced.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Keeps a plugin that announces a change whenever it is asked for its tools from spinning.
+const FALSE_ALARM_PAUSE: Duration = Duration::from_millis(200);
+
+pub struct Folder {
+    pub settings: Plugins,
+    /// Also the files that the allowlist leaves out, since a plugin may import them.
+    pub contents: Contents,
+    slots: watch::Receiver<Vec<Slot>>,
+    patient_until: Instant,
+    _loading: DropGuard,
+}
+
+struct Slot {
+    file: String,
+    /// `None` while it loads.
+    outcome: Option<Result<Loaded, String>>,
+}
+
+struct Loaded {
+    summary: Summary,
+    entries: Vec<Arc<Entry>>,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub plugins: Vec<Summary>,
+    /// Why a file was skipped, or a tool left out.
+    pub problems: Vec<String>,
+}
+
+impl Folder {
+    pub fn load(project: &Project, contents: Contents, server: &ServerState, children: &Children) -> Self {
+        let (settings, sources) = (project.plugins.clone(), &contents.sources);
+        let allowlist = &settings.allowlist;
+        let allowed = |source: &&Source| allowlist.is_empty() || allowlist.iter().any(|name| name == source.stem());
+        let slot = |source: &Source| Slot { file: source.path.display().to_string(), outcome: None };
+        let (filling, slots) = watch::channel(sources.iter().filter(allowed).map(slot).collect::<Vec<_>>());
+        let (patient_until, loading) = (Instant::now() + PATIENCE, CancellationToken::new());
+        for (index, source) in sources.iter().filter(allowed).enumerate() {
+            let (filling, settings, server) = (filling.clone(), settings.clone(), server.clone());
+            let launcher = Launcher {
+                source: source.clone(),
+                folder: project.root.clone(),
+                server: server.clone(),
+                stop: children.stop.clone(),
+                tasks: children.tasks.clone(),
+                tools_changed: Arc::default(),
+            };
+            tokio::spawn(loading.clone().run_until_cancelled_owned(async move {
+                let fill = |outcome| filling.send_modify(|slots| slots[index].outcome = Some(outcome));
+                let (plugin, mut tools) = match load_one(launcher, &settings).await {
+                    Ok(loaded) => loaded,
+                    Err(problem) => return fill(Err(problem)),
+                };
+                let mut is_news = Instant::now() >= patient_until;
+                loop {
+                    fill(Ok(Loaded::new(&plugin, &tools, &settings)));
+                    if is_news {
+                        server.announce_tools_changed();
+                    }
+                    (tools, is_news) = (other_tools(&plugin, &tools).await, true);
+                }
+            }));
+        }
+        Self { settings, contents, slots, patient_until, _loading: loading.drop_guard() }
+    }
+
+    /// Waits until every plugin has loaded or failed.
+    pub async fn settled(&self) {
+        _ = self.slots.clone().wait_for(|slots| is_settled(slots)).await;
+    }
+
+    pub async fn settled_or_overdue(&self) {
+        _ = tokio::time::timeout_at(self.patient_until, self.settled()).await;
+    }
+
+    pub fn entries(&self) -> Vec<Arc<Entry>> {
+        entries(&self.slots.borrow()).cloned().collect()
+    }
+
+    /// The tool of this name, as soon as its plugin has loaded.
+    pub async fn entry(&self, name: &str) -> Option<Arc<Entry>> {
+        let find = |slots: &[Slot]| entries(slots).find(|entry| entry.name == name).cloned();
+        find(&self.slots.clone().wait_for(|slots| find(slots).is_some() || is_settled(slots)).await.ok()?)
+    }
+
+    pub fn report(&self) -> Report {
+        let (mut report, mut names) = (Report::default(), std::collections::HashSet::new());
+        for Slot { file, outcome } in &*self.slots.borrow() {
+            match outcome {
+                None => report.problems.push(format!("The plugin {file} is still loading")),
+                Some(Err(problem)) => report.problems.push(problem.clone()),
+                Some(Ok(Loaded { summary, entries })) => {
+                    report.plugins.push(summary.clone());
+                    let repeated = entries.iter().filter(|entry| !names.insert(entry.name.clone()));
+                    report.problems.extend(
+                        repeated.map(|entry| format!("A tool of {file} is left out: `{}` is taken", entry.name)),
+                    );
+                }
+            }
+        }
+        report
+    }
+}
+
+impl Loaded {
+    fn new(plugin: &Arc<Plugin>, tools: &[Tool], settings: &Plugins) -> Self {
+        let entries = tools.iter().map(|declared| Arc::new(tool::entry(plugin, declared.clone(), settings))).collect();
+        Self { summary: Summary { tool_count: tools.len(), ..plugin.summary.clone() }, entries }
+    }
+}
+
+async fn load_one(launcher: Launcher, settings: &Plugins) -> Result<(Arc<Plugin>, Vec<Tool>), String> {
+    let path = launcher.source.path.clone();
+    Plugin::load(launcher, settings.timeout).await.map(|(plugin, tools)| (plugin.into(), tools)).map_err(|error| {
+        let problem = format!("The plugin {} was skipped: {}", path.display(), clip(&error.message, 1000));
+        tracing::warn!("{problem}");
+        problem
+    })
+}
+
+/// Waits until the plugin has tools other than these.
+async fn other_tools(plugin: &Plugin, known: &[Tool]) -> Vec<Tool> {
+    loop {
+        match plugin.next_tools().await {
+            Some(tools) if tools != known => return tools,
+            _ => tokio::time::sleep(FALSE_ALARM_PAUSE).await,
+        }
+    }
+}
+
+fn is_settled(slots: &[Slot]) -> bool {
+    slots.iter().all(|slot| slot.outcome.is_some())
+}
+
+fn entries(slots: &[Slot]) -> impl Iterator<Item = &Arc<Entry>> {
+    slots.iter().filter_map(|slot| slot.outcome.as_ref()?.as_ref().ok()).flat_map(|loaded| &loaded.entries)
+}

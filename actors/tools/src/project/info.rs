@@ -1,0 +1,114 @@
+//! `project_info`: what an agent needs to get its bearings.
+
+use std::collections::BTreeMap;
+
+use base::toolset::Toolset;
+use base::work::Work;
+use base::{ErrorKind, Result};
+use runtime::Call;
+use runtime::reload::Basis;
+use runtime::tool::{Effect, Tool};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::ProjectActor;
+use super::outline::{Outline, serves};
+use crate::tree::{self, IndexState, Summary};
+use crate::{memory, plugins, waiting_for_trust};
+
+/// Get the project's stack, size, commands, documents and open tasks.
+#[derive(Deserialize, JsonSchema)]
+pub struct Info {}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProjectInfo {
+    project: String,
+    name: String,
+    #[serde(flatten)]
+    outline: Outline,
+    #[serde(flatten)]
+    size: Size,
+    has_config: BTreeMap<String, bool>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    command_descriptions: BTreeMap<String, String>,
+    /// Detected commands that stay out until the config names them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    withheld_commands: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plugins: Option<Vec<plugins::Summary>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory: Option<memory::Overview>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Size {
+    directory_count: u64,
+    file_count: u64,
+    total_size_bytes: u64,
+    index: IndexState,
+}
+
+impl Tool for Info {
+    const NAME: &str = "project_info";
+    const BASIS: Basis = Basis::Names;
+    const EFFECT: Effect = Effect::Reads;
+    type Owner = ProjectActor;
+    type Reply = ProjectInfo;
+
+    fn start(self, _: &mut ProjectActor, call: Call) -> Result<Work<ProjectInfo>> {
+        Ok(Work::future(async move {
+            let project = &call.project;
+            let (size, plugins, memory) = tokio::join!(size(&call), loaded_plugins(&call), remembered(&call));
+            let shell = Some(&project.shell).filter(|_| serves(&call, project, Toolset::Shell));
+            let withheld_commands = shell.map(|shell| shell.withheld.clone()).unwrap_or_default();
+            if !withheld_commands.is_empty() {
+                call.notice("withheldCommands look risky, and run only once better-mcp.json names them.");
+            }
+            project.manifest_problems.iter().for_each(|problem| call.notice(problem));
+            for grant in waiting_for_trust(&call.workspace, [project], &call.caller.origin) {
+                call.notice(grant.to_string());
+            }
+            let commands = shell.into_iter().flat_map(|shell| &shell.commands);
+            Ok(ProjectInfo {
+                project: project.name.clone(),
+                name: project.title.clone(),
+                outline: Outline::of(&call, project),
+                size: size?,
+                has_config: project.has_config.clone(),
+                command_descriptions: commands
+                    .filter_map(|(name, command)| Some((name.clone(), command.description.clone()?)))
+                    .collect(),
+                withheld_commands,
+                plugins,
+                memory,
+            })
+        }))
+    }
+}
+
+/// Counts the part of the project that `allowedPaths` admits.
+async fn size(call: &Call) -> Result<Size> {
+    let Summary { files, folders, bytes, index } = match tree::summary(call, &call.project.root).await {
+        Err(error) if error.kind == ErrorKind::Denied => {
+            Summary { files: 0, folders: 0, bytes: 0, index: IndexState::Off }
+        }
+        summary => summary?,
+    };
+    Ok(Size { directory_count: folders, file_count: files, total_size_bytes: bytes, index })
+}
+
+async fn loaded_plugins(call: &Call) -> Option<Vec<plugins::Summary>> {
+    if !serves(call, &call.project, Toolset::Plugins) {
+        return None;
+    }
+    Some(plugins::report(&call.server, &call.project).await.plugins)
+}
+
+async fn remembered(call: &Call) -> Option<memory::Overview> {
+    if !serves(call, &call.project, Toolset::Memory) {
+        return None;
+    }
+    memory::overview(call).await.inspect_err(|error| call.notice(format!("Memory cannot be read: {error}"))).ok()?
+}

@@ -1,0 +1,75 @@
+//! The handshake's `instructions`: what the projects are and how to work here, in a few lines.
+
+use base::error::clip;
+use base::origin::Origin;
+use base::settings::{AuthMode, Project, Workspace};
+use base::toolset::Toolset;
+
+/// The most project or command names in one line.
+const MAX_NAMES: usize = 12;
+
+/// For a connection whose default project is `project`.
+pub fn instructions(workspace: &Workspace, project: &Project, origin: &Origin) -> String {
+    if !workspace.is_project && project.toolsets.contains(&Toolset::Memory) {
+        return "Keeps projects, entries and tasks between sessions. Find your project first, pass its \
+                `project_id`, and save decisions and open work before you finish."
+            .into();
+    }
+    if !workspace.is_project {
+        let roots = some_of(project.files.directories.iter().map(|root| root.to_str().unwrap_or_default()));
+        return format!("File tools for these directories: {roots}. Listings follow .gitignore.");
+    }
+    let serves = |toolset| workspace.serves(project, toolset, origin);
+    let writes = !origin.flags.read_only;
+    let stack = Some(project.stack.join(", ")).filter(|stack| !stack.is_empty());
+    let stack = stack.map(|stack| format!(" ({})", clip(&stack, 100))).unwrap_or_default();
+    let lines = [
+        Some(format!(
+            "Your project is `{}`{stack} at {}; paths are relative to it. project_info gives its commands and documents.",
+            project.name,
+            project.root.display()
+        )),
+        project.broken.as_ref().map(|problem| format!("It is unusable: {problem}")),
+        workspace.waiting().next().filter(|_| project.broken.is_none()).map(ToString::to_string),
+        (workspace.projects.len() > 1).then(|| {
+            format!(
+                "The workspace has {} projects: {}. Pass `project` to any tool, or call workspace_set_project.",
+                workspace.projects.len(),
+                some_of(workspace.projects.iter().map(|project| project.name.as_str()))
+            )
+        }),
+        project.resources.contains_key("agents").then(|| "read_resource `agents` has this project's rules.".into()),
+        (serves(Toolset::Fs) && writes)
+            .then(|| "Find code with fs_search and fs_find, and change it with fs_edit rather than fs_write.".into()),
+        (serves(Toolset::Shell) && !project.shell.commands.is_empty())
+            .then(|| format!("shell_run runs: {}.", some_of(project.shell.commands.keys().map(String::as_str)))),
+        (workspace.shared && writes).then(|| {
+            "Other agents share this checkout, and a write over work you have not seen is refused: read the file \
+             again. workspace_lease reserves paths and workspace_changes shows who changed what. Each sub-agent \
+             should pass an `agent` name of its own."
+                .into()
+        }),
+        (serves(Toolset::Memory) && writes)
+            .then(|| "Memory outlasts your session: save decisions and open tasks there.".into()),
+        approvals(workspace.auth.mode)
+            .filter(|_| writes)
+            .map(|step| format!("A `blocked` reply changed nothing: {step}")),
+        (!writes).then(|| "This connection is read-only.".into()),
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn approvals(mode: AuthMode) -> Option<&'static str> {
+    match mode {
+        AuthMode::Auto => None,
+        AuthMode::Confirm => Some("check its preview, then call auth_confirm."),
+        AuthMode::Token => Some("repeat the call with the user's `confirmationToken`."),
+        AuthMode::Interactive => Some("it waits for a person, and auth_confirm runs it once they approve."),
+    }
+}
+
+fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    let left_out = names.len().saturating_sub(MAX_NAMES);
+    let shown = names.take(MAX_NAMES).map(|name| clip(name, 100)).collect::<Vec<_>>().join(", ");
+    if left_out == 0 { shown } else { format!("{shown} and {left_out} more") }
+}

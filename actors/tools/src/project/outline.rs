@@ -1,0 +1,48 @@
+//! What `project_info` and `workspace_list_projects` both say of a project.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base::settings::Project;
+use base::toolset::Toolset;
+use runtime::Call;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::fs::Door;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Outline {
+    description: String,
+    root: String,
+    stack: Vec<String>,
+    enabled_tools: Vec<&'static str>,
+    available_commands: Vec<String>,
+    resources: BTreeMap<String, String>,
+}
+
+impl Outline {
+    /// As the caller's connection sees `project`.
+    pub fn of(call: &Call, project: &Arc<Project>) -> Self {
+        let door = Door::of_project(call, project.clone());
+        let served = |toolset: &Toolset| serves(call, project, *toolset);
+        let reported_name = |toolset| match toolset {
+            Toolset::Fs => "filesystem",
+            Toolset::Db => "database",
+            other => other.key(),
+        };
+        Self {
+            description: project.description.clone(),
+            root: project.root.to_string_lossy().into(),
+            stack: project.stack.clone(),
+            enabled_tools: Toolset::SWITCHED.into_iter().filter(served).map(reported_name).collect(),
+            available_commands: project.shell.commands.keys().filter(|_| served(&Toolset::Shell)).cloned().collect(),
+            resources: project.resources.iter().map(|(name, path)| (name.clone(), door.show(path))).collect(),
+        }
+    }
+}
+
+pub fn serves(call: &Call, project: &Project, toolset: Toolset) -> bool {
+    call.workspace.serves(project, toolset, &call.caller.origin)
+}

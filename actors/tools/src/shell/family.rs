@@ -1,0 +1,103 @@
+//! Finds and ends all the processes that one command has started, also those that have left its group.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use base::work::Work;
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use super::process_table::{self, Process};
+
+/// The time between TERM and KILL.
+const GRACE: Duration = Duration::from_millis(1500);
+/// How long KILL is repeated, for children that were started as it was sent.
+const KILLING: Duration = Duration::from_millis(200);
+const FIRST_PAUSE: Duration = Duration::from_millis(5);
+
+/// A value in the environment of one command, which what it starts inherits.
+#[derive(Clone)]
+pub struct Mark(pub Arc<str>);
+
+/// The processes that carry a mark or are in a group, and their descendants.
+pub struct Family {
+    mark: Mark,
+    /// The caller keeps the number from becoming another group's.
+    group: Option<Pid>,
+    /// The id and start of each member so far. One with no mark would be lost once its parent has ended.
+    known: HashSet<(i32, String)>,
+}
+
+impl Family {
+    pub fn new(mark: Mark, group: Option<Pid>) -> Self {
+        Self { mark, group, known: HashSet::new() }
+    }
+
+    /// TERM, then KILL for what is still there after a grace. Says whether there was anything to end.
+    pub async fn end(mut self) -> bool {
+        let mut members = self.members().await;
+        if self.is_over(members.as_deref()) {
+            return false;
+        }
+        self.signal(members.as_deref(), Signal::TERM);
+        // A stopped process acts on TERM only once it runs.
+        self.signal(members.as_deref(), Signal::CONT);
+        let (kill_at, mut pause) = (Instant::now() + GRACE, FIRST_PAUSE);
+        while !self.is_over(members.as_deref()) && Instant::now() < kill_at + KILLING {
+            match kill_at.checked_duration_since(Instant::now()) {
+                Some(left) => pause = (pause * 2).min(left),
+                None => {
+                    self.signal(members.as_deref(), Signal::KILL);
+                    pause = FIRST_PAUSE;
+                }
+            }
+            tokio::time::sleep(pause).await;
+            members = self.members().await;
+        }
+        // On a busy machine one look can outlast the time for killing.
+        self.signal(members.as_deref(), Signal::KILL);
+        true
+    }
+
+    /// Where processes cannot be listed, a group gets its whole grace.
+    fn is_over(&self, members: Option<&[Process]>) -> bool {
+        members.map_or(self.group.is_none(), <[Process]>::is_empty)
+    }
+
+    fn signal(&self, members: Option<&[Process]>, signal: Signal) {
+        self.group.inspect(|group| _ = kill_process_group(*group, signal));
+        for outsider in members.unwrap_or_default().iter().filter(|member| !self.is_in_group(member)) {
+            Pid::from_raw(outsider.id).inspect(|id| _ = kill_process(*id, signal));
+        }
+    }
+
+    fn is_in_group(&self, process: &Process) -> bool {
+        self.group.is_some_and(|group| group.as_raw_pid() == process.group)
+    }
+
+    async fn members(&mut self) -> Option<Vec<Process>> {
+        let all = living().await?;
+        let (mut members, mut others): (Vec<_>, Vec<_>) = all.into_iter().partition(|process| {
+            process.mark.as_deref() == Some(&*self.mark.0)
+                || self.is_in_group(process)
+                || self.known.contains(&(process.id, process.started.clone()))
+        });
+        let mut searched = 0;
+        while let Some(parent) = members.get(searched).map(|member| member.id) {
+            members.extend(others.extract_if(.., |process| process.parent == parent));
+            searched += 1;
+        }
+        self.known.extend(members.iter().map(|member| (member.id, member.started.clone())));
+        Some(members)
+    }
+}
+
+/// Whether a living process carries one of these marks.
+pub async fn any_carries(marks: Vec<Mark>) -> bool {
+    let mut carried = living().await.unwrap_or_default().into_iter().filter_map(|process| process.mark);
+    carried.any(|carried| marks.iter().any(|mark| *mark.0 == carried))
+}
+
+async fn living() -> Option<Vec<Process>> {
+    Work::blocking(|| Ok(process_table::living())).await.ok()?
+}

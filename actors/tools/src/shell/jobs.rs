@@ -1,0 +1,88 @@
+//! A project's jobs: all that run, and as many finished ones as a bound allows.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use base::author::AgentId;
+use base::error::clip;
+use base::{Error, ErrorKind, Result};
+
+use super::job::Job;
+
+const MAX_UNFINISHED: usize = 1024;
+const MAX_UNFINISHED_PER_AGENT: usize = 256;
+const MAX_FINISHED: usize = 200;
+const MAX_FINISHED_BYTES: usize = 48 << 20;
+/// How many finished jobs a list shows.
+const LISTED_FINISHED: usize = 50;
+
+#[derive(Default)]
+pub struct Jobs {
+    unfinished: Vec<Arc<Job>>,
+    /// In the order they ended, each with the size of its output.
+    finished: VecDeque<(Arc<Job>, usize)>,
+    finished_bytes: usize,
+}
+
+impl Jobs {
+    pub fn add(&mut self, job: Arc<Job>) -> Result<()> {
+        if self.unfinished.len() >= MAX_UNFINISHED || self.count_of(&job.agent_id) >= MAX_UNFINISHED_PER_AGENT {
+            let limits = format!("{MAX_UNFINISHED_PER_AGENT} for an agent and {MAX_UNFINISHED} for a project");
+            return Err(Error::new(ErrorKind::Busy, format!("Too many jobs are unfinished: the limits are {limits}"))
+                .hint("Retry shortly, or end some with shell_bg_stop."));
+        }
+        self.unfinished.push(job);
+        Ok(())
+    }
+
+    pub fn get(&self, id: &str) -> Result<Arc<Job>> {
+        let finished = self.finished.iter().rev().map(|(job, _)| job);
+        self.unfinished.iter().chain(finished).find(|job| job.id == id).cloned().ok_or_else(|| {
+            Error::not_found(format!("There is no job `{}`", clip(id, 150)))
+                .hint("shell_bg_list lists the jobs; old ones, and those from before a restart, are forgotten.")
+        })
+    }
+
+    pub fn all(&self) -> Vec<Arc<Job>> {
+        self.unfinished.iter().chain(self.finished.iter().map(|(job, _)| job)).cloned().collect()
+    }
+
+    pub fn runs_of(&self, share_key: Option<u64>) -> Vec<Arc<Job>> {
+        let is_run =
+            |job: &&Arc<Job>| share_key.is_some() && job.share_key == share_key && job.state.borrow().running();
+        self.unfinished.iter().filter(is_run).cloned().collect()
+    }
+
+    /// The unfinished jobs and the latest finished ones, oldest first, and how many others there are.
+    pub fn recent(&self) -> (Vec<Arc<Job>>, usize) {
+        let older = self.finished.len().saturating_sub(LISTED_FINISHED);
+        let mut jobs: Vec<_> =
+            self.finished.range(older..).map(|(job, _)| job).chain(&self.unfinished).cloned().collect();
+        jobs.sort_by_key(|job| job.created);
+        (jobs, older)
+    }
+
+    pub fn retire(&mut self, job: &Arc<Job>) {
+        let Some(index) = self.unfinished.iter().position(|known| Arc::ptr_eq(known, job)) else { return };
+        let size = job.streams.iter().map(|stream| stream.lock().size()).sum::<usize>() + job.label.len();
+        // Room is made first, so that the newest job always stays.
+        while self.finished_bytes + size > MAX_FINISHED_BYTES && !self.finished.is_empty() {
+            self.forget_oldest(|_, size| size > MAX_FINISHED_BYTES / MAX_FINISHED);
+        }
+        if self.finished.len() >= MAX_FINISHED {
+            self.forget_oldest(|job, _| job.state.borrow().collected);
+        }
+        self.finished_bytes += size;
+        self.finished.push_back((self.unfinished.remove(index), size));
+    }
+
+    /// Forgets the oldest job that is `dispensable`, or else the oldest.
+    fn forget_oldest(&mut self, dispensable: impl Fn(&Job, usize) -> bool) {
+        let index = self.finished.iter().position(|(job, size)| dispensable(job, *size)).unwrap_or(0);
+        self.finished_bytes -= self.finished.remove(index).map_or(0, |(_, size)| size);
+    }
+
+    fn count_of(&self, agent: &AgentId) -> usize {
+        self.unfinished.iter().filter(|job| job.agent_id == *agent).count()
+    }
+}

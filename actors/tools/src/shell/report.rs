@@ -1,0 +1,175 @@
+//! What calls say about jobs.
+
+use std::ops::Not;
+use std::time::Duration;
+
+use base::error::clip;
+use base::work::Work;
+use base::{Error, Result};
+use jiff::Timestamp;
+use runtime::Call;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::job::{Cause, Interest, Job};
+use super::output::excerpts;
+
+/// Room in a reply for all but the output and the job's id.
+const FRAME_CHARS: usize = 220;
+const MAX_WAIT_SECONDS: f64 = 86_400.0;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct JobReport {
+    stdout: String,
+    stderr: String,
+    exit_code: Option<i32>,
+    /// Milliseconds since the command started.
+    duration: u64,
+    job_id: String,
+    running: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    queued: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    shared: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    timed_out: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    stopped: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    truncated: bool,
+}
+
+impl JobReport {
+    pub fn within(job: &Job, budget: usize, call: &Call) -> Result<Self> {
+        let (state, streams) = job.observe();
+        let cause = state.end.as_ref().map(|end| &end.cause);
+        if let Some(Cause::Failed(error)) = cause {
+            return Err(error.clone());
+        }
+        let ([stdout, stderr], truncated) = excerpts(&streams, output_budget(job, budget));
+        if truncated {
+            call.notice("The middle of the output was left out. shell_bg_log reads it, by `offset` or `pattern`.");
+        }
+        Ok(Self {
+            stdout,
+            stderr,
+            exit_code: state.exit_code(),
+            duration: state.milliseconds(),
+            job_id: job.id.clone(),
+            running: state.running(),
+            queued: state.queued(),
+            shared: state.shared,
+            timed_out: matches!(cause, Some(Cause::TimedOut)),
+            stopped: matches!(cause, Some(Cause::Stopped)),
+            truncated,
+        })
+    }
+
+    /// Reports to an agent, which may be the last that needs the job.
+    pub fn collect(job: &Job, call: &Call) -> Result<Self> {
+        let report = Self::within(job, call.budget, call)?;
+        job.note(|state| state.collected |= !report.running);
+        Ok(report)
+    }
+
+    /// Follows a job that the call has just asked for.
+    pub fn awaited(interest: Interest, wait: Duration, call: Call) -> Work<Self> {
+        Work::future(async move {
+            let job = &interest.job;
+            // Even with no wait, `queued` should mean that the job found no free turn.
+            job.follow(wait.max(Duration::from_millis(20)), &call).await;
+            let report = Self::collect(&interest.detach(&call), &call)?;
+            if report.running {
+                call.notice(
+                    "The job goes on. Follow it with shell_bg_status and `wait`, or end it with shell_bg_stop.",
+                );
+            }
+            Ok(report)
+        })
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct JobSummary {
+    job_id: String,
+    command: String,
+    pub running: bool,
+    /// Milliseconds since the command started.
+    duration: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    exit_code: Option<i32>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    queued: bool,
+    agent: String,
+}
+
+impl JobSummary {
+    pub fn of(job: &Job) -> Self {
+        let state = job.state.borrow();
+        Self {
+            job_id: job.id.clone(),
+            command: clip(&job.label, 200).into(),
+            running: state.running(),
+            duration: state.milliseconds(),
+            exit_code: state.exit_code(),
+            queued: state.queued(),
+            agent: job.agent_name.clone(),
+        }
+    }
+}
+
+/// A job as a person sees it, among those of all projects.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct JobDetails {
+    #[serde(flatten)]
+    pub summary: JobSummary,
+    project: String,
+    pid: Option<u32>,
+    background: bool,
+    shared: bool,
+    #[schemars(with = "String")]
+    pub created_at: Timestamp,
+}
+
+impl JobDetails {
+    pub fn of(job: &Job) -> Self {
+        let state = job.state();
+        Self {
+            summary: JobSummary::of(job),
+            project: super::job::project_of(&job.id).unwrap_or_default().into(),
+            pid: state.pid,
+            background: job.background,
+            shared: state.shared,
+            created_at: job.created,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct JobStopped {
+    job_id: String,
+    /// False if it had already ended, or goes on for other callers.
+    stopped: bool,
+    exit_code: Option<i32>,
+}
+
+impl JobStopped {
+    pub fn of(job: &Job, stopped: bool) -> Self {
+        Self { job_id: job.id.clone(), stopped, exit_code: job.state.borrow().exit_code() }
+    }
+}
+
+pub fn output_budget(job: &Job, budget: usize) -> usize {
+    budget.saturating_sub(FRAME_CHARS + job.id.len())
+}
+
+/// A `wait` argument.
+pub fn checked_wait(seconds: Option<f64>, usual: Duration) -> Result<Duration> {
+    let Some(seconds) = seconds else { return Ok(usual) };
+    Duration::try_from_secs_f64(seconds.min(MAX_WAIT_SECONDS))
+        .map_err(|_| Error::invalid("`wait` must be 0 or more seconds"))
+}

@@ -1,0 +1,230 @@
+//! The task behind a job: it waits for its turn, runs the command and gathers the output.
+
+use std::convert::Infallible;
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use base::secrets::Known;
+use encoding_rs::{Decoder, UTF_8};
+use futures::future::{OptionFuture, join};
+use parking_lot::Mutex;
+use runtime::ServerState;
+use runtime::agent::Agent;
+use runtime::supervisor::Handle;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::{ChildStderr, ChildStdout};
+use tokio::sync::Notify;
+
+use super::ShellActor;
+use super::job::{Cause, End, Job};
+use super::output::Stream;
+use super::process_group::{Group, TERMINATED, read_waiting};
+use super::recipe::Recipe;
+
+/// What `timeout(1)` exits with. The command's own code could be 0, if it handles TERM.
+const TIMED_OUT: i32 = 124;
+const NOT_STARTED: i32 = 127;
+const READ_BYTES: usize = 64 << 10;
+/// Enough reads to empty the largest pipe, but not to follow a child that writes on.
+const FINAL_READS: usize = 16;
+/// Output can bring new secrets, and is followed by a look for them within this range of time.
+const LOOKS_APART: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(1)];
+
+pub struct Runner {
+    pub job: Arc<Job>,
+    pub recipe: Recipe,
+    pub timeout: Duration,
+    /// Runs of the same shared command, which must end first.
+    pub after: Vec<Arc<Job>>,
+    pub agent: Arc<Agent>,
+    pub server: ServerState,
+    pub actor: Handle<ShellActor>,
+}
+
+impl Runner {
+    pub async fn run(mut self) {
+        let job = self.job.clone();
+        let awake = self.server.keep_awake();
+        let admitted = async {
+            for earlier in std::mem::take(&mut self.after) {
+                earlier.ended().await;
+            }
+            OptionFuture::from((!job.background).then(|| self.server.command_turn(&self.agent))).await
+        };
+        let Some(turn) = job.stop.run_until_cancelled(admitted).await.filter(|_| !job.stop.is_cancelled()) else {
+            return self.finish(TERMINATED, Cause::Stopped, false);
+        };
+        // From here on nobody joins, so no caller gets a run that began before it asked.
+        job.note(|state| state.started = Some(Instant::now()));
+        self.hide(&self.server.vault().known());
+        let mut group = match Group::spawn(&mut self.recipe.process(job.background)) {
+            Ok(group) => group,
+            Err(cause) => return self.finish(NOT_STARTED, Cause::Failed(self.recipe.cannot_start(&cause)), false),
+        };
+        let printed = Notify::new();
+        let mut pipes = Pipes {
+            stdout: Pipe::new(group.leader.stdout.take(), &job.streams[0], &printed),
+            stderr: Pipe::new(group.leader.stderr.take(), &job.streams[1], &printed),
+            runner: &self,
+        };
+        // Waiting for the leader would close it.
+        let _input = group.leader.stdin.take();
+        job.state.send_modify(|state| (state.pid, state.mark) = (group.leader.id(), Some(group.mark.clone())));
+
+        let (exit_code, cause) = pipes.read_during(self.supervise(&mut group)).await;
+        let lingering = group.lingers();
+        pipes.stdout.read_waiting();
+        pipes.stderr.read_waiting();
+        // Also after a silent command, which may have made a secret file or linked to one.
+        self.look_for_secrets().await;
+        drop((turn, awake));
+        self.finish(exit_code, cause, lingering);
+
+        if lingering {
+            pipes.read_during(self.outlast(&mut group)).await;
+            job.state.send_modify(|state| state.lingering = false);
+        }
+        // A daemon that left the group would die of a closed pipe.
+        job.stop.run_until_cancelled(pipes.read_to_end()).await;
+    }
+
+    async fn supervise(&self, group: &mut Group) -> (i32, Cause) {
+        let ending = tokio::select! {
+            biased;
+            exit_code = group.exit_code() => return (exit_code, Cause::Exited),
+            () = self.job.stop.cancelled() => (TERMINATED, Cause::Stopped),
+            () = tokio::time::sleep(self.timeout) => (TIMED_OUT, Cause::TimedOut),
+        };
+        group.end().await;
+        ending
+    }
+
+    /// Keeps what the command left running within reach of a stop. Nothing announces its end, so look ever less often.
+    async fn outlast(&self, group: &mut Group) {
+        let emptied = async {
+            let mut pause = Duration::from_secs(1);
+            loop {
+                tokio::time::sleep(pause).await;
+                pause *= 2;
+                if !group.lingers() {
+                    break;
+                }
+            }
+        };
+        if self.job.stop.run_until_cancelled(emptied).await.is_none() {
+            group.end().await;
+        }
+    }
+
+    fn hide(&self, known: &Known) {
+        self.job.streams.iter().for_each(|stream| stream.lock().hide(&known.in_output));
+    }
+
+    async fn look_for_secrets(&self) {
+        if let Ok(known) = self.recipe.secrets(self.server.vault()).await {
+            self.hide(&known);
+        }
+    }
+
+    /// Keeps up with the secrets while a job prints, as a server that reloads its `.env` does.
+    async fn follow_secrets(&self, printed: &Notify) -> Infallible {
+        let [shortest, longest] = LOOKS_APART;
+        loop {
+            printed.notified().await;
+            tokio::time::sleep(self.server.vault().pause().clamp(shortest, longest)).await;
+            self.look_for_secrets().await;
+        }
+    }
+
+    fn finish(&self, exit_code: i32, cause: Cause, lingering: bool) {
+        let job = self.job.clone();
+        job.state.send_modify(|state| {
+            state.end = Some(End { exit_code, cause, duration: state.elapsed() });
+            state.lingering = lingering;
+        });
+        self.actor.tell(move |shell| shell.jobs.retire(&job));
+    }
+}
+
+struct Pipes<'a> {
+    stdout: Pipe<'a, ChildStdout>,
+    stderr: Pipe<'a, ChildStderr>,
+    runner: &'a Runner,
+}
+
+impl Pipes<'_> {
+    async fn read_to_end(&mut self) {
+        let printed = self.stdout.printed;
+        tokio::select! {
+            biased;
+            _ = join(self.stdout.read_to_end(), self.stderr.read_to_end()) => {}
+            never = self.runner.follow_secrets(printed) => match never {},
+        }
+    }
+
+    async fn read_during<R>(&mut self, work: impl Future<Output = R>) -> R {
+        let reading = async {
+            self.read_to_end().await;
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            result = work => result,
+            never = reading => never,
+        }
+    }
+}
+
+struct Pipe<'a, R> {
+    /// `None` once it has ended.
+    source: Option<R>,
+    buffer: Vec<u8>,
+    decoder: Decoder,
+    stream: &'a Mutex<Stream>,
+    printed: &'a Notify,
+}
+
+impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
+    fn new(source: Option<R>, stream: &'a Mutex<Stream>, printed: &'a Notify) -> Self {
+        Self {
+            source,
+            buffer: Vec::with_capacity(READ_BYTES),
+            decoder: UTF_8.new_decoder_with_bom_removal(),
+            stream,
+            printed,
+        }
+    }
+
+    async fn read_to_end(&mut self) {
+        while let Some(source) = &mut self.source {
+            let count = source.read_buf(&mut self.buffer).await.unwrap_or(0);
+            self.pass_on();
+            // A command that writes without pause must not keep the thread from other calls.
+            if count > READ_BYTES / 8 {
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+
+    fn read_waiting(&mut self) {
+        for _ in 0..FINAL_READS {
+            match &self.source {
+                Some(source) if read_waiting(source, &mut self.buffer).is_ok() => self.pass_on(),
+                _ => return,
+            }
+        }
+    }
+
+    /// An empty buffer is the end of the pipe.
+    fn pass_on(&mut self) {
+        let ended = self.buffer.is_empty();
+        let text = super::output::decode(&mut self.decoder, &self.buffer);
+        if !ended {
+            self.printed.notify_one();
+        }
+        self.stream.lock().write(&text);
+        self.buffer.clear();
+        self.source.take_if(|_| ended);
+    }
+}

@@ -1,0 +1,30 @@
+//! Cutting a list to a page that fits the reply.
+
+use base::budget::fit_items;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// Room for the keys around a list.
+const ENVELOPE: usize = 64;
+
+/// Present in a reply when there is more.
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct More {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+}
+
+/// `items` start at `offset`, and go on past `limit` if there are more.
+pub(super) fn cut<T: Serialize + Clone>(items: &mut Vec<T>, offset: usize, limit: usize, budget: usize) -> More {
+    let found = items.len();
+    items.truncate(limit);
+    let first = items.first().cloned();
+    fit_items(items, budget.saturating_sub(ENVELOPE));
+    // A page with nothing on it would never lead to the next.
+    items.extend(first.filter(|_| items.is_empty()));
+    let more = items.len() < found;
+    More { truncated: more.then_some(true), next_offset: more.then(|| offset + items.len()) }
+}

@@ -1,0 +1,66 @@
+//! What a tool's `path` stands for.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use base::Result;
+use runtime::Call;
+
+use super::folder::{Folder, Node};
+use super::rules::Rules;
+use super::tracker::Snapshot;
+use super::view::{Reach, view};
+use crate::fs::{Door, Place};
+
+pub(super) enum Start {
+    Place(Box<Place>),
+    /// The project's root, when only these folders below it are allowed.
+    Parts(Vec<Place>),
+}
+
+impl Start {
+    pub fn of(call: &Call, path: Option<&str>) -> Result<Self> {
+        let door = Door::of(call);
+        let path = path.unwrap_or(".");
+        door.enter(path).map(|place| Self::Place(place.into())).or_else(|refusal| {
+            let below = door
+                .roots()
+                .iter()
+                .filter(|root| matches!(path, "" | "." | "./") && root.starts_with(&call.project.root));
+            let parts = below.filter_map(|root| door.enter_path(root).ok());
+            let parts: Vec<_> = parts.filter(|part| part.metadata().is_some_and(|found| found.is_dir())).collect();
+            if parts.is_empty() { Err(refusal) } else { Ok(Self::Parts(parts)) }
+        })
+    }
+
+    /// Absolute.
+    pub fn path<'a>(&'a self, call: &'a Call) -> &'a Path {
+        match self {
+            Self::Place(place) => place.path(),
+            Self::Parts(_) => &call.project.root,
+        }
+    }
+
+    /// The folder, and the snapshot that it is a part of, if any.
+    pub async fn open(self, call: &Call, reach: Reach) -> Result<(Arc<Folder>, Option<Arc<Snapshot>>)> {
+        let parts = match self {
+            Self::Place(place) => return view(call, *place, reach).await,
+            Self::Parts(parts) => parts,
+        };
+        let mut top = Arc::default();
+        for part in parts {
+            let path = part.path().strip_prefix(&call.project.root).unwrap_or(part.path()).to_owned();
+            top = graft(&top, path.iter(), view(call, part, reach).await?.0);
+        }
+        Ok((top, None))
+    }
+}
+
+/// `onto` with `folder` put at `path`, and folders on the way to it that show nothing else.
+fn graft(onto: &Folder, mut path: std::path::Iter, folder: Arc<Folder>) -> Arc<Folder> {
+    let Some(name) = path.next() else { return folder };
+    let below = onto.child(name).and_then(|node| node.folder.clone()).unwrap_or_default();
+    let mut nodes: Vec<_> = onto.nodes.iter().filter(|node| node.name != name).cloned().collect();
+    nodes.push(Node::holding(name.into(), graft(&below, path, folder)));
+    Arc::new(Folder::new(nodes, Rules::default()))
+}
