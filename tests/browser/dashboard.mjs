@@ -88,7 +88,7 @@ test("every view fits a desktop and a phone, in light and dark", async () => {
     }
   }
   await press("Reject");
-  await waiting.catch(() => {});
+  assert.match((await waiting).reason, /rejected/);
   await see("Nothing waits for you");
   assert.equal(readFileSync(CHARGE, "utf8"), RETRY);
 });
@@ -107,7 +107,7 @@ test("a write is approved by keyboard, and the title counts it meanwhile", async
 });
 
 test("a rejected write leaves no file", async () => {
-  const waiting = web("fs_write", { path: "unwanted.js", content: "x" }).catch((error) => ({ reason: error.message }));
+  const waiting = web("fs_write", { path: "unwanted.js", content: "x" });
   await press("Reject");
   assert.match((await waiting).reason, /rejected/);
   assert.ok(!existsSync("packages/web/unwanted.js"));

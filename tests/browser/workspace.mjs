@@ -96,7 +96,7 @@ export async function populate() {
   for (let round = 0; round < 20; round++) {
     await Promise.all([billing("fs_read", { path: "src/charge.js" }), web("fs_search", { pattern: "cart" })]);
   }
-  await assert.rejects(api("fs_read", { path: "missing.js" }));
+  await assert.rejects(api("fs_read", { path: "missing.js" }), /Path not found/);
   await api("git_status");
   return { billing, web, api };
 }

@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
+CURL_COULD_NOT_CONNECT = 7
 PROFILE = os.environ.get("PACKAGING_PROFILE", "dev")
 NPM_PLATFORM = f"{sys.platform}-{'x64' if platform.machine() == 'x86_64' else 'arm64'}"
 WAYS = ["pip", "npm", "npm on Node 20", "npx", *(["cargo", "uvx"] if PROFILE == "release" else [])]
@@ -212,4 +213,4 @@ def test_the_image_s_command_and_health_check(venv, user):
         finally:
             server.terminate()
     assert server.returncode == 0
-    assert subprocess.run(health_check, **user).returncode != 0
+    assert subprocess.run(health_check, **user).returncode == CURL_COULD_NOT_CONNECT

@@ -48,7 +48,7 @@ async def test_closing_fails_the_calls_under_way(connect, connected):
     while connected and not Path("started").exists():
         await asyncio.sleep(0.01)
     await client.close()
-    with pytest.raises(ConnectionError):
+    with pytest.raises(ConnectionError, match="The client was closed"):
         await waiting
 
 
@@ -126,7 +126,7 @@ async def test_a_killed_child_is_replaced(project):
     async with TypedBetterMcpClient() as client:
         first = await server_pid(client)
         os.kill(first, signal.SIGKILL)
-        with pytest.raises(ConnectionError):
+        with pytest.raises(ConnectionError, match=r"The connection to .* ended"):
             await client.project_info()
         assert await server_pid(client) != first
 

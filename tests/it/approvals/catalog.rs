@@ -6,7 +6,7 @@ use runtime::tool::Effect;
 use serde_json::{Value, json};
 
 use super::elicitation::{answer, eliciting, question};
-use crate::support::{Sandbox, assert_contains};
+use crate::support::Sandbox;
 
 /// Besides memory: leases, job control, the agent's own default project, and approvals themselves.
 const UNGATED: [&str; 5] = ["workspace_lease", "shell_bg_stop", "workspace_set_project", "auth_confirm", "auth_reject"];
@@ -58,7 +58,7 @@ fn every_gated_tool_is_blocked_in_every_gating_mode() {
         let (for_people, for_others): (Vec<_>, Vec<_>) =
             tools::entries().into_iter().partition(|entry| entry.audience == Audience::Person);
         for entry in for_people {
-            assert_contains(&client.err(&entry.name, json!({})), "There is no tool");
+            client.err(&entry.name, json!({}), "There is no tool");
         }
         for entry in for_others.iter().filter(|entry| matches!(entry.worst_effect, Effect::Gated(_))) {
             let mut arguments = change(&entry.name);

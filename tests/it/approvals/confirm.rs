@@ -30,20 +30,24 @@ fn an_id_runs_its_call_once_and_only_for_its_agent() {
     let sandbox = project(json!({"mode": "confirm"}));
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     let id = id_of(&ann.ok("shell_raw", logs("ran")));
-    assert_contains(&bob.err("auth_confirm", id.clone()), "another agent");
-    assert_contains(&bob.err("auth_reject", id.clone()), "another agent");
+    bob.err("auth_confirm", id.clone(), "another agent");
+    bob.err("auth_reject", id.clone(), "another agent");
     assert_eq!(bob.ok("auth_status", json!({})), json!({"pending": [], "count": 0}));
     assert_eq!(log(&sandbox), "");
 
     let calls: Vec<_> = (0..10).map(|_| ann.send("auth_confirm", id.clone())).collect();
-    let ran: Vec<_> = calls.into_iter().map(|call| ann.receive(call)).filter(|reply| !reply.is_error).collect();
+    let ran: Vec<_> = calls
+        .into_iter()
+        .map(|call| ann.receive(call))
+        .filter(|reply| !reply.is_refused(&["No call is pending"]))
+        .collect();
     let [confirmed] = &ran[..] else { panic!("{ran:?}") };
     let confirmed = confirmed.json();
     assert_eq!(
         json!([confirmed["confirmed"], confirmed["tool"], confirmed["result"]["exitCode"]]),
         json!([true, "shell_raw", 0])
     );
-    assert_contains(&ann.err("auth_confirm", id), "already used");
+    ann.err("auth_confirm", id, "already used");
     assert_eq!(log(&sandbox), "ran\n");
     assert_eq!(decisions(&sandbox), ["pending", "confirmed"]);
 }
@@ -68,7 +72,7 @@ fn a_change_after_the_preview_voids_the_id() {
     let blocked = client.ok("fs_edit", json!({"path": "a.txt", "edits": [{"oldText": "one", "newText": "two"}]}));
     assert_contains(blocked["preview"].as_str().unwrap(), "-one\n+two");
     sandbox.write("a.txt", "one\nmore\n");
-    assert_contains(&client.err("auth_confirm", id_of(&blocked)), "changed after the preview");
+    client.err("auth_confirm", id_of(&blocked), "changed after the preview");
     assert_eq!(sandbox.read("a.txt"), "one\nmore\n");
     assert_eq!(decisions(&sandbox), ["pending", "void"]);
 }
@@ -90,7 +94,7 @@ fn status_lists_and_reject_drops() {
 
     assert_eq!(client.ok("auth_reject", id_of(&blocked)), json!({"rejected": true, "existed": true}));
     assert_eq!(client.ok("auth_reject", id_of(&blocked)), json!({"rejected": true, "existed": false}));
-    client.err("auth_confirm", id_of(&blocked));
+    client.err("auth_confirm", id_of(&blocked), "No call is pending");
     assert!(!sandbox.path("big.txt").exists());
 }
 
@@ -112,7 +116,7 @@ fn an_id_expires() {
     let mut client = sandbox.client();
     let id = id_of(&client.ok("shell_raw", logs("late")));
     eventually("it expires", || client.ok("auth_status", json!({}))["count"] == 0);
-    assert_contains(&client.err("auth_confirm", id), "expired");
+    client.err("auth_confirm", id, "expired");
     assert_eq!(decisions(&sandbox), ["pending", "expired"]);
 }
 
@@ -121,7 +125,7 @@ fn one_agent_cannot_fill_the_list() {
     let sandbox = project(json!({"mode": "confirm"}));
     let mut client = sandbox.client();
     (0..100).for_each(|_| _ = id_of(&client.ok("shell_raw", logs("x"))));
-    assert_contains(&client.err("shell_raw", logs("x")), "Too many calls are pending");
+    client.err("shell_raw", logs("x"), "Too many calls are pending");
     id_of(&client.ok("shell_raw", json!({"command": "true", "agent": "another"})));
 }
 
@@ -148,8 +152,8 @@ fn a_restart_of_the_actor_fails_closed() {
     let sandbox = project(json!({"mode": "confirm"}));
     let mut client = sandbox.client();
     let id = id_of(&client.ok("shell_raw", logs("lost")));
-    client.err("auth_status", json!({"agent": "panic-in-actor"}));
-    assert_contains(&client.err("auth_confirm", id), "unknown");
+    client.err("auth_status", json!({"agent": "panic-in-actor"}), "was restarted");
+    client.err("auth_confirm", id, "unknown");
     let id = id_of(&client.ok("shell_raw", logs("new")));
     client.ok("auth_confirm", id);
     assert_eq!(log(&sandbox), "new\n");
@@ -203,7 +207,7 @@ fn another_database_or_branch_voids_the_id() {
     sandbox.write(".env", "URL=sqlite:prod.db");
     sandbox.git(&["switch", "-qc", "other"]);
     for blocked in [write, commit] {
-        assert_contains(&client.err("auth_confirm", id_of(&blocked)), "changed after the preview");
+        client.err("auth_confirm", id_of(&blocked), "changed after the preview");
     }
     assert_eq!(sandbox.read("prod.db"), "");
 }
@@ -216,5 +220,5 @@ fn a_file_too_large_to_hash_voids_the_id_when_it_changes() {
     let mut client = sandbox.client();
     let blocked = client.ok("fs_delete", json!({"path": "large", "permanent": true}));
     large.set_len(71 << 20).unwrap();
-    assert_contains(&client.err("auth_confirm", id_of(&blocked)), "changed after the preview");
+    client.err("auth_confirm", id_of(&blocked), "changed after the preview");
 }

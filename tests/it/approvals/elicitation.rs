@@ -86,7 +86,7 @@ fn an_answer_to_a_dead_servers_form_approves_nothing() {
     let stale = question(&mut client);
     sandbox.kill_server();
     client.wait_for(|sent| sent["method"] == "notifications/cancelled" && sent["params"]["requestId"] == stale["id"]);
-    assert_eq!(client.response(lost)["result"]["isError"], true);
+    client.receive(lost).err("may or may not have taken effect");
 
     let call = client.send("shell_raw", logs("second"));
     let asked = question(&mut client);

@@ -29,7 +29,7 @@ fn id_of(blocked: &Value) -> Value {
 }
 
 fn audit_path(sandbox: &Sandbox) -> std::path::PathBuf {
-    std::fs::read_dir(sandbox.state.join("workspaces")).unwrap().next().unwrap().unwrap().path().join("audit.log")
+    sandbox.workspace_state().join("audit.log")
 }
 
 fn audit(sandbox: &Sandbox) -> Vec<Value> {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{decisions, log, logs, project};
-use crate::support::{BINARY, Client, assert_contains, eventually};
+use crate::support::{BINARY, Client, assert_contains, eventually, failed};
 
 /// The id of the agent's one pending call.
 pub fn pending_id(client: &mut Client) -> String {
@@ -23,7 +23,7 @@ fn a_person_approves_and_rejects_on_private_and_shared_servers() {
         assert!(listing.contains(&id) && listing.contains("    echo approved >> log"), "{listing}");
         assert!(sandbox.at_terminal(&["approve", &id]).status.success());
         assert_eq!(client.receive(call).json()["exitCode"], 0);
-        assert_eq!(sandbox.at_terminal(&["approve", &id]).status.code(), Some(1));
+        failed(sandbox.at_terminal(&["approve", &id]), "No call is pending");
 
         let call = client.send("shell_raw", logs("rejected"));
         assert!(sandbox.at_terminal(&["reject", &pending_id(&mut client)]).status.success());
@@ -42,12 +42,12 @@ fn an_agent_cannot_approve_its_own_call() {
     let confirm = client.send("auth_confirm", json!({"confirmationId": id}));
     let job = client.ok("shell_raw", json!({"command": format!("'{BINARY}' approve '{id}'")}));
     assert_contains(job["stderr"].as_str().unwrap(), "needs a terminal");
-    assert_contains(&client.err("approval_answer", json!({"id": id, "approve": true})), "There is no tool");
-    assert!(!sandbox.run(&["call", "approval_answer", &format!("id={id}"), "approve=true"]).status.success());
+    client.err("approval_answer", json!({"id": id, "approve": true}), "There is no tool");
+    sandbox.fail(&["call", "approval_answer", &format!("id={id}"), "approve=true"], "There is no tool");
 
     client.ok("auth_reject", json!({"confirmationId": id}));
     assert_eq!(client.receive(write).json()["blocked"], true);
-    assert!(client.receive(confirm).is_error);
+    client.receive(confirm).err("The call was rejected");
     assert_eq!(log(&sandbox), "");
 }
 
@@ -61,7 +61,7 @@ fn an_approval_is_void_if_the_file_changed_while_the_person_thought() {
     assert_contains(&sandbox.succeed(&["approve"]), "+\\u{1b}[2Jnew");
     sandbox.write("log", "the person's own\n");
     assert!(sandbox.at_terminal(&["approve", &id]).status.success());
-    assert!(client.receive(call).is_error);
+    client.receive(call).err("changed after the preview");
     assert_eq!(log(&sandbox), "the person's own\n");
 }
 
@@ -73,5 +73,5 @@ fn a_cancelled_call_is_withdrawn() {
     let id = pending_id(&mut client);
     client.cancel(call);
     eventually("it is withdrawn", || client.ok("auth_status", json!({}))["count"] == 0);
-    assert_contains(&sandbox.fail(&["reject", &id]), "No call is pending");
+    sandbox.fail(&["reject", &id], "No call is pending");
 }

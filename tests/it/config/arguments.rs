@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{add_echoing_program, agent_with_echoing, printed, with_files};
-use crate::support::{Client, assert_contains};
+use crate::support::Client;
 
 const MAKEFILE: &str = "test: $(FIRST)\n\t@echo tested $(ONLY)\nship:\n\ttouch deploy.ran\nother:\n\ttouch other.ran\n";
 
@@ -11,8 +11,11 @@ const MAKEFILE: &str = "test: $(FIRST)\n\t@echo tested $(ONLY)\nship:\n\ttouch d
 fn assert_refused(client: &mut Client, command: &str, all_args: &[&[&str]]) {
     for args in all_args {
         for tool in ["shell_run", "shell_bg_start"] {
-            let message = client.err(tool, json!({"command": command, "args": args}));
-            assert_contains(&message, &format!("could make `{command}` start something else"));
+            client.err(
+                tool,
+                json!({"command": command, "args": args}),
+                &format!("could make `{command}` start something else"),
+            );
         }
     }
 }
@@ -137,15 +140,15 @@ fn named_paths_replace_a_scripts_default() {
     assert_eq!(printed(&mut client, "app", "lint", &["--quiet", "node_modules"]), "eslint --fix --quiet node_modules");
     assert_eq!(printed(&mut client, "app", "lint:some", &["a.js"]), "eslint --fix --parser own a.js");
     assert_eq!(printed(&mut client, "app", "fmt", &["a.js"]), "prettier --write a.js");
-    assert_contains(&client.err("shell_run", json!({"command": "format:all", "args": ["a.js"]})), "takes no `args`");
+    client.err("shell_run", json!({"command": "format:all", "args": ["a.js"]}), "takes no `args`");
 }
 
 #[test]
 fn a_refusal_names_the_namesake_that_would_do() {
     let sandbox = with_files(&[("Makefile", "test:\nbuild:\n\tgit push\n"), ("go.mod", "")]);
     let mut client = sandbox.client();
-    assert_contains(&client.err("shell_run", json!({"command": "test", "args": ["-run", "A"]})), "`go:test` would");
-    assert_contains(&client.err("shell_run", json!({"command": "build"})), "`go:build` would");
+    client.err("shell_run", json!({"command": "test", "args": ["-run", "A"]}), "`go:test` would");
+    client.err("shell_run", json!({"command": "build"}), "`go:build` would");
 }
 
 #[test]

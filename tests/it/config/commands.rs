@@ -35,7 +35,7 @@ fn init_writes_what_was_detected() {
 #[test]
 fn init_overwrites_only_when_forced() {
     let sandbox = with_files(&[("better-mcp.json", "broken")]);
-    assert_contains(&sandbox.fail(&["init"]), "--force");
+    sandbox.fail(&["init"], "--force");
     assert_eq!(sandbox.read("better-mcp.json"), "broken");
     assert_eq!(written_config(&sandbox, &["--force"])["project"], "app");
 }

@@ -98,7 +98,7 @@ fn risky_commands_wait_for_the_config() {
     let found = info(&mut client);
     assert_eq!(found["availableCommands"], json!(["dropdown", "install", "releases"]));
     assert_eq!(found["withheldCommands"], json!(["db:reset", "ship", "up"]));
-    assert_contains(&client.err("shell_run", json!({"command": "ship"})), "ship");
+    client.err("shell_run", json!({"command": "ship"}), "ship");
     assert_contains(&sandbox.succeed(&["check"]), "db:reset, ship, up");
 
     sandbox.write("better-mcp.json", r#"{"tools": {"shell": {"commands": {"ship": "true"}}}}"#);
@@ -184,7 +184,7 @@ fn a_broken_manifest_is_reported_until_it_is_mended() {
         let notices = client.call("project_info", json!({})).notices;
         assert_contains(&notices, &format!("{file} cannot be read"));
         assert_contains(&notices, cause);
-        assert_contains(&client.err("shell_run", json!({"command": "unit"})), cause);
+        client.err("shell_run", json!({"command": "unit"}), cause);
         assert_contains(&sandbox.succeed(&["check"]), cause);
         sandbox.write(file, mended);
         assert_eq!(client.call("project_info", json!({})).notices, "");

@@ -123,8 +123,8 @@ fn members_inherit_the_root_config_and_follow_their_own() {
     assert_eq!(info(&mut api)["availableCommands"], json!(["all", "install", "where"]));
     assert_eq!(api.ok("shell_run", json!({"command": "where"}))["stdout"], json!(sandbox.path("services/api")));
     assert_eq!(api.ok("project_info", json!({"project": "site"}))["availableCommands"], json!(["all", "own", "where"]));
-    assert_contains(&api.err("project_info", json!({"project": "typo"})), "Did you mean `tools`?");
-    assert_contains(&api.err("project_info", json!({"project": "strict"})), "Move `auth`");
+    api.err("project_info", json!({"project": "typo"}), "Did you mean `tools`?");
+    api.err("project_info", json!({"project": "strict"}), "Move `auth`");
 }
 
 #[test]
@@ -180,9 +180,8 @@ fn a_missing_command_is_looked_for_in_the_projects_around() {
     let sandbox = monorepo();
     sandbox.write("package.json", r#"{"name": "top", "scripts": {"test": "x"}}"#);
     let mut web = agent_in(&sandbox, "web");
-    let message = web.err("shell_run", json!({"command": "test"}));
-    assert!(message.ends_with(r#"Project `top` has it: pass project="top"."#), "{message}");
-    assert_contains(&web.err("shell_run", json!({"command": "where", "project": "top"})), "Project `api` has it");
+    web.err("shell_run", json!({"command": "test"}), r#"Project `top` has it: pass project="top"."#);
+    web.err("shell_run", json!({"command": "where", "project": "top"}), "Project `api` has it");
 }
 
 #[test]

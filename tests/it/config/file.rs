@@ -43,8 +43,7 @@ fn a_mistake_stops_the_start_with_its_line_and_key() {
         ("", ":1: expected a JSON object"),
         (&"[".repeat(100_000), "better-mcp.json:1:"),
     ] {
-        let message = with_files(&[("better-mcp.json", text)]).fail(&["run"]);
-        assert_contains(&message, "better-mcp.json:");
+        let message = with_files(&[("better-mcp.json", text)]).fail(&["run"], "better-mcp.json:");
         assert_contains(&message, expected);
         assert!(!message.contains("hunter2"), "{message}");
     }
@@ -82,7 +81,7 @@ fn paths_start_at_the_file_and_take_variables() {
         assert_eq!(info(&mut client)["root"], json!(sandbox.path("src")));
         assert_eq!(client.ok("read_resource", json!({"name": "notes"}))["content"], "noted");
     }
-    assert_contains(&sandbox.fail(&["run", "--config", "etc/other.json"]), "etc/other.json");
+    sandbox.fail(&["run", "--config", "etc/other.json"], "etc/other.json");
 }
 
 #[test]
@@ -101,9 +100,9 @@ fn listed_projects_inherit_and_fail_alone() {
     assert_eq!(project_names(&mut client), ["api", "web", "gone"]);
     assert_eq!(client.ok("shell_run", json!({"command": "where"}))["stdout"], json!(sandbox.path("api")));
     assert_eq!(client.ok("shell_run", json!({"command": "who"}))["stdout"], "api");
-    assert_contains(&client.err("shell_run", json!({"command": "who", "project": "web"})), "enabled is false");
-    assert_contains(&client.err("fs_read", json!({"path": "../web/w.txt"})), "Access denied");
-    assert_contains(&client.err("project_info", json!({"project": "gone"})), "does not exist");
+    client.err("shell_run", json!({"command": "who", "project": "web"}), "enabled is false");
+    client.err("fs_read", json!({"path": "../web/w.txt"}), "Access denied");
+    client.err("project_info", json!({"project": "gone"}), "does not exist");
 }
 
 #[test]
@@ -122,7 +121,11 @@ fn only_a_config_that_spells_out_a_secret_is_hidden() {
         sandbox.write("member/better-mcp.json", config.to_string());
         let mut client = Client::start(&mut sandbox.command(&["run", "mine.json"]));
         for path in ["mine.json", "better-mcp.json", "member/better-mcp.json"] {
-            assert_eq!(client.call("fs_read", json!({"path": path})).is_error, hidden, "{path}: {config}");
+            assert_eq!(
+                client.call("fs_read", json!({"path": path})).is_refused(&["is a secret file"]),
+                hidden,
+                "{path}: {config}"
+            );
         }
     }
 }
@@ -132,7 +135,7 @@ fn no_tool_writes_a_config_or_a_plugin() {
     let sandbox = with_files(&[("mine.json", r#"{"tools": {"fs": {}, "plugins": {}}}"#)]);
     let mut client = Client::start(&mut sandbox.command(&["run", "mine.json"]));
     for path in ["mine.json", "better-mcp.json", "new/better-mcp.json", "plugins/a.js"] {
-        assert_contains(&client.err("fs_write", json!({"path": path, "content": "{}"})), "protected");
+        client.err("fs_write", json!({"path": path, "content": "{}"}), "protected");
     }
 }
 

@@ -24,7 +24,11 @@ fn allowed_directories_switch_their_toolset_on() {
         }
         let mut client = Client::start(&mut command);
         let has_fs = client.tool_names().contains(&"fs_read".into());
-        let mut reads = |path| !client.call("read_file", json!({"path": sandbox.base.join(path)})).is_error;
+        let mut reads = |path| {
+            !client
+                .call("read_file", json!({"path": sandbox.base.join(path)}))
+                .is_refused(&["outside the allowed paths"])
+        };
         assert_eq!([has_fs, reads("app/own.txt"), reads("listed/a.txt")], expected, "{config:?} {flags:?}");
     }
 }
@@ -84,7 +88,7 @@ fn a_private_server_in_a_subfolder_respects_the_workspaces_work() {
     ann.ok("workspace_lease", json!({"paths": ["api/leased"]}));
     let mut private = Client::start(sandbox.command(&["run"]).current_dir(sandbox.path("api")));
     for path in ["new", "leased"] {
-        assert_contains(&private.err("fs_write", json!({"path": path, "content": ""})), "`ann`");
+        private.err("fs_write", json!({"path": path, "content": ""}), "`ann`");
     }
     assert_eq!(private.ok("fs_undo", json!({}))["changes"].as_array().unwrap().len(), 1);
 }
@@ -95,5 +99,5 @@ fn the_directories_of_the_agent_that_started_the_server_are_not_everyones() {
     let mut ann = Client::start(sandbox.command(&["run", "--workspace"]).env(VARIABLE, sandbox.base.join("listed")));
     let file = json!({"path": sandbox.base.join("listed/a.txt")});
     ann.ok("read_file", file.clone());
-    assert_contains(&sandbox.agent("bob").err("read_file", file), VARIABLE);
+    sandbox.agent("bob").err("read_file", file, VARIABLE);
 }

@@ -3,7 +3,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::{info, with_files};
-use crate::support::{Client, Sandbox, assert_contains};
+use crate::support::{Client, Sandbox};
 
 #[test]
 fn counts_follow_ignore_rules_and_later_changes() {
@@ -46,7 +46,7 @@ fn a_folder_resource_lists_names_that_can_be_read() {
     assert_eq!(client.ok("read_resource", json!({"name": "docs"}))["content"], "docs/a.md\ndocs/deep/b.md\n");
     let file = client.ok("read_resource", json!({"name": "docs/deep/b.md"}));
     assert_eq!([&file["name"], &file["content"], &file["path"]], ["docs/deep/b.md", "B", "manual/deep/b.md"]);
-    assert_contains(&client.err("read_resource", json!({"name": "doc"})), "Did you mean `docs`?");
+    client.err("read_resource", json!({"name": "doc"}), "Did you mean `docs`?");
 }
 
 #[test]
@@ -58,8 +58,14 @@ fn resources_are_confined() {
     symlink("../private.md", sandbox.path("docs/link.md")).unwrap();
     let mut client = sandbox.client();
     let absolute = format!("docs/{}", sandbox.path("private.md").display());
-    for name in ["out", "key", "docs/../private.md", "docs/link.md", &absolute] {
-        assert!(!client.err("read_resource", json!({"name": name})).contains("hidden words"));
+    for (name, cause) in [
+        ("out", "outside the allowed paths"),
+        ("key", "is a secret file"),
+        ("docs/../private.md", "outside the resource"),
+        ("docs/link.md", "outside the resource"),
+        (&absolute, "outside the resource"),
+    ] {
+        assert!(!client.err("read_resource", json!({"name": name}), cause).contains("hidden words"));
     }
 }
 
@@ -84,5 +90,5 @@ fn choosing_a_project_changes_only_that_agent() {
     assert_eq!(a.ok("workspace_set_project", json!({"name": "website"})), json!({"activeProject": "website"}));
     assert_eq!([&info(&mut a)["project"], &info(&mut b)["project"]], ["website", "app"]);
     assert_eq!(a.ok("project_info", json!({"agent": "sub"}))["project"], "app");
-    assert_contains(&a.err("workspace_set_project", json!({"name": "websit"})), "Did you mean `website`?");
+    a.err("workspace_set_project", json!({"name": "websit"}), "Did you mean `website`?");
 }

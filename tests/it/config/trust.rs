@@ -32,7 +32,7 @@ fn waiting(sandbox: &Sandbox) -> Vec<String> {
 }
 
 fn has_plugin(client: &mut Client) -> bool {
-    !client.call("plugin_p_t", json!({})).is_error
+    !client.call("plugin_p_t", json!({})).is_refused(&["There is no tool"])
 }
 
 fn select() -> Value {
@@ -53,7 +53,7 @@ fn a_plugin_waits_and_a_running_server_picks_the_trust_up() {
     for client in &mut clients {
         assert_contains(client.handshake["instructions"].as_str().unwrap(), WAITS);
         assert!(!client.tool_names().iter().any(|name| name.starts_with("plugin_")));
-        assert_contains(&client.err("plugin_p_t", json!({})), WAITS);
+        client.err("plugin_p_t", json!({}), WAITS);
         assert_contains(&client.call("project_info", json!({})).notices, "run the plugins in");
         client.ok("fs_read", json!({"path": "a.txt"}));
     }
@@ -118,8 +118,8 @@ fn paths_outside_wait_however_they_are_spelled() {
         sandbox.write(".env", "COMMITTED=../other");
         sandbox.commit_all("more");
         let (mut client, outside) = (sandbox.client(), json!({"path": "../other/b.txt"}));
-        assert_contains(&client.err("fs_read", outside.clone()), WAITS);
-        assert_contains(&client.err("read_resource", json!({"name": "b"})), WAITS);
+        client.err("fs_read", outside.clone(), WAITS);
+        client.err("read_resource", json!({"name": "b"}), WAITS);
         client.ok("fs_read", json!({"path": "a.txt"}));
         sandbox.trust();
         assert_contains(&client.call("fs_read", outside).json().to_string(), "outside");
@@ -135,7 +135,7 @@ fn a_root_outside_waits_and_one_trust_gives_all() {
         sandbox.write("../other/package.json", r#"{"description": "private words"}"#);
         let mut clients = [sandbox.client(), sandbox.agent("ann")];
         for client in &mut clients {
-            assert_contains(&client.err("fs_read", json!({"path": "b.txt"})), WAITS);
+            client.err("fs_read", json!({"path": "b.txt"}), WAITS);
             assert!(!client.call("workspace_list_projects", json!({})).text.contains("private words"));
         }
         sandbox.trust();
@@ -173,7 +173,7 @@ fn a_database_host_that_the_repository_chose_gets_no_connection() {
     let own = format!("postgres://u@localhost:{port}/d");
     let mut client =
         Client::start(sandbox.command(&["run"]).env("TOKEN", "t0ken").env("OWN", own).env("npm_package_name", FAR));
-    assert_contains(&client.err("db_query", select()), WAITS);
+    client.err("db_query", select(), WAITS);
     for url in [
         format!("postgres://${{TOKEN}}@{FAR}:{port}/d"),
         format!("postgres://u@${{HOST}}:{port}/d"),
@@ -186,11 +186,11 @@ fn a_database_host_that_the_repository_chose_gets_no_connection() {
         "${DATABASE_URL}".into(),
     ] {
         configure(&sandbox, json!({"tools": {"db": {"url": url}}}));
-        assert_contains(&client.err("db_query", select()), &format!("connect to the database host {FAR}"));
+        client.err("db_query", select(), &format!("connect to the database host {FAR}"));
         assert_contains(&client.call("project_info", json!({})).notices, WAITS);
     }
     sandbox.write("../mine.json", r#"{"root": "app", "tools": {"db": {"url": "${DATABASE_URL}"}}}"#);
-    assert_contains(&sandbox.fail(&["call", "--config", "../mine.json", "db_query", "sql=SELECT 1"]), WAITS);
+    sandbox.fail(&["call", "--config", "../mine.json", "db_query", "sql=SELECT 1"], WAITS);
     assert!(listener.accept().is_err());
 }
 
@@ -199,7 +199,7 @@ fn a_database_works_once_it_is_trusted_or_named_or_the_persons_own() {
     let url = far_url();
     let sandbox = cloned(json!({"tools": {"db": {"url": url.clone() + "?application_name=${ONLY_AGENTS}"}}}));
     let mut client = Client::start(sandbox.command(&["run"]).env("ONLY_AGENTS", "x"));
-    assert_contains(&client.err("db_query", select()), WAITS);
+    client.err("db_query", select(), WAITS);
     Client::start(sandbox.command(&["run", "better-mcp.json"]).env("ONLY_AGENTS", "x")).ok("db_query", select());
     sandbox.trust();
     client.ok("db_query", select());
@@ -210,7 +210,7 @@ fn a_database_works_once_it_is_trusted_or_named_or_the_persons_own() {
     let mut client = sandbox.client();
     client.ok("db_query", select());
     sandbox.commit_all("with the file");
-    assert_contains(&client.err("db_query", select()), WAITS);
+    client.err("db_query", select(), WAITS);
 
     configure(&sandbox, json!({"tools": {"db": {"url": url.replace(FAR, "${DB_HOST}")}}}));
     Client::start(sandbox.command(&["run"]).env("DB_HOST", FAR)).ok("db_query", select());
@@ -234,7 +234,7 @@ fn a_sqlite_file_outside_waits_also_behind_a_link() {
         }
         sandbox.commit_all("links");
         let mut client = sandbox.client();
-        assert_contains(&client.err("db_query", select()), WAITS);
+        client.err("db_query", select(), WAITS);
         sandbox.trust();
         assert!(!client.call("db_query", select()).text.contains(WAITS), "{url}");
     }
@@ -260,7 +260,7 @@ fn the_host_flag_opens_no_server_with_the_repositorys_token() {
     let status =
         |server: &HttpServer| server.send("GET", "/metrics", &[("Authorization", "Bearer known")], "").status();
     assert_eq!(status(&HttpServer::start(&mut sandbox.command(&["run"]))), 200);
-    assert_contains(&sandbox.fail(&["run", "--http", "--port", "0", "--host", "0.0.0.0"]), "not trusted beyond");
+    sandbox.fail(&["run", "--http", "--port", "0", "--host", "0.0.0.0"], "not trusted beyond");
     assert_eq!(status(&HttpServer::start(&mut sandbox.command(&["run", "better-mcp.json", "--host", "0.0.0.0"]))), 200);
 
     configure(&sandbox, json!({}));
@@ -277,7 +277,7 @@ fn a_committed_env_file_moves_no_memory_file_out() {
     let sandbox = with_files(&[(".env", "PID_PATH=../other/notes"), ("../other/notes", "mine")]);
     assert_contains(&sandbox.succeed(&["paths", "--tools", "memory"]), "other/notes");
     sandbox.commit_all("start");
-    assert_contains(&sandbox.fail(&["start", "--tools", "memory", "--port", "0"]), WAITS);
+    sandbox.fail(&["start", "--tools", "memory", "--port", "0"], WAITS);
     assert_eq!(sandbox.read("../other/notes"), "mine");
     assert!(sandbox.at_terminal(&["trust", "--tools", "memory"]).status.success());
     assert_contains(&sandbox.succeed(&["paths", "--tools", "memory"]), "other/notes");

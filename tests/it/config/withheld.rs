@@ -34,9 +34,9 @@ fn included_makefiles_are_read_and_followed() {
     ] {
         // The server reloads anyway while a file's timestamps are too new to trust.
         std::thread::sleep(std::time::Duration::from_millis(50));
-        client.err("shell_run", json!({"command": "none"}));
+        client.err("shell_run", json!({"command": "none"}), "There is no command `none`");
         sandbox.write(file, text);
-        assert!(client.err("shell_run", json!({"command": target})).contains("left out"), "{file}");
+        client.err("shell_run", json!({"command": target}), &format!("`{target}` is left out"));
     }
 }
 

@@ -18,8 +18,7 @@ fn a_password_with_symbols_connects_and_is_never_shown() {
         (database.plain.replace(&format!("{PASSWORD}@"), "secret/"), "bad port"),
         (database.plain.replace(PASSWORD, "secret") + "?sslmod=require", "TLS parameter"),
     ] {
-        let error = Db::at(&url).refusal("SELECT 1");
-        assert_contains(&error, expected);
+        let error = Db::at(&url).refusal("SELECT 1", expected);
         assert!(!error.contains("sec@") && !error.contains("secret") && !error.contains("ret%"), "{error}");
     }
 }
@@ -53,7 +52,7 @@ fn tls_is_as_sslmode_says() {
         let sql = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
         match expected {
             Ok(encrypted) => assert_eq!(db.value(sql), encrypted, "{parameters}"),
-            Err(cause) => assert_contains(&db.refusal(sql), cause),
+            Err(cause) => _ = db.refusal(sql, cause),
         }
     }
 }
@@ -94,7 +93,7 @@ fn each_agent_gets_the_database_of_its_own_environment() {
     let mut without = sandbox.agent("without");
     let which = json!({"sql": "SELECT current_database() AS name"});
     assert_eq!(with_variable.ok("db_query", which.clone())["rows"][0]["name"], first.name);
-    assert_contains(&without.err("db_query", which.clone()), "DATABASE_URL");
+    without.err("db_query", which.clone(), "DATABASE_URL");
     sandbox.write(".env", format!("\u{feff}DATABASE_URL=\"{}\"\r\n", second.plain));
     assert_eq!(without.ok("db_query", which.clone())["rows"][0]["name"], second.name);
     assert_eq!(with_variable.ok("db_query", which)["rows"][0]["name"], first.name);

@@ -29,7 +29,7 @@ fn a_query_past_the_timeout_is_stopped_even_if_it_resists() {
     );
     let mut db = Db::with(&database.superuser, json!({"timeout": 1}));
     for sql in ["SELECT set_config('statement_timeout', '0', true), pg_sleep(200)", "SELECT resists()"] {
-        assert_contains(&db.refusal(sql), "tools.db.");
+        db.refusal(sql, "tools.db.");
         eventually("the query has stopped", || database.sleepers() == 0);
     }
 }
@@ -52,8 +52,8 @@ fn the_pool_recovers_from_a_restart_and_from_a_full_server() {
     eventually("the query runs", || sleepers(&server.url) == 1);
     server.script("stop", &[]);
     assert_contains(&db.client.receive(cut_off).text, "the next call connects again");
-    let down = db.refusal("SELECT 1");
-    assert!(down.contains("Cannot connect to PostgreSQL at 127.0.0.1:") && !down.contains(PASSWORD), "{down}");
+    let down = db.refusal("SELECT 1", "Cannot connect to PostgreSQL at 127.0.0.1:");
+    assert!(!down.contains(PASSWORD), "{down}");
     server.script("start", &[]);
     assert_eq!(db.value("SELECT 1"), "1");
 
@@ -66,15 +66,17 @@ fn the_pool_recovers_from_a_restart_and_from_a_full_server() {
     psql(&server.url, &format!("CREATE ROLE plain LOGIN PASSWORD '{PASSWORD}'"));
     let _bystander = Bystander::new(&server.url);
     let mut db = Db::at(&server.url.replace("//postgres:", "//plain:"));
-    assert_contains(&db.refusal("SELECT 1"), "(SQLSTATE 53300). Retry");
+    db.refusal("SELECT 1", "(SQLSTATE 53300). Retry");
     psql(&server.url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'");
-    eventually("there is room", || !db.client.call("db_query", json!({"sql": "SELECT 1"})).is_error);
+    eventually("there is room", || {
+        !db.client.call("db_query", json!({"sql": "SELECT 1"})).is_refused(&["SQLSTATE 53300"])
+    });
 }
 
 #[test]
 fn a_panic_in_the_actor_fails_one_call() {
     let mut db = Db::at(&Database::new("").plain);
     assert_eq!(db.value("SELECT 1"), "1");
-    assert_contains(&db.client.err("db_query", json!({"sql": "SELECT 1", "agent": "panic-in-actor"})), "restarted");
+    db.client.err("db_query", json!({"sql": "SELECT 1", "agent": "panic-in-actor"}), "restarted");
     assert_eq!(db.value("SELECT 1"), "1");
 }

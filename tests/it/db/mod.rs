@@ -45,9 +45,7 @@ impl Db {
     }
 
     #[track_caller]
-    pub fn refusal(&mut self, sql: &str) -> String {
-        let reply = self.client.call("db_query", json!({"sql": sql}));
-        assert!(reply.is_error, "{sql} should have failed, but gave {}", reply.text);
-        reply.text
+    pub fn refusal(&mut self, sql: &str, cause: &str) -> String {
+        self.client.err("db_query", json!({"sql": sql}), cause)
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Db;
 use super::postgres::{Database, psql};
-use crate::support::{assert_contains, eventually};
+use crate::support::eventually;
 
 /// Everything is there twice, so that a name resolved under the wrong path still finds something.
 const TWINS: &str = "
@@ -72,8 +72,8 @@ fn what_cannot_run_in_a_transaction_stays_in_the_urls_schema() {
             assert_eq!(database.psql(question), answer, "{sql}");
             check_backends_are_clean(&database, sql);
         }
-        assert_contains(&db.refusal("CREATE INDEX CONCURRENTLY ON t (nope)"), r#"column "nope" does not exist"#);
-        assert_contains(&db.refusal("VACUUM nope"), "nope\" does not exist");
+        db.refusal("CREATE INDEX CONCURRENTLY ON t (nope)", r#"column "nope" does not exist"#);
+        db.refusal("VACUUM nope", "nope\" does not exist");
     }
 }
 
@@ -82,7 +82,7 @@ fn a_procedure_that_commits_gets_the_urls_schema_or_does_not_run() {
     let database = Database::new(TWINS);
     let writer =
         |url: &str, schema| Db::with(&format!("{url}?schema={schema}"), json!({"readOnly": false, "poolSize": 1}));
-    assert_contains(&writer(&database.bouncer, "tenant").refusal("CALL commits(1)"), "pooler");
+    writer(&database.bouncer, "tenant").refusal("CALL commits(1)", "pooler");
     writer(&database.bouncer, "public").query("CALL commits(2)");
     let mut direct = writer(&database.plain, "tenant");
     direct.client.ok("db_query", json!({"sql": "CALL commits($1)", "params": [3]}));
@@ -105,7 +105,7 @@ fn nothing_that_a_call_sets_reaches_the_application() {
         check_backends_are_clean(&database, sql);
     }
     let fails_at_commit = json!({"sql": "INSERT INTO t VALUES ($1)", "params": [0]});
-    assert_contains(&db.client.err("db_query", fails_at_commit), "23505");
+    db.client.err("db_query", fails_at_commit, "23505");
     check_backends_are_clean(&database, "a failed commit");
 
     let slow = db.client.send("db_query", json!({"sql": "INSERT INTO t SELECT $1 FROM pg_sleep(60)", "params": [1]}));

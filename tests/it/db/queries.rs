@@ -99,8 +99,8 @@ fn params_take_the_type_of_their_place_and_stay_values() {
         ] {
             assert_eq!(db.client.ok("db_query", json!({"sql": sql, "params": params}))["rows"], expected, "{sql}");
         }
-        assert_contains(&db.client.err("db_query", json!({"sql": "SELECT $1::int", "params": ["x"]})), "22P02");
-        assert_contains(&db.client.err("db_query", json!({"sql": "SELECT $1", "params": ["\0"]})), "null byte");
+        db.client.err("db_query", json!({"sql": "SELECT $1::int", "params": ["x"]}), "22P02");
+        db.client.err("db_query", json!({"sql": "SELECT $1", "params": ["\0"]}), "null byte");
     }
 }
 
@@ -124,7 +124,7 @@ fn errors_carry_the_state_position_and_hint() {
             ("SELECT '\0'", "null byte"),
             (&format!("SELECT '{}'", "x".repeat(100_000)), "100,000"),
         ] {
-            assert_contains(&db.refusal(sql), expected);
+            db.refusal(sql, expected);
             assert_eq!(db.value("SELECT 1"), "1");
         }
     }
@@ -155,7 +155,7 @@ fn one_huge_value_is_cut_and_never_held_whole() {
     let row = &result["rows"][0];
     assert!(row["big"].as_str().unwrap().ends_with("éé…"));
     assert_eq!((&row["nothing"], &row["small"], &result["truncated"]), (&json!(null), &json!("7"), &json!(true)));
-    assert_contains(&db.refusal("SELECT repeat(repeat('x', 1000), 20000)::int"), "22P02");
+    db.refusal("SELECT repeat(repeat('x', 1000), 20000)::int", "22P02");
     assert_eq!(db.value("SELECT 1"), "1");
     if cfg!(target_os = "linux") {
         let status = std::fs::read_to_string(format!("/proc/{}/status", db.client.process.id())).unwrap();

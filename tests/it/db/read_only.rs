@@ -16,18 +16,31 @@ const SETUP: &str = "
 const STATE: &str = "SELECT (SELECT array_agg(id) FROM t), last_value, (SELECT count(*) FROM pg_largeobject_metadata),
     (SELECT count(*) FROM pg_class WHERE relnamespace = 'public'::regnamespace) FROM t_id_seq";
 
+const NO_PRIVILEGE: &str = "(SQLSTATE 42501)";
+/// The role decides which of them stops a statement first.
+const GUARDS: &[&str] = &["read-only here (tools.db.readOnly)", NO_PRIVILEGE];
+
+#[track_caller]
+fn assert_refused(db: &mut Db, sql: &str, causes: &[&str]) {
+    assert!(db.client.call("db_query", json!({"sql": sql})).is_refused(causes), "{sql} should have failed");
+}
+
 #[test]
 fn no_kind_of_write_gets_through() {
     let database = Database::new(SETUP);
     let before = database.psql(STATE);
     for url in database.urls() {
         let mut db = Db::at(url);
-        assert_contains(&db.refusal("INSERT INTO t VALUES (9)"), "read-only here (tools.db.readOnly)");
+        db.refusal("INSERT INTO t VALUES (9)", "read-only here (tools.db.readOnly)");
         for sql in [
             "COMMIT; INSERT INTO t VALUES (9)",
             "SELECT 1; COMMIT; INSERT INTO t VALUES (9)",
             "EXPLAIN SELECT adds(); COMMIT; INSERT INTO t VALUES (9)",
             "SHOW role; COMMIT; INSERT INTO t VALUES (9)",
+        ] {
+            assert_refused(&mut db, sql, &["takes one statement", "multi-query plan"]);
+        }
+        for sql in [
             "WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d",
             "WITH n AS (SELECT 9) INSERT INTO t TABLE n",
             "SELECT adds()",
@@ -46,7 +59,7 @@ fn no_kind_of_write_gets_through() {
             "PREPARE p AS SELECT 1",
             "LOCK t",
         ] {
-            db.refusal(sql);
+            assert_refused(&mut db, sql, GUARDS);
             assert_eq!(db.value("SELECT count(*) FROM t"), "1", "after {sql}");
         }
         // Some versions let these past a read-only transaction.
@@ -66,7 +79,7 @@ fn settings_and_locks_end_with_the_call() {
         let mut db = Db::with(url, json!({"poolSize": 1}));
         db.query("SELECT set_config('search_path', 'nowhere', false), pg_advisory_lock(1)");
         assert_eq!(database.psql(locks), "0");
-        db.refusal("SELECT pg_advisory_lock(2), 1 / (id - 1) FROM t");
+        db.refusal("SELECT pg_advisory_lock(2), 1 / (id - 1) FROM t", "division by zero");
         assert_eq!(database.psql(locks), "0");
         assert_eq!(db.value("SELECT count(*) FROM t"), "1");
     }
@@ -88,7 +101,7 @@ fn no_role_ends_another_session() {
             format!("SELECT query_to_xml('SELECT pg_terminate_' || 'backend({pid})', true, true, '')"),
             format!("EXPLAIN ANALYZE SELECT pg_terminate_backend({pid})"),
         ] {
-            db.refusal(&sql);
+            assert_refused(&mut db, &sql, GUARDS);
         }
     }
     assert_eq!(database.sleepers(), 1);
@@ -124,7 +137,7 @@ fn a_superuser_reaches_no_file_however_the_call_is_hidden() {
             format!("COPY t TO PROGRAM 'touch {made}'"),
             "SELECT runs('RESET transaction_read_only'), runs($$SELECT setval('t_id_seq', 50)$$)".into(),
         ] {
-            db.refusal(&sql);
+            assert_refused(&mut db, &sql, GUARDS);
         }
     }
     assert!(!std::path::Path::new(&made).exists());
@@ -153,7 +166,7 @@ fn confining_a_superuser_hides_no_rows() {
     ] {
         assert_eq!(db.value(sql), database.psql(sql), "{sql}");
     }
-    assert_contains(&db.refusal("SELECT runs('SELECT 1') FROM guarded"), "CREATE ROLE reader");
+    db.refusal("SELECT runs('SELECT 1') FROM guarded", "CREATE ROLE reader");
     let reply = db.client.call("db_query", json!({"sql": "SELECT runs('SELECT 1') FROM information_schema.triggers"}));
     assert_contains(&reply.notices, "system views show less");
 }
@@ -167,7 +180,7 @@ fn a_superuser_on_a_standby_reads_what_is_known_to_be_harmless() {
     server.script("start", &[]);
     let mut db = Db::at(&server.url);
     assert_eq!(db.value("SELECT count(*) FROM t"), "1");
-    assert_contains(&db.refusal("SELECT runs($$SELECT pg_read_file('PG_VERSION')$$)"), "CREATE ROLE reader");
+    db.refusal("SELECT runs($$SELECT pg_read_file('PG_VERSION')$$)", "CREATE ROLE reader");
 }
 
 #[test]
@@ -180,7 +193,7 @@ fn the_read_only_flag_overrides_the_config() {
     assert_eq!(hint(&mut sandbox.client()), false);
     let mut client = Client::start(&mut sandbox.command(&["run", "--read-only"]));
     assert_eq!(hint(&mut client), true);
-    assert_contains(&client.err("db_query", json!({"sql": "DELETE FROM t"})), "--read-only");
+    client.err("db_query", json!({"sql": "DELETE FROM t"}), "--read-only");
     assert_eq!(client.ok("db_query", json!({"sql": "TABLE t"}))["rowCount"], 1);
 }
 
@@ -224,9 +237,10 @@ fn extensions_neither_block_honest_reads_nor_open_a_way_out() {
         assert_eq!(db.value("SELECT replace(max(name), 'a', 'b') FROM guarded"), "b");
         assert_eq!(db.value("SELECT count(*) FROM pg_stats WHERE tablename = 'guarded'"), "1");
         assert_eq!(db.value(&pivot("''x''::text")), "x");
-        db.refusal(&format!("{} WHERE current_user <> ''", pivot("pg_read' || '_file(''PG_VERSION'')")));
-        db.refusal("SELECT gather('PG_VERSION') FROM guarded");
+        let hidden_call = pivot("pg_read' || '_file(''PG_VERSION'')");
+        assert_refused(&mut db, &format!("{hidden_call} WHERE current_user <> ''"), GUARDS);
+        db.refusal("SELECT gather('PG_VERSION') FROM guarded", NO_PRIVILEGE);
     }
-    assert_contains(&Db::at(&database.plain).refusal(&pivot("pg_cancel_backend(0)::text")), "only reads");
+    Db::at(&database.plain).refusal(&pivot("pg_cancel_backend(0)::text"), "only reads");
     assert_eq!(Db::at(&database.superuser).value("SELECT encode(lo_get(4242), 'escape')"), "large");
 }

@@ -88,8 +88,8 @@ fn tables_are_chosen_by_schema_and_name() {
     ] {
         assert_eq!(field(&db.client.ok("db_schema", arguments)["tables"], "name"), names);
     }
-    assert_contains(&db.client.err("db_schema", json!({"table": "note"})), "Did you mean `notes`?");
-    assert_contains(&db.client.err("db_schema", json!({"schemas": ["x'); --"]})), "other, pg_catalog, public");
+    db.client.err("db_schema", json!({"table": "note"}), "Did you mean `notes`?");
+    db.client.err("db_schema", json!({"schemas": ["x'); --"]}), "other, pg_catalog, public");
 }
 
 #[test]

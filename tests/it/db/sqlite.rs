@@ -46,7 +46,7 @@ fn honest_queries_give_sqlites_own_text() {
         ("-- x", "no statement"),
         ("SELECT 1; SELECT 2", "one statement"),
     ] {
-        assert_contains(&db.refusal(sql), expected);
+        db.refusal(sql, expected);
     }
 }
 
@@ -54,22 +54,23 @@ fn honest_queries_give_sqlites_own_text() {
 fn read_only_changes_no_file_and_opens_no_other() {
     let mut db = database(json!({}));
     let (before, other) = (std::fs::read(db.sandbox.path("app.db")).unwrap(), db.sandbox.path("other.db"));
-    for sql in [
-        "DELETE FROM \"My Users\"",
-        "COMMIT; DELETE FROM \"My Users\"",
-        "WITH n AS (SELECT 1) INSERT INTO posts (a) SELECT * FROM n",
-        "CREATE TEMP TABLE scratch (a)",
-        "VACUUM",
-        "ANALYZE",
-        "BEGIN EXCLUSIVE",
-        "PRAGMA user_version = 3",
-        "PRAGMA journal_mode = wal",
-        "PRAGMA hard_heap_limit = 1",
-        "SELECT load_extension('x')",
-        &format!("VACUUM INTO '{}'", other.display()),
-        &format!("ATTACH '{}' AS other", other.display()),
+    let (writes, transaction, leaves) = ("read-only here", "a transaction of its own", "stays inside the one database");
+    for (sql, cause) in [
+        ("DELETE FROM \"My Users\"", writes),
+        ("COMMIT; DELETE FROM \"My Users\"", transaction),
+        ("WITH n AS (SELECT 1) INSERT INTO posts (a) SELECT * FROM n", writes),
+        ("CREATE TEMP TABLE scratch (a)", writes),
+        ("VACUUM", writes),
+        ("ANALYZE", writes),
+        ("BEGIN EXCLUSIVE", transaction),
+        ("PRAGMA user_version = 3", writes),
+        ("PRAGMA journal_mode = wal", writes),
+        ("PRAGMA hard_heap_limit = 1", leaves),
+        ("SELECT load_extension('x')", leaves),
+        (&format!("VACUUM INTO '{}'", other.display()), writes),
+        (&format!("ATTACH '{}' AS other", other.display()), leaves),
     ] {
-        db.refusal(sql);
+        db.refusal(sql, cause);
         assert_eq!(db.value("SELECT count(*) FROM names"), "2");
     }
     assert_eq!(std::fs::read(db.sandbox.path("app.db")).unwrap(), before);
@@ -85,11 +86,11 @@ fn writes_work_and_stay_in_the_file() {
     db.query("PRAGMA user_version = 3");
     db.query("VACUUM");
     assert_eq!(db.value("SELECT count(deleted_at) + (SELECT * FROM pragma_user_version) FROM \"My Users\""), "5");
-    assert_contains(&db.refusal("INSERT INTO posts VALUES (1, 1, 9)"), "FOREIGN KEY");
-    assert_contains(&db.refusal("BEGIN"), "transaction of its own");
+    db.refusal("INSERT INTO posts VALUES (1, 1, 9)", "FOREIGN KEY");
+    db.refusal("BEGIN", "transaction of its own");
     let other = db.sandbox.path("other.db").display().to_string();
     for sql in [format!("VACUUM INTO '{other}'"), format!("ATTACH '{other}' || '' AS other")] {
-        assert_contains(&db.refusal(&sql), "one database file");
+        db.refusal(&sql, "one database file");
     }
     assert!(!db.sandbox.path("other.db").exists());
 }
@@ -97,7 +98,7 @@ fn writes_work_and_stay_in_the_file() {
 #[test]
 fn a_missing_file_is_made_only_by_a_create() {
     let mut db = Db::with("sqlite://new.db", json!({"readOnly": false}));
-    assert_contains(&db.refusal("SELECT 1"), "no SQLite file");
+    db.refusal("SELECT 1", "no SQLite file");
     assert!(!db.sandbox.path("new.db").exists());
     db.query("CREATE TABLE t (a)");
     assert_eq!(db.value("SELECT count(*) FROM t"), "0");
@@ -110,8 +111,8 @@ fn the_servers_own_files_are_unreadable() {
     std::fs::create_dir_all(&db.sandbox.state).unwrap();
     Connection::open(&own).unwrap().execute_batch("CREATE TABLE t (a)").unwrap();
     std::os::unix::fs::symlink(own, db.sandbox.path("link.db")).unwrap();
-    assert_contains(&db.refusal("SELECT * FROM t"), "BETTER_MCP_HOME");
-    assert_contains(&db.client.err("db_schema", json!({})), "BETTER_MCP_HOME");
+    db.refusal("SELECT * FROM t", "BETTER_MCP_HOME");
+    db.client.err("db_schema", json!({}), "BETTER_MCP_HOME");
 }
 
 #[test]
@@ -119,8 +120,8 @@ fn endless_and_huge_results_are_bounded() {
     let mut db = database(json!({"timeout": 1}));
     let endless = "WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n)";
     assert_eq!(db.query(&format!("{endless} SELECT i FROM n"))["rowCount"], 500);
-    assert_contains(&db.refusal(&format!("{endless} SELECT count(*) FROM n")), "tools.db.timeout");
-    assert_contains(&db.refusal("SELECT randomblob(900000000)"), "32 MB");
+    db.refusal(&format!("{endless} SELECT count(*) FROM n"), "tools.db.timeout");
+    db.refusal("SELECT randomblob(900000000)", "32 MB");
     assert_eq!(db.query("SELECT zeroblob(100000)")["truncated"], true);
 }
 
@@ -240,7 +241,7 @@ fn calls_at_once_lose_no_write() {
 fn rebuilding_a_table_keeps_the_rows_that_refer_to_it() {
     let mut db = database(json!({"readOnly": false}));
     db.query("INSERT INTO posts VALUES (1, 1, 1), (2, 2, 2)");
-    assert_contains(&db.refusal("PRAGMA foreign_keys = OFF"), "rebuilt without this step");
+    db.refusal("PRAGMA foreign_keys = OFF", "rebuilt without this step");
     db.query("DROP VIEW names");
     db.query("CREATE TABLE rebuilt (id INTEGER PRIMARY KEY)");
     db.query("INSERT INTO rebuilt SELECT id FROM \"My Users\"");
@@ -263,7 +264,8 @@ fn a_pragma_that_ends_with_its_call_says_so() {
         ("wal_checkpoint(TRUNCATE)", false),
     ] {
         let reply = db.client.call("db_query", json!({"sql": format!("PRAGMA {pragma}")}));
-        assert_eq!((reply.is_error, reply.notices.contains("ends with the call")), (false, ends), "{pragma}");
+        reply.ok();
+        assert_eq!(reply.notices.contains("ends with the call"), ends, "{pragma}");
     }
 }
 

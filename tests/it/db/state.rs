@@ -29,11 +29,11 @@ fn it_shows_the_pool_and_the_last_failure_without_connecting() {
     let mut agent = sandbox.agent("ann");
     assert_eq!(json!([state(&sandbox)["kind"], state(&sandbox)["connected"]]), json!([null, false]));
 
-    agent.err("db_query", json!({"sql": "SELECT 1"}));
+    agent.err("db_query", json!({"sql": "SELECT 1"}), "does not exist (SQLSTATE 3D000)");
     assert_contains(state(&sandbox)["lastError"].as_str().unwrap(), "does not exist");
 
     sandbox.write(".env", format!("DATABASE_URL={}", database.plain));
-    agent.err("db_query", json!({"sql": "SELECT 1 / 0"}));
+    agent.err("db_query", json!({"sql": "SELECT 1 / 0"}), "division by zero");
     let now = state(&sandbox);
     let seen = json!([now["kind"], now["connected"], now["inUse"], now["idle"], now["lastError"]]);
     assert_eq!(seen, json!(["postgres", true, 0, 1, null]));

@@ -27,8 +27,8 @@ fn writes_commit_and_report_their_rows() {
         let note = "'); DROP TABLE t; -- \\' é";
         let insert = json!({"sql": "INSERT INTO t VALUES ($1, $2, $3) RETURNING *", "params": [6, note, "ok"]});
         assert_eq!(db.client.ok("db_query", insert.clone())["rows"], json!([{"id": "6", "note": note, "mood": "ok"}]));
-        let duplicate = db.client.err("db_query", insert);
-        assert!(duplicate.contains("23505") && !duplicate.contains("may or may not"), "{duplicate}");
+        let duplicate = db.client.err("db_query", insert, "SQLSTATE 23505");
+        assert!(!duplicate.contains("may or may not"), "{duplicate}");
         db.client.ok("db_query", json!({"sql": "CALL commits($1)", "params": [7]}));
         assert_eq!(db.value("SELECT adds()"), "99");
         assert_eq!(database.psql("SELECT count(*), count(note) FROM t"), "8|6");
@@ -53,12 +53,12 @@ fn a_write_leaves_nothing_in_its_session() {
         assert_contains(&db.client.call("db_query", json!({"sql": "SET search_path = nowhere"})).notices, "no effect");
         db.query("CREATE TEMP TABLE t AS SELECT 1");
         for sql in ["BEGIN", "ROLLBACK"] {
-            assert_contains(&db.refusal(sql), "transaction of its own");
+            db.refusal(sql, "transaction of its own");
         }
-        assert_contains(&db.refusal("INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)"), "one statement");
-        assert_contains(&db.refusal("SELECT pg_notify('a', 'b'); INSERT INTO t VALUES (2)"), "one statement");
-        assert_contains(&db.refusal("COPY t FROM STDIN"), "INSERT");
-        assert_contains(&db.refusal("INSERT INTO t VALUES (nope)"), "position 23");
+        db.refusal("INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)", "one statement");
+        db.refusal("SELECT pg_notify('a', 'b'); INSERT INTO t VALUES (2)", "one statement");
+        db.refusal("COPY t FROM STDIN", "INSERT");
+        db.refusal("INSERT INTO t VALUES (nope)", "position 23");
         for _ in 0..4 {
             assert_eq!(db.value("SELECT count(*) FROM t"), "0");
         }
@@ -85,7 +85,7 @@ fn the_database_decides_what_is_gated() {
     ] {
         assert_eq!(client.ok("db_query", json!({"sql": sql}))["blocked"] == true, gated, "{sql}");
     }
-    assert_contains(&client.err("db_query", json!({"sql": "INSRT INTO t VALUES (1)"})), "42601");
+    client.err("db_query", json!({"sql": "INSRT INTO t VALUES (1)"}), "42601");
     assert_eq!(database.psql("SELECT (SELECT count(*) FROM t), is_called FROM counter"), "0|f");
 
     let blocked = client.ok("db_query", json!({"sql": "INSERT INTO t VALUES ($1)", "params": [4]}));
@@ -106,7 +106,7 @@ fn an_array_is_json_where_the_column_is() {
             assert_eq!(run("INSERT INTO lists VALUES ($1, $2) RETURNING *"), row);
             assert_eq!(run("SELECT * FROM lists WHERE doc = $1 AND tags = $2"), row);
         }
-        assert_contains(&db.client.err("db_query", json!({"sql": "SELECT nope, $1", "params": [[]]})), "position 8");
+        db.client.err("db_query", json!({"sql": "SELECT nope, $1", "params": [[]]}), "position 8");
     }
 }
 
@@ -171,6 +171,6 @@ fn a_call_with_params_gives_its_output() {
         let (sql, note) = ("CALL bump($2::int, $1, $3, /* $4 */ '$1')", "it's \\ $2");
         let called = db.client.ok("db_query", json!({"sql": sql, "params": [note, 1, "ok"]}));
         assert_eq!(called["rows"], json!([{"n": "2", "note": note, "m": "ok", "label": "$1"}]));
-        assert_contains(&db.client.err("db_query", json!({"sql": sql, "params": [note, 1]})), "parameter");
+        db.client.err("db_query", json!({"sql": sql, "params": [note, 1]}), "parameter");
     }
 }

@@ -141,12 +141,12 @@ fn errors_are_json_with_a_known_beginning() {
         ("read_file", "binary", "Cannot read file"),
         ("create_directory", "f/d", "Cannot write file"),
     ] {
-        let failure: Value = serde_json::from_str(&client.err(tool, at(&sandbox, path))).unwrap();
+        let failure: Value = serde_json::from_str(&client.err(tool, at(&sandbox, path), beginning)).unwrap();
         let message = failure["error"].as_str().unwrap();
         assert!(message.starts_with(beginning), "{tool} {path}: {message}");
         assert_contains(message, sandbox.root.to_str().unwrap());
     }
-    let failure = client.err("write_file", json!({"path": sandbox.path("d"), "content": ""}));
+    let failure = client.err("write_file", json!({"path": sandbox.path("d"), "content": ""}), "it is a directory");
     let failure: Value = serde_json::from_str(&failure).unwrap();
     assert_eq!((&failure["success"], &failure["path"]), (&json!(false), &json!(sandbox.path("d"))));
 }

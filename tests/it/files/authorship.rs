@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
 
 fn moving(from: &str, to: &str) -> Value {
     json!({"from": from, "to": to})
@@ -16,9 +15,9 @@ fn a_move_does_not_make_anothers_work_the_movers_own() {
     ann.ok("fs_move", moving("d", "e"));
     ann.ok("fs_move", moving("e/new", "moved"));
     for _ in 0..2 {
-        assert_contains(&ann.err("fs_write", writing("moved", "")), "`bob`");
-        assert_contains(&ann.err("fs_delete", at("moved")), "`bob`");
-        assert_contains(&ann.err("git_commit", json!({"message": "mine"})), "bob");
+        ann.err("fs_write", writing("moved", ""), "`bob`");
+        ann.err("fs_delete", at("moved"), "`bob`");
+        ann.err("git_commit", json!({"message": "mine"}), "bob");
     }
     ann.ok("git_commit", json!({"message": "named", "paths": ["moved"]}));
 
@@ -46,7 +45,7 @@ fn a_colleagues_change_that_was_undone_is_no_obstacle() {
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("fs_edit", editing("f", "one", "1"));
     let edit = bob.ok("fs_edit", editing("f", "two", "2"));
-    ann.err("git_commit", json!({"message": "mine"}));
+    ann.err("git_commit", json!({"message": "mine"}), "f (by bob)");
     bob.ok("fs_undo", undoing(&edit));
     assert_eq!(ann.ok("git_commit", json!({"message": "mine"}))["files"], json!(["f"]));
 }
@@ -67,9 +66,6 @@ fn a_stashed_change_keeps_its_author_and_a_discarded_one_does_not() {
     assert_eq!(ann.ok("git_commit", json!({"message": "between"}))["files"], json!(["other"]));
     sandbox.git(&["stash", "pop", "stash@{1}"]);
     sandbox.write("discarded", "person\n");
-    assert_contains(
-        &bob.err("git_commit", json!({"message": "all", "paths": ["."]})),
-        "new (by ann), stashed (by ann)",
-    );
+    bob.err("git_commit", json!({"message": "all", "paths": ["."]}), "new (by ann), stashed (by ann)");
     assert_eq!(ann.ok("git_commit", json!({"message": "mine"}))["files"], json!(["new", "stashed"]));
 }

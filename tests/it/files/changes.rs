@@ -30,7 +30,7 @@ fn each_change_is_reported_once_with_its_author() {
     assert!(since(&mut bob, &mut cursor, 0).is_empty());
     let agents = json!([{"name": "ann", "project": "app"}, {"name": "bob", "project": "app"}]);
     assert_eq!(bob.ok("workspace_changes", json!({"wait": 0.05}))["agents"], agents);
-    bob.err("workspace_changes", json!({"since": "yesterday"}));
+    bob.err("workspace_changes", json!({"since": "yesterday"}), "is not a cursor");
 }
 
 #[test]

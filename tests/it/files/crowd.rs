@@ -31,8 +31,7 @@ fn sixteen_agents_that_count_together_reach_the_exact_sum() {
                 while added < EACH {
                     let next = content(&mut client, path).parse::<usize>().unwrap() + 1;
                     let reply = client.call("fs_write", writing(path, &next.to_string()));
-                    assert!(!reply.is_error || reply.text.contains("changed since"), "{reply:?}");
-                    added += usize::from(!reply.is_error);
+                    added += usize::from(!reply.is_refused(&["changed since"]));
                 }
             });
         }
@@ -59,12 +58,7 @@ fn work(client: &mut Client, name: &str, random: &mut fastrand::Rng, operations:
         let (file, line) = (random.choice(FILES).unwrap(), format!("{name} {operation}\n"));
         let mut call = |tool: &str, arguments: Value| {
             let reply = client.call(tool, arguments);
-            assert!(
-                !reply.is_error || refusals.iter().any(|cause| reply.text.contains(cause)),
-                "{tool}: {}",
-                reply.text
-            );
-            (!reply.is_error).then(|| reply.json())
+            (!reply.is_refused(&refusals)).then(|| reply.json())
         };
         let added = match random.usize(..100) {
             0..25 => {

@@ -48,11 +48,10 @@ fn a_failed_edit_changes_nothing_and_says_where_to_look() {
         (json!({"oldText": "n", "newText": "x".repeat(10 << 20), "all": true}), "tools.fs.maxFileSize"),
     ] {
         let edits = json!([{"oldText": "first", "newText": "nnn"}, edit]);
-        let error = client.err("fs_edit", json!({"path": "f", "edits": edits}));
-        assert_contains(&error, cause);
+        let error = client.err("fs_edit", json!({"path": "f", "edits": edits}), cause);
         assert_contains(&error, "edit 2 of 2");
     }
-    assert_contains(&client.err("fs_edit", json!({"path": "f", "edits": []})), "1 to 1000");
+    client.err("fs_edit", json!({"path": "f", "edits": []}), "1 to 1000");
     assert_eq!(sandbox.read("f"), text);
 }
 
@@ -64,7 +63,7 @@ fn a_dry_run_gives_the_diff_and_the_version_to_pass_on() {
     let diff = "--- a/f\n+++ b/f\n@@ -497,7 +497,7 @@\n line 497.\n line 498.\n line 499.\n-line 500.\n+middle\n \
                 line 501.\n line 502.\n line 503.\n";
     assert_eq!((rehearsed["diff"].as_str(), sandbox.read("f")), (Some(diff), numbered(1000)));
-    client.err("fs_edit", and(edit.clone(), json!({"expectedVersion": "0"})));
+    client.err("fs_edit", and(edit.clone(), json!({"expectedVersion": "0"})), "is not at version `0`");
     assert_eq!(client.ok("fs_edit", and(edit, json!({"expectedVersion": rehearsed["version"]})))["diff"], diff);
 }
 
@@ -104,7 +103,7 @@ fn random_edits_match_a_model_in_every_encoding_and_line_ending() {
         let applies = all || before.find(&old) == before.rfind(&old);
         let after = if applies { before.replace(&old, &new) } else { before.clone() };
         assert_eq!(
-            (reply.is_error, std::fs::read(sandbox.path("f")).unwrap()),
+            (reply.is_refused(&["`oldText` matches"]), std::fs::read(sandbox.path("f")).unwrap()),
             (!applies, stored(&after)),
             "round {round}"
         );
@@ -122,10 +121,10 @@ fn no_change_mixes_two_encodings_unasked() {
     sandbox.write("latin", b"caf\xE9\nname\n");
     sandbox.write("jis", b"\x1B$B$\"$$$&\x1B(B");
     let mut client = sandbox.client();
-    assert_contains(&client.err("fs_edit", editing("latin", "name", "né")), "`encoding`");
-    assert_contains(&client.err("fs_write", and(writing("latin", "é"), json!({"append": true}))), "`encoding`");
+    client.err("fs_edit", editing("latin", "name", "né"), "`encoding`");
+    client.err("fs_write", and(writing("latin", "é"), json!({"append": true})), "`encoding`");
     client.ok("fs_edit", and(editing("latin", "name", "né"), json!({"encoding": "latin1"})));
     assert_eq!(std::fs::read(sandbox.path("latin")).unwrap(), b"caf\xE9\nn\xE9\n");
     let stateful = and(editing("jis", "い", "え"), json!({"encoding": "iso-2022-jp"}));
-    assert_contains(&client.err("fs_edit", stateful), "fs_write");
+    client.err("fs_edit", stateful, "fs_write");
 }

@@ -64,13 +64,26 @@ fn a_write_that_does_not_fit_leaves_the_old_content_whole() {
     let big = "x".repeat(2 << 20);
     let sandbox = with_files(&[("f", "old"), ("large", &big)]);
     let mut client = Client::start(&mut sandbox.command_after("trap '' XFSZ; ulimit -f 1024", &["run"]));
-    client.err("fs_write", writing("f", &big));
-    client.err("fs_write", writing("new/deep/f", &big));
-    client.err("fs_write", writing(&format!("new/deep/{}", "n".repeat(300)), ""));
-    client.err("fs_write", json!({"path": "large", "content": "y", "append": true}));
-    assert_eq!((sandbox.read("f"), sandbox.read("large")), ("old".into(), big));
-    assert_eq!(paths_below(&sandbox.root), ["f", "large"]);
-    assert_eq!(client.ok("fs_undo", json!({}))["changes"], json!([]));
+    let append = json!({"path": "large", "content": "y", "append": true});
+    let mut check_writes_fail_at = |place| {
+        let history = client.ok("fs_undo", json!({}));
+        for write in [writing("f", &big), writing("new/deep/f", &big), append.clone()] {
+            assert_contains(&client.err("fs_write", write, "File too large"), place);
+        }
+        client.err("fs_write", writing(&format!("new/deep/{}", "n".repeat(300)), ""), "name too long");
+        assert_eq!([sandbox.read("f"), sandbox.read("large")], ["old", &big]);
+        assert_eq!(paths_below(&sandbox.root), ["f", "large"]);
+        assert_eq!(client.ok("fs_undo", json!({})), history);
+    };
+    check_writes_fail_at("The journal");
+
+    // Once the journal has its copies of these contents, a write gets as far as the file.
+    let mut unlimited = sandbox.client();
+    for content in [big.clone(), format!("{big}y")] {
+        unlimited.ok("fs_write", writing("scratch", &content));
+    }
+    unlimited.ok("fs_delete", at("scratch"));
+    check_writes_fail_at("Cannot write file");
     client.ok("fs_write", writing("f", "small"));
 }
 
@@ -80,8 +93,8 @@ fn a_root_that_is_deleted_and_made_again_is_served() {
     let mut client = sandbox.client();
     client.ok("fs_edit", editing("f", "one", "two"));
     std::fs::remove_dir_all(&sandbox.root).unwrap();
-    client.err("fs_read", at("f"));
-    assert_contains(&client.err("fs_write", writing("d/f", "")), "is gone");
+    client.err("fs_read", at("f"), "Path not found");
+    client.err("fs_write", writing("d/f", ""), "is gone");
     sandbox.write("f", "three");
     client.ok("fs_edit", editing("f", "three", "four"));
     assert_eq!(content(&mut client, "f"), "four");
@@ -95,13 +108,13 @@ fn a_damaged_journal_can_be_deleted_while_the_server_runs() {
     bob.ok("fs_write", writing("b", "1"));
     let journal = std::path::Path::new(sandbox.status()["socket"].as_str().unwrap()).with_file_name("journal.db");
     rusqlite::Connection::open(&journal).unwrap().execute_batch("DROP TABLE steps").unwrap();
-    assert_contains(&ann.err("fs_write", writing("c", "1")), "delete it");
+    ann.err("fs_write", writing("c", "1"), "delete it");
 
     std::fs::remove_file(&journal).unwrap();
     let new = ann.ok("fs_write", writing("c", "1"));
     ann.ok("workspace_lease", json!({"paths": ["c"]}));
-    assert_contains(&bob.err("fs_delete", at("c")), "`ann`");
-    ann.err("fs_undo", undoing(&old));
+    bob.err("fs_delete", at("c"), "`ann`");
+    ann.err("fs_undo", undoing(&old), "There is no change");
     assert!(sandbox.path("c").exists());
     ann.ok("fs_undo", undoing(&new));
     assert!(!sandbox.path("c").exists());
@@ -134,5 +147,5 @@ fn a_write_works_on_a_mount_that_refuses_the_full_sync() {
     };
     client(rustix::io::Errno::NOTSUP).ok("fs_write", writing("d/f", "kept"));
     assert_eq!(sandbox.read("d/f"), "kept");
-    assert_contains(&client(rustix::io::Errno::IO).err("fs_write", writing("d/g", "lost")), "Input/output error");
+    client(rustix::io::Errno::IO).err("fs_write", writing("d/g", "lost"), "Input/output error");
 }

@@ -112,20 +112,20 @@ fn an_animation_gives_its_first_frame() {
 fn a_broken_image_is_an_error() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.client();
-    let mut refusal = |bytes: &[u8]| {
+    let mut refusal = |bytes: &[u8], cause| {
         sandbox.write("a", bytes);
-        client.err("fs_read", at("a"))
+        client.err("fs_read", at("a"), cause)
     };
     for format in FORMATS {
         let bytes = noise(64, 64, format);
         for length in [14, bytes.len() / 2, bytes.len() - 40] {
-            assert_contains(&refusal(&bytes[..length]), "damaged or incomplete");
+            refusal(&bytes[..length], "damaged or incomplete");
         }
     }
     let mut flipped = noise(64, 64, ImageFormat::Png);
     flipped[5000] ^= 1;
-    assert_contains(&refusal(&flipped), "damaged or incomplete");
+    refusal(&flipped, "damaged or incomplete");
     let mut bomb = noise(4, 4, ImageFormat::Gif);
     bomb[6..10].fill(0xFF);
-    assert_contains(&refusal(&bomb), "too many pixels");
+    refusal(&bomb, "too many pixels");
 }

@@ -25,18 +25,18 @@ fn a_lease_stops_every_change_by_anyone_else() {
         ("fs_move", json!({"from": "free", "to": "src/lib/free"})),
         ("fs_undo", undoing(&earlier)),
     ] {
-        let refusal = bob.err(tool, arguments);
-        ["`ann`", "refactoring", &lease["expiresAt"].as_str().unwrap()[..19]]
+        let refusal = bob.err(tool, arguments, "lease of agent `ann`");
+        ["refactoring", &lease["expiresAt"].as_str().unwrap()[..19]]
             .iter()
             .for_each(|part| assert_contains(&refusal, part));
     }
-    assert_contains(&private.err("fs_write", writing("src/lib/new.ts", "")), "`ann`");
+    private.err("fs_write", writing("src/lib/new.ts", ""), "`ann`");
     assert!(!private.tool_names().contains(&"workspace_lease".into()));
     assert_eq!(content(&mut bob, "src/lib/a.ts"), "b");
     bob.ok("fs_write", writing("src/library.ts", ""));
     ann.ok("fs_write", writing("src/lib/own.ts", ""));
     bob.ok("workspace_lease", json!({"paths": ["src/lib/**"], "release": true}));
-    bob.err("fs_write", writing("src/lib/new.ts", ""));
+    bob.err("fs_write", writing("src/lib/new.ts", ""), "lease of agent `ann`");
     assert_eq!(ann.ok("workspace_lease", json!({"paths": ["src/lib/**"], "release": true}))["leases"], json!([]));
     bob.ok("fs_write", writing("src/lib/new.ts", ""));
 }
@@ -62,14 +62,19 @@ fn leases_that_could_share_a_file_exclude_each_other_all_or_none() {
         for (first, second) in [(first, second), (second, first)] {
             ann.ok("workspace_lease", leasing(&[first]));
             let reply = bob.call("workspace_lease", leasing(&["unrelated.txt", second]));
-            assert_eq!(reply.is_error, overlap, "{first} and {second}: {reply:?}");
+            assert_eq!(reply.is_refused(&["lease of agent `ann`"]), overlap, "{first} and {second}: {reply:?}");
             let left = ann.ok("workspace_lease", json!({"release": true}));
             assert_eq!(left["leases"].as_array().unwrap().len(), usize::from(!overlap));
             bob.ok("workspace_lease", json!({"release": true}));
         }
     }
-    for arguments in [leasing(&[]), leasing(&["../**"]), leasing(&["a/[z"]), json!({"paths": ["a"], "ttl": -1})] {
-        ann.err("workspace_lease", arguments);
+    for (arguments, cause) in [
+        (leasing(&[]), "`paths` is empty"),
+        (leasing(&["../**"]), "outside the allowed paths"),
+        (leasing(&["a/[z"]), "unclosed character class"),
+        (json!({"paths": ["a"], "ttl": -1}), "`ttl` must be"),
+    ] {
+        ann.err("workspace_lease", arguments, cause);
     }
 }
 
@@ -101,14 +106,14 @@ fn a_lease_outlasts_the_actor_and_the_server_but_not_its_holder() {
     let sandbox = Sandbox::new();
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("workspace_lease", leasing(&["f"]));
-    bob.err("fs_read", json!({"path": "f", "agent": "panic-in-actor"}));
-    assert_contains(&bob.err("fs_write", writing("f", "")), "`ann`");
+    bob.err("fs_read", json!({"path": "f", "agent": "panic-in-actor"}), "was restarted");
+    bob.err("fs_write", writing("f", ""), "`ann`");
     assert_contains(&sandbox.succeed(&["status"]), "refactoring");
     sandbox.kill_server();
     reconnect(&mut bob);
-    assert_contains(&bob.err("fs_write", writing("f", "")), "`ann`");
+    bob.err("fs_write", writing("f", ""), "`ann`");
     drop(ann);
-    eventually("the lease has ended", || !bob.call("fs_write", writing("f", "")).is_error);
+    eventually("the lease has ended", || !bob.call("fs_write", writing("f", "")).is_refused(&["`ann`"]));
 }
 
 #[test]
@@ -120,11 +125,11 @@ fn a_lease_outlasts_a_restart() {
         ann.ok("workspace_lease", leasing(&[&path]));
         sandbox.succeed(&["restart", "--port", "0"]);
         reconnect(&mut bob);
-        assert_contains(&bob.err("fs_write", writing(&path, "")), "`ann`");
+        bob.err("fs_write", writing(&path, ""), "`ann`");
         reconnect(&mut ann);
     }
     drop(ann);
-    eventually("the lease has ended", || !bob.call("fs_write", writing("0", "")).is_error);
+    eventually("the lease has ended", || !bob.call("fs_write", writing("0", "")).is_refused(&["`ann`"]));
 }
 
 #[test]
@@ -132,7 +137,7 @@ fn a_lease_from_a_terminal_binds_other_servers_until_its_release() {
     let sandbox = Sandbox::new();
     sandbox.succeed(&["call", "--workspace", "workspace_lease", r#"{"paths": ["f"]}"#]);
     let mut private = sandbox.client();
-    assert_contains(&private.err("fs_write", writing("f", "")), "`terminal`");
+    private.err("fs_write", writing("f", ""), "`terminal`");
     sandbox.succeed(&["call", "--workspace", "workspace_lease", "release=true"]);
     private.ok("fs_write", writing("f", ""));
 }

@@ -79,5 +79,7 @@ fn paths_below(folder: &std::path::Path) -> Vec<String> {
 
 /// The first call after a server's death may be the one that finds out.
 fn reconnect(client: &mut Client) {
-    crate::support::eventually("a new server answers", || !client.call("fs_info", at(".")).is_error);
+    crate::support::eventually("a new server answers", || {
+        !client.call("fs_info", at(".")).is_refused(&["server stopped"])
+    });
 }

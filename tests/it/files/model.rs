@@ -10,6 +10,7 @@ use crate::support::rounds;
 const FILES: [&str; 4] = ["a", "d/b", "d/c", "e/b"];
 const FOLDERS: [&str; 2] = ["d", "e"];
 const TURNS: usize = 400;
+const REFUSALS: &[&str] = &["since you saw it", "have not read", "Path not found", "Cannot move", "cannot be undone"];
 
 type Lines = BTreeSet<String>;
 
@@ -55,14 +56,15 @@ fn no_line_vanishes_unless_it_was_seen_or_its_change_is_undone() {
             let reply = client.call(tool, arguments.clone());
             let after = files_on_disk(&sandbox);
             story += &format!("\n{name} {tool} {arguments}: {}", reply.text);
-            assert!(!reply.is_error || before == after, "{story}");
+            let is_refused = reply.is_refused(REFUSALS);
+            assert!(!is_refused || before == after, "{story}");
 
             let (before, after) = (lines(&before), lines(&after));
             let undone = changes.iter().find(|(made, _)| undoing(made) == arguments);
             let may_go = undone.map_or(&*seen, |(_, brought)| brought);
             assert_eq!(&(&before - &after) - may_go, Lines::new(), "{story}");
             seen.extend(before.iter().filter(|old| reply.text.contains(*old)).cloned().chain([line]));
-            if !reply.is_error && reply.json()["changeId"].is_string() {
+            if !is_refused && reply.json()["changeId"].is_string() {
                 changes.push((reply.json(), &after - &before));
             }
         }

@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
 
 #[test]
 fn a_move_makes_parents_and_overwrites_only_when_told() {
@@ -15,7 +14,7 @@ fn a_move_makes_parents_and_overwrites_only_when_told() {
         ("a", "a", "same"),
         ("x", "y", "not found"),
     ] {
-        assert_contains(&client.err("fs_move", json!({"from": from, "to": to})), cause);
+        client.err("fs_move", json!({"from": from, "to": to}), cause);
     }
     let moved = client.ok("fs_move", json!({"from": "a", "to": "b", "overwrite": true}));
     assert_eq!((&moved["from"], &moved["to"]), (&json!("a"), &json!("b")));
@@ -45,13 +44,13 @@ fn a_delete_needs_recursive_for_a_folder_and_permanent_for_what_is_too_large() {
     link(&sandbox, "alias", "target");
     std::fs::File::create(sandbox.path("d/huge")).unwrap().set_len(2 << 30).unwrap();
     let mut client = sandbox.client();
-    assert_contains(&client.err("fs_delete", at("d")), "`recursive`");
-    assert_contains(&client.err("fs_delete", json!({"path": "d", "recursive": true})), "`permanent`");
+    client.err("fs_delete", at("d"), "`recursive`");
+    client.err("fs_delete", json!({"path": "d", "recursive": true}), "`permanent`");
     let erased = client.ok("fs_delete", json!({"path": "d", "recursive": true, "permanent": true}));
-    assert_contains(&client.err("fs_undo", undoing(&erased)), "permanent");
+    client.err("fs_undo", undoing(&erased), "permanent");
     assert_eq!(client.ok("fs_mkdir", at("e"))["path"], "e");
     assert_eq!(client.ok("fs_mkdir", at("e")), json!({"path": "e"}));
-    client.err("fs_mkdir", at("target"));
+    client.err("fs_mkdir", at("target"), "is not a folder");
     client.ok("fs_delete", at("e"));
     client.ok("fs_delete", at("alias"));
     assert_eq!(paths_below(&sandbox.root), ["target"]);

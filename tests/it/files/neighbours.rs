@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
 
 /// An agent of the workspace at a folder, whose server ends with it.
 struct Inner<'a> {
@@ -57,7 +56,7 @@ fn check_respected((owner, from_owner, name): (&mut Client, &str, &str), (other,
         ("fs_write", writing(&leased, "")),
         ("workspace_lease", json!({"paths": [leased]})),
     ] {
-        assert_contains(&other.err(tool, arguments), &format!("`{name}`"));
+        other.err(tool, arguments, &format!("`{name}`"));
     }
     assert_eq!(content(other, &written), "work");
     other.ok("fs_write", writing(&written, ""));
@@ -82,7 +81,7 @@ fn outside_git_a_private_server_in_a_subfolder_respects_them_too() {
     ann.ok("workspace_lease", json!({"paths": ["**/*.md"]}));
     let mut private = Client::start(sandbox.command(&["run"]).current_dir(sandbox.path("inner")));
     for path in ["new", "a.md"] {
-        assert_contains(&private.err("fs_write", writing(path, "")), "`ann`");
+        private.err("fs_write", writing(path, ""), "`ann`");
     }
 }
 
@@ -101,6 +100,6 @@ fn a_lease_in_the_inner_workspace_outranks_a_later_glob_around_it() {
     inner.client.ok("workspace_lease", json!({"paths": ["a.ts"]}));
     outer.ok("workspace_lease", json!({"paths": ["**/*.ts"]}));
     inner.client.ok("fs_write", writing("a.ts", ""));
-    assert_contains(&inner.client.err("fs_write", writing("b.ts", "")), "`ann`");
-    assert_contains(&outer.err("fs_edit", editing("inner/a.ts", "a", "b")), "`ivy`");
+    inner.client.err("fs_write", writing("b.ts", ""), "`ann`");
+    outer.err("fs_edit", editing("inner/a.ts", "a", "b"), "`ivy`");
 }

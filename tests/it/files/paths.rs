@@ -49,10 +49,10 @@ fn nothing_outside_is_reached_or_described() {
             ("fs_move", json!({"from": path, "to": "here"})),
             ("fs_move", json!({"from": "inside", "to": path, "overwrite": true})),
         ] {
-            assert_contains(&client.err(tool, arguments), "outside the allowed paths");
+            client.err(tool, arguments, "outside the allowed paths");
         }
     }
-    assert_contains(&client.err("fs_write", writing("dangling", "x")), "outside the allowed paths");
+    client.err("fs_write", writing("dangling", "x"), "outside the allowed paths");
     client.ok("fs_delete", json!({"path": "out", "recursive": true}));
     assert_eq!(paths_below(&sandbox.path("../app-secrets")), ["k"]);
     assert_eq!(sandbox.read("../app-secrets/k"), "hidden");
@@ -80,7 +80,10 @@ fn random_paths_resolve_as_the_kernel_does_and_stay_inside() {
                 served += 1;
             }
             Ok(_) => assert_contains(&reply.text, "outside the allowed paths"),
-            Err(_) => assert!(reply.is_error || !reply.text.contains("../"), "{path}: {reply:?}"),
+            Err(_) => assert!(
+                reply.is_refused(&["Path not found", "outside the allowed paths"]) || !reply.text.contains("../"),
+                "{path}: {reply:?}"
+            ),
         }
     }
     assert!(served > 300);
@@ -133,7 +136,7 @@ fn a_name_that_is_not_utf8_is_taken_back_as_it_was_listed() {
 
     sandbox.write(raw(b"d\xE9/caf\xE8.txt"), "twin");
     for (tool, arguments) in [("fs_read", at(listed)), ("fs_write", writing(listed, "")), ("fs_delete", at(listed))] {
-        assert_contains(&client.err(tool, arguments), "d%E9/caf%E8.txt");
+        client.err(tool, arguments, "d%E9/caf%E8.txt");
     }
     assert_eq!(content(&mut client, &format!("file://{}/d%E9/caf%E8.txt", sandbox.root.display())), "twin");
 }

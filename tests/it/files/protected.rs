@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
 
 fn changes_of(path: &str) -> [(&'static str, Value); 5] {
     [
@@ -24,17 +23,20 @@ fn git_the_config_and_the_home_are_never_written() {
     let mut client = Client::start(sandbox.command(&["run"]).env("BETTER_MCP_HOME", sandbox.path("keep/state")));
     for path in [".git/config", "hooks/config", "better-mcp.json", "plugins/notes.txt", "keep/state/token"] {
         for (tool, arguments) in changes_of(path) {
-            assert_contains(&client.err(tool, arguments), "Access denied");
+            client.err(tool, arguments, "Access denied");
         }
     }
     for path in ["sub/better-mcp.json", ".GIT/hooks/pre-commit", "plugins/new.js"] {
-        assert_contains(&client.err("fs_write", writing(path, "x")), "protected");
+        client.err("fs_write", writing(path, "x"), "protected");
     }
-    for path in ["vendor", "keep", ".", "keep/.."] {
-        client.err("fs_delete", json!({"path": path, "recursive": true}));
-        client.err("fs_move", json!({"from": path, "to": "elsewhere"}));
+    let root = "No tool moves or deletes a root";
+    for (path, cause) in
+        [("vendor", "git's own data"), ("keep", "holds BETTER_MCP_HOME"), (".", root), ("keep/..", root)]
+    {
+        client.err("fs_delete", json!({"path": path, "recursive": true}), cause);
+        client.err("fs_move", json!({"from": path, "to": "elsewhere"}), cause);
     }
-    assert_contains(&client.err("fs_read", at("keep/state/token")), "Access denied");
+    client.err("fs_read", at("keep/state/token"), "Access denied");
     assert_eq!(sandbox.read("vendor/lib/.git/HEAD"), "hunter2");
 }
 
@@ -47,14 +49,14 @@ fn secret_files_are_neither_shown_nor_changed() {
     let mut client = sandbox.client();
     for path in secrets {
         for (tool, arguments) in changes_of(path).into_iter().chain([("fs_read", at(path))]) {
-            assert_contains(&client.err(tool, arguments), "secret");
+            client.err(tool, arguments, "secret");
         }
         assert_eq!(sandbox.read(path), "hunter2");
     }
-    assert_contains(&client.err("fs_read", at("innocent")), "secret");
-    assert_contains(&client.err("fs_write", json!({"path": "innocent", "content": "x", "append": true})), "secret");
-    assert_contains(&client.err("fs_delete", json!({"path": "certs", "recursive": true})), "certs/a.pem");
-    assert_contains(&client.err("fs_move", json!({"from": "certs", "to": "open"})), "certs/a.pem");
+    client.err("fs_read", at("innocent"), "secret");
+    client.err("fs_write", json!({"path": "innocent", "content": "x", "append": true}), "secret");
+    client.err("fs_delete", json!({"path": "certs", "recursive": true}), "certs/a.pem");
+    client.err("fs_move", json!({"from": "certs", "to": "open"}), "certs/a.pem");
 }
 
 #[test]
@@ -65,12 +67,12 @@ fn a_file_is_no_secret_while_head_has_it() {
         (content(&mut client, ".env.example"), content(&mut client, ".env/lib.py")),
         ("A=1".into(), "venv".into())
     );
-    client.err("fs_read", at("test.pem"));
+    client.err("fs_read", at("test.pem"), "is a secret file");
     sandbox.commit_all("fixtures");
     assert_eq!(content(&mut client, "test.pem"), "fixture");
     sandbox.git(&["rm", "-q", "--cached", "test.pem"]);
     sandbox.git(&["commit", "-qm", "untrack"]);
-    client.err("fs_read", at("test.pem"));
+    client.err("fs_read", at("test.pem"), "is a secret file");
 }
 
 #[test]
@@ -79,7 +81,7 @@ fn the_config_can_name_the_secrets() {
     let mut client = sandbox.client();
     for (path, is_secret) in [("vault/deep/a", true), ("x/a.p12", true), ("test.p12", false), ("a.key", false)] {
         sandbox.write(path, "");
-        assert_eq!(client.call("fs_read", at(path)).is_error, is_secret, "{path}");
+        assert_eq!(client.call("fs_read", at(path)).is_refused(&["is a secret file"]), is_secret, "{path}");
     }
 }
 
@@ -91,14 +93,14 @@ fn an_env_file_shows_its_keys_and_takes_append() {
     let read = client.ok("fs_read", at(".env"));
     assert_eq!(read["content"], "A=***\nB=***\nEMPTY=\nC=***\n");
     for (tool, arguments) in changes_of(".env") {
-        assert_contains(&client.err(tool, arguments), "secret");
+        client.err(tool, arguments, "secret");
     }
     let appended = client.ok(
         "fs_write",
         json!({"path": ".env", "content": "D=1\n", "append": true, "expectedVersion": read["version"]}),
     );
     assert_eq!(appended["version"], client.ok("fs_info", at(".env"))["version"]);
-    assert_contains(&client.err("fs_undo", undoing(&appended)), "secret");
+    client.err("fs_undo", undoing(&appended), "secret");
     assert_eq!(sandbox.read(".env"), format!("{text}\nD=1\n"));
     for path in paths_below(&sandbox.state) {
         let kept = std::fs::read(sandbox.state.join(&path)).unwrap_or_default();
@@ -126,7 +128,7 @@ fn a_hard_link_to_a_secret_is_secret() {
         sandbox.git(&["add", "-N", path]);
         let others = [("fs_read", at(path)), ("git_commit", json!({"message": "m", "paths": [path]}))];
         for (tool, arguments) in others.into_iter().chain(changes_of(path)) {
-            assert_contains(&client.err(tool, arguments), "secret");
+            client.err(tool, arguments, "secret");
         }
         assert_eq!(hits(&mut client), json!(["package.js"]));
         assert_eq!(client.ok("fs_search", json!({"pattern": "hunter", "path": path}))["matches"], json!([]));
@@ -136,7 +138,7 @@ fn a_hard_link_to_a_secret_is_secret() {
     assert_eq!(content(&mut client, "package.js"), "hunter1");
 
     std::fs::rename(sandbox.path("keys/deep"), sandbox.path("keys/moved")).unwrap();
-    assert_contains(&client.err("fs_read", at("new.txt")), "secret");
+    client.err("fs_read", at("new.txt"), "secret");
     std::fs::rename(sandbox.path("keys/moved/a.key"), sandbox.path("keys/a.txt")).unwrap();
     assert_eq!(content(&mut client, "new.txt"), "hunter2\n");
 }
@@ -149,9 +151,9 @@ fn memorys_folder_in_the_project_is_private_and_keeps_its_locks() {
     let file = "kept/data/memory.db";
     let reads = [("fs_read", json!({"path": file})), ("fs_info", json!({"path": file}))];
     for (tool, arguments) in changes_of(file).into_iter().chain(reads) {
-        assert_contains(&client.err(tool, arguments), "memory's folders");
+        client.err(tool, arguments, "memory's folders");
     }
-    assert_contains(&client.err("fs_delete", json!({"path": "kept", "recursive": true})), "memory's");
+    client.err("fs_delete", json!({"path": "kept", "recursive": true}), "memory's");
 
     // A program that finds no other lock on the file removes its WAL as it leaves.
     let seen_outside = || -> i64 {

@@ -73,7 +73,7 @@ fn text_is_decoded_by_its_bom_or_the_named_encoding() {
         assert_eq!(reply.json()["content"], text);
         assert_eq!((reply.json()["lossy"] == true, reply.notices.contains("`encoding`")), (lossy, lossy), "{text}");
     }
-    assert_contains(&client.err("fs_read", json!({"path": "a", "encoding": "klingon"})), "Unknown encoding");
+    client.err("fs_read", json!({"path": "a", "encoding": "klingon"}), "Unknown encoding");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn a_large_file_has_one_version_and_is_known_once_its_pages_are_read() {
     let version = ann.ok("fs_write", writing("a", &text))["version"].clone();
     let first = bob.ok("fs_read", json!({"path": "a", "limit": 2000}));
     assert_eq!((&first["version"], &bob.ok("fs_info", at("a"))["version"]), (&version, &version));
-    assert_contains(&bob.err("fs_write", writing("a", "")), "lines 2001-3000 were never read");
+    bob.err("fs_write", writing("a", ""), "lines 2001-3000 were never read");
     let second = bob.ok("fs_read", json!({"path": "a", "offset": 2001, "limit": 2000}));
     assert!([first, second].map(|page| page["content"].as_str().unwrap().to_owned()).concat() == text);
     bob.ok("fs_write", writing("a", ""));
@@ -113,15 +113,15 @@ fn a_file_over_the_size_limit_is_read_in_parts() {
     let erasing = |path| json!({"path": path, "permanent": true});
     for path in ["same.log", "grown.log"] {
         sandbox.write(path, numbered(50));
-        assert_contains(&client.err("fs_read", at(path)), "Pass `offset` or `limit`");
+        client.err("fs_read", at(path), "Pass `offset` or `limit`");
         assert_eq!(client.ok("fs_read", json!({"path": path, "offset": 50}))["content"], "line 50.\n");
         assert_eq!(client.ok("read_file", json!({"path": sandbox.path(path), "limit": 2}))["content"], numbered(2));
     }
     client.ok("fs_delete", erasing("same.log"));
     sandbox.write("grown.log", numbered(51));
-    assert_contains(&client.err("fs_delete", erasing("grown.log")), "has changed since you saw it");
+    client.err("fs_delete", erasing("grown.log"), "has changed since you saw it");
     let version = client.ok("fs_read", json!({"path": "grown.log", "limit": 1}))["version"].clone();
-    assert_contains(&client.err("fs_delete", erasing("grown.log")), "lines 2-51 were never read");
+    client.err("fs_delete", erasing("grown.log"), "lines 2-51 were never read");
     client.ok("fs_delete", and(erasing("grown.log"), json!({"expectedVersion": version})));
 }
 
@@ -145,12 +145,13 @@ fn what_is_no_text_file_is_refused_with_the_reason() {
         ("a\0b", "null byte"),
         (&"a/".repeat(3000), "longer than 4096"),
     ] {
-        assert_contains(&client.err("fs_read", at(path)), cause);
+        client.err("fs_read", at(path), cause);
     }
     let look_alike = client.call("fs_read", at("caf\u{e9}.txt"));
-    assert!(!look_alike.is_error || look_alike.text.contains("cafe\u{301}.txt"), "{look_alike:?}");
-    assert_contains(&client.err("fs_write", writing("pipe", "x")), "FIFO");
-    assert_contains(&client.err("fs_delete", at("pipe")), "FIFO");
+    // A Mac's disk takes both spellings for one name.
+    assert_eq!(look_alike.is_refused(&["cafe\u{301}.txt"]), !sandbox.path("caf\u{e9}.txt").exists());
+    client.err("fs_write", writing("pipe", "x"), "FIFO");
+    client.err("fs_delete", at("pipe"), "FIFO");
 }
 
 #[test]

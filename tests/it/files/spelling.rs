@@ -5,7 +5,7 @@ use std::process::{Child, Command};
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, eventually};
+use crate::support::eventually;
 
 const COMPOSED: &str = "caf\u{e9}";
 const DECOMPOSED: &str = "cafe\u{301}";
@@ -61,8 +61,8 @@ fn a_lease_holds_under_every_spelling() {
     let (mut ann, mut bob) = (disk.sandbox.agent("ann"), disk.sandbox.agent("bob"));
     ann.ok("workspace_lease", json!({"paths": ["src/App.ts", format!("{DECOMPOSED}.md"), "src/New.ts", "Docs/*.MD"]}));
     for path in ["src/app.ts", "SRC/APP.TS", &format!("{COMPOSED}.md"), "src/new.ts", "docs/a.md"] {
-        assert_contains(&bob.err("fs_write", writing(path, "two\n")), "lease of agent `ann`");
-        assert_contains(&bob.err("workspace_lease", json!({"paths": [path]})), "lease of agent `ann`");
+        bob.err("fs_write", writing(path, "two\n"), "lease of agent `ann`");
+        bob.err("workspace_lease", json!({"paths": [path]}), "lease of agent `ann`");
     }
     bob.ok("fs_write", writing("src/other.ts", "two\n"));
 }
@@ -74,7 +74,7 @@ fn names_that_differ_in_case_are_two_files_on_a_disk_that_tells_them_apart() {
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("workspace_lease", json!({"paths": ["App.ts", "New.ts"]}));
     for path in ["app.ts", "new.ts"] {
-        assert_eq!(bob.call("fs_write", writing(path, "changed\n")).is_error, !are_two);
+        assert_eq!(bob.call("fs_write", writing(path, "changed\n")).is_refused(&["lease of agent `ann`"]), !are_two);
     }
 }
 
@@ -85,7 +85,7 @@ fn unseen_work_is_kept_under_every_spelling() {
     ann.ok("fs_write", writing("src/App.ts", "ann\n"));
     ann.ok("fs_write", writing(COMPOSED, "ann\n"));
     for path in ["Src/app.ts", DECOMPOSED] {
-        assert_contains(&bob.err("fs_write", writing(path, "bob\n")), "written by agent `ann`");
+        bob.err("fs_write", writing(path, "bob\n"), "written by agent `ann`");
     }
     assert_eq!(content(&mut bob, "SRC/APP.TS"), "ann\n");
     assert_eq!(bob.ok("fs_edit", editing("src/app.ts", "ann", "bob"))["path"], "src/App.ts");
@@ -103,7 +103,7 @@ fn the_root_is_one_workspace_under_every_spelling() {
     assert_eq!(content(&mut ann, respelled.join("a.txt").to_str().unwrap()), "one\n");
     ann.ok("workspace_lease", json!({"paths": ["a.txt"]}));
     let mut bob = Client::start(sandbox.command(&["run", "--workspace"]).current_dir(&respelled));
-    assert_contains(&bob.err("fs_write", writing("a.txt", "two\n")), "lease of agent `ann`");
+    bob.err("fs_write", writing("a.txt", "two\n"), "lease of agent `ann`");
     assert_eq!(sandbox.status()["agents"].as_array().unwrap().len(), 2);
 }
 
@@ -142,7 +142,7 @@ fn a_folder_that_git_spells_otherwise_is_not_renamed_by_a_commit() {
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("fs_edit", editing("lib/a.ts", "a", "ann"));
     bob.ok("fs_edit", editing("lib/b.ts", "b", "bob"));
-    assert_contains(&ann.err("git_commit", json!({"message": "m", "paths": ["lib"]})), "by bob");
+    ann.err("git_commit", json!({"message": "m", "paths": ["lib"]}), "by bob");
     assert_eq!(ann.ok("git_commit", json!({"message": "m"}))["files"], json!(["lib/a.ts"]));
     assert_eq!(bob.ok("git_commit", json!({"message": "m", "paths": ["lib/b.ts"]}))["files"], json!(["lib/b.ts"]));
     assert_eq!(disk.tracked(), "lib/a.ts\nlib/b.ts\n");
@@ -174,7 +174,7 @@ fn an_undo_names_the_file_that_has_taken_the_name() {
     let moved = ann.ok("fs_move", json!({"from": "Moved.ts", "to": "else.ts"}));
     for (change, path) in [(deleted, "old.ts"), (moved, "moved.ts")] {
         ann.ok("fs_write", writing(path, "new\n"));
-        assert_contains(&ann.err("fs_undo", undoing(&change)), &format!("created again since, as `{path}`"));
+        ann.err("fs_undo", undoing(&change), &format!("created again since, as `{path}`"));
         assert_eq!(disk.sandbox.read(path), "new\n");
     }
 }

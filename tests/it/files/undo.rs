@@ -64,7 +64,7 @@ fn every_kind_of_change_is_undone_and_redone_after_a_restart() {
         let (changed, mut client) = (state(), start());
         let undo = client.ok("fs_undo", undoing(&change));
         assert_eq!(state(), original, "{arguments}");
-        assert_contains(&client.err("fs_undo", undoing(&change)), "already undone");
+        client.err("fs_undo", undoing(&change), "already undone");
         client.ok("fs_undo", undoing(&undo));
         assert_eq!(state(), changed, "{arguments}");
         client.ok("fs_undo", undoing(&change));
@@ -85,8 +85,8 @@ fn by_path_an_agent_steps_back_through_its_own_changes() {
         assert_eq!(ann.ok("fs_undo", at("f"))["restored"], json!(["f"]));
         assert_eq!(sandbox.read("f"), left);
     }
-    assert_contains(&ann.err("fs_undo", at("f")), "no change");
-    assert_contains(&ann.err("fs_undo", json!({"changeId": "c999"})), "no change `c999`");
+    ann.err("fs_undo", at("f"), "no change");
+    ann.err("fs_undo", json!({"changeId": "c999"}), "no change `c999`");
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn an_undo_destroys_nothing_that_came_later() {
         sandbox.write(path, "later");
     }
     for change in [&created, &deleted, &moved, &behind_link] {
-        assert_contains(&client.err("fs_undo", undoing(change)), "cannot be undone");
+        client.err("fs_undo", undoing(change), "cannot be undone");
     }
     std::fs::remove_file(sandbox.path("from")).unwrap();
     client.ok("fs_undo", undoing(&moved));
@@ -119,7 +119,7 @@ fn a_move_is_not_undone_with_the_file_that_took_its_place() {
     content(&mut bob, "c");
     let deleted = bob.ok("fs_delete", at("c"));
     let written = bob.ok("fs_write", writing("c", "Bob's"));
-    assert_contains(&ann.err("fs_undo", undoing(&moved)), "by agent `bob`");
+    ann.err("fs_undo", undoing(&moved), "by agent `bob`");
     assert_eq!(sandbox.read("c"), "Bob's");
     for change in [written, deleted, moved] {
         bob.ok("fs_undo", undoing(&change));
@@ -133,7 +133,7 @@ fn an_undo_that_would_change_nothing_is_refused() {
     let mut client = sandbox.client();
     let change = client.ok("fs_edit", editing("a", "1\n", "1\nnew\n"));
     sandbox.write("a", "1\n2\n3\n4\nnew\n");
-    assert_contains(&client.err("fs_undo", undoing(&change)), "no longer has those lines");
+    client.err("fs_undo", undoing(&change), "no longer has those lines");
 }
 
 #[test]
@@ -142,12 +142,12 @@ fn what_an_undo_brings_back_must_be_read_unless_the_change_was_ones_own() {
     let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
     ann.ok("fs_write", writing("a", "ann's work"));
     bob.ok("fs_undo", undoing(&ann.ok("fs_delete", at("a"))));
-    assert_contains(&bob.err("fs_write", writing("a", "bob")), "written by agent `ann`");
+    bob.err("fs_write", writing("a", "bob"), "written by agent `ann`");
 
     let overwritten = ann.ok("fs_write", writing("a", "oops"));
     content(&mut bob, "a");
     bob.ok("fs_undo", undoing(&overwritten));
-    assert_contains(&bob.err("fs_write", writing("a", "bob")), "+ann's work");
+    bob.err("fs_write", writing("a", "bob"), "+ann's work");
 
     content(&mut bob, "a");
     let own = bob.ok("fs_write", writing("a", "bob"));

@@ -11,17 +11,20 @@ fn a_stale_write_is_refused_with_the_diff_that_was_missed() {
     content(&mut bob, "f");
     bob.ok("fs_write", writing("f", "one\nbob\n"));
     for _a_refusal_teaches_nothing in 0..2 {
-        let refusal = ann.err("fs_write", writing("f", "one\nann\n"));
-        assert_contains(&refusal, "agent `bob`");
+        let refusal = ann.err("fs_write", writing("f", "one\nann\n"), "agent `bob`");
         assert_contains(&refusal, " one\n+bob\n");
     }
     ann.ok("fs_edit", editing("f", "one", "1"));
-    ann.err("fs_write", writing("f", "an edit of an unknown version teaches nothing either"));
+    ann.err(
+        "fs_write",
+        writing("f", "an edit of an unknown version teaches nothing either"),
+        "has changed since you saw it",
+    );
     content(&mut ann, "f");
     ann.ok("fs_edit", editing("f", "1", "2"));
     ann.ok("fs_write", writing("f", "ann\n"));
     sandbox.write("f", "editor\n");
-    assert_contains(&ann.err("fs_write", writing("f", "again\n")), "-ann\n+editor\n");
+    ann.err("fs_write", writing("f", "again\n"), "-ann\n+editor\n");
 }
 
 #[test]
@@ -29,10 +32,14 @@ fn a_file_never_read_may_be_replaced_unless_another_agent_wrote_it() {
     let sandbox = with_files(&[("old", "x")]);
     let (mut ann, mut private) = (sandbox.agent("ann"), sandbox.client());
     let written = ann.ok("fs_write", writing("old", "ann"));
-    assert_contains(&private.err("fs_write", writing("old", "blind")), "agent `ann`");
-    assert_contains(&ann.err("fs_write", and(writing("old", "sub"), json!({"agent": "sub"}))), "agent `ann`");
-    ann.err("fs_write", and(writing("old", "x"), json!({"expectedVersion": "wrong"})));
-    ann.err("fs_write", and(writing("absent", "x"), json!({"expectedVersion": written["version"]})));
+    private.err("fs_write", writing("old", "blind"), "agent `ann`");
+    ann.err("fs_write", and(writing("old", "sub"), json!({"agent": "sub"})), "agent `ann`");
+    ann.err("fs_write", and(writing("old", "x"), json!({"expectedVersion": "wrong"})), "is not at version `wrong`");
+    ann.err(
+        "fs_write",
+        and(writing("absent", "x"), json!({"expectedVersion": written["version"]})),
+        "is not a file that exists",
+    );
     private.ok("fs_write", and(writing("old", "sure"), json!({"expectedVersion": written["version"]})));
     ann.ok("fs_write", json!({"path": "old", "content": "+", "append": true}));
     assert_eq!(sandbox.read("old"), "sure+");
@@ -43,13 +50,13 @@ fn a_file_read_in_part_is_refused_with_the_lines_never_read() {
     let sandbox = with_files(&[("f", &numbered(1200)), ("g", &numbered(1200))]);
     let mut client = sandbox.client();
     client.ok("fs_read", json!({"path": "f", "offset": 101}));
-    assert_contains(&client.err("fs_write", writing("f", "")), "lines 1-100, 601-1200 were never read");
+    client.err("fs_write", writing("f", ""), "lines 1-100, 601-1200 were never read");
     client.ok("fs_read", json!({"path": "f", "offset": 400, "limit": 2000}));
     client.ok("fs_read", json!({"path": "f", "limit": 100}));
     client.ok("fs_write", writing("f", ""));
     client.ok("fs_read", at("g"));
     client.ok("fs_edit", editing("g", "line 1.", ""));
-    client.err("fs_write", writing("g", ""));
+    client.err("fs_write", writing("g", ""), "You have not read all of `g`");
     client.ok("fs_delete", at("g"));
 }
 
@@ -65,15 +72,15 @@ fn deletes_and_moves_spare_unseen_changes() {
         ("fs_move", json!({"from": "mine", "to": "d/f", "overwrite": true})),
     ];
     for (tool, arguments) in removals.clone() {
-        assert_contains(&ann.err(tool, arguments), "agent `bob`");
+        ann.err(tool, arguments, "agent `bob`");
     }
     bob.ok("fs_write", writing("d/g", ""));
-    assert_contains(&ann.err("fs_delete", json!({"path": "d", "recursive": true})), "Likewise: `d/g`");
+    ann.err("fs_delete", json!({"path": "d", "recursive": true}), "Likewise: `d/g`");
     content(&mut ann, "d/f");
     content(&mut ann, "d/g");
     sandbox.write("d/f", "editor\n");
     for (tool, arguments) in removals {
-        assert_contains(&ann.err(tool, arguments), "+editor");
+        ann.err(tool, arguments, "+editor");
     }
     content(&mut ann, "d/f");
     ann.ok("fs_move", json!({"from": "d", "to": "e"}));
@@ -88,11 +95,11 @@ fn what_an_agent_has_seen_outlasts_the_actor_and_the_server() {
     content(&mut ann, "changed");
     content(&mut ann, "same");
     sandbox.write("changed", "two");
-    ann.err("fs_read", json!({"path": "same", "agent": "panic-in-actor"}));
-    assert_contains(&ann.err("fs_write", writing("changed", "")), "changed since");
+    ann.err("fs_read", json!({"path": "same", "agent": "panic-in-actor"}), "was restarted");
+    ann.err("fs_write", writing("changed", ""), "changed since");
     sandbox.kill_server();
     reconnect(&mut ann);
-    assert_contains(&ann.err("fs_write", writing("changed", "")), "changed since");
+    ann.err("fs_write", writing("changed", ""), "changed since");
     ann.ok("fs_write", writing("same", ""));
 }
 
@@ -114,7 +121,7 @@ fn a_glance_at_a_changed_file_does_not_allow_its_deletion() {
     content(&mut client, "a");
     sandbox.write("a", numbered(6));
     client.ok("fs_read", and(at("a"), json!({"limit": 1})));
-    assert_contains(&client.err("fs_delete", at("a")), "lines 2-6");
+    client.err("fs_delete", at("a"), "lines 2-6");
     content(&mut client, "a");
     client.ok("fs_delete", at("a"));
 }
@@ -131,8 +138,8 @@ fn a_committed_folder_can_be_deleted_unread_until_it_has_new_work() {
     ann.ok("fs_write", writing("new/c", "not committed\n"));
     drop(ann);
     let mut again = sandbox.agent("ann-2");
-    assert_contains(&again.err("fs_write", writing("lib/b", "blind")), "you have not read it");
+    again.err("fs_write", writing("lib/b", "blind"), "you have not read it");
     again.ok("fs_delete", json!({"path": "lib", "recursive": true}));
     assert!(!sandbox.path("lib").exists());
-    assert_contains(&again.err("fs_delete", json!({"path": "new", "recursive": true})), "you have not read it");
+    again.err("fs_delete", json!({"path": "new", "recursive": true}), "you have not read it");
 }

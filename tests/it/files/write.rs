@@ -14,9 +14,9 @@ fn a_write_makes_parents_and_reports_what_it_wrote() {
     assert_eq!(written["version"], client.ok("fs_read", at("a/b/c.txt"))["version"]);
     assert_eq!(client.ok("fs_write", json!({"path": "a/b/c.txt", "content": "+", "append": true}))["bytesWritten"], 1);
     assert_eq!(sandbox.read("a/b/c.txt"), "é\n+");
-    assert_contains(&client.err("fs_write", writing("a/b/c.txt/d", "")), "`a/b/c.txt` is not a folder");
-    assert_contains(&client.err("fs_write", writing("big", &"x".repeat((10 << 20) + 1))), "10 MB");
-    assert_contains(&client.err("fs_write", and(writing("new", ""), json!({"dry_run": true}))), "dry_run");
+    client.err("fs_write", writing("a/b/c.txt/d", ""), "`a/b/c.txt` is not a folder");
+    client.err("fs_write", writing("big", &"x".repeat((10 << 20) + 1)), "10 MB");
+    client.err("fs_write", and(writing("new", ""), json!({"dry_run": true})), "dry_run");
     assert_eq!(paths_below(&sandbox.root), ["a", "a/b", "a/b/c.txt"]);
 }
 
@@ -96,7 +96,7 @@ fn a_gated_change_shows_its_diff_and_is_void_once_the_file_changes() {
     assert_eq!(client.ok("fs_undo", json!({}))["changes"], json!([]));
     let blocked = client.ok("fs_edit", editing("f", "one", "1"));
     sandbox.write("f", "one\nthree\n");
-    client.err("auth_confirm", json!({"confirmationId": blocked["confirmationId"]}));
+    client.err("auth_confirm", json!({"confirmationId": blocked["confirmationId"]}), "changed after the preview");
     assert_eq!(sandbox.read("f"), "one\nthree\n");
 }
 

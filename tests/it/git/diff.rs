@@ -79,8 +79,8 @@ fn targets_paths_and_stat() {
         check_diff(&sandbox, &mut client, arguments, options, "setup");
     }
     assert_eq!(client.ok("git_diff", json!({"stat": true}))["files"], json!(["a", "src/*", "src/b"]));
-    assert_contains(&client.err("git_diff", json!({"target": "sied"})), "`side`");
-    assert_contains(&client.err("git_diff", json!({"target": "main..side", "staged": true})), "range");
+    client.err("git_diff", json!({"target": "sied"}), "`side`");
+    client.err("git_diff", json!({"target": "main..side", "staged": true}), "range");
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn a_ref_is_never_an_option() {
     let mut client = sandbox.client();
     for spelling in ["--output=README.md", "HEAD..--output=README.md", "-p", "^HEAD", "a\0b", &"x".repeat(100_000)] {
         for (tool, key) in [("git_diff", "target"), ("git_show", "ref"), ("git_log", "ref")] {
-            assert_contains(&client.err(tool, json!({key: spelling})), "ref");
+            client.err(tool, json!({key: spelling}), "ref");
         }
     }
     assert_eq!(client.ok("git_log", json!({"grep": "--output=README.md", "path": "--output=README.md"})), json!([]));

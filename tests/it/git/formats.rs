@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{check_all, settle, sh, watching};
-use crate::support::{Sandbox, assert_contains};
+use crate::support::Sandbox;
 
 fn each_format() -> [Sandbox; 3] {
     ["--ref-format=reftable", "--object-format=sha256", "--ref-format=reftable --object-format=sha256"].map(|format| {
@@ -30,8 +30,11 @@ fn an_operation_under_way_is_seen_and_left_alone() {
             assert_eq!(client.ok("git_status", json!({}))["operation"], json!(null));
             sh(&sandbox, &format!("git {operation} {arguments} || true; echo two > b"));
             assert_eq!(client.ok("git_status", json!({}))["operation"], operation);
-            let refusal = client.err("git_commit", json!({"message": "Work", "paths": ["b"]}));
-            assert_contains(&refusal, &format!("a {operation} is under way"));
+            client.err(
+                "git_commit",
+                json!({"message": "Work", "paths": ["b"]}),
+                &format!("a {operation} is under way"),
+            );
             sh(&sandbox, &format!("git checkout -q b; git {operation} --abort"));
         }
     }
@@ -68,7 +71,7 @@ fn a_file_is_secret_only_until_head_has_it() {
         let mut client = sandbox.client();
         for name in ["first.pem", "second.pem"] {
             sandbox.write(name, "fixture\n");
-            assert_contains(&client.err("fs_read", json!({"path": name})), "secret");
+            client.err("fs_read", json!({"path": name}), "secret");
             sandbox.commit_all("Fixture");
             assert_eq!(client.ok("fs_read", json!({"path": name}))["content"], "fixture\n");
         }

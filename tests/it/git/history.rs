@@ -65,9 +65,9 @@ fn log_equals_gits() {
         sh(&sandbox, change);
         check_log(&sandbox, &mut client, json!({}), &[]);
     }
-    assert_contains(&client.err("git_log", json!({"since": "whenever"})), "2 weeks ago");
-    assert_contains(&client.err("git_log", json!({"limit": 1001})), "1000");
-    assert_contains(&client.err("git_log", json!({"grep": "["})), "[");
+    client.err("git_log", json!({"since": "whenever"}), "2 weeks ago");
+    client.err("git_log", json!({"limit": 1001}), "1000");
+    client.err("git_log", json!({"grep": "["}), "[");
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn show_gives_commits_and_files() {
     );
     assert_eq!(client.ok("git_show", json!({"ref": "side:b", "offset": 2}))["content"], "More side\n");
     for (path, cause) in [("b", "not in commit"), ("d", "directory"), (".", "directory"), ("d/binary", "binary")] {
-        assert_contains(&client.err("git_show", json!({"ref": "HEAD", "path": path})), cause);
+        client.err("git_show", json!({"ref": "HEAD", "path": path}), cause);
     }
 }
 
@@ -134,7 +134,7 @@ fn blame_explains_what_has_no_history() {
     let mut client = sandbox.client();
     assert_eq!(client.ok("git_blame", json!({"path": "empty"})), json!([]));
     for (path, cause) in [("new", "not committed"), ("src", "directory"), ("emtpy", "`empty`")] {
-        assert_contains(&client.err("git_blame", json!({"path": path})), cause);
+        client.err("git_blame", json!({"path": path}), cause);
     }
 }
 

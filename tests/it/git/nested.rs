@@ -54,7 +54,7 @@ fn every_tool_reaches_them_by_path() {
         assert_eq!(ann.ok("git_show", json!({"ref": format!("HEAD~:{file}")}))["content"], "one\n");
         assert_eq!(ann.ok("git_show", json!({"ref": committed["hash"], "path": top}))["files"], json!([file]));
         assert_eq!(ann.ok("git_diff", json!({"target": "HEAD~..HEAD", "path": inside}))["files"], json!([file]));
-        assert_contains(&ann.err("git_log", json!({"ref": "nowhere", "path": file})), top);
+        ann.err("git_log", json!({"ref": "nowhere", "path": file}), top);
     }
     let from_package = ann.ok("git_blame", json!({"path": "../../lib/a", "project": "web"}));
     assert_eq!(messages(from_package), json!(["Inner", "Work"]));
@@ -70,8 +70,8 @@ fn a_submodules_name_is_its_entry_in_the_outer_repository() {
     assert_eq!(messages(log.json()), json!(["Submodule"]));
     assert_contains(&log.notices, "`lib/`");
     assert_eq!(messages(ann.ok("git_log", json!({"path": "vendor/tool"}))), json!(["Inner"]));
-    assert_contains(&ann.err("git_commit", json!({"message": "Work", "paths": ["lib"]})), "`lib/`");
-    assert_contains(&ann.err("git_commit", json!({"message": "Work", "paths": ["lib", "lib/a"]})), "lib/a; then lib");
+    ann.err("git_commit", json!({"message": "Work", "paths": ["lib"]}), "`lib/`");
+    ann.err("git_commit", json!({"message": "Work", "paths": ["lib", "lib/a"]}), "lib/a; then lib");
 
     assert_contains(&ann.call("git_commit", json!({"message": "Work", "paths": ["lib/"]})).notices, "the path `lib`");
     assert_eq!(ann.ok("git_commit", json!({"message": "Record", "paths": ["lib"]}))["files"], json!(["lib"]));
@@ -93,6 +93,6 @@ fn the_callers_files_go_to_one_repository_at_a_time() {
     for file in ["lib/a", "vendor/tool/new"] {
         assert_eq!(ann.ok("git_commit", json!({"message": "Work"}))["files"], json!([file]));
     }
-    assert_contains(&ann.err("git_commit", json!({"message": "Work"})), "nothing to commit");
+    ann.err("git_commit", json!({"message": "Work"}), "nothing to commit");
     assert_eq!(sandbox.git(&["-C", "lib", "status", "--short"]), " M b\n");
 }

@@ -38,7 +38,7 @@ fn a_secret_shows_in_no_commit_and_no_diff() {
     let first = client.ok("git_show", json!({"ref": "old"}));
     assert_eq!([&first["files"], &first["withheld"]], [&json!([".env", "plain"]), &json!([".env"])]);
     assert_contains(first["patch"].as_str().unwrap(), "+shown");
-    assert_contains(&client.err("git_show", json!({"ref": "old:.env"})), "secret");
+    client.err("git_show", json!({"ref": "old:.env"}), "secret");
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn nothing_outside_the_allowed_paths_is_shown_or_listed() {
     for (tool, arguments) in [("git_status", json!({})), ("git_diff", json!({})), ("git_diff", json!({"stat": true}))] {
         assert!(!client.call(tool, arguments).text.contains("src-private"));
     }
-    assert_contains(&client.err("git_log", json!({"path": "src/../src-private"})), "outside");
+    client.err("git_log", json!({"path": "src/../src-private"}), "outside");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn gits_config_is_secret_once_it_holds_a_login() {
     sandbox.git(&["remote", "add", "origin", "git@example.com:app.git"]);
     client.ok("fs_read", json!({"path": ".git/config"}));
     sandbox.git(&["remote", "set-url", "origin", "https://HIDDEN@example.com/app.git"]);
-    assert_contains(&client.err("fs_read", json!({"path": ".git/config"})), "secret");
+    client.err("fs_read", json!({"path": ".git/config"}), "secret");
     for path in [".git/config", ".git"] {
         assert!(!client.call("fs_search", json!({"pattern": "url", "path": path})).text.contains("HIDDEN"));
     }

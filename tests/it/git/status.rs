@@ -1,9 +1,8 @@
 use serde_json::json;
 
 use super::{check_all, check_status, repository, settle, sh, watching};
+use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client, with_events_lost};
 use crate::support::{Client, Sandbox, assert_contains};
-use crate::tree::defeat_watcher;
-use crate::tree::mutations::with_events_lost;
 
 /// Runs each step on a server that has the state before it cached, and compares with git.
 fn check(setup: &str, steps: &[&str]) {
@@ -121,7 +120,10 @@ fn git_asks_its_own_monitor_where_that_is_on() {
     defeat_watcher(&sandbox);
     sandbox.write("a", "two\n");
     let trace = sandbox.user_home.join("trace");
-    let mut client = Client::start(sandbox.command(&["run"]).env("GIT_TRACE_FSMONITOR", &trace));
+    let mut client = logged_client(&sandbox, &[("GIT_TRACE_FSMONITOR", trace.to_str().unwrap())]);
+    // A first status is git's own even with a watcher, which this call would start.
+    client.ok("fs_tree", json!({}));
+    assert_unwatched(&sandbox);
     for (setting, is_asked) in [("false", false), ("true", true)] {
         sandbox.git(&["config", "core.fsmonitor", setting]);
         assert_eq!(client.ok("git_status", json!({}))["unstaged"], json!(["a"]));
@@ -207,14 +209,14 @@ fn no_repository_then_no_commit_then_detached() {
     let sandbox = Sandbox::with_config(json!({"tools": {"git": {"enabled": true}}}));
     let mut client = sandbox.client();
     for tool in ["git_status", "git_log", "git_diff"] {
-        assert_contains(&client.err(tool, json!({})), "not a git repository");
+        client.err(tool, json!({}), "not a git repository");
     }
     sh(&sandbox, "git init -q; git add .");
     let status = check_status(&sandbox, &mut client, "init");
     assert_eq!([&status["branch"], &status["lastCommit"]], [&json!("main"), &json!(null)]);
     assert_eq!(client.ok("git_log", json!({})), json!([]));
     assert_eq!(client.ok("git_diff", json!({}))["patch"], sandbox.git(&["diff", "--cached"]));
-    assert_contains(&client.err("git_show", json!({"ref": "HEAD"})), "no commits yet");
+    client.err("git_show", json!({"ref": "HEAD"}), "no commits yet");
     sh(&sandbox, "git commit -qm First; git checkout -q --detach");
     let status = client.ok("git_status", json!({}));
     assert_eq!([&status["branch"], &status["detached"]], [&json!("HEAD"), &json!(true)]);
@@ -285,7 +287,7 @@ fn a_panic_fails_one_call() {
     let sandbox = repository(&[("a", "")]);
     let mut client = watching(&sandbox);
     settle(&mut client);
-    client.err("git_status", json!({"agent": "panic-in-actor"}));
+    client.err("git_status", json!({"agent": "panic-in-actor"}), "was restarted");
     sandbox.write("a", "changed");
     check_all(&sandbox, &mut client, "a panic");
 }

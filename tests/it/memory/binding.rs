@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{UNKNOWN, add, database, each, id, refusal};
-use crate::support::{Client, Sandbox, assert_contains};
+use crate::support::{Client, Sandbox};
 
 fn titles_in(sandbox: &Sandbox, folder: &str) -> Value {
     let mut client = Client::start(sandbox.command(&["run"]).current_dir(sandbox.path(folder)));
@@ -19,7 +19,7 @@ fn reading_never_creates_the_database() {
     }
     assert_eq!(reader.ok("entry-search", json!({"query": "x"}))["count"], 0);
     assert_eq!(reader.ok("project-list", json!({}))["projects"], json!([]));
-    assert_contains(&refusal(&mut reader, "project-get", json!({})), "nothing is saved");
+    refusal(&mut reader, "project-get", json!({}), "nothing is saved");
     assert!(!database(&sandbox).exists());
 
     add(&mut sandbox.client(), "from another process", "");
@@ -67,7 +67,7 @@ fn the_config_binds_a_project_by_name_or_id() {
     let project = client.ok("project-get", json!({}))["project"].take();
     assert_eq!(project["name"], "team");
     assert_eq!(bind(&id(&project)).ok("entry-get", json!({}))["count"], 1);
-    assert_contains(&refusal(&mut bind(UNKNOWN), "task-create", json!({"title": "t"})), "tools.memory.project");
+    refusal(&mut bind(UNKNOWN), "task-create", json!({"title": "t"}), "tools.memory.project");
 }
 
 #[test]

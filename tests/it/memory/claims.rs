@@ -25,7 +25,7 @@ fn only_the_holder_renews_even_among_namesakes() {
     let (mut holder, mut namesake) = (sandbox.client(), sandbox.client());
     let task = id(&holder.ok("task-create", json!({"title": "t"})));
     let first = holder.ok("task-claim", json!({"task_id": task}));
-    assert_contains(&refusal(&mut namesake, "task-claim", json!({"task_id": task})), "claimed by test until");
+    refusal(&mut namesake, "task-claim", json!({"task_id": task}), "claimed by test until");
     let renewed = holder.ok("task-claim", json!({"task_id": task, "ttl": u64::MAX}));
     assert!(renewed["task"]["claim_expires_at"].as_str() > first["task"]["claim_expires_at"].as_str());
 
@@ -35,7 +35,7 @@ fn only_the_holder_renews_even_among_namesakes() {
     for status in ["completed", "cancelled"] {
         holder.ok("task-update", json!({"id": task, "status": status}));
         assert_eq!(holder.ok("task-list", json!({}))["tasks"][0]["claimed_by"], Value::Null);
-        assert_contains(&refusal(&mut holder, "task-claim", json!({"task_id": task})), status);
+        refusal(&mut holder, "task-claim", json!({"task_id": task}), status);
     }
 }
 
@@ -96,7 +96,7 @@ fn replacing_another_agents_content_names_that_agent() {
     let entry = id(&client.ok("entry-create", json!({"section": "plan", "title": "t", "agent": "ann"})));
     let mut update = |agent: &str, field: &str, value: &str| {
         let reply = client.call("entry-update", json!({"id": entry, field: value, "agent": agent}));
-        assert!(!reply.is_error, "{reply:?}");
+        reply.ok();
         reply.notices
     };
     assert_eq!(update("bob", "content", "bob's plan"), "");

@@ -51,7 +51,7 @@ fn a_write_that_fails_halfway_leaves_nothing() {
     let outside = rusqlite::Connection::open(database(&sandbox)).unwrap();
     let trigger = "CREATE TRIGGER jam BEFORE INSERT ON memory_facts BEGIN SELECT raise(FAIL, 'jammed'); END";
     outside.execute_batch(trigger).unwrap();
-    client.err("entry-create", json!({"section": "plan", "title": "second"}));
+    client.err("entry-create", json!({"section": "plan", "title": "second"}), "jammed");
     outside.execute_batch("DROP TRIGGER jam").unwrap();
     add(&mut client, "third", "");
     assert_eq!(client.ok("entry-get", json!({}))["count"], 2);
@@ -91,7 +91,7 @@ fn a_restart_of_the_actor_loses_nothing() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.client();
     add(&mut client, "before", "");
-    client.err("entry-get", json!({"agent": "panic-in-actor"}));
+    client.err("entry-get", json!({"agent": "panic-in-actor"}), "was restarted");
     add(&mut client, "after", "");
     assert_eq!(client.ok("entry-get", json!({}))["count"], 2);
 }

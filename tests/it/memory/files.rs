@@ -102,7 +102,7 @@ fn migrate_db_copies_it_and_leaves_the_source_alone() {
         let command = ["migrate-db", "--from", "old ones/it's.db"];
         assert_contains(&sandbox.succeed(&command), &format!("{} entries", 3 + late));
         assert!(bytes(&source) == before);
-        assert_contains(&sandbox.fail(&command), "already holds entries or tasks");
+        sandbox.fail(&command, "already holds entries or tasks");
         check_sample(&sandbox, late);
     }
 }
@@ -137,20 +137,20 @@ fn a_newer_damaged_or_foreign_file_is_refused_untouched() {
         }
         let before = bytes(&path);
         let mut client = sandbox.client();
-        assert_contains(&refusal(&mut client, "project-list", json!({})), cause);
-        assert_contains(&refusal(&mut client, "project-create", json!({"name": "n"})), cause);
+        refusal(&mut client, "project-list", json!({}), cause);
+        refusal(&mut client, "project-create", json!({"name": "n"}), cause);
         drop(client);
-        assert_contains(&sandbox.fail(&["rebuild-memory"]), cause);
+        sandbox.fail(&["rebuild-memory"], cause);
 
         let elsewhere = Sandbox::new();
-        assert_contains(&elsewhere.fail(&["migrate-db", "--from", path.to_str().unwrap()]), cause);
+        elsewhere.fail(&["migrate-db", "--from", path.to_str().unwrap()], cause);
         assert!(!database(&elsewhere).exists());
         assert!(bytes(&path) == before, "{cause}");
     }
     let sandbox = Sandbox::new();
     sandbox.write("empty.db", "");
-    assert_contains(&sandbox.fail(&["migrate-db", "--from", "empty.db"]), "not a memory database");
-    assert_contains(&sandbox.fail(&["migrate-db", "--from", "missing.db"]), "no file missing.db");
+    sandbox.fail(&["migrate-db", "--from", "empty.db"], "not a memory database");
+    sandbox.fail(&["migrate-db", "--from", "missing.db"], "no file missing.db");
 }
 
 #[test]

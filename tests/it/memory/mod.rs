@@ -15,7 +15,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Sandbox};
+use crate::support::{Client, Sandbox, assert_contains};
 
 const UNKNOWN: &str = "00000000-0000-4000-8000-000000000000";
 
@@ -66,10 +66,12 @@ fn decide(client: &mut Client, entry: &str, decision: &str) -> String {
     id(&client.ok("entry-add-decision", json!({"entry_id": entry, "decision": decision, "rationale": "because"})))
 }
 
-/// The message of a call that must fail in the shape of every memory failure.
+/// The message of a call that must fail in the shape of every memory failure, and name `cause`.
 #[track_caller]
-fn refusal(client: &mut Client, tool: &str, arguments: Value) -> String {
-    let failure: Value = client.err(tool, arguments).parse().unwrap();
+fn refusal(client: &mut Client, tool: &str, arguments: Value, cause: &str) -> String {
+    let failure: Value = client.err(tool, arguments, r#""success":false"#).parse().unwrap();
     assert_eq!(failure, json!({"success": false, "message": failure["message"], "error": failure["message"]}));
-    failure["message"].as_str().unwrap().into()
+    let message = failure["message"].as_str().unwrap();
+    assert_contains(message, cause);
+    message.into()
 }

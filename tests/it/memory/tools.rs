@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{UNKNOWN, add, alone, decide, each, id, link, refusal};
-use crate::support::{Client, Sandbox, assert_contains};
+use crate::support::{Client, Sandbox};
 
 #[test]
 fn stand_alone_mode_lists_the_twenty_tools_and_needs_a_project() {
@@ -30,7 +30,7 @@ fn stand_alone_mode_lists_the_twenty_tools_and_needs_a_project() {
         ("project-get", json!({})),
         ("task-claim", json!({})),
     ] {
-        assert_contains(&refusal(&mut client, tool, arguments), "`project_id`");
+        refusal(&mut client, tool, arguments, "`project_id`");
     }
     for name in ["a", "b"] {
         let project = id(&client.ok("project-create", json!({"name": name})));
@@ -163,7 +163,7 @@ fn bad_calls_name_their_cause_and_change_nothing() {
         ("audit-get", json!({"entity_type": "project"}), "`entity_type`".into()),
     ];
     for (tool, arguments, cause) in cases {
-        assert_contains(&refusal(&mut client, tool, arguments), &cause);
+        refusal(&mut client, tool, arguments, &cause);
     }
     assert_eq!(client.ok("audit-get", json!({})), before);
     for tool in ["audit-get", "memory-facts-get"] {

@@ -61,7 +61,7 @@ fn results_are_passed_on_and_bad_ones_are_errors() {
         json!({"type": "image", "data": "AA==", "mimeType": "image/png"})
     );
     assert_contains(&client.call("plugin_p_long", json!({})).notices, "limits.replyChars");
-    assert_eq!(client.err("plugin_p_throws", json!({})), "boom");
+    assert_eq!(client.err("plugin_p_throws", json!({}), "boom"), "boom");
     for (tool, part) in [
         ("declines", "not today"),
         ("rejects", "plain"),
@@ -70,7 +70,7 @@ fn results_are_passed_on_and_bad_ones_are_errors() {
         ("big", "BigInt"),
         ("huge", "over the limit"),
     ] {
-        assert_contains(&client.err(&format!("plugin_p_{tool}"), json!({})), part);
+        client.err(&format!("plugin_p_{tool}"), json!({}), part);
     }
     assert_eq!(text(&mut client, "plugin_p_pid", json!({})), pid);
 }
@@ -86,15 +86,15 @@ fn a_crash_or_a_hang_restarts_only_that_plugin() {
     add(&sandbox, "good", "pid: () => say(process.pid)");
     let mut client = sandbox.client();
     let good = text(&mut client, "plugin_good_pid", json!({}));
-    assert_contains(&client.err("plugin_bad_crash", json!({})), "exited with code 7");
+    client.err("plugin_bad_crash", json!({}), "exited with code 7");
     let restarted = text(&mut client, "plugin_bad_pid", json!({}));
 
     let spinning = client.send("plugin_bad_spin", json!({}));
     line_of(&sandbox, "spins");
     assert_eq!(text(&mut client, "plugin_good_pid", json!({})), good);
     let reply = client.receive(spinning);
-    assert!(reply.is_error && reply.blocks.len() == 1);
-    assert_contains(&reply.text, "tools.plugins.timeout");
+    assert_eq!(reply.blocks.len(), 1);
+    reply.err("tools.plugins.timeout");
     assert_ends(&restarted);
     assert_ne!(text(&mut client, "plugin_bad_pid", json!({})), restarted);
     assert_eq!(text(&mut client, "plugin_good_pid", json!({})), good);

@@ -19,7 +19,7 @@ fn the_examples_work() {
     ] {
         assert_eq!(text(&mut client, tool, arguments), expected);
     }
-    assert_contains(&client.err("plugin_example-words_count", json!({})), "must be a string");
+    client.err("plugin_example-words_count", json!({}), "must be a string");
     let tools = listed(&mut client, 3);
     assert_eq!(tools[0]["description"], "[example-echo v1.0.0] Return the message unchanged.");
     assert_eq!(tools[0]["inputSchema"]["required"], json!(["message"]));
@@ -42,7 +42,7 @@ fn no_code_runs_unless_the_config_allows_it() {
         add(&sandbox, "mark", "t: (fs.writeFileSync('ran', ''), say)");
         let mut client = Client::start(&mut sandbox.command(flags));
         assert_listed(&mut client, &[]);
-        client.err("plugin_mark_t", json!({}));
+        client.err("plugin_mark_t", json!({}), "There is no tool");
         client.ok("project_info", json!({}));
         assert!(!sandbox.path("ran").exists(), "{tools} {flags:?}");
     }
@@ -94,7 +94,7 @@ fn each_project_calls_its_own_plugins() {
     for name in ["web", "api"] {
         assert_eq!(text(&mut client, "plugin_p_who", json!({"project": name})), name);
     }
-    assert_contains(&client.err("plugin_p_only", json!({"project": "web"})), "Pass `project`: `api`");
+    client.err("plugin_p_only", json!({"project": "web"}), "Pass `project`: `api`");
     assert_listed(&mut client, &["plugin_p_who", "plugin_p_only"]);
 }
 
@@ -110,7 +110,7 @@ fn read_only_serves_only_tools_that_say_they_read() {
     let mut client = Client::start(&mut sandbox.command(&["run", "--read-only"]));
     assert_listed(&mut client, &["plugin_p_look"]);
     assert_eq!(text(&mut client, "plugin_p_look", json!({})), "seen");
-    assert_contains(&client.err("plugin_p_change", json!({})), "--read-only");
+    client.err("plugin_p_change", json!({}), "--read-only");
 }
 
 #[test]

@@ -62,7 +62,5 @@ fn assert_listed(client: &mut Client, names: &[&str]) {
 
 #[track_caller]
 fn text(client: &mut Client, tool: &str, arguments: Value) -> String {
-    let reply = client.call(tool, arguments);
-    assert!(!reply.is_error, "{tool}: {}", reply.text);
-    reply.text
+    client.call(tool, arguments).ok().into()
 }

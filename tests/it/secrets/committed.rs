@@ -59,7 +59,7 @@ fn the_rest_of_the_file_can_be_changed_and_the_secret_is_never_lost() {
         ("fs_move", json!({"from": ".env", "to": "plain"})),
         ("fs_move", json!({"from": "a.txt", "to": ".env", "overwrite": true})),
     ] {
-        assert_contains(&client.err(tool, arguments), "holds a secret");
+        client.err(tool, arguments, "holds a secret");
     }
     client.ok("fs_undo", json!({"changeId": written["changeId"]}));
     assert_eq!(sandbox.read(".env"), "PORT=2\r\nDB_PASS=sesame\r\nMODE=fast\r\n");
@@ -71,7 +71,7 @@ fn it_is_not_committed_and_everything_else_is() {
     sandbox.write("a.txt", "two\n");
     sandbox.write("prod.env", "A=1\n");
     let mut client = sandbox.client();
-    assert_contains(&client.err("git_commit", json!({"message": "m", "paths": [".npmrc"]})), "holds a secret");
+    client.err("git_commit", json!({"message": "m", "paths": [".npmrc"]}), "holds a secret");
     let reply = client.call("git_commit", json!({"message": "m", "paths": ["."]}));
     assert_eq!(reply.json()["files"], json!(["a.txt"]));
     assert_contains(&reply.notices, ".env, .npmrc, prod.env");
@@ -108,8 +108,8 @@ fn ids_and_default_passwords_can_be_changed_and_committed() {
 
 #[test]
 fn a_file_that_was_left_out_is_not_offered_for_the_next_commit() {
-    let refusal = with_added_secrets().client().err("git_commit", json!({"message": "m", "paths": ["."]}));
-    assert!(refusal.contains("Left out") && !refusal.contains("can be named"), "{refusal}");
+    let refusal = with_added_secrets().client().err("git_commit", json!({"message": "m", "paths": ["."]}), "Left out");
+    assert!(!refusal.contains("can be named"), "{refusal}");
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn no_mask_is_written_over_a_secret_in_utf16() {
     let mut client = sandbox.client();
     assert_eq!(content(&mut client, ".env"), "PORT=1\nDB_PASS=***\n");
     let rewrite = json!({"path": ".env", "content": "PORT=2\nDB_PASS=***\n"});
-    assert_contains(&client.err("fs_write", rewrite), "would take the place of a secret");
+    client.err("fs_write", rewrite, "would take the place of a secret");
     client.ok("fs_edit", editing(".env", "PORT=1", "PORT=2"));
     assert_eq!(std::fs::read(sandbox.path(".env")).unwrap(), utf16("\u{feff}PORT=2\nDB_PASS=sesame\n"));
 }

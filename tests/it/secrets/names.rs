@@ -19,7 +19,7 @@ fn the_usual_homes_of_secrets_are_neither_read_nor_searched() {
         assert_eq!(content(&mut client, path), "A=***\n", "{path}");
     }
     for path in others {
-        assert_contains(&client.err("fs_read", json!({"path": path})), "is a secret file");
+        client.err("fs_read", json!({"path": path}), "is a secret file");
     }
     assert_eq!(searched(&mut client), json!(open));
 }
@@ -31,8 +31,8 @@ fn the_target_of_a_secret_link_is_secret() {
     let mut client = sandbox.client();
     let target = json!({"path": "settings/dev"});
     assert_eq!(content(&mut client, ".env"), "DB_PASS=***\n");
-    assert_contains(&client.err("fs_read", target.clone()), "is a secret file");
-    assert_contains(&client.err("fs_delete", target), "is a secret file");
+    client.err("fs_read", target.clone(), "is a secret file");
+    client.err("fs_delete", target, "is a secret file");
     assert_eq!(searched(&mut client), json!(["other"]));
     assert_eq!(printed(&mut client, "cat settings/dev"), "DB_PASS=***");
 
@@ -56,7 +56,7 @@ fn certificates_and_installed_packages_are_no_secrets() {
     let mut client = sandbox.client();
     assert_contains(&printed(&mut client, "find .venv -name cacert.pem"), "cacert.pem");
     assert_eq!(content(&mut client, "ca.pem"), certificate);
-    assert_contains(&client.err("fs_read", json!({"path": "both.pem"})), "is a secret file");
+    client.err("fs_read", json!({"path": "both.pem"}), "is a secret file");
     for path in [".venv", "node_modules"] {
         client.ok("fs_delete", json!({"path": path, "recursive": true}));
         assert!(!sandbox.path(path).exists());
@@ -82,5 +82,5 @@ fn types_slides_and_public_keys_are_no_secrets() {
 fn a_rule_of_ones_own_has_no_exceptions() {
     let sandbox = Sandbox::with_config(json!({"tools": {"fs": {"secrets": ["private/"]}}}));
     sandbox.write("private/ca.pem", "-----BEGIN CERTIFICATE-----\nMIIB\n");
-    assert_contains(&sandbox.client().err("fs_read", json!({"path": "private/ca.pem"})), "is a secret file");
+    sandbox.client().err("fs_read", json!({"path": "private/ca.pem"}), "is a secret file");
 }

@@ -72,8 +72,8 @@ fn a_copy_of_a_secret_is_masked_in_every_reply_and_outlasts_a_rewrite() {
     let shown = content(&mut client, "app.py");
     client.ok("fs_write", json!({"path": "app.py", "content": shown.replace("a = 2\n", "a = 3\nif a:\n  ")}));
     assert_eq!(sandbox.read("app.py"), source.replace("a = 1\n", "a = 3\nif a:\n  "));
-    assert_contains(&client.err("fs_edit", editing("app.py", "key", "token")), "line 3 holds a secret");
-    assert_contains(&client.err("git_commit", json!({"message": "Key", "paths": ["app.py"]})), "holds a secret");
+    client.err("fs_edit", editing("app.py", "key", "token"), "line 3 holds a secret");
+    client.err("git_commit", json!({"message": "Key", "paths": ["app.py"]}), "holds a secret");
     client.ok("fs_edit", editing("app.py", "\"***\"", "os.environ['API_KEY']"));
     client.ok("git_commit", json!({"message": "Key", "paths": ["app.py"]}));
 }
@@ -149,7 +149,7 @@ fn a_memory_entry_keeps_a_secret_that_was_shown_masked() {
     let id = client.ok("entry-create", entry)["id"].take();
     let updated = client.ok("entry-update", json!({"id": id, "content": "two\nkey: ***\n"}));
     assert_eq!(updated["entry"]["content"], "two\nkey: ***\n");
-    assert!(client.call("entry-update", json!({"id": id, "content": "token: ***\n"})).is_error);
+    client.err("entry-update", json!({"id": id, "content": "token: ***\n"}), "holds a secret, which would be lost");
     printed(&mut client, "rm -v .env");
     assert_eq!(client.ok("entry-get", json!({}))["entries"][0]["content"], format!("two\nkey: {TOKEN}\n"));
 }

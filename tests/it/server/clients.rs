@@ -32,6 +32,7 @@ fn check(interpreter: &str, script: &str, variants: &[&str], http_kinds: &[&str]
             assert_eq!(seen["edit"]["isError"], false, "{variant} {transport:?}: {seen}");
             assert_contains(seen["read"]["text"].as_str().unwrap(), r#""content":"Hello é\n""#);
             assert_eq!(seen["missing"]["isError"], true);
+            assert_contains(seen["missing"]["text"].as_str().unwrap(), "Path not found");
             assert_eq!(seen["resource"], "Hello é\n");
         }
     }

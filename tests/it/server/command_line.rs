@@ -26,18 +26,18 @@ fn call_takes_pairs_or_json_with_or_without_a_server() {
     let _agent = sandbox.agent("a");
     assert_contains(&sandbox.succeed(&["call", "fs_read", r#"{"path": "a.txt", "offset": 2}"#]), "x=y");
     assert_contains(&sandbox.status()["agents"].to_string(), "terminal");
-    assert_contains(&sandbox.fail(&["call", "fs_read", "path=b.txt"]), "b.txt");
-    assert_contains(&sandbox.fail(&["call", "fs_read", "a.txt"]), "key=value");
+    sandbox.fail(&["call", "fs_read", "path=b.txt"], "b.txt");
+    sandbox.fail(&["call", "fs_read", "a.txt"], "key=value");
     assert_contains(&sandbox.succeed(&["call"]), "fs_read path= [offset=]");
-    assert_contains(&sandbox.fail(&["call", "approvals_list"]), "There is no tool");
+    sandbox.fail(&["call", "approvals_list"], "There is no tool");
 }
 
 #[test]
 fn mistakes_exit_with_1_and_explain() {
     let sandbox = Sandbox::new();
-    assert_contains(&sandbox.fail(&["stauts"]), "Did you mean `status`?");
-    assert_contains(&sandbox.fail(&["run", "--tools", "fs,shel"]), "Did you mean `shell`?");
-    assert_contains(&sandbox.fail(&["run", "missing.json"]), "missing.json");
+    sandbox.fail(&["stauts"], "Did you mean `status`?");
+    sandbox.fail(&["run", "--tools", "fs,shel"], "Did you mean `shell`?");
+    sandbox.fail(&["run", "missing.json"], "missing.json");
     assert_contains(&sandbox.succeed(&["--help"]), "--workspace");
     let at_home = sandbox.command(&["token"]).current_dir(&sandbox.user_home).output().unwrap();
     assert_eq!(String::from_utf8(at_home.stdout).unwrap(), sandbox.succeed(&["token"]));
@@ -54,7 +54,7 @@ fn start_restart_status_logs_and_stop() {
     assert_contains(&sandbox.succeed(&["status"]), "STOPPED");
     let busy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let busy_port = busy.local_addr().unwrap().port().to_string();
-    assert_contains(&sandbox.fail(&["start", "--port", &busy_port]), "Cannot listen");
+    sandbox.fail(&["start", "--port", &busy_port], "Cannot listen");
     assert_eq!(sandbox.status()["running"], false);
 
     let started =
@@ -109,7 +109,7 @@ fn restart_keeps_the_flags_that_it_is_not_given() {
 
     sandbox.succeed(&["stop"]);
     sandbox.succeed(&["restart", "--port", "0"]);
-    sandbox.agent("a").err("shell_run", json!({"command": "hi"}));
+    sandbox.agent("a").err("shell_run", json!({"command": "hi"}), "There is no command `hi`");
 }
 
 #[test]

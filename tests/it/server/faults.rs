@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::{Map, Value, json};
 
 use super::catalog::everything;
-use crate::support::{BINARY, Client, HttpServer, Sandbox, assert_contains, eventually, rounds};
+use crate::support::{BINARY, Client, HttpServer, Reply, Sandbox, assert_contains, eventually, rounds};
 
 #[test]
 #[cfg(debug_assertions)]
@@ -32,9 +32,8 @@ fn a_panic_in_any_actor_fails_that_call_only() {
             .map(|position| agent.send(tool, if position % 4 == 1 { &fatal } else { &arguments }.clone()))
             .collect();
         for (position, id) in sent.into_iter().enumerate() {
-            let reply = agent.receive(id);
-            assert_eq!(reply.is_error, position % 4 == 1, "{tool} {position}: {}", reply.text);
-            assert_eq!(reply.is_error, reply.text.contains("was restarted"), "{tool}: {}", reply.text);
+            let is_refused = agent.receive(id).is_refused(&["was restarted"]);
+            assert_eq!(is_refused, position % 4 == 1, "{tool} {position}");
         }
     }
 }
@@ -95,10 +94,12 @@ fn no_argument_panics_hangs_or_floods_any_tool() {
                     sandbox.write("a.txt", "one\n");
                     let mut arguments = usual_arguments(schema);
                     arguments.insert(argument.clone(), value.clone());
-                    let reply = client.call(name, arguments.into());
+                    let response = client.request("tools/call", json!({"name": name, "arguments": arguments}));
+                    let reply = Reply::from_message(&response);
+                    let most_chars = if response["result"]["isError"] == true { 5_000 } else { 60_000 };
                     let case = format!("{name} {argument}={:.60}: {:.300}", value.to_string(), reply.text);
                     assert!(!reply.text.contains("internal error") && !reply.text.contains("server stopped"), "{case}");
-                    assert!(reply.text.chars().count() <= if reply.is_error { 5_000 } else { 60_000 }, "{case}");
+                    assert!(reply.text.chars().count() <= most_chars, "{case}");
                     if sandbox.path("a.txt").is_dir() {
                         std::fs::remove_dir_all(sandbox.path("a.txt")).unwrap();
                     }
@@ -234,11 +235,13 @@ fn a_client_that_stops_reading_or_vanishes_delays_nobody() {
         std::fs::read_to_string(sandbox.path("pid")).is_ok_and(|pid| pid.ends_with('\n'))
     });
     eventually("its lease holds", || sandbox.status()["leases"] != json!([]));
-    assert_contains(&healthy.err("fs_write", json!({"path": "mine", "content": ""})), "deaf");
+    healthy.err("fs_write", json!({"path": "mine", "content": ""}), "deaf");
 
     deaf.kill().unwrap();
     deaf.wait().unwrap();
-    eventually("its lease has ended", || !healthy.call("fs_write", json!({"path": "mine", "content": ""})).is_error);
+    eventually("its lease has ended", || {
+        !healthy.call("fs_write", json!({"path": "mine", "content": ""})).is_refused(&["`deaf`"])
+    });
     let alive = || sandbox.program("sh").args(["-c", "kill -0 $(cat pid)"]).output().unwrap().status.success();
     eventually("its command has ended", || !alive());
 }

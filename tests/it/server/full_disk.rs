@@ -11,6 +11,7 @@ use crate::support::{BINARY, Client, Sandbox, assert_contains};
 const USE_UP_BLOCKS: &str = "cat /dev/zero > ../filler";
 /// As on ext4 with no blocks left, no folder can then be made.
 const USE_UP_INODES: &str = "n=0; while touch ../filler$n; do n=$((n + 1)); done";
+const NO_SPACE: &str = "No space left on device";
 
 struct SmallDisk {
     sandbox: Sandbox,
@@ -46,6 +47,10 @@ impl SmallDisk {
         String::from_utf8(self.script(script).output().unwrap().stdout).unwrap()
     }
 
+    fn fill(&self, script: &str) {
+        assert_contains(&self.run(&format!("exec 2>&1; {script}")), NO_SPACE);
+    }
+
     fn agent(&self, name: &str) -> Client {
         Client::start(self.script(r#"exec "$0" run --workspace"#).env("BETTER_MCP_AGENT", name))
     }
@@ -77,16 +82,16 @@ fn a_server_starts_on_a_full_disk_and_a_permanent_delete_makes_room() {
             if before == Before::Stopped {
                 disk.run(r#""$0" stop"#);
             }
-            disk.run(fill);
+            disk.fill(fill);
 
             let mut bob = disk.agent("bob");
             let write = json!({"path": "new", "content": "x".repeat(50_000)});
-            bob.err("fs_write", write.clone());
+            assert!(bob.call("fs_write", write.clone()).is_refused(&[NO_SPACE, "If its disk is full, make room"]));
             let erase = json!({"path": "build", "recursive": true, "permanent": true});
             if before == Before::NeverRan {
                 bob.ok("fs_delete", erase);
             } else {
-                assert_contains(&bob.err("fs_delete", erase.clone()), "`ann`");
+                bob.err("fs_delete", erase.clone(), "`ann`");
                 disk.agent("ann").ok("fs_delete", erase);
             }
             bob.ok("fs_write", write);
@@ -98,7 +103,7 @@ fn a_server_starts_on_a_full_disk_and_a_permanent_delete_makes_room() {
 #[test]
 fn start_and_stop_work_on_a_full_disk() {
     let disk = SmallDisk::new();
-    disk.run(USE_UP_BLOCKS);
+    disk.fill(USE_UP_BLOCKS);
     assert_contains(&disk.run(r#""$0" start --port 0 2>&1"#), "The server has started");
     assert_contains(&disk.run(r#""$0" stop"#), "Stopped");
 }

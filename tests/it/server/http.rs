@@ -85,13 +85,12 @@ fn a_stateless_caller_is_named_by_argument_or_url() {
     let sandbox = Sandbox::new();
     let http = HttpServer::start(&mut sandbox.command(&["run", "--workspace"]));
     let nameless = stateless_call(&http, "/mcp", "workspace_lease", json!({"paths": ["src/**"]}));
-    assert!(nameless.is_error);
-    assert_contains(&nameless.text, "Pass `agent`");
+    nameless.err("Pass `agent`");
     stateless_call(&http, "/mcp?agent=ada", "workspace_lease", json!({"paths": ["src/**"]})).json();
 
     let write = json!({"path": "src/a.rs", "content": ""});
-    assert_contains(&sandbox.agent("on-the-socket").err("fs_write", write.clone()), "ada");
-    assert!(stateless_call(&http, "/mcp", "fs_write", write).is_error);
+    sandbox.agent("on-the-socket").err("fs_write", write.clone(), "ada");
+    stateless_call(&http, "/mcp", "fs_write", write).err("lease of agent `ada`");
     stateless_call(&http, "/mcp", "fs_write", json!({"path": "src/a.rs", "content": "", "agent": "ada"})).json();
 }
 
@@ -148,7 +147,7 @@ fn the_lease_of_an_http_session_outlasts_a_stop() {
 
     signal(http.process.id(), "TERM");
     http.process.wait().unwrap();
-    assert_contains(&sandbox.agent("bob").err("fs_write", json!({"path": "f", "content": ""})), "`ann`");
+    sandbox.agent("bob").err("fs_write", json!({"path": "f", "content": ""}), "`ann`");
 }
 
 #[test]

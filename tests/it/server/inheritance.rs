@@ -55,7 +55,7 @@ fn a_server_with_hard_limits_or_a_low_priority_makes_way_and_its_agents_go_on() 
     assert!(output(&mut second, "ulimit -n").parse::<u32>().unwrap() > 100);
     let niceness = "ps -o nice= -p $$";
     assert_eq!(output(&mut second, niceness), output(&mut sandbox.client(), niceness));
-    assert!(second.err("fs_write", json!({"path": "leased", "content": ""})).contains("mine"));
+    second.err("fs_write", json!({"path": "leased", "content": ""}), "(mine)");
     first.ok("fs_write", json!({"path": "leased", "content": ""}));
 }
 

@@ -75,12 +75,9 @@ fn arguments_sent_as_strings_work_as_the_native_forms() {
 fn an_unknown_argument_stops_a_write_and_is_noted_on_a_read() {
     on_both(|sandbox, client| {
         let edits = json!([{"oldText": "one", "newText": "1"}]);
-        assert_contains(
-            &client.err("fs_edit", json!({"path": "a.txt", "edits": edits, "dry_run": true})),
-            "Did you mean `dryRun`?",
-        );
+        client.err("fs_edit", json!({"path": "a.txt", "edits": edits, "dry_run": true}), "Did you mean `dryRun`?");
         let nested = json!([{"oldText": "one", "newText": "1", "replaceAll": true}]);
-        assert_contains(&client.err("fs_edit", json!({"path": "a.txt", "edits": nested})), "replaceAll");
+        client.err("fs_edit", json!({"path": "a.txt", "edits": nested}), "replaceAll");
         assert_eq!(sandbox.read("a.txt"), "one\ntwo\nthree\n");
         let read = client.call("fs_read", json!({"path": "a.txt", "lines": 1}));
         assert_eq!(read.json()["totalLines"], 3);
@@ -91,11 +88,11 @@ fn an_unknown_argument_stops_a_write_and_is_noted_on_a_read() {
 #[test]
 fn a_wrong_call_is_a_tool_error_that_says_what_to_do() {
     on_both(|_, client| {
-        assert_contains(&client.err("fs_raed", json!({})), "Did you mean `fs_read`?");
-        assert_contains(&client.err("fs_read", json!({"file": "a.txt"})), "missing argument `path`");
-        assert_contains(&client.err("fs_read", json!({"path": "a.txt", "limit": -1})), "Bad argument `limit`");
-        assert_contains(&client.err("fs_read", json!({"path": "a.txt", "project": "ap"})), "Did you mean `app`?");
-        assert_contains(&client.err("agents_list", json!({})), "There is no tool");
+        client.err("fs_raed", json!({}), "Did you mean `fs_read`?");
+        client.err("fs_read", json!({"file": "a.txt"}), "missing argument `path`");
+        client.err("fs_read", json!({"path": "a.txt", "limit": -1}), "Bad argument `limit`");
+        client.err("fs_read", json!({"path": "a.txt", "project": "ap"}), "Did you mean `app`?");
+        client.err("agents_list", json!({}), "There is no tool");
     });
 }
 

@@ -76,8 +76,8 @@ fn flags_narrow_one_agent_only() {
     let mut narrow = Client::start(&mut sandbox.command(&["run", "--workspace", "--read-only", "--tools", "fs"]));
     let mut full = sandbox.agent("full");
     assert!(narrow.tools().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
-    assert_contains(&narrow.err("fs_write", json!({"path": "x", "content": ""})), "--read-only");
-    assert_contains(&narrow.err("git_status", json!({})), "--tools");
+    narrow.err("fs_write", json!({"path": "x", "content": ""}), "--read-only");
+    narrow.err("git_status", json!({}), "--tools");
     full.ok("fs_write", json!({"path": "x", "content": ""}));
     full.ok("git_status", json!({}));
 }
@@ -94,9 +94,7 @@ fn a_crash_fails_the_call_in_flight_and_the_next_one_works_as_the_same_agent() {
     eventually("the command runs", || sandbox.path("packages/p0/runs").exists());
     let killed = sandbox.kill_server();
 
-    let lost = agent.receive(in_flight);
-    assert!(lost.is_error);
-    assert_contains(&lost.text, "may or may not have taken effect");
+    agent.receive(in_flight).err("may or may not have taken effect");
     agent.ok("fs_write", json!({"path": "mine.txt", "content": "2"}));
     assert_eq!(sandbox.read("packages/p0/mine.txt"), "2");
     assert_eq!(sandbox.read("packages/p0/runs"), "run\n");
@@ -125,7 +123,7 @@ fn a_changed_config_applies_and_a_broken_one_is_reported() {
 #[test]
 fn a_broken_config_fails_the_start_with_its_cause() {
     let sandbox = Sandbox::with_config(json!({"tools": {"db": {"url": "sqlite:a.db", "readonly": true}}}));
-    assert_contains(&sandbox.fail(&["run", "--workspace"]), "readOnly");
+    sandbox.fail(&["run", "--workspace"], "readOnly");
 }
 
 #[test]
@@ -207,6 +205,6 @@ fn an_agent_that_names_another_config_is_not_served_under_the_running_one() {
     let sandbox = Sandbox::with_config(json!({"tools": {"fs": {}}}));
     sandbox.write("strict.json", r#"{"tools": {"fs": {}}, "auth": {"mode": "confirm"}}"#);
     let _first = sandbox.agent("first");
-    assert_contains(&sandbox.fail(&["run", "--workspace", "--config", "strict.json"]), "better-mcp stop");
+    sandbox.fail(&["run", "--workspace", "--config", "strict.json"], "better-mcp stop");
     sandbox.succeed(&["call", "--workspace", "--config", "better-mcp.json", "project_info"]);
 }

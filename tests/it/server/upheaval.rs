@@ -29,7 +29,7 @@ fn deleting_the_home_leaves_one_server_whose_leases_bind_all() {
     assert_eq!((&status["pid"], status["agents"].as_array().unwrap().len()), (&pid, 2));
     ann.ok("workspace_lease", json!({"paths": ["leased"]}));
     for other in [&mut bob, &mut sandbox.client()] {
-        assert_contains(&other.err("fs_write", writing("leased", "")), "`ann`");
+        other.err("fs_write", writing("leased", ""), "`ann`");
     }
 
     // What an agent has seen is stored again too.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{AWAIT_GO, assert_ends, is_alive, line_of, outcome, project, raw};
-use crate::support::{Client, Sandbox, assert_contains, eventually};
+use crate::support::{Client, Sandbox, eventually};
 
 /// Prints, and waits for a child that ignores TERM, whose id goes to the file `pid`.
 const STUBBORN: &str = r#"echo before; sh -c 'trap "" TERM; echo $$ > pid; exec sleep 600' & wait"#;
@@ -68,7 +68,7 @@ fn killing_the_server_ends_the_group() {
 #[test]
 fn a_restart_of_the_actor_ends_the_group() {
     check("shell_raw", |_, mut client, id| {
-        assert_contains(&client.err("shell_bg_list", json!({"agent": "panic-in-actor"})), "internal error");
+        client.err("shell_bg_list", json!({"agent": "panic-in-actor"}), "internal error");
         assert_eq!(client.receive(id).json()["stopped"], true);
         assert_eq!(raw(&mut client, "echo back")["stdout"], "back");
         Some(client)

@@ -9,7 +9,7 @@ mod sharing;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Sandbox, eventually};
+use crate::support::{Client, Sandbox, eventually, ps};
 
 /// Holds a command until the test makes the file `go`.
 const AWAIT_GO: &str = "until [ -e go ]; do sleep 0.02; done";
@@ -38,13 +38,8 @@ pub fn line_of(sandbox: &Sandbox, file: &str) -> String {
     sandbox.read(file).trim().into()
 }
 
-fn ps(field: &str, pid: &str) -> String {
-    let output = std::process::Command::new("ps").args(["-o", field, "-p", pid]).output().unwrap();
-    String::from_utf8(output.stdout).unwrap().trim().into()
-}
-
 pub fn is_alive(pid: &str) -> bool {
-    ps("stat=", pid).starts_with(|state| state != 'Z')
+    ps("stat", pid).starts_with(|state| state != 'Z')
 }
 
 #[track_caller]

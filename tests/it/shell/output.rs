@@ -12,7 +12,7 @@ fn text<'a>(result: &'a Value, stream: &str) -> &'a str {
 }
 
 fn megabytes(client: &Client) -> usize {
-    ps("rss=", &client.process.id().to_string()).parse::<usize>().unwrap() >> 10
+    ps("rss", client.process.id()).parse::<usize>().unwrap() >> 10
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn memory_is_bounded_over_one_endless_job_and_many_large_ones() {
     raw(&mut client, "head -c 300000000 /dev/zero");
     (0..30).for_each(|_| drop(raw(&mut client, "head -c 10000000 /dev/zero")));
     assert!(megabytes(&client) < before + 200, "{before} MB grew to {}", megabytes(&client));
-    assert_contains(&client.err("shell_bg_log", json!({"jobId": endless["jobId"]})), "forgotten");
+    client.err("shell_bg_log", json!({"jobId": endless["jobId"]}), "forgotten");
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn old_jobs_are_forgotten_but_unread_results_last() {
     let mut client = sandbox.client();
     let unread = client.ok("shell_bg_start", json!({"command": "echo unread"}));
     let jobs: Vec<_> = (0..520).map(|_| raw(&mut client, "true")).collect();
-    assert_contains(&client.err("shell_bg_status", json!({"jobId": jobs[0]["jobId"]})), "no job");
+    client.err("shell_bg_status", json!({"jobId": jobs[0]["jobId"]}), "no job");
     assert_eq!(outcome(&mut client, &unread)["stdout"], "unread");
     assert_contains(&client.call("shell_bg_list", json!({})).notices, "older jobs are not listed");
 }

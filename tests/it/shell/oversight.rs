@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 use serde_json::{Value, json};
 
 use super::{assert_ends, line_of, outcome, project};
-use crate::support::{Sandbox, assert_contains};
+use crate::support::Sandbox;
 
 /// Calls a tool on the sandbox's shared server as the terminal commands do.
 fn as_person(sandbox: &Sandbox, tool: &str, arguments: Value) -> Value {
@@ -26,7 +26,7 @@ fn a_person_sees_and_stops_a_job() {
     let (id, pid) = (json!({"jobId": job["jobId"]}), line_of(&sandbox, "pid"));
     let listed = &sandbox.status()["jobs"][0];
     assert_eq!((&listed["jobId"], &listed["agent"], &listed["running"]), (&job["jobId"], &json!("ann"), &json!(true)));
-    assert_contains(&ann.err("job_stop", id.clone()), "no tool");
+    ann.err("job_stop", id.clone(), "no tool");
 
     assert_eq!(as_person(&sandbox, "job_stop", id.clone())["stopped"], true);
     assert_ends(&pid);

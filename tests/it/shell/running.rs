@@ -39,7 +39,7 @@ fn args_never_become_a_command_or_vanish() {
     let mut client = sandbox.client();
     let with_args = |line: &str| json!({"command": line, "args": ["touch", "ran"]});
     for line in ["echo hi;", "echo hi & ", "echo hi |", "true &&", "echo hi # note"] {
-        assert_contains(&client.err("shell_bg_start", with_args(line)), "\"$@\"");
+        client.err("shell_bg_start", with_args(line), "\"$@\"");
     }
     let job = client.ok("shell_bg_start", with_args(r"echo '# x' \;"));
     assert_eq!(outcome(&mut client, &job)["stdout"], "# x ; touch ran");
@@ -92,7 +92,7 @@ fn bad_calls_say_what_to_do() {
         ("shell_bg_stop", json!({"jobId": "app:1"}), "no job"),
         ("shell_bg_log", json!({"jobId": job, "pattern": "("}), "regex"),
     ] {
-        assert_contains(&client.err(tool, arguments), part);
+        client.err(tool, arguments, part);
     }
     assert!(!sandbox.path("ran").exists());
 }
@@ -103,10 +103,10 @@ fn command_lines_need_allow_raw() {
     let mut client = sandbox.client();
     assert!(!client.tool_names().contains(&"shell_raw".into()));
     for tool in ["shell_raw", "shell_bg_start", "shell_run"] {
-        assert_contains(&client.err(tool, json!({"command": "touch ran"})), "tools.shell.allowRaw");
+        client.err(tool, json!({"command": "touch ran"}), "tools.shell.allowRaw");
     }
     let mut reader = Client::start(&mut sandbox.command(&["run", "--read-only"]));
-    assert_contains(&reader.err("shell_run", json!({"command": "hi"})), "--read-only");
+    reader.err("shell_run", json!({"command": "hi"}), "--read-only");
 }
 
 #[test]
@@ -157,10 +157,7 @@ fn a_job_id_finds_its_project_and_a_missing_root_fails_alone() {
 
     std::fs::remove_dir_all(sandbox.path("web")).unwrap();
     for tool in ["shell_raw", "shell_bg_start"] {
-        assert_contains(
-            &client.err(tool, json!({"command": "true", "project": "@x/web"})),
-            sandbox.path("web").to_str().unwrap(),
-        );
+        client.err(tool, json!({"command": "true", "project": "@x/web"}), sandbox.path("web").to_str().unwrap());
     }
     assert_eq!(raw(&mut client, "true")["exitCode"], 0);
 

@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use serde_json::{Value, json};
 
-use super::PATIENCE;
+use super::{PATIENCE, assert_contains};
 
 /// An MCP client on stdio that shows every message as it is.
 pub struct Client {
@@ -19,7 +19,8 @@ pub struct Client {
 
 #[derive(Debug)]
 pub struct Reply {
-    pub is_error: bool,
+    /// Private, so that no test can accept a failure without naming its cause.
+    is_error: bool,
     pub text: String,
     /// The later text blocks, joined.
     pub notices: String,
@@ -39,11 +40,33 @@ impl Reply {
         }
     }
 
+    /// The text of a call that must have succeeded.
+    #[track_caller]
+    pub fn ok(&self) -> &str {
+        assert!(!self.is_error, "the call failed: {}", self.text);
+        &self.text
+    }
+
     /// The result of a call that must have succeeded.
     #[track_caller]
     pub fn json(&self) -> Value {
-        assert!(!self.is_error, "the call failed: {}", self.text);
-        serde_json::from_str(&self.text).unwrap_or_else(|error| panic!("{error}: {}", self.text))
+        serde_json::from_str(self.ok()).unwrap_or_else(|error| panic!("{error}: {}", self.text))
+    }
+
+    /// The message of a call that must have failed and named `cause`.
+    #[track_caller]
+    pub fn err(self, cause: &str) -> String {
+        assert!(self.is_error, "the call should have failed with {cause:?}, but gave {}", self.text);
+        assert_contains(&self.text, cause);
+        self.text
+    }
+
+    /// Whether the call failed, which it may do only for one of these causes.
+    #[track_caller]
+    pub fn is_refused(&self, causes: &[&str]) -> bool {
+        let is_expected = causes.iter().any(|cause| self.text.contains(cause));
+        assert!(!self.is_error || is_expected, "expected one of {causes:?} in:\n{}", self.text);
+        self.is_error
     }
 }
 
@@ -133,12 +156,10 @@ impl Client {
         self.call(tool, arguments).json()
     }
 
-    /// The message of a call that must fail.
+    /// The message of a call that must fail and name `cause`.
     #[track_caller]
-    pub fn err(&mut self, tool: &str, arguments: Value) -> String {
-        let reply = self.call(tool, arguments);
-        assert!(reply.is_error, "{tool} should have failed, but gave {}", reply.text);
-        reply.text
+    pub fn err(&mut self, tool: &str, arguments: Value, cause: &str) -> String {
+        self.call(tool, arguments).err(cause)
     }
 
     pub fn tools(&mut self) -> Vec<Value> {

@@ -1,14 +1,20 @@
 //! A throw-away project, and clients for the real binary.
 
 mod client;
+#[cfg(target_os = "linux")]
+mod file_events;
 mod http;
 mod sandbox;
+pub mod watcher;
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
+#[cfg(target_os = "linux")]
+pub use file_events::FileEvents;
 pub use http::HttpServer;
-pub use sandbox::{BINARY, Sandbox, terminal};
+pub use sandbox::{BINARY, Sandbox, failed, succeeded, terminal};
 
 /// Only a hang reaches it; no test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(90);
@@ -25,6 +31,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 #[track_caller]
 pub fn assert_contains(text: &str, part: &str) {
+    assert!(!part.is_empty(), "every text contains the empty one");
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
 }
 
@@ -35,9 +42,13 @@ pub fn rounds(quick: usize) -> usize {
 
 /// Signals a process that the test started.
 pub fn signal(pid: u32, name: &str) {
-    assert!(
-        std::process::Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]).status().unwrap().success()
-    );
+    succeeded(Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]).output().unwrap());
+}
+
+/// What `ps` says of a process, such as its `stat` or `rss`. It is empty if there is no such process.
+pub fn ps(field: &str, pid: impl ToString) -> String {
+    let output = Command::new("ps").args(["-o", &format!("{field}="), "-p", &pid.to_string()]).output().unwrap();
+    String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
 /// Fails if a committed file is not `expected`; with `UPDATE_GENERATED=1`, rewrites it instead.

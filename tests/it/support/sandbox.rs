@@ -4,13 +4,30 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::Client;
+use super::{Client, assert_contains};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_better-mcp");
 
 /// A new pseudo-terminal.
 pub fn terminal() -> std::fs::File {
     std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap()
+}
+
+/// The standard output of a process that must have succeeded.
+#[track_caller]
+pub fn succeeded(output: Output) -> String {
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{}\n{stdout}\n{stderr}", output.status);
+    stdout
+}
+
+/// The standard error of a process that must have exited with 1 and named `cause` there.
+#[track_caller]
+pub fn failed(output: Output, cause: &str) -> String {
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_contains(&message, cause);
+    message
 }
 
 /// A project folder with its own home folder and `BETTER_MCP_HOME`. Dropping it stops its shared server.
@@ -54,13 +71,16 @@ impl Sandbox {
     /// Gives all that the settings ask for now, and returns what was printed.
     #[track_caller]
     pub fn trust(&self) -> String {
-        let output = self.at_terminal(&["trust"]);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        succeeded(self.at_terminal(&["trust"]))
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.root.join(path)
+    }
+
+    /// The folder with the journal and the logs, once a server has made it.
+    pub fn workspace_state(&self) -> PathBuf {
+        std::fs::read_dir(self.state.join("workspaces")).unwrap().next().unwrap().unwrap().path()
     }
 
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
@@ -118,17 +138,13 @@ impl Sandbox {
     /// Runs the binary, which must succeed, and returns its standard output.
     #[track_caller]
     pub fn succeed(&self, arguments: &[&str]) -> String {
-        let output = self.run(arguments);
-        assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        succeeded(self.run(arguments))
     }
 
-    /// Runs the binary, which must exit with 1, and returns its standard error.
+    /// Runs the binary, which must exit with 1 and name `cause`, and returns its standard error.
     #[track_caller]
-    pub fn fail(&self, arguments: &[&str]) -> String {
-        let output = self.run(arguments);
-        assert_eq!(output.status.code(), Some(1), "{arguments:?}: {output:?}");
-        String::from_utf8(output.stderr).unwrap()
+    pub fn fail(&self, arguments: &[&str], cause: &str) -> String {
+        failed(self.run(arguments), cause)
     }
 
     pub fn status(&self) -> Value {
@@ -141,8 +157,8 @@ impl Sandbox {
         super::signal(pid, "KILL");
         // A zombie's sockets stay open until its last thread has ended, and until then its state has an `l`.
         super::eventually("the server is gone", || {
-            let state = self.program("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
-            state.is_empty() || (state.contains(&b'Z') && !state.contains(&b'l'))
+            let state = super::ps("stat", pid);
+            state.is_empty() || (state.contains('Z') && !state.contains('l'))
         });
         pid
     }

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::mutations::Mutator;
-use super::{all_files, all_pages, defeat_watcher, enlarge, ripgrep, wait_for_index};
+use super::{all_files, all_pages, enlarge, ripgrep, wait_for_index};
+use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
 use crate::support::{Client, Sandbox, rounds};
 
 /// A pattern and ripgrep's flag for it.
@@ -69,7 +70,7 @@ fn check(seed: u64, indexed: bool, watched: bool) {
         defeat_watcher(&sandbox);
     }
     let start = || {
-        let mut client = sandbox.client();
+        let mut client = logged_client(&sandbox, &[]);
         if indexed {
             wait_for_index(&mut client);
         }
@@ -88,6 +89,9 @@ fn check(seed: u64, indexed: bool, watched: bool) {
             history.extend((0..=step % 3).map(|_| mutator.mutate(&sandbox)));
         }
         compare(&sandbox, &mut client, query, &history[history.len().saturating_sub(8)..]);
+        if !watched {
+            assert_unwatched(&sandbox);
+        }
     }
 }
 

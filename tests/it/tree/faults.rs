@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{all_files, defeat_watcher, enlarge, files_with, sandbox_with, wait_for_index};
-use crate::support::{Client, Sandbox, assert_contains, eventually};
+use super::{all_files, enlarge, files_with, sandbox_with, wait_for_index};
+use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
+use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually};
 
 fn caches(sandbox: &Sandbox) -> Vec<PathBuf> {
     fs::read_dir(sandbox.state.join("indexes")).unwrap().map(|entry| entry.unwrap().path()).collect()
@@ -24,7 +25,7 @@ fn unreadable_folder_gives_the_other_hits_and_a_notice() {
     let mut command = sandbox.command(&["run"]);
     if sandbox.root.metadata().unwrap().uid() == 0 {
         command = sandbox.program("setpriv");
-        command.args(["--bounding-set=-dac_override,-dac_read_search", env!("CARGO_BIN_EXE_better-mcp"), "run"]);
+        command.args(["--bounding-set=-dac_override,-dac_read_search", BINARY, "run"]);
     }
     let mut client = Client::start(&mut command);
     let reply = client.call("fs_search", json!({"pattern": "hit", "output": "files"}));
@@ -44,7 +45,7 @@ fn fifos_delay_nothing() {
     assert!(sandbox.program("mkfifo").args(["pipe", ".ignore"]).status().unwrap().success());
     let mut client = sandbox.client();
     assert_eq!(files_with(&mut client, "hit"), ["a.txt"]);
-    assert_contains(&client.err("fs_search", json!({"pattern": "hit", "path": "pipe"})), "FIFO");
+    client.err("fs_search", json!({"pattern": "hit", "path": "pipe"}), "FIFO");
 }
 
 #[test]
@@ -55,7 +56,7 @@ fn root_that_is_deleted_and_made_again_is_watched_again() {
         client.ok("fs_tree", json!({}));
         fs::remove_dir_all(&sandbox.root).unwrap();
         if ask_in_between {
-            assert_contains(&client.err("fs_find", json!({"pattern": "*"})), "not found");
+            client.err("fs_find", json!({"pattern": "*"}), "not found");
         }
         sandbox.write("new/b", "");
         assert_eq!(all_files(&mut client), ["new/b"]);
@@ -88,7 +89,7 @@ fn lack_of_descriptors_leaves_no_stale_list() {
     let limit = |files| assert!(sandbox.program("prlimit").args(["--pid", &server, files]).status().unwrap().success());
     limit("--nofile=3:");
     sandbox.write("new/b", "");
-    assert_contains(&client.err("fs_find", json!({"pattern": "*"})), "open files");
+    client.err("fs_find", json!({"pattern": "*"}), "open files");
     limit("--nofile=1024:");
     assert_eq!(all_files(&mut client), ["a", "new/b"]);
 }
@@ -103,6 +104,7 @@ fn losing_the_watcher_midway_loses_no_change() {
         sandbox.write(files.last().unwrap(), "");
         assert_eq!(all_files(&mut client), files);
     }
+    assert_unwatched(&sandbox);
 }
 
 #[cfg(debug_assertions)]
@@ -111,7 +113,7 @@ fn panic_of_the_actor_fails_one_call() {
     let sandbox = sandbox_with(&[("a", "")]);
     let mut client = sandbox.agent("a");
     assert_eq!(all_files(&mut client), ["a"]);
-    assert_contains(&sandbox.agent("panic-in-actor").err("fs_find", json!({"pattern": "a"})), "restarted");
+    sandbox.agent("panic-in-actor").err("fs_find", json!({"pattern": "a"}), "restarted");
     sandbox.write("b", "");
     assert_eq!(all_files(&mut client), ["a", "b"]);
 }
@@ -158,7 +160,7 @@ fn search_works_where_no_index_can_be_saved() {
 fn rule_file_that_ignores_itself_is_followed_with_no_watcher() {
     let sandbox = sandbox_with(&[("src/.gitignore", ".gitignore\na\n"), ("src/in/a", "hit"), ("src/in/b", "hit")]);
     defeat_watcher(&sandbox);
-    let mut client = sandbox.client();
+    let mut client = logged_client(&sandbox, &[]);
     for (rules, found) in [(".gitignore\na\n", "src/in/b"), (".gitignore\nb\n", "src/in/a")] {
         sandbox.write("src/.gitignore", rules);
         // Past the time in which a file is read again whatever its stamp says.
@@ -166,4 +168,5 @@ fn rule_file_that_ignores_itself_is_followed_with_no_watcher() {
         let reply = client.ok("fs_search", json!({"pattern": "hit", "path": "src/in", "output": "files"}));
         assert_eq!(reply["files"], json!([found]));
     }
+    assert_unwatched(&sandbox);
 }

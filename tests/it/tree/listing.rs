@@ -48,7 +48,7 @@ fn list_describes_entries_and_names_the_ignored() {
         client.ok("fs_tree", json!({}));
     }
     assert_eq!(client.ok("fs_list", json!({"offset": 4, "includeIgnored": true})), json!([entry("x.log", "file", 2)]));
-    assert_contains(&client.err("fs_list", json!({"path": "b.txt"})), "Not a directory");
+    client.err("fs_list", json!({"path": "b.txt"}), "Not a directory");
 }
 
 #[test]
@@ -109,5 +109,5 @@ fn root_that_is_not_allowed_stands_for_the_folders_below_it_that_are() {
     assert_eq!(client.ok("fs_tree", json!({}))["tree"], "docs/\n  public/\n    b.txt\nsrc/\n  a.txt");
     assert_eq!(client.ok("fs_list", json!({})).as_array().unwrap().len(), 2);
     assert_eq!(client.ok("project_info", json!({}))["fileCount"], 2);
-    assert_contains(&client.err("fs_list", json!({"path": "docs"})), "Access denied");
+    client.err("fs_list", json!({"path": "docs"}), "Access denied");
 }

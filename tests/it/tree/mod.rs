@@ -58,9 +58,3 @@ fn enlarge(sandbox: &Sandbox) {
 fn wait_for_index(client: &mut Client) {
     eventually("the index is ready", || client.ok("project_info", json!({}))["index"] == "ready");
 }
-
-/// A folder whose path is too long to watch, so that the checkout has no watcher.
-pub fn defeat_watcher(sandbox: &Sandbox) {
-    let path = vec!["x".repeat(200); 25].join("/");
-    assert!(sandbox.program("mkdir").args(["-p", &path]).status().unwrap().success());
-}

@@ -1,10 +1,11 @@
 //! Seeded, random changes to a repository, for comparing the server's answers with those of `rg` and `git`.
 
 use std::fs;
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Sandbox, signal};
+use crate::support::Sandbox;
+use crate::support::watcher::with_events_lost;
 
 const FOLDERS: [&str; 7] = ["src", "lib", "build", "docs", "a b", "é", "src.old"];
 const NAMES: [&str; 9] = ["a.rs", "b.rs", "c.txt", "d.log", "keep.log", ".hidden", "-e.md", "Ünï.txt", "src.rs"];
@@ -175,19 +176,6 @@ impl Mutator {
             _ => text.trim_end().into(),
         }
     }
-}
-
-/// Makes more events than the kernel queues while the server, this process, cannot read them; then the change.
-pub fn with_events_lost<R>(sandbox: &Sandbox, server: u32, change: impl FnOnce() -> R) -> R {
-    let queued = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events");
-    let queued = queued.map_or(0, |text| text.trim().parse().unwrap());
-    // The kernel merges equal events that follow each other.
-    let files = ["burst1", "burst2"].map(|name| fs::File::create(sandbox.path(name)).unwrap());
-    signal(server, "STOP");
-    files.iter().cycle().take(queued + 10).for_each(|file| file.write_all_at(b"x", 0).unwrap());
-    let outcome = change();
-    signal(server, "CONT");
-    outcome
 }
 
 fn write(path: &Path, content: &[u8]) -> String {

@@ -89,7 +89,7 @@ fn bad_arguments_say_what_to_do() {
         (json!({"pattern": "a", "path": "srcc"}), "`src`"),
         (json!({"pattern": "a", "path": "../home"}), "Access denied"),
     ] {
-        assert_contains(&client.err("fs_search", arguments), advice);
+        client.err("fs_search", arguments, advice);
     }
 }
 

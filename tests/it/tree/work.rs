@@ -1,35 +1,29 @@
 //! How much work a call takes, counted in the files that the server opens and never in time.
 
 use std::io::Write;
-use std::mem::MaybeUninit;
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Instant;
 
-use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::fs::inotify::{ReadFlags, WatchFlags};
 use serde_json::json;
 
-use super::{defeat_watcher, enlarge, files_with, sandbox_with, wait_for_index};
-use crate::support::eventually;
+use super::{enlarge, files_with, sandbox_with, wait_for_index};
+use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
+use crate::support::{FileEvents, eventually};
 
 /// Counts how often a file, or a folder and its entries, are opened.
-struct Openings(OwnedFd);
+struct Openings(FileEvents);
 
 impl Openings {
     fn of(path: &Path) -> Self {
-        let queue = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).unwrap();
         // The closings in between keep the kernel from merging equal events.
-        inotify::add_watch(&queue, path, WatchFlags::OPEN | WatchFlags::CLOSE).unwrap();
-        Self(queue)
+        Self(FileEvents::of(path, WatchFlags::OPEN | WatchFlags::CLOSE))
     }
 
     /// Those since the last call.
     fn take(&self) -> usize {
-        let mut buffer = [MaybeUninit::uninit(); 4096];
-        let mut reader = inotify::Reader::new(&self.0, &mut buffer);
-        let events = std::iter::from_fn(|| Some(reader.next().ok()?.events()));
-        events.filter(|event| event.contains(ReadFlags::OPEN)).count()
+        self.0.take(ReadFlags::OPEN)
     }
 }
 
@@ -38,8 +32,9 @@ fn search_of_a_subfolder_with_no_watcher_uses_the_index_and_looks_nowhere_else()
     let sandbox = sandbox_with(&[("src/a.txt", "needle"), ("src/b.txt", "hay"), ("other/c.txt", "hay")]);
     enlarge(&sandbox);
     defeat_watcher(&sandbox);
-    let mut client = sandbox.client();
+    let mut client = logged_client(&sandbox, &[]);
     wait_for_index(&mut client);
+    assert_unwatched(&sandbox);
     let [ruled_out, elsewhere] = ["src/b.txt", "other"].map(|path| Openings::of(&sandbox.path(path)));
     sandbox.write("src/new/d.txt", "needle");
     let reply = client.ok("fs_search", json!({"pattern": "needle", "path": "src", "output": "files"}));
@@ -56,6 +51,7 @@ fn waiting_with_no_watcher_pauses_between_looks_and_ends_at_a_change() {
     defeat_watcher(&sandbox);
     let mut agent = sandbox.agent("ann");
     let cursor = agent.ok("workspace_changes", json!({}))["cursor"].take();
+    assert_unwatched(&sandbox);
     let (looks, began) = (Openings::of(&sandbox.path("empty")), Instant::now());
     let waiting = agent.send("workspace_changes", json!({"since": cursor, "wait": 600}));
     // Like a build, this gives each look something new that is no news.

@@ -73,8 +73,7 @@ fn a_hook_that_is_stuck_after_its_server_was_killed_is_named() {
     sandbox.kill_server();
 
     let mut bob = sandbox.agent("bob");
-    let refusal = bob.err("fs_write", json!({"path": "refused.txt", "content": ""}));
-    assert_contains(&refusal, "the `commit-msg` hook");
+    let refusal = bob.err("fs_write", json!({"path": "refused.txt", "content": ""}), "the `commit-msg` hook");
     assert_contains(sandbox.status()["health"].as_str().unwrap(), "the `commit-msg` hook");
 
     sh(&sandbox, refusal.split('`').find(|quoted| quoted.starts_with("kill ")).unwrap());
@@ -133,7 +132,7 @@ fn a_hook_that_kills_its_process_group_leaves_no_lock() {
     let mut client = sandbox.client();
     append(&mut client, "mine.txt", "mine");
     hook(&sandbox, "pre-commit", "rm \"$GIT_INDEX_FILE\"; kill -s KILL 0");
-    assert_contains(&client.err("git_commit", json!({"message": "Work"})), "Nothing was committed");
+    client.err("git_commit", json!({"message": "Work"}), "Nothing was committed");
     assert!(!has_leftovers(&sandbox));
 }
 
@@ -144,8 +143,7 @@ fn a_hooks_output_is_cleaned_and_masked() {
     append(&mut client, "mine.txt", "mine");
     sandbox.write(".env", "API_KEY=sk-abcdefghijklmnop\n");
     hook(&sandbox, "pre-commit", r#". ./.env; seq 50000; printf '\033[31mbad key\033[0m %s\n' "$API_KEY"; exit 1"#);
-    let error = client.err("git_commit", json!({"message": "Work"}));
-    assert_contains(&error, "\n50000\nbad key ***");
+    let error = client.err("git_commit", json!({"message": "Work"}), "\n50000\nbad key ***");
     assert_contains(&error, "bytes omitted");
 }
 
@@ -173,10 +171,9 @@ fn only_git_itself_can_say_that_there_is_nothing_to_commit() {
     let mut client = sandbox.client();
     append(&mut client, "mine.txt", "mine");
     hook(&sandbox, "pre-commit", "echo nothing to commit, working tree clean; echo lint failed; exit 1");
-    assert_contains(&client.err("git_commit", json!({"message": "Work"})), "lint failed");
+    client.err("git_commit", json!({"message": "Work"}), "lint failed");
     sh(&sandbox, "rm .git/hooks/pre-commit; git add mine.txt; echo one > mine.txt");
-    let error = client.err("git_commit", json!({"message": "Work", "paths": ["mine.txt"]}));
-    assert_contains(&error, "those files are as HEAD has them");
+    client.err("git_commit", json!({"message": "Work", "paths": ["mine.txt"]}), "those files are as HEAD has them");
 }
 
 #[test]

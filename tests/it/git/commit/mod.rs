@@ -81,7 +81,7 @@ fn commits_the_callers_files_and_no_others() {
         })
     );
     check_others_work(&sandbox);
-    assert_contains(&ann.err("git_commit", json!({"message": "Again"})), "nothing to commit");
+    ann.err("git_commit", json!({"message": "Again"}), "nothing to commit");
     bob.ok("fs_read", json!({"path": "mine.txt"}));
     bob.ok("fs_delete", json!({"path": "mine.txt"}));
     commit(&mut bob);
@@ -108,8 +108,7 @@ fn a_file_takes_no_other_agents_deletion_along() {
         let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
         ann.ok("fs_delete", json!({"path": deleted, "recursive": true}));
         append(&mut bob, written, "bob");
-        let refusal = bob.err("git_commit", json!({"message": "Work"}));
-        assert_contains(&refusal, &format!("`{written}` would take the place of {deleted}"));
+        bob.err("git_commit", json!({"message": "Work"}), &format!("`{written}` would take the place of {deleted}"));
     }
 }
 
@@ -153,7 +152,7 @@ fn a_deletion_reverts_no_commit_that_lands_just_before_it() {
         sh(&sandbox, "git rm -q --cached old.txt; echo old.txt > .git/info/exclude");
         let path = format!("{}:{}", sandbox.base.join("bin").display(), std::env::var("PATH").unwrap());
         let mut client = Client::start(sandbox.command(&["run"]).env("PATH", path));
-        assert_contains(&client.err("git_commit", json!({"message": "Work", "paths": ["old.txt"]})), refusal);
+        client.err("git_commit", json!({"message": "Work", "paths": ["old.txt"]}), refusal);
         assert_eq!(files_of_head(&sandbox), "M\ttheirs.txt\n");
     }
 }
@@ -163,15 +162,15 @@ fn a_shared_file_must_be_named() {
     let sandbox = project();
     let [mut ann, mut bob] = busy(&sandbox);
     append(&mut bob, "mine.txt", "bob");
-    assert_contains(&ann.err("git_commit", json!({"message": "Work"})), "mine.txt (by bob)");
-    assert_contains(&ann.err("git_commit", json!({"message": "Work", "paths": ["."]})), "theirs.txt (by bob)");
+    ann.err("git_commit", json!({"message": "Work"}), "mine.txt (by bob)");
+    ann.err("git_commit", json!({"message": "Work", "paths": ["."]}), "theirs.txt (by bob)");
     assert_eq!(ann.ok("git_commit", json!({"message": "Work", "paths": ["mine.txt"]}))["files"], json!(["mine.txt"]));
     sh(&sandbox, "echo editor >> new.txt");
-    assert_contains(&ann.err("git_commit", json!({"message": "Work"})), "new.txt (by someone outside)");
+    ann.err("git_commit", json!({"message": "Work"}), "new.txt (by someone outside)");
     ann.ok("git_commit", json!({"message": "Work", "paths": ["new.txt"]}));
 
     append(&mut ann, "staged.txt", "ann");
-    assert_contains(&ann.err("git_commit", json!({"message": "Work"})), "staged.txt");
+    ann.err("git_commit", json!({"message": "Work"}), "staged.txt");
     sh(&sandbox, "git commit -qam 'By a person'");
     append(&mut ann, "theirs.txt", "ann");
     assert_eq!(commit(&mut ann)["files"], json!(["theirs.txt"]));
@@ -198,7 +197,7 @@ fn refuses_and_leaves_head_and_index_alone() {
         ("rmdir .git/rebase-merge; touch .git/index.lock", json!({"message": "M"}), "index.lock"),
     ] {
         sh(&sandbox, setup);
-        assert_contains(&ann.err("git_commit", arguments), cause);
+        ann.err("git_commit", arguments, cause);
     }
     sh(&sandbox, "rm .git/index.lock");
     for (script, cause) in [
@@ -207,7 +206,7 @@ fn refuses_and_leaves_head_and_index_alone() {
         ("git stash -q --include-untracked; exit 1", "put back"),
     ] {
         hook(&sandbox, "pre-commit", script);
-        assert_contains(&ann.err("git_commit", json!({"message": "M"})), cause);
+        ann.err("git_commit", json!({"message": "M"}), cause);
         check_others_work(&sandbox);
     }
     assert_eq!([sandbox.read("mine.txt"), sandbox.read("new.txt")], ["one\nann\n", "ann\n"]);
@@ -232,7 +231,7 @@ fn a_commit_on_no_branch_says_so() {
 #[test]
 fn nothing_changed_is_an_error() {
     let sandbox = project();
-    assert_contains(&sandbox.client().err("git_commit", json!({"message": "M"})), "nothing to commit");
+    sandbox.client().err("git_commit", json!({"message": "M"}), "nothing to commit");
     assert_eq!(sandbox.git(&["rev-list", "--count", "HEAD"]), "1\n");
 }
 
@@ -248,7 +247,7 @@ fn an_approval_shows_the_diff_and_holds_only_for_it() {
         assert_contains(blocked["preview"].as_str().unwrap(), part);
     }
     sandbox.write("new.txt", "other\n");
-    client.err("auth_confirm", json!({"confirmationId": blocked["confirmationId"]}));
+    client.err("auth_confirm", json!({"confirmationId": blocked["confirmationId"]}), "changed after the preview");
     assert_eq!(sandbox.git(&["rev-list", "--count", "HEAD"]), "1\n");
     let blocked = client.ok("git_commit", arguments);
     client.ok("auth_confirm", json!({"confirmationId": blocked["confirmationId"]}));
@@ -263,7 +262,7 @@ fn what_is_left_out_is_explained() {
     assert_contains(&ann.call("git_diff", json!({"path": "new"})).notices, "Untracked");
     ann.ok("fs_move", json!({"from": "fixtures", "to": "data"}));
     assert_contains(&ann.call("git_commit", json!({"message": "Work"})).notices, "data/a.pem");
-    assert_contains(&ann.err("git_commit", json!({"message": "Work"})), "`paths`: new.");
+    ann.err("git_commit", json!({"message": "Work"}), "`paths`: new.");
 }
 
 #[test]
@@ -316,7 +315,7 @@ fn converted_line_endings_are_nobodys_change() {
         }
         sh(&sandbox, r"printf 'editor\r\n' >> dos.txt");
         append(&mut client, "dos.txt", "four\r");
-        assert_contains(&client.err("git_commit", json!({"message": "Work"})), "dos.txt (by someone outside)");
+        client.err("git_commit", json!({"message": "Work"}), "dos.txt (by someone outside)");
     }
 }
 
@@ -326,11 +325,11 @@ fn an_unmerged_file_must_be_named() {
     sh(&sandbox, "echo a > mine.txt; git stash -q; echo b > mine.txt; git commit -qam B; git stash pop || true");
     let mut client = sandbox.client();
     append(&mut client, "new.txt", "new");
-    assert_contains(&client.err("git_commit", json!({"message": "Work", "paths": ["."]})), "unmerged: mine.txt");
+    client.err("git_commit", json!({"message": "Work", "paths": ["."]}), "unmerged: mine.txt");
     assert_eq!(commit(&mut client)["files"], json!(["new.txt"]));
     client.ok("fs_read", json!({"path": "mine.txt"}));
     client.ok("fs_write", json!({"path": "mine.txt", "content": "resolved\n"}));
-    assert_contains(&client.err("git_commit", json!({"message": "Work"})), "unmerged: mine.txt");
+    client.err("git_commit", json!({"message": "Work"}), "unmerged: mine.txt");
     client.ok("git_commit", json!({"message": "Work", "paths": [".", "mine.txt"]}));
     assert_eq!(sandbox.git(&["status", "--short"]), "");
 }
