@@ -9,6 +9,7 @@ mod files;
 mod git;
 mod memory;
 mod plugins;
+mod released;
 mod sdk;
 mod secrets;
 mod server;

@@ -10,6 +10,8 @@ pub mod watcher;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 pub use client::{Client, Reply};
 #[cfg(target_os = "linux")]
 pub use file_events::FileEvents;
@@ -33,6 +35,13 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 pub fn assert_contains(text: &str, part: &str) {
     assert!(!part.is_empty(), "every text contains the empty one");
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+/// These fields of each item, as a table. A field that is absent is null.
+#[track_caller]
+pub fn columns(items: &Value, fields: &[&str]) -> Value {
+    let items = items.as_array().unwrap_or_else(|| panic!("no array: {items}"));
+    items.iter().map(|item| fields.iter().map(|field| item[field].clone()).collect::<Value>()).collect()
 }
 
 /// How often a seeded test repeats: `quick`, unless `TEST_ROUNDS` asks for the long form.
