@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import BINARY, StdioClient, encode, heading, row, scratch
+from harness import BINARY, Response, StdioClient, encode, heading, milliseconds, row, scratch
 from http_clients import Connection, http_server, stateless_call
 from monorepo import generate
 
@@ -32,8 +32,8 @@ class Agent:
     sent_at: float = 0
 
 
-def percentiles(milliseconds: Sequence[float]) -> tuple[float, float]:
-    cuts = statistics.quantiles(milliseconds, n=100)
+def percentiles(latencies: Sequence[float]) -> tuple[float, float]:
+    cuts = statistics.quantiles(latencies, n=100)
     return cuts[49], cuts[98]
 
 
@@ -78,9 +78,7 @@ def paced_reads(client: StdioClient) -> tuple[float, float]:
     read, latencies = client.timed("fs_read", **READ), []
     for _ in range(2000):
         time.sleep(0.002)
-        started = time.perf_counter()
-        read()
-        latencies.append((time.perf_counter() - started) * 1000)
+        latencies.append(milliseconds(read))
     return percentiles(latencies)
 
 
@@ -93,7 +91,7 @@ def flood() -> None:
         client.stdin.write(encode("tools/call", {"name": "fs_search", "arguments": FLOOD}, request_id))
         client.stdin.flush()
         if request_id >= 100 + FLOOD_DEPTH:
-            client.stdout.readline()
+            Response(client.stdout.readline()).result()
 
 
 def main() -> None:
@@ -117,6 +115,7 @@ def main() -> None:
                 ) as flooder:
                     assert flooder.stdout and flooder.stdout.readline()
                     flooded = paced_reads(light)
+                    assert flooder.poll() is None, "the flood ended early"
                     flooder.kill()
                 row(f"Beside {FLOOD_DEPTH} full searches in flight", *flooded, flooded[1] / idle[1])
 

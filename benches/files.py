@@ -21,15 +21,9 @@ ROUNDS = 6
 
 
 def varying(client: StdioClient, tool: str, arguments: Arguments) -> Callable[[], object]:
-    """A contender whose every call has arguments of its own, and must succeed."""
+    """A contender whose every call has arguments of its own."""
     numbers = itertools.count()
-
-    def call() -> None:
-        response = client.request("tools/call", {"name": tool, "arguments": arguments(next(numbers))})
-        if b'"isError":true' in response[-100:]:
-            raise RuntimeError(response[:2000].decode())
-
-    return call
+    return lambda: client.send(tool, arguments(next(numbers)))
 
 
 def synced_write(path: Path, content: bytes) -> Callable[[], object]:

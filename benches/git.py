@@ -17,8 +17,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from harness import BINARY, CACHE, StdioClient, heading, row, scratch
-from trees import editing, jdk, linux, rust, unwatchable
+from harness import BINARY, CACHE, StdioClient, heading, milliseconds, row, scratch
+from trees import editing, jdk, linux, rust, unwatched_server
 
 Action = Callable[[], object]
 Contenders = Mapping[str, Action]
@@ -71,9 +71,7 @@ def compare(name: str, contenders: Contenders, before: Action | None = None, cal
         for contender, action in contenders.items():
             if before:
                 before()
-            started = time.perf_counter()
-            action()
-            samples[contender].append((time.perf_counter() - started) * 1000)
+            samples[contender].append(milliseconds(action))
     times = {contender: statistics.median(taken[2:]) for contender, taken in samples.items()}
     peer = (times["peer"], times["peer"] / times["ours"]) if "peer" in times else ("", "")
     row(name, times["ours"], times["git"], times["git"] / times["ours"], *peer)
@@ -169,8 +167,7 @@ def large(name: str) -> None:
         ):
             table(name)
             after_an_edit(project, ours, peer, edit, 18)
-        with scratch(), unwatchable(project), StdioClient([BINARY, "run"], project) as ours, editor(edited) as edit:
-            ours.wait_for_index()
+        with scratch(), unwatched_server(project) as ours, editor(edited) as edit:
             # The untracked cache learns of the new folder.
             by_git = partial(git, project, "status", "--porcelain")
             by_git()

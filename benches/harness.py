@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("BETTER_MCP_BINARY", str(REPOSITORY / "target/release/better-mcp"))
@@ -25,45 +25,62 @@ def encode(method: str, params: object, request_id: int | None = None) -> bytes:
     return json.dumps(message if request_id is None else {**message, "id": request_id}).encode() + b"\n"
 
 
-def result_text(response: bytes) -> str:
-    """The first text block of a tool's result, which must be no error."""
-    result = json.loads(response).get("result")
-    if result is None or result.get("isError"):
-        raise RuntimeError(response[:2000].decode(errors="replace"))
-    return str(result["content"][0]["text"])
+class Response(NamedTuple):
+    """A JSON-RPC response that is not decoded yet, so that decoding can wait until the clock has stopped."""
+
+    line: bytes
+
+    def result(self) -> Any:
+        """Raises if the request or the tool failed."""
+        result = json.loads(self.line).get("result")
+        if result is None or result.get("isError"):
+            raise RuntimeError(self.line[:2000].decode(errors="replace"))
+        return result
+
+    def text(self) -> str:
+        return str(self.result()["content"][0]["text"])
 
 
 class StdioClient:
     """Speaks MCP to a child process with as little work of its own as it can."""
 
-    def __init__(self, command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        cwd: Path,
+        env: Mapping[str, str] | None = None,
+        log: IO[bytes] | None = None,
+    ) -> None:
         pipe = subprocess.PIPE
         environment = {**os.environ, **(env or {})}
         self.process = subprocess.Popen(
-            command, cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+            command, cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=log or subprocess.DEVNULL
         )
         assert self.process.stdin and self.process.stdout
         self.stdin, self.stdout = self.process.stdin, self.process.stdout
         self.last_id = 0
-        self.request("initialize", HANDSHAKE)
+        self.request("initialize", HANDSHAKE).result()
         self.stdin.write(encode("notifications/initialized", {}))
 
-    def request(self, method: str, params: object) -> bytes:
+    def request(self, method: str, params: object) -> Response:
         self.last_id += 1
         self.stdin.write(encode(method, params, self.last_id))
         self.stdin.flush()
         while line := self.stdout.readline():
             if b'"method"' not in line[:40]:
-                return line
+                return Response(line)
         raise RuntimeError(f"{self.process.args!r} closed its output")
 
+    def send(self, tool: str, arguments: object) -> Response:
+        return self.request("tools/call", {"name": tool, "arguments": arguments})
+
     def call(self, tool: str, **arguments: Any) -> str:
-        return result_text(self.request("tools/call", {"name": tool, "arguments": arguments}))
+        return self.send(tool, arguments).text()
 
     def timed(self, tool: str, **arguments: Any) -> Callable[[], object]:
-        """The call as a contender for `race`: checked once here, then not decoded again."""
+        """The call as work for `milliseconds` or `race`, made once here to warm it up."""
         self.call(tool, **arguments)
-        return lambda: self.request("tools/call", {"name": tool, "arguments": arguments})
+        return lambda: self.send(tool, arguments)
 
     def wait_for_index(self) -> str:
         """Returns the state that the index ends in, which is `off` for a small tree."""
@@ -112,15 +129,22 @@ def filesystem_peer(project: Path) -> StdioClient:
     return StdioClient([npm_peer("@modelcontextprotocol/server-filesystem", "mcp-server-filesystem"), project], project)
 
 
+def milliseconds(work: Callable[[], object]) -> float:
+    """How long the work takes. A response that it returns is checked afterwards, so that no failure gets a time."""
+    started = time.perf_counter()
+    outcome = work()
+    took = (time.perf_counter() - started) * 1000
+    if isinstance(outcome, Response):
+        outcome.result()
+    return took
+
+
 def race(contenders: Mapping[str, Callable[[], object]], rounds: int = 10, calls: int = 100) -> dict[str, float]:
     """Median milliseconds of each contender. They take turns, after a round of warm-up, so noise hits all alike."""
     samples: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds + 1):
         for name, contender in contenders.items():
-            for _ in range(calls):
-                started = time.perf_counter()
-                contender()
-                samples[name].append((time.perf_counter() - started) * 1000)
+            samples[name] += [milliseconds(contender) for _ in range(calls)]
     return {name: statistics.median(times[calls:]) for name, times in samples.items()}
 
 

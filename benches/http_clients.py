@@ -6,12 +6,12 @@ import json
 import os
 import socket
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness import BINARY, HANDSHAKE, encode, result_text
+from harness import BINARY, HANDSHAKE, Response, encode
 
 TOKEN = "bench-token-0123456789"
 STATELESS = {
@@ -111,8 +111,4 @@ class HttpClient:
 
     def call(self, tool: str, **arguments: Any) -> str:
         body = self.send(tool, arguments)
-        return result_text(body[body.index(b'{"jsonrpc"') :].split(b"\n")[0])
-
-    def timed(self, tool: str, **arguments: Any) -> Callable[[], object]:
-        self.call(tool, **arguments)
-        return lambda: self.send(tool, arguments)
+        return Response(body[body.index(b'{"jsonrpc"') :].split(b"\n")[0]).text()

@@ -185,9 +185,7 @@ def measure(scale: int, interface: str) -> dict[str, float]:
         makers, medians = cases(scale, call), {}
         if interface == "socket":
             assert isinstance(client, StdioClient)
-            assert {tool["name"] for tool in json.loads(client.request("tools/list", {}))["result"]["tools"]} == set(
-                makers
-            )
+            assert {tool["name"] for tool in client.request("tools/list", {}).result()["tools"]} == set(makers)
         while call("project_info")["index"] == "building":
             time.sleep(0.1)
         os.sync()

@@ -162,13 +162,7 @@ CASES: list[tuple[str, str | None, Callable[[Data], Arguments]]] = [
 
 def over_stdio(client: StdioClient, tool: str, calls: list[Arguments]) -> Callable[[], object]:
     pending = iter(calls)
-
-    def contender() -> None:
-        reply = client.request("tools/call", {"name": tool, "arguments": next(pending)})
-        if b'"isError":true' in reply[-40:]:
-            raise RuntimeError(reply)
-
-    return contender
+    return lambda: client.send(tool, next(pending))
 
 
 def over_rest(client: Connection, route: str, calls: list[Arguments]) -> Callable[[], object]:

@@ -35,7 +35,8 @@ def timed(loop: asyncio.AbstractEventLoop, calls: Mapping[str, Call], expected: 
     def batched(call: Call) -> Callable[[], object]:
         async def batch() -> None:
             for _ in range(BATCH):
-                await call()
+                # Our SDK raises at a failure, and the official client only marks it.
+                assert not getattr(await call(), "is_error", False)
 
         assert expected in str(loop.run_until_complete(call()))
         return lambda: loop.run_until_complete(batch())

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import trees
-from harness import BINARY, CACHE, StdioClient, heading, race, row, scratch
+from harness import BINARY, CACHE, StdioClient, heading, milliseconds, race, row, scratch
 
 XGREP = CACHE / "xgrep/bin/xg"
 FFF = CACHE / "fff"
@@ -147,12 +147,6 @@ def wait_for_index(client: StdioClient) -> None:
         raise RuntimeError("no index was built")
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return (time.perf_counter() - started) * 1000
-
-
 def megabytes(folder: str) -> float:
     return sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file()) / 1e6
 
@@ -186,7 +180,10 @@ def build(corpus: Corpus, tree: Path) -> None:
     ours = seconds, megabytes(os.environ["BETTER_MCP_HOME"]), int(status.split("VmHWM:")[1].split()[0]) / 1000
     started = time.perf_counter()
     peer = subprocess.Popen([XGREP, "init"], cwd=tree, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    peak = os.wait4(peer.pid, 0)[2].ru_maxrss / 1000
+    _, exit_status, usage = os.wait4(peer.pid, 0)
+    if exit_status != 0:
+        raise RuntimeError("xgrep built no index")
+    peak = usage.ru_maxrss / 1000
     theirs = time.perf_counter() - started, megabytes(os.environ["XDG_CACHE_HOME"]), peak
     heading("Building the index", "better-mcp", "xgrep", "Ratio")
     for name, own, other in zip(("seconds", "MB on disk", "MB at peak"), ours, theirs, strict=True):
@@ -274,7 +271,9 @@ def unindexed(corpus: Corpus, tree: Path) -> None:
         wait_for_index(client)
         page = partial(client.call, "fs_search", **UNINDEXABLE.ours())
         compare(f"{UNINDEXABLE.label()}, first page", page, partial(UNINDEXABLE.ripgrep, tree))
-        count = partial(subprocess.run, [*RIPGREP, "-c", UNINDEXABLE.pattern, "."], cwd=tree, capture_output=True)
+        count = partial(
+            subprocess.run, [*RIPGREP, "-c", UNINDEXABLE.pattern, "."], cwd=tree, capture_output=True, check=True
+        )
         compare(f"{UNINDEXABLE.label()}, every file counted", partial(page, output="count", offset=10**9), count)
 
     def restart() -> None:
@@ -301,7 +300,7 @@ def unindexed(corpus: Corpus, tree: Path) -> None:
 
 def unwatched(corpus: Corpus, tree: Path) -> None:
     heading("With no watcher, ms", "better-mcp", "ripgrep", "Ratio")
-    with trees.unwatchable(tree), server(tree) as client, trees.editing(tree / corpus.edited) as edit:
+    with trees.unwatched_server(tree) as client, trees.editing(tree / corpus.edited) as edit:
         wait_for_index(client)
         table = []
         for number, query in enumerate(corpus.queries):

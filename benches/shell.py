@@ -68,6 +68,7 @@ def main() -> None:
                         ["/bin/sh", "-c", line],
                         cwd=project,
                         capture_output=True,
+                        check=True,
                     ),
                 }
                 if size < PEER_LIMIT:

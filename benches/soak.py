@@ -18,6 +18,8 @@ AGENTS = 64
 SAMPLES = 30
 # Allocators and thread pools breathe; a leak grows past this.
 TOLERANCE = 1.1
+# These are a part of the work: agents get in each other's way, and undo what they have not changed.
+REFUSALS = ("lease of agent", "since you saw it", "have not read", "cannot be undone", "You have no change")
 
 
 def work(project: Path, number: int, deadline: float) -> int:
@@ -45,9 +47,11 @@ def work(project: Path, number: int, deadline: float) -> int:
                     ("entry-search", {"query": "note", "limit": 5}),
                 ]
                 tool, arguments = pick.choice(actions)
-                # Refusals are a part of the work: agents do get in each other's way.
-                reply = agent.request("tools/call", {"name": tool, "arguments": arguments})
-                assert b"internal error" not in reply and b"server stopped" not in reply, reply
+                try:
+                    agent.call(tool, **arguments)
+                except RuntimeError as error:
+                    if not any(cause in str(error) for cause in REFUSALS):
+                        raise
                 calls += 1
                 time.sleep(pick.random() * 0.4)
     return calls

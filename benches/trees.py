@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import CACHE
+from harness import BINARY, CACHE, StdioClient
 
 
 def linux() -> Path:
@@ -61,12 +61,16 @@ def prepared(name: str, package: str, unpack: Callable[[Path, Path], None]) -> P
 
 
 @contextmanager
-def unwatchable(tree: Path) -> Iterator[None]:
-    """Adds an empty folder whose path is too long to watch, so that the server does without a watcher, as on macOS."""
+def unwatched_server(tree: Path) -> Iterator[StdioClient]:
+    """A server that has its index and no watcher, as on macOS. An empty folder's path is made too long to watch."""
     name = "x" * 200
     subprocess.run(["mkdir", "-p", "/".join([name] * 25)], cwd=tree, check=True)
     try:
-        yield
+        with tempfile.NamedTemporaryFile() as log, StdioClient([BINARY, "run"], tree, log=log) as client:
+            client.wait_for_index()
+            if "is surveyed for each call" not in Path(log.name).read_text():
+                raise RuntimeError("the server still has its watcher")
+            yield client
     finally:
         subprocess.run(["rm", "-r", name], cwd=tree, check=True)
 
