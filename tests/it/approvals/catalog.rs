@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::elicitation::{answer, eliciting, question};
 use crate::support::Sandbox;
 
-/// Besides memory: leases, job control, the agent's own default project, and approvals themselves.
+/// The tools, besides memory's, that change something and need no approval.
 const UNGATED: [&str; 5] = ["workspace_lease", "shell_bg_stop", "workspace_set_project", "auth_confirm", "auth_reject"];
 
 /// A call of the tool that would change something.

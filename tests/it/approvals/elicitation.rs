@@ -68,7 +68,7 @@ fn a_form_that_nobody_filled_leaves_the_call_pending() {
         result.iter().for_each(|result| answer(&mut client, &asked, result.clone()));
         let id = pending_id(&mut client);
         assert_eq!(log(&sandbox), "");
-        assert!(sandbox.at_terminal(&["approve", &id]).status.success());
+        sandbox.succeed_at_terminal(&["approve", &id]);
         assert_eq!(client.receive(call).json()["exitCode"], 0);
         if result.is_none() {
             client.wait_for(|sent| {
@@ -129,7 +129,7 @@ fn a_call_approved_after_its_reply_runs_on_auth_confirm() {
     let id = Reply::from_message(&round(&mut client, "auth_status", json!({}), None)).json()["pending"][0]["id"].take();
     let confirm = json!({"confirmationId": id});
     assert_eq!(round(&mut client, "auth_confirm", confirm.clone(), None)["result"]["resultType"], "input_required");
-    assert!(sandbox.at_terminal(&["approve", id.as_str().unwrap()]).status.success());
+    sandbox.succeed_at_terminal(&["approve", id.as_str().unwrap()]);
     assert_eq!(log(&sandbox), "");
     assert_eq!(Reply::from_message(&round(&mut client, "auth_confirm", confirm, None)).json()["confirmed"], true);
     assert_eq!(log(&sandbox), "ran\n");

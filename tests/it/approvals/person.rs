@@ -21,12 +21,12 @@ fn a_person_approves_and_rejects_on_private_and_shared_servers() {
         let id = pending_id(&mut client);
         let listing = sandbox.succeed(&["approve"]);
         assert!(listing.contains(&id) && listing.contains("    echo approved >> log"), "{listing}");
-        assert!(sandbox.at_terminal(&["approve", &id]).status.success());
+        sandbox.succeed_at_terminal(&["approve", &id]);
         assert_eq!(client.receive(call).json()["exitCode"], 0);
         failed(sandbox.at_terminal(&["approve", &id]), "No call is pending");
 
         let call = client.send("shell_raw", logs("rejected"));
-        assert!(sandbox.at_terminal(&["reject", &pending_id(&mut client)]).status.success());
+        sandbox.succeed_at_terminal(&["reject", &pending_id(&mut client)]);
         assert_contains(client.receive(call).json()["reason"].as_str().unwrap(), "rejected");
         assert_eq!(log(&sandbox), "approved\n");
     }
@@ -60,7 +60,7 @@ fn an_approval_is_void_if_the_file_changed_while_the_person_thought() {
     let id = pending_id(&mut client);
     assert_contains(&sandbox.succeed(&["approve"]), "+\\u{1b}[2Jnew");
     sandbox.write("log", "the person's own\n");
-    assert!(sandbox.at_terminal(&["approve", &id]).status.success());
+    sandbox.succeed_at_terminal(&["approve", &id]);
     client.receive(call).err("changed after the preview");
     assert_eq!(log(&sandbox), "the person's own\n");
 }

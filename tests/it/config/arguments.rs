@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{add_echoing_program, agent_with_echoing, printed, with_files};
-use crate::support::Client;
+use super::{add_echoing_program, agent_with_echoing, printed};
+use crate::support::{Client, Sandbox};
 
 const MAKEFILE: &str = "test: $(FIRST)\n\t@echo tested $(ONLY)\nship:\n\ttouch deploy.ran\nother:\n\ttouch other.ran\n";
 
@@ -22,7 +22,7 @@ fn assert_refused(client: &mut Client, command: &str, all_args: &[&[&str]]) {
 
 #[test]
 fn make_gets_no_other_target() {
-    let sandbox = with_files(&[("Makefile", MAKEFILE)]);
+    let sandbox = Sandbox::with_files(&[("Makefile", MAKEFILE)]);
     for is_configured in [false, true] {
         if is_configured {
             sandbox.succeed(&["init"]);
@@ -56,7 +56,7 @@ fn a_line_that_leaves_the_target_to_its_arguments_gets_them() {
     let commands =
         json!({"any": {"run": "make -s", "args": true}, "placed": {"run": "make -s test \"$@\"", "args": true}});
     let config = json!({"tools": {"shell": {"commands": commands}}}).to_string();
-    let sandbox = with_files(&[("Makefile", "test:\nother:\n\techo other\n"), ("better-mcp.json", &config)]);
+    let sandbox = Sandbox::with_files(&[("Makefile", "test:\nother:\n\techo other\n"), ("better-mcp.json", &config)]);
     let mut client = sandbox.client();
     assert_eq!(["any", "placed"].map(|name| printed(&mut client, "app", name, &["other"])), ["other", "other"]);
 }
@@ -64,7 +64,7 @@ fn a_line_that_leaves_the_target_to_its_arguments_gets_them() {
 #[test]
 fn just_gets_only_the_recipes_own_parameters() {
     let justfile = "test:\n  x\nlint path='a b:c' $mode=(a + 'b'):\n  x\ncheck *rest:\n  x\nship:\n  git push\n";
-    let sandbox = with_files(&[("justfile", justfile)]);
+    let sandbox = Sandbox::with_files(&[("justfile", justfile)]);
     let mut agent = agent_with_echoing(&sandbox, &["just"]);
     assert_refused(&mut agent, "test", &[&["ship"]]);
     assert_refused(&mut agent, "lint", &[&["a", "b", "ship"], &["a; just ship"]]);
@@ -74,7 +74,7 @@ fn just_gets_only_the_recipes_own_parameters() {
 
 #[test]
 fn gradle_and_maven_get_options_and_no_tasks() {
-    let sandbox = with_files(&[("build.gradle", ""), ("pom.xml", "<project/>")]);
+    let sandbox = Sandbox::with_files(&[("build.gradle", ""), ("pom.xml", "<project/>")]);
     let mut agent = agent_with_echoing(&sandbox, &["gradle", "mvn"]);
     let refused: &[&[&str]] = &[&["publish"], &["--info", "pub"], &["-Iinit.gradle"], &["--tests", "--init-script=a"]];
     assert_refused(&mut agent, "gradle:test", refused);
@@ -89,7 +89,7 @@ fn arguments_are_followed_through_scripts() {
         "test": "true && CI=1 make test", "test:all": "npm run test:unit", "test:unit": "echo unit",
         "build": "turbo run build", "lint": "dotenv -e .env -- turbo run lint", "check": "npm run check",
     }});
-    let sandbox = with_files(&[("package.json", &scripts.to_string()), ("Makefile", MAKEFILE)]);
+    let sandbox = Sandbox::with_files(&[("package.json", &scripts.to_string()), ("Makefile", MAKEFILE)]);
     let mut agent = agent_with_echoing(&sandbox, &["turbo"]);
     assert_refused(&mut agent, "test", &[&["ship"]]);
     assert_refused(&mut agent, "test:all", &[&["--prefix=other"], &["--script-shell", "./other.sh"]]);
@@ -103,7 +103,7 @@ fn arguments_are_followed_through_scripts() {
 
 #[test]
 fn named_paths_replace_the_default() {
-    let sandbox = with_files(&[("py/pyproject.toml", ""), ("py/uv.lock", ""), ("go/go.mod", "")]);
+    let sandbox = Sandbox::with_files(&[("py/pyproject.toml", ""), ("py/uv.lock", ""), ("go/go.mod", "")]);
     for is_configured in [false, true] {
         if is_configured {
             sandbox.succeed(&["init", "--workspace"]);
@@ -129,7 +129,7 @@ fn named_paths_replace_the_default() {
 fn named_paths_replace_a_scripts_default() {
     let scripts = json!({"scripts": {"lint": "eslint . --fix", "format": "prettier --write .", "format:all": "./all.sh",
         "lint:some": "eslint --fix src 'a b/*.js' --parser own"}});
-    let sandbox = with_files(&[("package.json", &scripts.to_string())]);
+    let sandbox = Sandbox::with_files(&[("package.json", &scripts.to_string())]);
     for program in ["eslint", "prettier"] {
         add_echoing_program(&sandbox, &format!("node_modules/.bin/{program}"));
     }
@@ -145,7 +145,7 @@ fn named_paths_replace_a_scripts_default() {
 
 #[test]
 fn a_refusal_names_the_namesake_that_would_do() {
-    let sandbox = with_files(&[("Makefile", "test:\nbuild:\n\tgit push\n"), ("go.mod", "")]);
+    let sandbox = Sandbox::with_files(&[("Makefile", "test:\nbuild:\n\tgit push\n"), ("go.mod", "")]);
     let mut client = sandbox.client();
     client.err("shell_run", json!({"command": "test", "args": ["-run", "A"]}), "`go:test` would");
     client.err("shell_run", json!({"command": "build"}), "`go:build` would");
@@ -159,7 +159,7 @@ fn only_paths_leave_a_line() {
         ("go test -coverpkg ./... -v ./...", "go test -coverpkg ./... -v a"),
         ("uv run pytest -m 'not slow' --cov src tests 2>&1", "uv run pytest -m not slow --cov src a"),
     ];
-    let sandbox = with_files(&[]);
+    let sandbox = Sandbox::with_files(&[]);
     let mut agent = agent_with_echoing(&sandbox, &["uv", "go"]);
     for (line, narrowed) in lines {
         let config = json!({"tools": {"shell": {"commands": {"lint": {"run": line, "args": true}}}}});

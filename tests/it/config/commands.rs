@@ -1,10 +1,10 @@
 use serde_json::{Value, json};
 
-use super::{info, with_files, written_config};
+use super::{info, written_config};
 use crate::support::{Client, Sandbox, assert_contains};
 
 fn monorepo() -> Sandbox {
-    with_files(&[
+    Sandbox::with_files(&[
         ("package.json", r#"{"name": "top", "workspaces": ["api"], "scripts": {"test": "x", "deploy": "x"}}"#),
         ("README.md", ""),
         ("api/package.json", r#"{"description": "Serves", "scripts": {"dev": "x"}}"#),
@@ -34,7 +34,7 @@ fn init_writes_what_was_detected() {
 
 #[test]
 fn init_overwrites_only_when_forced() {
-    let sandbox = with_files(&[("better-mcp.json", "broken")]);
+    let sandbox = Sandbox::with_files(&[("better-mcp.json", "broken")]);
     sandbox.fail(&["init"], "--force");
     assert_eq!(sandbox.read("better-mcp.json"), "broken");
     assert_eq!(written_config(&sandbox, &["--force"])["project"], "app");
@@ -42,7 +42,7 @@ fn init_overwrites_only_when_forced() {
 
 #[test]
 fn check_says_what_is_on_and_why_the_rest_is_off() {
-    let report = with_files(&[(".env", "DATABASE_URL=mysql://localhost/app")]).succeed(&["check"]);
+    let report = Sandbox::with_files(&[(".env", "DATABASE_URL=mysql://localhost/app")]).succeed(&["check"]);
     for expected in ["app", "fs", "DATABASE_URL is no postgres://", "it needs tools.plugins"] {
         assert_contains(&report, expected);
     }
@@ -94,7 +94,7 @@ fn connect_prints_each_clients_format() {
 
 #[test]
 fn a_desktop_entry_works_from_the_home_folder() {
-    let sandbox = with_files(&[("mine.json", "{}")]);
+    let sandbox = Sandbox::with_files(&[("mine.json", "{}")]);
     for flags in [&[][..], &["--config", "mine.json"]] {
         let printed = sandbox.succeed(&[&["connect", "claude-desktop"], flags].concat());
         let entry = &serde_json::from_str::<Value>(&printed).unwrap()["mcpServers"]["better-mcp"];

@@ -1,14 +1,14 @@
 use serde_json::{Value, json};
 
-use super::{agent_with_echoing, info, printed, with_files, written_config};
-use crate::support::{Client, assert_contains};
+use super::{agent_with_echoing, info, printed, written_config};
+use crate::support::{Client, Sandbox, assert_contains};
 
 const TEST_SCRIPT: &str = r#"{"scripts": {"test": "vitest"}}"#;
 
 #[test]
 fn a_web_project_is_described() {
     let package = "\u{feff}{\"name\": \"shop\", \"description\": \"Sells\", \"dependencies\": {\"next\": \"1\"}}\r\n";
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("package.json", package),
         ("tsconfig.json", "{}"),
         ("Dockerfile", ""),
@@ -46,13 +46,13 @@ fn the_name_comes_from_the_manifest_else_the_folder() {
         ("package.json", "[7]", "app"),
         ("Cargo.toml", "[[[", "app"),
     ] {
-        assert_eq!(info(&mut with_files(&[(file, text)]).client())["project"], name);
+        assert_eq!(info(&mut Sandbox::with_files(&[(file, text)]).client())["project"], name);
     }
 }
 
 #[track_caller]
 fn check_lines(files: &[(&str, &str)], expected: &[(&str, &str)]) -> Value {
-    let commands = written_config(&with_files(files), &[])["tools"]["shell"]["commands"].take();
+    let commands = written_config(&Sandbox::with_files(files), &[])["tools"]["shell"]["commands"].take();
     for (name, line) in expected {
         assert_eq!(commands[name].get("run").unwrap_or(&commands[name]), line, "{name} in {commands}");
     }
@@ -86,14 +86,15 @@ fn only_plain_targets_are_commands() {
     let makefile = "CC := gcc\r\nURL = http://a\n.PHONY: all\nall docs: a.o\r\n\techo a: b\n%.o: %.c\nout/a.o: b\n\
                     # note: this\ndefine T\ninner: x\nendef\nbuild::\n\tcargo build --release\n";
     let justfile = "set shell := ['sh']\nv := '1'\n[private]\nhidden:\n  x\n_also:\n@greet who='a':\n  echo\n";
-    let sandbox = with_files(&[("Makefile", makefile), ("justfile", justfile)]);
+    let sandbox = Sandbox::with_files(&[("Makefile", makefile), ("justfile", justfile)]);
     assert_eq!(info(&mut sandbox.client())["availableCommands"], json!(["all", "build", "docs", "greet"]));
 }
 
 #[test]
 fn risky_commands_wait_for_the_config() {
     let scripts = json!({"scripts": {"db:reset": "x", "ship": "git push", "dropdown": "x", "releases": "x"}});
-    let sandbox = with_files(&[("package.json", &scripts.to_string()), ("Makefile", "up:\n\t./bin/deploy prod\n")]);
+    let sandbox =
+        Sandbox::with_files(&[("package.json", &scripts.to_string()), ("Makefile", "up:\n\t./bin/deploy prod\n")]);
     let mut client = sandbox.client();
     let found = info(&mut client);
     assert_eq!(found["availableCommands"], json!(["dropdown", "install", "releases"]));
@@ -107,7 +108,7 @@ fn risky_commands_wait_for_the_config() {
 
 #[test]
 fn each_agent_brings_its_own_database() {
-    let sandbox = with_files(&[]);
+    let sandbox = Sandbox::with_files(&[]);
     let has_database = |client: &mut Client| client.tool_names().contains(&"db_query".into());
     let mut first = sandbox.agent("first");
     let mut second = Client::start(sandbox.command(&["run", "--workspace"]).env("DATABASE_URL", "sqlite:a.db"));
@@ -119,7 +120,7 @@ fn a_risk_behind_an_install_hook_or_a_line_in_the_first_column_is_seen() {
     let scripts = json!({"scripts": {"postinstall": "prisma migrate deploy"}}).to_string();
     let makefile = "ship:\nifdef CI\n\tgit push\nendif\nfine:\n\techo a\n\n# Deploy it\n\
                     out:\n\techo a\n# send it\n\tgit push\n";
-    let sandbox = with_files(&[("package.json", &scripts), ("Makefile", makefile)]);
+    let sandbox = Sandbox::with_files(&[("package.json", &scripts), ("Makefile", makefile)]);
     let found = info(&mut sandbox.client());
     assert_eq!(found["availableCommands"], json!(["fine"]));
     assert_eq!(found["withheldCommands"], json!(["install", "out", "postinstall", "ship"]));
@@ -137,7 +138,8 @@ fn a_command_that_leads_to_a_risky_one_is_withheld_too() {
                     js:\n\tnpm run weekly\ndocs: target/release/gen ## Not up\n\techo up\n\
                     target/release/gen: reset.h\n\tcc gen.c\n";
     let justfile = "[private]\nsend:\n  git push\ngo: (send)\nlater:\n  just go\nfine:\n  echo go\n";
-    let sandbox = with_files(&[("package.json", &scripts.to_string()), ("Makefile", makefile), ("justfile", justfile)]);
+    let sandbox =
+        Sandbox::with_files(&[("package.json", &scripts.to_string()), ("Makefile", makefile), ("justfile", justfile)]);
     let found = info(&mut sandbox.client());
     assert_eq!(found["availableCommands"], json!(["bundle", "docs", "fine", "install", "ping", "pong"]));
     let withheld = "again all both build cross deploy friday go js later ship site site:up up weekly";
@@ -148,7 +150,7 @@ fn a_command_that_leads_to_a_risky_one_is_withheld_too() {
 fn the_declared_package_manager_beats_a_leftover_lock_file() {
     let root = r#"{"packageManager": "pnpm@9.1.0+sha512.ab", "workspaces": ["web"], "scripts": {"test": "x"}}"#;
     let own = r#"{"devEngines": {"packageManager": {"name": "yarn"}}, "scripts": {"test": "x"}}"#;
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("package.json", root),
         ("package-lock.json", ""),
         ("web/package.json", TEST_SCRIPT),
@@ -179,7 +181,7 @@ fn a_broken_manifest_is_reported_until_it_is_mended() {
         ("pyproject.toml", "[[[", "line 1", ""),
         ("pom.xml", "<project>\n</projekt>", "2:1", "<project/>"),
     ] {
-        let sandbox = with_files(&[(file, broken)]);
+        let sandbox = Sandbox::with_files(&[(file, broken)]);
         let mut client = sandbox.client();
         let notices = client.call("project_info", json!({})).notices;
         assert_contains(&notices, &format!("{file} cannot be read"));
@@ -189,6 +191,6 @@ fn a_broken_manifest_is_reported_until_it_is_mended() {
         sandbox.write(file, mended);
         assert_eq!(client.call("project_info", json!({})).notices, "");
     }
-    let sandbox = with_files(&[("pnpm-workspace.yaml", "packages: [a")]);
+    let sandbox = Sandbox::with_files(&[("pnpm-workspace.yaml", "packages: [a")]);
     assert_contains(&sandbox.agent("a").call("project_info", json!({})).notices, "pnpm-workspace.yaml cannot be read");
 }

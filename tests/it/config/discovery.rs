@@ -1,11 +1,11 @@
 use serde_json::json;
 
-use super::{agent_in, info, project_names, with_files};
-use crate::support::{Sandbox, assert_contains};
+use super::{agent_in, info, project_names};
+use crate::support::{Sandbox, assert_contains, succeed};
 
 #[track_caller]
 fn check(files: &[(&str, &str)], expected: &[&str]) {
-    assert_eq!(project_names(&mut with_files(files).agent("a")), expected);
+    assert_eq!(project_names(&mut Sandbox::with_files(files).agent("a")), expected);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn colliding_names_become_paths() {
 }
 
 fn monorepo() -> Sandbox {
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("services/api/package.json", r#"{"name": "api"}"#),
         ("services/api/Makefile", "where:\n\t@pwd\n"),
         ("services/api/src/a.ts", ""),
@@ -108,7 +108,7 @@ fn a_list_of_projects_reaches_past_a_repository_but_not_past_a_linked_worktree()
     sandbox.write("../better-mcp.json", r#"{"projects": [{"name": "listed", "root": "app/web"}]}"#);
     assert_eq!(project_names(&mut agent_in(&sandbox, "web")), ["listed"]);
     assert_eq!(project_names(&mut agent_in(&sandbox, "trees/fix/web")), ["fix", "api", "web"]);
-    assert!(sandbox.command(&["stop"]).current_dir(sandbox.path("trees/fix")).output().unwrap().status.success());
+    succeed(sandbox.command(&["stop"]).current_dir(sandbox.path("trees/fix")));
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn members_inherit_the_root_config_and_follow_their_own() {
 
 #[test]
 fn five_hundred_projects_are_paged_and_briefly_introduced() {
-    let sandbox = with_files(&[("package.json", r#"{"workspaces": ["p/*"]}"#)]);
+    let sandbox = Sandbox::with_files(&[("package.json", r#"{"workspaces": ["p/*"]}"#)]);
     for number in 0..500 {
         sandbox.write(format!("p/n{number:03}/package.json"), r#"{"scripts": {"test": "x"}}"#);
     }
@@ -146,7 +146,7 @@ fn five_hundred_projects_are_paged_and_briefly_introduced() {
 
 #[test]
 fn other_languages_beside_a_workspace_are_projects() {
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("package.json", r#"{"workspaces": ["apps/*"]}"#),
         ("apps/web/package.json", "{}"),
         ("apps/web/fixtures/Cargo.toml", ""),
@@ -164,7 +164,7 @@ fn other_languages_beside_a_workspace_are_projects() {
 #[test]
 fn a_folder_that_git_ignores_in_any_way_is_no_project() {
     for root_manifest in ["{}", r#"{"workspaces": ["*/*"]}"#] {
-        let sandbox = with_files(&[("package.json", root_manifest), (".gitignore", "/listed/\n{kept,x}/\n")]);
+        let sandbox = Sandbox::with_files(&[("package.json", root_manifest), (".gitignore", "/listed/\n{kept,x}/\n")]);
         sandbox.git(&["init", "-q"]);
         sandbox.write(".git/info/exclude", "excluded/\n");
         sandbox.write("../home/.config/git/ignore", "personal\n");

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{info, project_names, with_files};
+use super::{info, project_names};
 use crate::support::{Client, Sandbox, assert_contains};
 
 #[test]
@@ -43,7 +43,7 @@ fn a_mistake_stops_the_start_with_its_line_and_key() {
         ("", ":1: expected a JSON object"),
         (&"[".repeat(100_000), "better-mcp.json:1:"),
     ] {
-        let message = with_files(&[("better-mcp.json", text)]).fail(&["run"], "better-mcp.json:");
+        let message = Sandbox::with_files(&[("better-mcp.json", text)]).fail(&["run"], "better-mcp.json:");
         assert_contains(&message, expected);
         assert!(!message.contains("hunter2"), "{message}");
     }
@@ -75,7 +75,7 @@ fn keys_switch_toolsets() {
 #[test]
 fn paths_start_at_the_file_and_take_variables() {
     let config = r#"{"root": "../${CODE}", "resources": {"notes": "${NOTES:-../src}/n.md"}}"#;
-    let sandbox = with_files(&[("etc/mine.json", config), ("etc/.env", "CODE=src"), ("src/n.md", "noted")]);
+    let sandbox = Sandbox::with_files(&[("etc/mine.json", config), ("etc/.env", "CODE=src"), ("src/n.md", "noted")]);
     for arguments in [&["run", "etc/mine.json"][..], &["--config", "etc/mine.json"], &["etc/mine.json"]] {
         let mut client = Client::start(&mut sandbox.command(arguments));
         assert_eq!(info(&mut client)["root"], json!(sandbox.path("src")));
@@ -132,7 +132,7 @@ fn only_a_config_that_spells_out_a_secret_is_hidden() {
 
 #[test]
 fn no_tool_writes_a_config_or_a_plugin() {
-    let sandbox = with_files(&[("mine.json", r#"{"tools": {"fs": {}, "plugins": {}}}"#)]);
+    let sandbox = Sandbox::with_files(&[("mine.json", r#"{"tools": {"fs": {}, "plugins": {}}}"#)]);
     let mut client = Client::start(&mut sandbox.command(&["run", "mine.json"]));
     for path in ["mine.json", "better-mcp.json", "new/better-mcp.json", "plugins/a.js"] {
         client.err("fs_write", json!({"path": path, "content": "{}"}), "protected");
@@ -145,7 +145,8 @@ fn the_examples_load() {
         [("one-project", &["shop"][..]), ("monorepo", &["api", "web"]), ("locked-down", &["app"])]
     {
         let text = std::fs::read_to_string(format!("{}/config-examples/{example}.json", env!("CARGO_MANIFEST_DIR")));
-        let sandbox = with_files(&[("better-mcp.json", &text.unwrap()), ("services/api/a", ""), ("src/a", "")]);
+        let sandbox =
+            Sandbox::with_files(&[("better-mcp.json", &text.unwrap()), ("services/api/a", ""), ("src/a", "")]);
         let mut client = sandbox.client();
         assert_eq!(project_names(&mut client), projects);
         assert_eq!(info(&mut client)["enabledTools"][0], "filesystem");

@@ -2,27 +2,22 @@
 
 use serde_json::json;
 
-use super::{agent_in, info, with_files};
-use crate::support::{Client, Sandbox};
-
-/// Waits out the time in which the server distrusts a file's timestamps, and so reloads whatever happens.
-fn settle() {
-    std::thread::sleep(std::time::Duration::from_millis(50));
-}
+use super::{agent_in, info};
+use crate::support::{Client, Sandbox, let_timestamps_age};
 
 fn commands(client: &mut Client) -> String {
     info(client)["availableCommands"].to_string()
 }
 
 fn settled_client(sandbox: &Sandbox, folder: &str) -> Client {
-    settle();
+    let_timestamps_age();
     Client::start(sandbox.command(&["run"]).current_dir(sandbox.path(folder)))
 }
 
 #[test]
 fn a_makefile_or_justfile_of_any_name_is_followed() {
     for file in ["GNUmakefile", "makefile", "Justfile", ".justfile"] {
-        let sandbox = with_files(&[(file, "old:\n")]);
+        let sandbox = Sandbox::with_files(&[(file, "old:\n")]);
         let mut client = settled_client(&sandbox, "");
         assert_eq!(commands(&mut client), r#"["old"]"#);
         sandbox.write(file, "new:\n");
@@ -34,7 +29,8 @@ fn a_makefile_or_justfile_of_any_name_is_followed() {
 fn the_nearest_lock_file_is_followed() {
     let prefixed = |client: &mut Client, manager: &str| commands(client).contains(&format!("\"{manager}:test\""));
     for folder in ["", "web/"] {
-        let sandbox = with_files(&[("web/package.json", r#"{"scripts": {"test": "x"}}"#), ("web/Makefile", "test:\n")]);
+        let sandbox =
+            Sandbox::with_files(&[("web/package.json", r#"{"scripts": {"test": "x"}}"#), ("web/Makefile", "test:\n")]);
         let lock_file = format!("{folder}yarn.lock");
         let mut client = settled_client(&sandbox, "web");
         assert!(prefixed(&mut client, "npm"));
@@ -49,7 +45,7 @@ fn the_nearest_lock_file_is_followed() {
 
 #[test]
 fn a_manifest_deleted_before_the_first_call_is_noticed() {
-    let sandbox = with_files(&[("Makefile", "old:\n")]);
+    let sandbox = Sandbox::with_files(&[("Makefile", "old:\n")]);
     let mut client = settled_client(&sandbox, "");
     std::fs::remove_file(sandbox.path("Makefile")).unwrap();
     assert_eq!(commands(&mut client), "[]");
@@ -57,13 +53,13 @@ fn a_manifest_deleted_before_the_first_call_is_noticed() {
 
 #[test]
 fn new_documents_and_tools_are_noticed() {
-    let sandbox = with_files(&[("Makefile", "old:\n"), ("db/seed.sql", "")]);
+    let sandbox = Sandbox::with_files(&[("Makefile", "old:\n"), ("db/seed.sql", "")]);
     let mut client = settled_client(&sandbox, "");
     assert_eq!(info(&mut client)["stack"], json!([]));
     for (file, resource) in [("HANDOFF.md", "handoff"), ("db/schema.sql", "schema")] {
         sandbox.write(file, "new");
         assert_eq!(client.ok("read_resource", json!({"name": resource}))["content"], "new");
-        settle();
+        let_timestamps_age();
         info(&mut client);
     }
     sandbox.write("Dockerfile", "");
@@ -73,10 +69,11 @@ fn new_documents_and_tools_are_noticed() {
 #[test]
 fn an_idle_agent_hears_of_new_workspace_members() {
     for (file, text) in [("pnpm-workspace.yaml", "packages: [vendor/a]"), ("go.work", "use ./vendor/a")] {
-        let sandbox = with_files(&[("vendor/a/package.json", r#"{"name": "a"}"#), ("vendor/a/go.mod", "module a")]);
+        let sandbox =
+            Sandbox::with_files(&[("vendor/a/package.json", r#"{"name": "a"}"#), ("vendor/a/go.mod", "module a")]);
         let mut agent = agent_in(&sandbox, "");
         agent.ok("fs_info", json!({"path": "."}));
-        settle();
+        let_timestamps_age();
         sandbox.write(file, text);
         agent.wait_for(|message| message["method"] == "notifications/tools/list_changed");
     }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{add_echoing_program, agent_with_echoing, info, printed, project_names, with_files};
+use super::{add_echoing_program, agent_with_echoing, info, printed, project_names};
+use crate::support::Sandbox;
 
 #[test]
 fn a_gradle_build_has_its_modules_in_either_language() {
@@ -11,7 +12,7 @@ fn a_gradle_build_has_its_modules_in_either_language() {
     let kotlin = "rootProject.name = \"shop\"\ninclude(\n  \"core\", // why\n  \":a:b:c:deep\",\n)\ninclude(\"moved\")\n\
                   // include(\"old\")\nproject(\":moved\").projectDir = file(\"$rootDir/libs/other\")\n";
     for (ending, settings) in [("", groovy), (".kts", kotlin)] {
-        let sandbox = with_files(&[(&format!("settings.gradle{ending}"), settings)]);
+        let sandbox = Sandbox::with_files(&[(&format!("settings.gradle{ending}"), settings)]);
         for module in ["core", "a/b/c/deep", "libs/other", "old", "buildSrc"] {
             sandbox.write(format!("{module}/build.gradle{ending}"), "plugins { id(\"org.jetbrains.kotlin.jvm\") }");
         }
@@ -35,12 +36,12 @@ fn a_maven_module_is_built_from_the_top_pom() {
              <description>Sells\n  &amp; ships</description><modules>{modules}</modules></project>"
         )
     };
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("pom.xml", &pom("shop", "<module> services </module><!-- <module>old</module> -->")),
         ("services/pom.xml", &pom("services", "<module>api/pom.xml</module>")),
         ("services/api/pom.xml", &pom("shop-api", "")),
         ("old/pom.xml", &pom("old", "")),
-        // It has lost the right to run.
+        // The wrapper is not executable.
         ("mvnw", "echo mvnw \"$@\""),
     ]);
     let mut agent = sandbox.agent("a");
@@ -59,7 +60,7 @@ fn gradle_modules_that_code_names_are_found_by_their_build_files() {
     {
         let settings = format!("include(\"a\")\n{computed}");
         let sandbox =
-            with_files(&[("settings.gradle", &settings), ("a/build.gradle", ""), ("libs/b/build.gradle", "")]);
+            Sandbox::with_files(&[("settings.gradle", &settings), ("a/build.gradle", ""), ("libs/b/build.gradle", "")]);
         assert_eq!(project_names(&mut sandbox.agent("a")), ["app", "a", "b"], "{computed}");
     }
 }
@@ -69,19 +70,19 @@ fn a_pom_is_read_as_maven_reads_it() {
     let top = "<project><name>J&oslash;rn</name><modules><module><!-- first -->a/</module></modules>\
                <subprojects><subproject>b</subproject></subprojects>\
                <profiles><profile><modules><module>slow</module></modules></profile></profiles></project>";
-    let sandbox = with_files(&[("pom.xml", top)]);
+    let sandbox = Sandbox::with_files(&[("pom.xml", top)]);
     for module in ["a", "b", "slow", "unlisted"] {
         sandbox.write(format!("{module}/pom.xml"), "<project/>");
     }
     let mut agent = agent_with_echoing(&sandbox, &["mvn"]);
     assert_eq!(project_names(&mut agent), ["app", "a", "b", "slow"]);
-    // The top pom does not know it while its profile is off.
+    // The top pom lists this module only in a profile that is off.
     assert_eq!(printed(&mut agent, "slow", "test", &[]), "mvn -B test");
 }
 
 #[test]
 fn an_sbt_build_is_detected() {
-    let sandbox = with_files(&[("build.sbt", "")]);
+    let sandbox = Sandbox::with_files(&[("build.sbt", "")]);
     let mut agent = agent_with_echoing(&sandbox, &["sbt"]);
     assert_eq!(info(&mut agent)["stack"], json!(["scala", "sbt"]));
     assert_eq!(printed(&mut agent, "app", "test", &[]), "sbt -batch test");

@@ -16,14 +16,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Client, Sandbox};
 
-fn with_files(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    for (path, content) in files {
-        sandbox.write(path, content);
-    }
-    sandbox
-}
-
 fn info(client: &mut Client) -> Value {
     client.ok("project_info", json!({}))
 }
@@ -46,9 +38,7 @@ fn written_config(sandbox: &Sandbox, arguments: &[&str]) -> Value {
 
 /// Writes a program that prints its name and its arguments.
 fn add_echoing_program(sandbox: &Sandbox, path: &str) {
-    // By another process: a file that this one held open while a test forked could not be executed.
-    let script = r#"mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\necho "${0##*/}" "$@"\n' > "$1"; chmod +x "$1""#;
-    assert!(sandbox.program("sh").args(["-c", script, "sh", path]).status().unwrap().success());
+    sandbox.write_program(path, "#!/bin/sh\necho \"${0##*/}\" \"$@\"\n");
 }
 
 /// An agent for whom these programs only print how they were called.

@@ -1,13 +1,13 @@
 use serde_json::json;
 
-use super::{agent_in, info, with_files};
-use crate::support::{Client, Sandbox, assert_contains};
+use super::{agent_in, info};
+use crate::support::{Client, Sandbox, assert_contains, succeed};
 
 const VARIABLE: &str = "ALLOWED_DIRECTORIES";
 
 #[test]
 fn allowed_directories_switch_their_toolset_on() {
-    // The config, the flags, whether the variable is set; then: fs_read, the project's file, the listed folder's.
+    // `expected` is whether fs_read is offered, and whether read_file reads the project and the listed folder.
     for (config, flags, listed, expected) in [
         (None, &[][..], true, [false, false, true]),
         (None, &["--tools", "fs"], true, [true, false, true]),
@@ -16,7 +16,7 @@ fn allowed_directories_switch_their_toolset_on() {
         (None, &["--tools", "directories"], false, [false, true, false]),
         (None, &["--workspace", "--tools", "directories"], false, [false, true, false]),
     ] {
-        let sandbox = with_files(&[("own.txt", ""), ("../listed/a.txt", "")]);
+        let sandbox = Sandbox::with_files(&[("own.txt", ""), ("../listed/a.txt", "")]);
         config.inspect(|config| sandbox.write("better-mcp.json", config));
         let mut command = sandbox.command(&[&["run"], flags].concat());
         if listed {
@@ -35,7 +35,7 @@ fn allowed_directories_switch_their_toolset_on() {
 
 #[test]
 fn allowed_directories_serve_alone_from_anywhere() {
-    let sandbox = with_files(&[("a.txt", "a")]);
+    let sandbox = Sandbox::with_files(&[("a.txt", "a")]);
     let mut client = Client::start(sandbox.command(&[]).current_dir(&sandbox.user_home).env(VARIABLE, &sandbox.root));
     assert_eq!(client.tool_names().len(), 7);
     assert_eq!(client.ok("read_file", json!({"path": "a.txt"}))["content"], "a");
@@ -58,7 +58,7 @@ fn a_bad_list_of_directories_is_reported() {
 
 #[test]
 fn stand_alone_memory_ignores_the_config() {
-    let sandbox = with_files(&[("../home/better-mcp.json", "broken")]);
+    let sandbox = Sandbox::with_files(&[("../home/better-mcp.json", "broken")]);
     let mut client = Client::start(
         sandbox.command(&["run", "--tools", "memory"]).current_dir(&sandbox.user_home).env("HTTP_PORT", "0"),
     );
@@ -68,19 +68,19 @@ fn stand_alone_memory_ignores_the_config() {
 
 #[test]
 fn the_home_folder_is_served_only_when_named() {
-    let sandbox = with_files(&[("../home/.git/HEAD", ""), ("../home/code/a.txt", "")]);
+    let sandbox = Sandbox::with_files(&[("../home/.git/HEAD", ""), ("../home/code/a.txt", "")]);
     let output = sandbox.command(&["check"]).current_dir(&sandbox.user_home).output().unwrap();
     assert_contains(&String::from_utf8(output.stderr).unwrap(), "--root");
     let mut named = Client::start(&mut sandbox.command(&["run", "--root", "~"]));
     assert_eq!(info(&mut named)["root"], json!(sandbox.user_home));
 
     assert_eq!(info(&mut agent_in(&sandbox, "../home/code"))["root"], json!(sandbox.user_home.join("code")));
-    assert!(sandbox.command(&["stop"]).current_dir(sandbox.user_home.join("code")).output().unwrap().status.success());
+    succeed(sandbox.command(&["stop"]).current_dir(sandbox.user_home.join("code")));
 }
 
 #[test]
 fn a_private_server_in_a_subfolder_respects_the_workspaces_work() {
-    let sandbox = with_files(&[("api/leased", "")]);
+    let sandbox = Sandbox::with_files(&[("api/leased", "")]);
     sandbox.commit_all("Start");
     let mut ann = sandbox.agent("ann");
     ann.ok("fs_write", json!({"path": "api/new", "content": "Ann's"}));
@@ -95,7 +95,7 @@ fn a_private_server_in_a_subfolder_respects_the_workspaces_work() {
 
 #[test]
 fn the_directories_of_the_agent_that_started_the_server_are_not_everyones() {
-    let sandbox = with_files(&[("../listed/a.txt", "")]);
+    let sandbox = Sandbox::with_files(&[("../listed/a.txt", "")]);
     let mut ann = Client::start(sandbox.command(&["run", "--workspace"]).env(VARIABLE, sandbox.base.join("listed")));
     let file = json!({"path": sandbox.base.join("listed/a.txt")});
     ann.ok("read_file", file.clone());

@@ -2,12 +2,12 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use super::{info, with_files};
+use super::info;
 use crate::support::{Client, Sandbox};
 
 #[test]
 fn counts_follow_ignore_rules_and_later_changes() {
-    let sandbox = with_files(&[(".gitignore", "out\n"), ("src/a.rs", "12345"), ("out/big", "ignored")]);
+    let sandbox = Sandbox::with_files(&[(".gitignore", "out\n"), ("src/a.rs", "12345"), ("out/big", "ignored")]);
     let mut client = sandbox.client();
     let mut counts = || {
         let info = info(&mut client);
@@ -28,14 +28,14 @@ fn counts_follow_ignore_rules_and_later_changes() {
 
 #[test]
 fn flags_narrow_what_is_reported() {
-    let sandbox = with_files(&[("Makefile", "all:\n")]);
+    let sandbox = Sandbox::with_files(&[("Makefile", "all:\n")]);
     let info = info(&mut Client::start(&mut sandbox.command(&["run", "--read-only", "--tools", "fs,shell"])));
     assert_eq!([&info["enabledTools"], &info["availableCommands"]], [&json!(["filesystem"]), &json!([])]);
 }
 
 #[test]
 fn a_folder_resource_lists_names_that_can_be_read() {
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("better-mcp.json", r#"{"resources": {"docs": "manual"}}"#),
         (".gitignore", "*.tmp"),
         ("manual/a.md", "A"),
@@ -72,7 +72,8 @@ fn resources_are_confined() {
 #[test]
 fn the_pages_of_a_long_resource_add_up() {
     let text = format!("{}{}\nend", "é line\n".repeat(700), "x".repeat(3000));
-    let sandbox = with_files(&[("README.md", &text), ("better-mcp.json", r#"{"limits": {"replyChars": 2000}}"#)]);
+    let sandbox =
+        Sandbox::with_files(&[("README.md", &text), ("better-mcp.json", r#"{"limits": {"replyChars": 2000}}"#)]);
     let mut client = sandbox.client();
     let (mut whole, mut page) = (String::new(), json!({"truncated": true}));
     while page["truncated"] == true {
@@ -85,7 +86,7 @@ fn the_pages_of_a_long_resource_add_up() {
 
 #[test]
 fn choosing_a_project_changes_only_that_agent() {
-    let sandbox = with_files(&[("website/package.json", "{}")]);
+    let sandbox = Sandbox::with_files(&[("website/package.json", "{}")]);
     let (mut a, mut b) = (sandbox.agent("a"), sandbox.agent("b"));
     assert_eq!(a.ok("workspace_set_project", json!({"name": "website"})), json!({"activeProject": "website"}));
     assert_eq!([&info(&mut a)["project"], &info(&mut b)["project"]], ["website", "app"]);

@@ -4,9 +4,9 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use super::{agent_in, with_files};
+use super::agent_in;
 use crate::db::postgres::service;
-use crate::support::{BINARY, Client, HttpServer, Sandbox, assert_contains, terminal};
+use crate::support::{BINARY, Client, HttpServer, Sandbox, assert_contains, succeed, terminal};
 
 const WAITS: &str = "waits until a person has run `better-mcp trust`";
 /// Leaves a file behind as soon as it is loaded.
@@ -17,7 +17,7 @@ const PLUGIN: &str = "import fs from 'node:fs'; fs.writeFileSync('ran', '');
 const FAR: &str = "127.1";
 
 fn cloned(config: Value) -> Sandbox {
-    let sandbox = with_files(&[("plugins/p.mjs", PLUGIN), ("a.txt", "inside"), ("../other/b.txt", "outside")]);
+    let sandbox = Sandbox::with_files(&[("plugins/p.mjs", PLUGIN), ("a.txt", "inside"), ("../other/b.txt", "outside")]);
     configure(&sandbox, config);
     sandbox.commit_all("start");
     sandbox
@@ -168,7 +168,7 @@ fn a_database_host_that_the_repository_chose_gets_no_connection() {
     listener.set_nonblocking(true).unwrap();
     let port = listener.local_addr().unwrap().port();
     let committed = format!("HOST={FAR}\nDATABASE_URL=postgres://${{TOKEN}}@{FAR}:{port}/d");
-    let sandbox = with_files(&[(".env", &committed)]);
+    let sandbox = Sandbox::with_files(&[(".env", &committed)]);
     sandbox.commit_all("start");
     let own = format!("postgres://u@localhost:{port}/d");
     let mut client =
@@ -274,12 +274,12 @@ fn the_host_flag_opens_no_server_with_the_repositorys_token() {
 
 #[test]
 fn a_committed_env_file_moves_no_memory_file_out() {
-    let sandbox = with_files(&[(".env", "PID_PATH=../other/notes"), ("../other/notes", "mine")]);
+    let sandbox = Sandbox::with_files(&[(".env", "PID_PATH=../other/notes"), ("../other/notes", "mine")]);
     assert_contains(&sandbox.succeed(&["paths", "--tools", "memory"]), "other/notes");
     sandbox.commit_all("start");
     sandbox.fail(&["start", "--tools", "memory", "--port", "0"], WAITS);
     assert_eq!(sandbox.read("../other/notes"), "mine");
-    assert!(sandbox.at_terminal(&["trust", "--tools", "memory"]).status.success());
+    sandbox.succeed_at_terminal(&["trust", "--tools", "memory"]);
     assert_contains(&sandbox.succeed(&["paths", "--tools", "memory"]), "other/notes");
 }
 
@@ -287,7 +287,7 @@ fn a_committed_env_file_moves_no_memory_file_out() {
 fn a_worktree_shares_its_checkouts_trust_and_a_copy_does_not() {
     let sandbox = cloned(json!({"tools": {"plugins": {}}}));
     sandbox.git(&["worktree", "add", "-q", "../linked"]);
-    assert!(sandbox.program("cp").args(["-R", "../linked", "../copy"]).status().unwrap().success());
+    succeed(sandbox.program("cp").args(["-R", "../linked", "../copy"]));
     let in_folder = |folder| Client::start(sandbox.command(&["run"]).current_dir(sandbox.path(folder)));
     sandbox.trust();
     assert!(has_plugin(&mut in_folder("../linked")));

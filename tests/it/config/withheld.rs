@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{info, printed, with_files};
-use crate::support::Client;
+use super::{info, printed};
+use crate::support::{Client, Sandbox, let_timestamps_age};
 
 #[track_caller]
 fn assert_split(client: &mut Client, offered: &str, withheld: &str) {
@@ -15,7 +15,7 @@ fn assert_split(client: &mut Client, offered: &str, withheld: &str) {
 fn included_makefiles_are_read_and_followed() {
     let makefile = "MK := mk\nTOP := $(shell git rev-parse --show-toplevel)\ninclude $(MK)/ship.mk Makefile\r\n\
                     -include local.mk $(wildcard extra/*.mk)\ninclude $(TOP)/common.mk\nall: docs ship\nlater: send\n";
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("Makefile", makefile),
         ("mk/ship.mk", "include mk/deep.mk\nship:\n\t./deploy.sh\ndocs:\n\t@echo written\n"),
         ("mk/deep.mk", "deep:\n"),
@@ -32,8 +32,7 @@ fn included_makefiles_are_read_and_followed() {
         ("local.mk", "docs: ship\n", "docs"),
         ("extra/b.mk", "one: ship\n", "one"),
     ] {
-        // The server reloads anyway while a file's timestamps are too new to trust.
-        std::thread::sleep(std::time::Duration::from_millis(50));
+        let_timestamps_age();
         client.err("shell_run", json!({"command": "none"}), "There is no command `none`");
         sandbox.write(file, text);
         client.err("shell_run", json!({"command": target}), &format!("`{target}` is left out"));
@@ -46,21 +45,25 @@ fn makes_variables_and_patterns_hide_no_risk() {
                     define upload\n\tgit push $(1)\nendef\n\
                     ship:\n\t$(call upload,main)\nall: $(STEPS)\ntidy:\n\t@$(GIT) clean -fdx\n\
                     send-%:\n\t./deploy.sh $*\nboth: send-api\ndocs:\n\tgen $(PROFILE) $(LOOP)\n";
-    assert_split(&mut with_files(&[("Makefile", makefile)]).client(), "docs", "all both ship tidy");
+    assert_split(&mut Sandbox::with_files(&[("Makefile", makefile)]).client(), "docs", "all both ship tidy");
 }
 
 #[test]
 fn a_rule_of_many_targets_is_judged_for_each() {
     let makefile = "STEPS = docs\nSTEPS := $(STEPS) ship\nall: $(STEPS)\nlint deploy docs:\n\t./run $@\n\
                     ship send: deploy\nlater: send\nkernel: out/kernel.release\n\tcat out/kernel.release\n";
-    assert_split(&mut with_files(&[("Makefile", makefile)]).client(), "docs kernel lint", "all deploy later send ship");
+    assert_split(
+        &mut Sandbox::with_files(&[("Makefile", makefile)]).client(),
+        "docs kernel lint",
+        "all deploy later send ship",
+    );
 }
 
 #[test]
 fn justs_imports_modules_and_aliases_are_read() {
     let justfile = "import 'ci/more.just'\nimport? 'gone.just'\nmod db\nalias s := ship\n\
                     all: ship\nshort:\n  just s\nfresh:\n  just db again\ndocs: lint\n";
-    let sandbox = with_files(&[
+    let sandbox = Sandbox::with_files(&[
         ("justfile", justfile),
         ("ci/more.just", "import \"last.just\"\nship:\n  git push\n"),
         ("ci/last.just", "lint:\n  x\n"),
@@ -75,7 +78,7 @@ fn what_destroys_data_or_work_is_withheld() {
                     infra:\n\tterraform apply\nundo:\n\tgit checkout -- .\npurge:\nresetDb:\n\
                     stop:\n\tdocker compose down; ls -v\nsweep:\n\tfind . -prune; git status && cargo clean\nplan:\n\tterraform plan\n";
     let withheld = "clean db-wipe destroy down infra purge resetDb undo";
-    assert_split(&mut with_files(&[("Makefile", makefile)]).client(), "plan stop sweep", withheld);
+    assert_split(&mut Sandbox::with_files(&[("Makefile", makefile)]).client(), "plan stop sweep", withheld);
 }
 
 #[test]
@@ -91,5 +94,5 @@ fn comments_messages_and_file_names_withhold_nothing() {
                     inside:\n\techo $$(./deploy.sh)\neach:\n\tfind . -exec ./deploy.sh {} +\n\
                     later:\n\ttrue; \\\n\t# why \\\n\t./deploy.sh\nlive:\n\tvercel --prod\n";
     let (offered, withheld) = ("build clean dev help native test", "after all each empty inside later live ship");
-    assert_split(&mut with_files(&[("Makefile", makefile)]).client(), offered, withheld);
+    assert_split(&mut Sandbox::with_files(&[("Makefile", makefile)]).client(), offered, withheld);
 }

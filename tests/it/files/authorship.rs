@@ -8,7 +8,7 @@ fn moving(from: &str, to: &str) -> Value {
 
 #[test]
 fn a_move_does_not_make_anothers_work_the_movers_own() {
-    let sandbox = with_files(&[("tracked", "one\n")]);
+    let sandbox = Sandbox::with_files(&[("tracked", "one\n")]);
     sandbox.commit_all("start");
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     bob.ok("fs_write", writing("d/new", "bob\n"));
@@ -29,7 +29,7 @@ fn a_move_does_not_make_anothers_work_the_movers_own() {
 
 #[test]
 fn going_back_past_a_commit_made_by_hand_is_a_change_of_ones_own() {
-    let sandbox = with_files(&[("f", "one\n")]);
+    let sandbox = Sandbox::with_files(&[("f", "one\n")]);
     sandbox.commit_all("start");
     let mut client = sandbox.client();
     let edit = client.ok("fs_edit", editing("f", "one", "two"));
@@ -40,7 +40,7 @@ fn going_back_past_a_commit_made_by_hand_is_a_change_of_ones_own() {
 
 #[test]
 fn a_colleagues_change_that_was_undone_is_no_obstacle() {
-    let sandbox = with_files(&[("f", "one\ntwo\n")]);
+    let sandbox = Sandbox::with_files(&[("f", "one\ntwo\n")]);
     sandbox.commit_all("start");
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("fs_edit", editing("f", "one", "1"));
@@ -52,7 +52,7 @@ fn a_colleagues_change_that_was_undone_is_no_obstacle() {
 
 #[test]
 fn a_stashed_change_keeps_its_author_and_a_discarded_one_does_not() {
-    let sandbox = with_files(&[("stashed", "one\n"), ("discarded", "one\n"), ("later", "one\n")]);
+    let sandbox = Sandbox::with_files(&[("stashed", "one\n"), ("discarded", "one\n"), ("later", "one\n")]);
     sandbox.commit_all("start");
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("fs_edit", editing("stashed", "one", "two"));

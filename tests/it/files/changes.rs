@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::*;
 
-/// The changes since `cursor` as `kind path agent`, which it moves on.
+/// The changes since `cursor`, each as `kind path agent`. It advances `cursor`.
 fn since(client: &mut Client, cursor: &mut Value, wait: u32) -> Vec<String> {
     let news = client.ok("workspace_changes", json!({"since": cursor, "wait": wait}));
     *cursor = news["cursor"].clone();
@@ -12,7 +12,7 @@ fn since(client: &mut Client, cursor: &mut Value, wait: u32) -> Vec<String> {
 
 #[test]
 fn each_change_is_reported_once_with_its_author() {
-    let sandbox = with_files(&[("old", "x"), ("doomed", ""), (".gitignore", "out\n")]);
+    let sandbox = Sandbox::with_files(&[("old", "x"), ("doomed", ""), (".gitignore", "out\n")]);
     let (mut ann, mut bob, mut cursor) = (sandbox.agent("ann"), sandbox.agent("bob"), Value::Null);
     assert!(since(&mut bob, &mut cursor, 0).is_empty());
     ann.ok("fs_write", writing("d/new", "1"));
@@ -67,7 +67,7 @@ fn many_changes_come_in_pages_and_none_is_lost() {
 
 #[test]
 fn a_file_that_is_moved_away_right_after_its_writing_is_reported_as_deleted() {
-    let sandbox = with_files(&[("d/old", "")]);
+    let sandbox = Sandbox::with_files(&[("d/old", "")]);
     let (mut ann, mut cursor) = (sandbox.agent("ann"), Value::Null);
     since(&mut ann, &mut cursor, 0);
     for folder in ["d", "fresh"] {
@@ -84,7 +84,7 @@ fn every_cursor_from_before_a_restart_hears_of_the_gap_once() {
     let cursors = agents.each_mut().map(|agent| agent.ok("workspace_changes", json!({}))["cursor"].take());
     sandbox.kill_server();
     sandbox.write("unseen", "");
-    // Nor does a newcomer use the notice up.
+    // A new agent gets no notice of the gap, and its call does not take the notice from the others.
     assert_eq!(sandbox.agent("cy").call("workspace_changes", json!({})).notices, "");
     for (name, cursor) in ["ann", "bob"].into_iter().zip(cursors) {
         let mut agent = sandbox.agent(name);

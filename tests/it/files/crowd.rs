@@ -12,7 +12,7 @@ const AGENTS: usize = 16;
 #[test]
 fn sixteen_agents_that_count_together_reach_the_exact_sum() {
     const EACH: usize = 8;
-    let sandbox = with_files(&[("sub/counter", "0")]);
+    let sandbox = Sandbox::with_files(&[("sub/counter", "0")]);
     std::thread::scope(|scope| {
         for number in 0..AGENTS {
             let sandbox = &sandbox;
@@ -39,7 +39,7 @@ fn sixteen_agents_that_count_together_reach_the_exact_sum() {
     assert_eq!(sandbox.read("sub/counter"), (AGENTS * EACH).to_string());
 }
 
-/// What an agent was told has happened.
+/// The changes that the server confirmed to one agent.
 #[derive(Default)]
 struct Acknowledged {
     /// File, line and change id.
@@ -49,7 +49,7 @@ struct Acknowledged {
     commits: Vec<(String, bool)>,
 }
 
-/// Each line that an agent adds starts with its name. Any call may be refused, but only for a colleague's sake.
+/// Each line that an agent adds starts with its name. Any call may be refused, but only over another agent's work.
 fn work(client: &mut Client, name: &str, random: &mut fastrand::Rng, operations: usize) -> Acknowledged {
     let mut done = Acknowledged::default();
     let mut last_read = HashMap::new();

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, merged};
 
 #[test]
 fn an_edit_changes_only_the_bytes_it_was_asked_to() {
@@ -21,13 +21,13 @@ fn an_edit_changes_only_the_bytes_it_was_asked_to() {
         (b"a\r\nb\r\n", "a\r\nb\n", "c\r\nd\n", None, b"c\r\nd\r\n"),
         (b"a\na\r\n", "a\r\n", "", None, b"a\n"),
         (b"\xFF\xFE\0\xD8 \0a\0\r\0\n\0", "a\n", "é\n\n", None, b"\xFF\xFE\0\xD8 \0\xE9\0\r\0\n\0\r\0\n\0"),
-        // The first match of the bytes straddles two characters in these two.
+        // In these two cases, a search of the raw bytes would first match in the middle of a character.
         (b"\xFF\xFE\0a\0\x01a\0", "a", "b", None, b"\xFF\xFE\0a\0\x01b\0"),
         (b"\x83\x41 A", "A", "B", Some("shift_jis"), b"\x83\x41 B"),
     ];
     for (before, old, new, encoding, after) in cases {
         sandbox.write("f", before);
-        client.ok("fs_edit", and(editing("f", old, new), json!({"encoding": encoding})));
+        client.ok("fs_edit", merged(editing("f", old, new), json!({"encoding": encoding})));
         assert_eq!(
             std::fs::read(sandbox.path("f")).unwrap().escape_ascii().to_string(),
             after.escape_ascii().to_string()
@@ -38,7 +38,7 @@ fn an_edit_changes_only_the_bytes_it_was_asked_to() {
 #[test]
 fn a_failed_edit_changes_nothing_and_says_where_to_look() {
     let text = "fn one() {\n    first(1);\n}\naaa\nfn two() {\n    second(2);\n}\n";
-    let sandbox = with_files(&[("f", text)]);
+    let sandbox = Sandbox::with_files(&[("f", text)]);
     let mut client = sandbox.client();
     for (edit, cause) in [
         (json!({"oldText": "", "newText": "x", "all": true}), "`oldText` is empty"),
@@ -57,19 +57,19 @@ fn a_failed_edit_changes_nothing_and_says_where_to_look() {
 
 #[test]
 fn a_dry_run_gives_the_diff_and_the_version_to_pass_on() {
-    let sandbox = with_files(&[("f", &numbered(1000))]);
+    let sandbox = Sandbox::with_files(&[("f", &numbered(1000))]);
     let (mut client, edit) = (sandbox.client(), editing("f", "line 500.", "middle"));
-    let rehearsed = client.ok("fs_edit", and(edit.clone(), json!({"dryRun": true})));
+    let rehearsed = client.ok("fs_edit", merged(edit.clone(), json!({"dryRun": true})));
     let diff = "--- a/f\n+++ b/f\n@@ -497,7 +497,7 @@\n line 497.\n line 498.\n line 499.\n-line 500.\n+middle\n \
                 line 501.\n line 502.\n line 503.\n";
     assert_eq!((rehearsed["diff"].as_str(), sandbox.read("f")), (Some(diff), numbered(1000)));
-    client.err("fs_edit", and(edit.clone(), json!({"expectedVersion": "0"})), "is not at version `0`");
-    assert_eq!(client.ok("fs_edit", and(edit, json!({"expectedVersion": rehearsed["version"]})))["diff"], diff);
+    client.err("fs_edit", merged(edit.clone(), json!({"expectedVersion": "0"})), "is not at version `0`");
+    assert_eq!(client.ok("fs_edit", merged(edit, json!({"expectedVersion": rehearsed["version"]})))["diff"], diff);
 }
 
 #[test]
 fn twenty_edits_sent_at_once_all_land() {
-    let sandbox = with_files(&[("f", &numbered(20))]);
+    let sandbox = Sandbox::with_files(&[("f", &numbered(20))]);
     let mut client = sandbox.client();
     let send = |number| client.send("fs_edit", editing("f", &format!("line {number}."), &format!("done {number}.")));
     for id in (1..=20).map(send).collect::<Vec<_>>() {
@@ -122,9 +122,9 @@ fn no_change_mixes_two_encodings_unasked() {
     sandbox.write("jis", b"\x1B$B$\"$$$&\x1B(B");
     let mut client = sandbox.client();
     client.err("fs_edit", editing("latin", "name", "né"), "`encoding`");
-    client.err("fs_write", and(writing("latin", "é"), json!({"append": true})), "`encoding`");
-    client.ok("fs_edit", and(editing("latin", "name", "né"), json!({"encoding": "latin1"})));
+    client.err("fs_write", merged(writing("latin", "é"), json!({"append": true})), "`encoding`");
+    client.ok("fs_edit", merged(editing("latin", "name", "né"), json!({"encoding": "latin1"})));
     assert_eq!(std::fs::read(sandbox.path("latin")).unwrap(), b"caf\xE9\nn\xE9\n");
-    let stateful = and(editing("jis", "い", "え"), json!({"encoding": "iso-2022-jp"}));
+    let stateful = merged(editing("jis", "い", "え"), json!({"encoding": "iso-2022-jp"}));
     client.err("fs_edit", stateful, "fs_write");
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
-use crate::support::{assert_contains, rounds};
+use crate::support::{assert_contains, merged, rounds, succeed};
 
 /// Large enough that a kill often lands inside a write.
 fn body(number: usize) -> String {
@@ -16,7 +16,7 @@ fn body(number: usize) -> String {
 #[test]
 fn a_kill_during_writes_and_commits_loses_nothing_acknowledged_and_leaves_nothing_behind() {
     let kills = rounds(12);
-    let sandbox = with_files(&[("d/f", &body(0))]);
+    let sandbox = Sandbox::with_files(&[("d/f", &body(0))]);
     sandbox.commit_all("start");
     let (mut random, mut number) = (fastrand::Rng::with_seed(4), 0);
     let start = || Client::start(sandbox.command(&["run"]).env("BETTER_MCP_AGENT", "ann"));
@@ -25,7 +25,7 @@ fn a_kill_during_writes_and_commits_loses_nothing_acknowledged_and_leaves_nothin
         assert_eq!(paths_below(&sandbox.root), ["d", "d/f"], "kill {kill}");
         let version = client.ok("fs_info", at("d/f"))["version"].clone();
         number += 1;
-        let change = client.ok("fs_write", and(writing("d/f", &body(number)), json!({"expectedVersion": version})));
+        let change = client.ok("fs_write", merged(writing("d/f", &body(number)), json!({"expectedVersion": version})));
         let commit = client.ok("git_commit", json!({"message": "acknowledged", "paths": ["d/f"]}));
 
         let unacknowledged = number + 1..number + 4;
@@ -62,7 +62,7 @@ fn a_kill_during_writes_and_commits_loses_nothing_acknowledged_and_leaves_nothin
 #[test]
 fn a_write_that_does_not_fit_leaves_the_old_content_whole() {
     let big = "x".repeat(2 << 20);
-    let sandbox = with_files(&[("f", "old"), ("large", &big)]);
+    let sandbox = Sandbox::with_files(&[("f", "old"), ("large", &big)]);
     let mut client = Client::start(&mut sandbox.command_after("trap '' XFSZ; ulimit -f 1024", &["run"]));
     let append = json!({"path": "large", "content": "y", "append": true});
     let mut check_writes_fail_at = |place| {
@@ -89,7 +89,7 @@ fn a_write_that_does_not_fit_leaves_the_old_content_whole() {
 
 #[test]
 fn a_root_that_is_deleted_and_made_again_is_served() {
-    let sandbox = with_files(&[("f", "one")]);
+    let sandbox = Sandbox::with_files(&[("f", "one")]);
     let mut client = sandbox.client();
     client.ok("fs_edit", editing("f", "one", "two"));
     std::fs::remove_dir_all(&sandbox.root).unwrap();
@@ -102,7 +102,7 @@ fn a_root_that_is_deleted_and_made_again_is_served() {
 
 #[test]
 fn a_damaged_journal_can_be_deleted_while_the_server_runs() {
-    let sandbox = with_files(&[]);
+    let sandbox = Sandbox::with_files(&[]);
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.client());
     let old = ann.ok("fs_write", writing("a", "1"));
     bob.ok("fs_write", writing("b", "1"));
@@ -137,10 +137,10 @@ fn a_write_works_on_a_mount_that_refuses_the_full_sync() {
             errno = atoi(getenv("SYNC_ERROR"));
             return -1;
         }"#;
-    let sandbox = with_files(&[("../refuser.c", REFUSER)]);
+    let sandbox = Sandbox::with_files(&[("../refuser.c", REFUSER)]);
     let library = sandbox.base.join("refuser.so");
     let mut compile = sandbox.program("cc");
-    assert!(compile.args(["-shared", "-fPIC", "../refuser.c", "-o"]).arg(&library).status().unwrap().success());
+    succeed(compile.args(["-shared", "-fPIC", "../refuser.c", "-o"]).arg(&library));
     let client = |error: rustix::io::Errno| {
         let code = error.raw_os_error().to_string();
         Client::start(sandbox.command(&["run"]).env("LD_PRELOAD", &library).env("SYNC_ERROR", code))

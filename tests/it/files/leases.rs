@@ -9,7 +9,7 @@ fn leasing(paths: &[&str]) -> Value {
 
 #[test]
 fn a_lease_stops_every_change_by_anyone_else() {
-    let sandbox = with_files(&[("src/lib/a.ts", "a"), ("free", "")]);
+    let sandbox = Sandbox::with_files(&[("src/lib/a.ts", "a"), ("free", "")]);
     link(&sandbox, "alias", "src/lib/a.ts");
     let (mut ann, mut bob, mut private) = (sandbox.agent("ann"), sandbox.agent("bob"), sandbox.client());
     let earlier = bob.ok("fs_edit", editing("src/lib/a.ts", "a", "b"));
@@ -43,7 +43,7 @@ fn a_lease_stops_every_change_by_anyone_else() {
 
 #[test]
 fn leases_that_could_share_a_file_exclude_each_other_all_or_none() {
-    let sandbox = with_files(&[("src/a.ts", ""), ("app/[id]/page.tsx", ""), ("Makefile", "")]);
+    let sandbox = Sandbox::with_files(&[("src/a.ts", ""), ("app/[id]/page.tsx", ""), ("Makefile", "")]);
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     for (first, second, overlap) in [
         ("src", "src/deep/new.ts", true),

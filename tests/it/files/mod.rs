@@ -22,12 +22,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Client, Sandbox};
 
-fn with_files(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    files.iter().for_each(|(path, content)| sandbox.write(path, content));
-    sandbox
-}
-
 fn link(sandbox: &Sandbox, path: &str, target: impl AsRef<std::path::Path>) {
     std::os::unix::fs::symlink(target, sandbox.path(path)).unwrap();
 }
@@ -52,12 +46,6 @@ fn undoing(change: &Value) -> Value {
     json!({"changeId": change["changeId"]})
 }
 
-/// Adds the keys of `more` to `arguments`.
-fn and(mut arguments: Value, more: Value) -> Value {
-    arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    arguments
-}
-
 #[track_caller]
 pub fn content(client: &mut Client, path: &str) -> String {
     client.ok("fs_read", at(path))["content"].as_str().unwrap().into()
@@ -77,7 +65,7 @@ fn paths_below(folder: &std::path::Path) -> Vec<String> {
     paths
 }
 
-/// The first call after a server's death may be the one that finds out.
+/// Calls until a new server answers, since the first call after a server's death may fail.
 fn reconnect(client: &mut Client) {
     crate::support::eventually("a new server answers", || {
         !client.call("fs_info", at(".")).is_refused(&["server stopped"])

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::support::rounds;
+use crate::support::{merged, rounds};
 
 const FILES: [&str; 4] = ["a", "d/b", "d/c", "e/b"];
 const FOLDERS: [&str; 2] = ["d", "e"];
@@ -29,13 +29,13 @@ fn random_call(random: &mut fastrand::Rng, line: &str, changes: &[(Value, Lines)
     let folder = random.usize(..FOLDERS.len());
     match random.u8(..20) {
         0..=3 => ("fs_read", at(file)),
-        4 => ("fs_read", and(at(file), json!({"limit": 1}))),
+        4 => ("fs_read", merged(at(file), json!({"limit": 1}))),
         5..=8 => ("fs_write", writing(file, line)),
-        9 | 10 => ("fs_write", and(writing(file, line), json!({"append": true}))),
+        9 | 10 => ("fs_write", merged(writing(file, line), json!({"append": true}))),
         11 => ("fs_move", json!({"from": file, "to": other, "overwrite": true})),
         12 => ("fs_move", json!({"from": FOLDERS[folder], "to": FOLDERS[1 - folder]})),
         13 | 14 => ("fs_delete", at(file)),
-        15 => ("fs_delete", and(at(FOLDERS[folder]), json!({"recursive": true}))),
+        15 => ("fs_delete", merged(at(FOLDERS[folder]), json!({"recursive": true}))),
         _ => ("fs_undo", changes.iter().rev().nth(random.usize(..4)).map_or(json!({}), |(made, _)| undoing(made))),
     }
 }
@@ -45,7 +45,7 @@ fn no_line_vanishes_unless_it_was_seen_or_its_change_is_undone() {
     for seed in 0..rounds(4) as u64 {
         let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(seed));
         let mut agents = ["ann", "bob", "cat"].map(|name| (name, sandbox.agent(name), Lines::new()));
-        // Each with the lines that it brought in.
+        // Each change so far, with the lines that it added.
         let mut changes = Vec::new();
         let mut story = format!("seed {seed}");
         for turn in 0..TURNS {

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn a_move_makes_parents_and_overwrites_only_when_told() {
-    let sandbox = with_files(&[("a", "A"), ("b", "B"), ("d/e/f", "F")]);
+    let sandbox = Sandbox::with_files(&[("a", "A"), ("b", "B"), ("d/e/f", "F")]);
     link(&sandbox, "alias", "b");
     let mut client = sandbox.client();
     for (from, to, cause) in [
@@ -40,7 +40,7 @@ fn a_folder_moves_to_another_mount_and_back() {
 
 #[test]
 fn a_delete_needs_recursive_for_a_folder_and_permanent_for_what_is_too_large() {
-    let sandbox = with_files(&[("d/f", ""), ("target", "kept")]);
+    let sandbox = Sandbox::with_files(&[("d/f", ""), ("target", "kept")]);
     link(&sandbox, "alias", "target");
     std::fs::File::create(sandbox.path("d/huge")).unwrap().set_len(2 << 30).unwrap();
     let mut client = sandbox.client();

@@ -41,7 +41,7 @@ fn with_nested_repository() -> Sandbox {
 }
 
 fn with_plain_folder() -> Sandbox {
-    with_files(&[("inner/any", "")])
+    Sandbox::with_files(&[("inner/any", "")])
 }
 
 /// `other` can destroy none of the work of `owner`. Each has its own way to the same folder.

@@ -33,7 +33,7 @@ fn every_spelling_of_a_path_works() {
 
 #[test]
 fn nothing_outside_is_reached_or_described() {
-    let sandbox = with_files(&[("../app-secrets/k", "hidden"), ("inside", "")]);
+    let sandbox = Sandbox::with_files(&[("../app-secrets/k", "hidden"), ("inside", "")]);
     link(&sandbox, "out", "../app-secrets");
     link(&sandbox, "dangling", "../app-secrets/new");
     let mut client = sandbox.client();
@@ -91,7 +91,7 @@ fn random_paths_resolve_as_the_kernel_does_and_stay_inside() {
 
 #[test]
 fn a_folder_swapped_for_a_link_during_calls_leads_nowhere() {
-    let sandbox = with_files(&[("d/f", "inside"), ("../outside/f", "hidden")]);
+    let sandbox = Sandbox::with_files(&[("d/f", "inside"), ("../outside/f", "hidden")]);
     link(&sandbox, "link", "../outside");
     let (mut client, done) = (sandbox.client(), AtomicBool::new(false));
     let replies: Vec<_> = std::thread::scope(|scope| {
@@ -122,7 +122,7 @@ fn a_folder_swapped_for_a_link_during_calls_leads_nowhere() {
 fn a_name_that_is_not_utf8_is_taken_back_as_it_was_listed() {
     use std::os::unix::ffi::OsStrExt;
     let raw = |name: &'static [u8]| std::path::Path::new(std::ffi::OsStr::from_bytes(name));
-    let sandbox = with_files(&[("target", "kept")]);
+    let sandbox = Sandbox::with_files(&[("target", "kept")]);
     sandbox.write(raw(b"d\xE9/caf\xE9.txt"), "old");
     std::os::unix::fs::symlink("target", sandbox.path(raw(b"link\xFF"))).unwrap();
     let mut client = sandbox.client();

@@ -43,7 +43,7 @@ fn git_the_config_and_the_home_are_never_written() {
 #[test]
 fn secret_files_are_neither_shown_nor_changed() {
     let secrets = ["certs/a.pem", "a.key", "id_rsa", ".npmrc", "infra/prod.tfstate", "a.tfstate.backup"];
-    let sandbox = with_files(&[("plain", "")]);
+    let sandbox = Sandbox::with_files(&[("plain", "")]);
     secrets.iter().for_each(|path| sandbox.write(path, "hunter2"));
     link(&sandbox, "innocent", "a.key");
     let mut client = sandbox.client();
@@ -61,7 +61,7 @@ fn secret_files_are_neither_shown_nor_changed() {
 
 #[test]
 fn a_file_is_no_secret_while_head_has_it() {
-    let sandbox = with_files(&[("test.pem", "fixture"), (".env.example", "A=1"), (".env/lib.py", "venv")]);
+    let sandbox = Sandbox::with_files(&[("test.pem", "fixture"), (".env.example", "A=1"), (".env/lib.py", "venv")]);
     let mut client = sandbox.client();
     assert_eq!(
         (content(&mut client, ".env.example"), content(&mut client, ".env/lib.py")),
@@ -88,7 +88,7 @@ fn the_config_can_name_the_secrets() {
 #[test]
 fn an_env_file_shows_its_keys_and_takes_append() {
     let text = "\u{feff}A=hunter2\r\n# OLD=hunter2\nexport B='hunter2\nhunter2=x\n'\nEMPTY=\nhunter2==\nC=hunter2";
-    let sandbox = with_files(&[(".env", text), ("plain", "")]);
+    let sandbox = Sandbox::with_files(&[(".env", text), ("plain", "")]);
     let mut client = sandbox.client();
     let read = client.ok("fs_read", at(".env"));
     assert_eq!(read["content"], "A=***\nB=***\nEMPTY=\nC=***\n");
@@ -110,8 +110,12 @@ fn an_env_file_shows_its_keys_and_takes_append() {
 
 #[test]
 fn a_hard_link_to_a_secret_is_secret() {
-    let sandbox =
-        with_files(&[(".gitignore", ".env\nkeys/\n"), ("notes.txt", ""), ("plain", ""), ("../store", "hunter1")]);
+    let sandbox = Sandbox::with_files(&[
+        (".gitignore", ".env\nkeys/\n"),
+        ("notes.txt", ""),
+        ("plain", ""),
+        ("../store", "hunter1"),
+    ]);
     sandbox.commit_all("Start");
     sandbox.write(".env", "A=hunter2\n");
     sandbox.write("keys/deep/a.key", "hunter2\n");

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, merged, succeed};
 
 #[test]
 fn pages_add_up_to_the_file() {
@@ -15,7 +15,7 @@ fn pages_add_up_to_the_file() {
         sandbox.write("a.txt", &text);
         let (mut joined, mut next) = (String::new(), json!({}));
         loop {
-            let reply = client.call("fs_read", and(json!({"path": "a.txt", "limit": random.usize(1..9)}), next));
+            let reply = client.call("fs_read", merged(json!({"path": "a.txt", "limit": random.usize(1..9)}), next));
             assert!(reply.text.chars().count() <= 1000 && reply.notices.is_empty(), "{reply:?}");
             let page = reply.json();
             assert_eq!((&page["totalLines"], &page["fileSize"]), (&json!(text.lines().count()), &json!(text.len())));
@@ -32,12 +32,12 @@ fn pages_add_up_to_the_file() {
 
 #[test]
 fn a_page_has_500_lines_and_at_most_2000() {
-    let sandbox = with_files(&[("a.txt", &numbered(3000))]);
+    let sandbox = Sandbox::with_files(&[("a.txt", &numbered(3000))]);
     let mut client = sandbox.client();
     for (arguments, next) in
         [(json!({}), 501), (json!({"limit": 9999}), 2001), (json!({"offset": 7, "limit": "5"}), 12)]
     {
-        assert_eq!(client.ok("fs_read", and(at("a.txt"), arguments))["nextOffset"], next);
+        assert_eq!(client.ok("fs_read", merged(at("a.txt"), arguments))["nextOffset"], next);
     }
     let past = client.call("fs_read", json!({"path": "a.txt", "offset": u64::MAX, "column": u64::MAX}));
     assert_eq!(past.json()["content"], "");
@@ -46,7 +46,7 @@ fn a_page_has_500_lines_and_at_most_2000() {
 
 #[test]
 fn one_huge_line_comes_in_pieces() {
-    let sandbox = with_files(&[("a.json", &"0123456789".repeat(500_000))]);
+    let sandbox = Sandbox::with_files(&[("a.json", &"0123456789".repeat(500_000))]);
     let mut client = sandbox.client();
     let first = client.ok("fs_read", at("a.json"));
     let length = first["content"].as_str().unwrap().len();
@@ -78,7 +78,7 @@ fn text_is_decoded_by_its_bom_or_the_named_encoding() {
 
 #[test]
 fn a_page_of_a_large_file_costs_about_a_page_of_memory() {
-    let sandbox = with_files(&[("small", "")]);
+    let sandbox = Sandbox::with_files(&[("small", "")]);
     sandbox.write("big.log", format!("{}\n", "é".repeat(500)).repeat(49_000));
     let mut client = sandbox.client();
     client.ok("fs_read", at("small"));
@@ -122,7 +122,7 @@ fn a_file_over_the_size_limit_is_read_in_parts() {
     client.err("fs_delete", erasing("grown.log"), "has changed since you saw it");
     let version = client.ok("fs_read", json!({"path": "grown.log", "limit": 1}))["version"].clone();
     client.err("fs_delete", erasing("grown.log"), "lines 2-51 were never read");
-    client.ok("fs_delete", and(erasing("grown.log"), json!({"expectedVersion": version})));
+    client.ok("fs_delete", merged(erasing("grown.log"), json!({"expectedVersion": version})));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn what_is_no_text_file_is_refused_with_the_reason() {
     sandbox.write("src/main.rs", [b'x'; 101]);
     sandbox.write("a.bin", b"\x7fELF\0\0");
     sandbox.write("cafe\u{301}.txt", "");
-    assert!(sandbox.program("mkfifo").arg("pipe").status().unwrap().success());
+    succeed(sandbox.program("mkfifo").arg("pipe"));
     link(&sandbox, "loop", "loop");
     let mut client = sandbox.client();
     for (path, cause) in [
@@ -156,7 +156,8 @@ fn what_is_no_text_file_is_refused_with_the_reason() {
 
 #[test]
 fn info_describes_files_folders_and_links() {
-    let sandbox = with_files(&[("src/a.txt", "abc"), (".gitignore", "out/\n"), ("out/b", ""), ("../outside", "")]);
+    let sandbox =
+        Sandbox::with_files(&[("src/a.txt", "abc"), (".gitignore", "out/\n"), ("out/b", ""), ("../outside", "")]);
     link(&sandbox, "alias", "src/a.txt");
     link(&sandbox, "away", "../outside");
     sandbox.program("chmod").args(["640", "src/a.txt"]).status().unwrap();

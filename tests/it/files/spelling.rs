@@ -10,10 +10,10 @@ use crate::support::eventually;
 const COMPOSED: &str = "caf\u{e9}";
 const DECOMPOSED: &str = "cafe\u{301}";
 
-/// A sandbox whose project lies on such a disk.
+/// A sandbox whose project lies on a disk that ignores case.
 struct Disk {
     sandbox: Sandbox,
-    /// A Mac needs none.
+    /// The FUSE process. A Mac's own disk ignores case, so it needs none.
     mount: Option<Child>,
 }
 
@@ -33,7 +33,7 @@ impl Disk {
             mount
         });
         sandbox.root = disk.join(DECOMPOSED);
-        files.iter().for_each(|(path, content)| sandbox.write(path, content));
+        sandbox.write_all(files);
         sandbox.commit_all("Start");
         assert_eq!(sandbox.git(&["config", "core.ignorecase"]), "true\n");
         Self { sandbox, mount }
@@ -69,7 +69,7 @@ fn a_lease_holds_under_every_spelling() {
 
 #[test]
 fn names_that_differ_in_case_are_two_files_on_a_disk_that_tells_them_apart() {
-    let sandbox = with_files(&[("App.ts", "upper\n"), ("app.ts", "lower\n")]);
+    let sandbox = Sandbox::with_files(&[("App.ts", "upper\n"), ("app.ts", "lower\n")]);
     let are_two = sandbox.read("App.ts") != sandbox.read("app.ts");
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("workspace_lease", json!({"paths": ["App.ts", "New.ts"]}));

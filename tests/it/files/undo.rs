@@ -33,7 +33,7 @@ fn later_changes_to_other_lines_stay_and_an_overlap_is_refused() {
 
 #[test]
 fn every_kind_of_change_is_undone_and_redone_after_a_restart() {
-    let sandbox = with_files(&[("a", "A"), ("b", &"large".repeat(50_000)), ("d/e/run", "R")]);
+    let sandbox = Sandbox::with_files(&[("a", "A"), ("b", &"large".repeat(50_000)), ("d/e/run", "R")]);
     std::fs::set_permissions(sandbox.path("d/e/run"), std::fs::Permissions::from_mode(0o751)).unwrap();
     std::fs::create_dir(sandbox.path("d/empty")).unwrap();
     link(&sandbox, "d/alias", "e/run");
@@ -74,7 +74,7 @@ fn every_kind_of_change_is_undone_and_redone_after_a_restart() {
 
 #[test]
 fn by_path_an_agent_steps_back_through_its_own_changes() {
-    let sandbox = with_files(&[("f", "a\nb\nc\n")]);
+    let sandbox = Sandbox::with_files(&[("f", "a\nb\nc\n")]);
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("fs_edit", editing("f", "a", "A"));
     ann.ok("fs_edit", editing("f", "c", "C"));
@@ -91,7 +91,8 @@ fn by_path_an_agent_steps_back_through_its_own_changes() {
 
 #[test]
 fn an_undo_destroys_nothing_that_came_later() {
-    let sandbox = with_files(&[("gone", "old"), ("from", "moved\n"), ("d/f", "inner"), ("../outside/keep", "")]);
+    let sandbox =
+        Sandbox::with_files(&[("gone", "old"), ("from", "moved\n"), ("d/f", "inner"), ("../outside/keep", "")]);
     let mut client = sandbox.client();
     let created = client.ok("fs_write", writing("new", "mine\n"));
     let deleted = client.ok("fs_delete", at("gone"));
@@ -113,7 +114,7 @@ fn an_undo_destroys_nothing_that_came_later() {
 
 #[test]
 fn a_move_is_not_undone_with_the_file_that_took_its_place() {
-    let sandbox = with_files(&[("b", "Ann's")]);
+    let sandbox = Sandbox::with_files(&[("b", "Ann's")]);
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     let moved = ann.ok("fs_move", json!({"from": "b", "to": "c"}));
     content(&mut bob, "c");
@@ -129,7 +130,7 @@ fn a_move_is_not_undone_with_the_file_that_took_its_place() {
 
 #[test]
 fn an_undo_that_would_change_nothing_is_refused() {
-    let sandbox = with_files(&[("a", "1\n2\n3\n4\n")]);
+    let sandbox = Sandbox::with_files(&[("a", "1\n2\n3\n4\n")]);
     let mut client = sandbox.client();
     let change = client.ok("fs_edit", editing("a", "1\n", "1\nnew\n"));
     sandbox.write("a", "1\n2\n3\n4\nnew\n");

@@ -1,11 +1,11 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, merged};
 
 #[test]
 fn a_stale_write_is_refused_with_the_diff_that_was_missed() {
-    let sandbox = with_files(&[("f", "one\n")]);
+    let sandbox = Sandbox::with_files(&[("f", "one\n")]);
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     content(&mut ann, "f");
     content(&mut bob, "f");
@@ -29,25 +29,25 @@ fn a_stale_write_is_refused_with_the_diff_that_was_missed() {
 
 #[test]
 fn a_file_never_read_may_be_replaced_unless_another_agent_wrote_it() {
-    let sandbox = with_files(&[("old", "x")]);
+    let sandbox = Sandbox::with_files(&[("old", "x")]);
     let (mut ann, mut private) = (sandbox.agent("ann"), sandbox.client());
     let written = ann.ok("fs_write", writing("old", "ann"));
     private.err("fs_write", writing("old", "blind"), "agent `ann`");
-    ann.err("fs_write", and(writing("old", "sub"), json!({"agent": "sub"})), "agent `ann`");
-    ann.err("fs_write", and(writing("old", "x"), json!({"expectedVersion": "wrong"})), "is not at version `wrong`");
+    ann.err("fs_write", merged(writing("old", "sub"), json!({"agent": "sub"})), "agent `ann`");
+    ann.err("fs_write", merged(writing("old", "x"), json!({"expectedVersion": "wrong"})), "is not at version `wrong`");
     ann.err(
         "fs_write",
-        and(writing("absent", "x"), json!({"expectedVersion": written["version"]})),
+        merged(writing("absent", "x"), json!({"expectedVersion": written["version"]})),
         "is not a file that exists",
     );
-    private.ok("fs_write", and(writing("old", "sure"), json!({"expectedVersion": written["version"]})));
+    private.ok("fs_write", merged(writing("old", "sure"), json!({"expectedVersion": written["version"]})));
     ann.ok("fs_write", json!({"path": "old", "content": "+", "append": true}));
     assert_eq!(sandbox.read("old"), "sure+");
 }
 
 #[test]
 fn a_file_read_in_part_is_refused_with_the_lines_never_read() {
-    let sandbox = with_files(&[("f", &numbered(1200)), ("g", &numbered(1200))]);
+    let sandbox = Sandbox::with_files(&[("f", &numbered(1200)), ("g", &numbered(1200))]);
     let mut client = sandbox.client();
     client.ok("fs_read", json!({"path": "f", "offset": 101}));
     client.err("fs_write", writing("f", ""), "lines 1-100, 601-1200 were never read");
@@ -62,7 +62,7 @@ fn a_file_read_in_part_is_refused_with_the_lines_never_read() {
 
 #[test]
 fn deletes_and_moves_spare_unseen_changes() {
-    let sandbox = with_files(&[("d/f", "one\n"), ("mine", "")]);
+    let sandbox = Sandbox::with_files(&[("d/f", "one\n"), ("mine", "")]);
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     bob.ok("fs_edit", editing("d/f", "one", "bob"));
     let removals = [
@@ -90,7 +90,7 @@ fn deletes_and_moves_spare_unseen_changes() {
 
 #[test]
 fn what_an_agent_has_seen_outlasts_the_actor_and_the_server() {
-    let sandbox = with_files(&[("changed", "one"), ("same", "one")]);
+    let sandbox = Sandbox::with_files(&[("changed", "one"), ("same", "one")]);
     let mut ann = sandbox.agent("ann");
     content(&mut ann, "changed");
     content(&mut ann, "same");
@@ -105,7 +105,7 @@ fn what_an_agent_has_seen_outlasts_the_actor_and_the_server() {
 
 #[test]
 fn a_writer_is_told_that_another_agent_had_moved_the_file() {
-    let sandbox = with_files(&[("f", "one")]);
+    let sandbox = Sandbox::with_files(&[("f", "one")]);
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     content(&mut ann, "f");
     bob.ok("fs_move", json!({"from": "f", "to": "g"}));
@@ -116,11 +116,11 @@ fn a_writer_is_told_that_another_agent_had_moved_the_file() {
 
 #[test]
 fn a_glance_at_a_changed_file_does_not_allow_its_deletion() {
-    let sandbox = with_files(&[("a", &numbered(5))]);
+    let sandbox = Sandbox::with_files(&[("a", &numbered(5))]);
     let mut client = sandbox.client();
     content(&mut client, "a");
     sandbox.write("a", numbered(6));
-    client.ok("fs_read", and(at("a"), json!({"limit": 1})));
+    client.ok("fs_read", merged(at("a"), json!({"limit": 1})));
     client.err("fs_delete", at("a"), "lines 2-6");
     content(&mut client, "a");
     client.ok("fs_delete", at("a"));
@@ -128,7 +128,7 @@ fn a_glance_at_a_changed_file_does_not_allow_its_deletion() {
 
 #[test]
 fn a_committed_folder_can_be_deleted_unread_until_it_has_new_work() {
-    let sandbox = with_files(&[("lib/a", "one\n")]);
+    let sandbox = Sandbox::with_files(&[("lib/a", "one\n")]);
     sandbox.commit_all("Start");
     let mut ann = sandbox.agent("ann");
     for path in ["lib/a", "lib/b", "new/c"] {

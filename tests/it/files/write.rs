@@ -3,7 +3,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use serde_json::json;
 
 use super::*;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, merged};
 
 #[test]
 fn a_write_makes_parents_and_reports_what_it_wrote() {
@@ -16,13 +16,13 @@ fn a_write_makes_parents_and_reports_what_it_wrote() {
     assert_eq!(sandbox.read("a/b/c.txt"), "é\n+");
     client.err("fs_write", writing("a/b/c.txt/d", ""), "`a/b/c.txt` is not a folder");
     client.err("fs_write", writing("big", &"x".repeat((10 << 20) + 1)), "10 MB");
-    client.err("fs_write", and(writing("new", ""), json!({"dry_run": true})), "dry_run");
+    client.err("fs_write", merged(writing("new", ""), json!({"dry_run": true})), "dry_run");
     assert_eq!(paths_below(&sandbox.root), ["a", "a/b", "a/b/c.txt"]);
 }
 
 #[test]
 fn the_mode_the_owner_and_links_survive() {
-    let sandbox = with_files(&[("run.sh", "old")]);
+    let sandbox = Sandbox::with_files(&[("run.sh", "old")]);
     let script = sandbox.path("run.sh");
     // Only root can give it away; anyone else checks that it stays theirs.
     _ = std::os::unix::fs::chown(&script, Some(1234), Some(1234));
@@ -57,7 +57,7 @@ fn text_is_written_in_the_files_encoding() {
     for (number, (old, arguments, expected)) in cases.into_iter().enumerate() {
         let path = number.to_string();
         sandbox.write(&path, old);
-        let reply = client.call("fs_write", and(at(&path), arguments));
+        let reply = client.call("fs_write", merged(at(&path), arguments));
         assert_eq!(std::fs::read(sandbox.path(&path)).unwrap(), expected.unwrap_or(old), "case {number}: {reply:?}");
         assert_contains(&reply.text, expected.err().unwrap_or("changeId"));
     }
@@ -66,7 +66,7 @@ fn text_is_written_in_the_files_encoding() {
 #[test]
 fn a_reader_sees_the_old_file_or_the_new() {
     let versions = ["a", "b"].map(|letter| letter.repeat(300_000));
-    let sandbox = with_files(&[("f", &versions[0])]);
+    let sandbox = Sandbox::with_files(&[("f", &versions[0])]);
     let mut client = sandbox.client();
     std::thread::scope(|scope| {
         let writer =
@@ -92,7 +92,7 @@ fn a_gated_change_shows_its_diff_and_is_void_once_the_file_changes() {
         assert_contains(client.ok(tool, arguments)["preview"].as_str().unwrap(), preview);
     }
     assert_eq!(paths_below(&sandbox.root), ["better-mcp.json", "f"]);
-    assert!(client.ok("fs_edit", and(editing("f", "one", "1"), json!({"dryRun": true})))["diff"].is_string());
+    assert!(client.ok("fs_edit", merged(editing("f", "one", "1"), json!({"dryRun": true})))["diff"].is_string());
     assert_eq!(client.ok("fs_undo", json!({}))["changes"], json!([]));
     let blocked = client.ok("fs_edit", editing("f", "one", "1"));
     sandbox.write("f", "one\nthree\n");
@@ -109,7 +109,7 @@ fn extended_attributes_and_the_acl_survive() {
     let entries = [(1, 6, u32::MAX), (2, 6, 1234), (4, 4, u32::MAX), (0x10, 6, u32::MAX), (0x20, 0, u32::MAX)];
     let words = entries.into_iter().flat_map(|(tag, rights, id)| [tag | rights << 16, id]);
     let acl: Vec<u8> = [2].into_iter().chain(words).flat_map(u32::to_le_bytes).collect();
-    let sandbox = with_files(&[("f", "old"), ("shared/private", "old")]);
+    let sandbox = Sandbox::with_files(&[("f", "old"), ("shared/private", "old")]);
     let set =
         |path: &str, name: &str, value: &[u8]| setxattr(sandbox.path(path), name, value, XattrFlags::empty()).unwrap();
     let get = |path: &str, name: &str| {

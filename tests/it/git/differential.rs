@@ -40,7 +40,7 @@ fn compare_after_random_changes(ignores_case: bool) {
             };
             story = format!("{story}\n{change}");
             check_all(&sandbox, &mut client, &story);
-            // By now the index is old enough to be trusted, so the next change meets a kept status.
+            // By now the index is old enough to be trusted, so the next change meets a cached status.
             client.ok("git_status", json!({}));
         }
     }

@@ -11,12 +11,11 @@ mod status;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Sandbox};
+use crate::support::{Client, Sandbox, let_timestamps_age, succeed};
 
 /// A repository with one commit of these files.
 fn repository(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    files.iter().for_each(|(path, content)| sandbox.write(path, content));
+    let sandbox = Sandbox::with_files(files);
     sandbox.commit_all("First");
     sandbox
 }
@@ -24,8 +23,7 @@ fn repository(files: &[(&str, &str)]) -> Sandbox {
 /// Runs a script in the project's folder, stopping at the first failure.
 #[track_caller]
 fn sh(sandbox: &Sandbox, script: &str) {
-    let output = sandbox.program("sh").args(["-ec", script]).output().unwrap();
-    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    succeed(sandbox.program("sh").args(["-ec", script]));
 }
 
 /// A client whose watcher has started, so that later calls take the incremental path.
@@ -35,14 +33,14 @@ fn watching(sandbox: &Sandbox) -> Client {
     client
 }
 
-/// Waits out the time in which the server distrusts a file's timestamps and so keeps nothing, then has it look twice.
+/// Brings the server to where it has the status cached.
 pub fn settle(client: &mut Client) {
-    std::thread::sleep(std::time::Duration::from_millis(25));
+    let_timestamps_age();
     client.ok("git_status", json!({}));
     client.ok("git_status", json!({}));
 }
 
-/// The lists of `git status`, which is kept from writing the index so that it helps the server to nothing.
+/// The lists of `git status`, run so that it does not refresh the index, which could hide a stale answer of ours.
 fn status_by_git(sandbox: &Sandbox) -> Value {
     let output = sandbox.git(&["--no-optional-locks", "status", "--porcelain", "-z"]);
     let mut records = output.split_terminator('\0');
@@ -73,16 +71,14 @@ fn check_status(sandbox: &Sandbox, client: &mut Client, after: &str) -> Value {
     status
 }
 
-/// Compares `git_diff` with `git diff` and these options, which runs on a copy of the index as it would refresh it.
+/// Compares `git_diff` with `git diff` and these options. Git gets a copy of the index, since it would refresh it.
 #[track_caller]
 fn check_diff(sandbox: &Sandbox, client: &mut Client, arguments: Value, options: &[&str], after: &str) {
     let diff = client.ok("git_diff", arguments);
     let by_git = |extra: &[&str]| {
         let script = r#"index=$(git rev-parse --git-path index); cp -p "$index" "$index.copy"
             GIT_INDEX_FILE=$(realpath "$index.copy") git -c core.quotePath=false diff --no-ext-diff --no-textconv "$@""#;
-        let output = sandbox.program("sh").args(["-ec", script, "sh"]).args(extra).args(options).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).into_owned()
+        succeed(sandbox.program("sh").args(["-ec", script, "sh"]).args(extra).args(options))
     };
     assert_eq!(diff["patch"], by_git(&[]), "git diff {options:?} after {after}");
     // Under a filter, `--name-only` also lists files that turn out to have no patch.

@@ -1,9 +1,10 @@
 //! Submodules and nested repositories, reached by path.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::commit::append;
 use super::{repository, settle, sh};
-use crate::support::{Client, Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, each};
 
 /// An npm workspace with a submodule at `lib` and an ignored clone at `vendor/tool`, neither of them a package.
 fn workspace() -> Sandbox {
@@ -21,14 +22,6 @@ fn workspace() -> Sandbox {
     sandbox
 }
 
-fn append(agent: &mut Client, path: &str) {
-    agent.ok("fs_write", json!({"path": path, "content": "more\n", "append": true}));
-}
-
-fn messages(entries: Value) -> Value {
-    entries.as_array().unwrap().iter().map(|entry| entry["message"].clone()).collect()
-}
-
 #[test]
 fn every_tool_reaches_them_by_path() {
     let sandbox = workspace();
@@ -37,7 +30,7 @@ fn every_tool_reaches_them_by_path() {
         let (file, inside) = (format!("{top}/a"), format!("{top}/"));
         settle(&mut ann);
         assert_eq!(ann.ok("git_diff", json!({"path": inside}))["files"], json!([]));
-        append(&mut ann, &file);
+        append(&mut ann, &file, "more");
         for path in [&file, &inside] {
             let diff = ann.ok("git_diff", json!({"path": path}));
             assert_eq!([&diff["files"], &diff["patch"]], [&json!([file]), &json!(sandbox.git(&["-C", top, "diff"]))]);
@@ -46,9 +39,9 @@ fn every_tool_reaches_them_by_path() {
         assert_eq!(committed["hash"], sandbox.git(&["-C", top, "rev-parse", "HEAD"]).trim());
         assert_eq!(sandbox.git(&["-C", top, "status", "--short"]), "");
 
-        assert_eq!(messages(ann.ok("git_blame", json!({"path": file}))), json!(["Inner", "Work"]));
+        assert_eq!(each(&ann.ok("git_blame", json!({"path": file})), "message"), json!(["Inner", "Work"]));
         for path in [&file, &inside] {
-            assert_eq!(messages(ann.ok("git_log", json!({"path": path}))), json!(["Work", "Inner"]));
+            assert_eq!(each(&ann.ok("git_log", json!({"path": path})), "message"), json!(["Work", "Inner"]));
         }
         assert_eq!(ann.ok("git_show", json!({"ref": "HEAD~", "path": file}))["content"], "one\n");
         assert_eq!(ann.ok("git_show", json!({"ref": format!("HEAD~:{file}")}))["content"], "one\n");
@@ -57,7 +50,7 @@ fn every_tool_reaches_them_by_path() {
         ann.err("git_log", json!({"ref": "nowhere", "path": file}), top);
     }
     let from_package = ann.ok("git_blame", json!({"path": "../../lib/a", "project": "web"}));
-    assert_eq!(messages(from_package), json!(["Inner", "Work"]));
+    assert_eq!(each(&from_package, "message"), json!(["Inner", "Work"]));
     assert_eq!(sandbox.git(&["log", "--format=%s"]), "Submodule\nFirst\n");
 }
 
@@ -65,11 +58,11 @@ fn every_tool_reaches_them_by_path() {
 fn a_submodules_name_is_its_entry_in_the_outer_repository() {
     let sandbox = workspace();
     let mut ann = sandbox.agent("ann");
-    append(&mut ann, "lib/a");
+    append(&mut ann, "lib/a", "more");
     let log = ann.call("git_log", json!({"path": "lib"}));
-    assert_eq!(messages(log.json()), json!(["Submodule"]));
+    assert_eq!(each(&log.json(), "message"), json!(["Submodule"]));
     assert_contains(&log.notices, "`lib/`");
-    assert_eq!(messages(ann.ok("git_log", json!({"path": "vendor/tool"}))), json!(["Inner"]));
+    assert_eq!(each(&ann.ok("git_log", json!({"path": "vendor/tool"})), "message"), json!(["Inner"]));
     ann.err("git_commit", json!({"message": "Work", "paths": ["lib"]}), "`lib/`");
     ann.err("git_commit", json!({"message": "Work", "paths": ["lib", "lib/a"]}), "lib/a; then lib");
 
@@ -82,11 +75,11 @@ fn a_submodules_name_is_its_entry_in_the_outer_repository() {
 fn the_callers_files_go_to_one_repository_at_a_time() {
     let sandbox = workspace();
     let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
-    append(&mut ann, "notes");
+    append(&mut ann, "notes", "more");
     ann.ok("fs_read", json!({"path": "lib/a"}));
     ann.ok("fs_delete", json!({"path": "lib/a"}));
-    append(&mut ann, "vendor/tool/new");
-    append(&mut bob, "lib/b");
+    append(&mut ann, "vendor/tool/new", "more");
+    append(&mut bob, "lib/b", "more");
     let first = ann.call("git_commit", json!({"message": "Work"}));
     assert_eq!(first.json()["files"], json!(["notes"]));
     assert_contains(&first.notices, "other repositories: lib, vendor/tool.");

@@ -121,7 +121,7 @@ fn git_asks_its_own_monitor_where_that_is_on() {
     sandbox.write("a", "two\n");
     let trace = sandbox.user_home.join("trace");
     let mut client = logged_client(&sandbox, &[("GIT_TRACE_FSMONITOR", trace.to_str().unwrap())]);
-    // A first status is git's own even with a watcher, which this call would start.
+    // This makes the server try to watch the checkout.
     client.ok("fs_tree", json!({}));
     assert_unwatched(&sandbox);
     for (setting, is_asked) in [("false", false), ("true", true)] {

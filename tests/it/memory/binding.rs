@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{UNKNOWN, add, database, each, id, refusal};
-use crate::support::{Client, Sandbox};
+use super::{UNKNOWN, add, database, id, refusal};
+use crate::support::{Client, Sandbox, each};
 
 fn titles_in(sandbox: &Sandbox, folder: &str) -> Value {
     let mut client = Client::start(sandbox.command(&["run"]).current_dir(sandbox.path(folder)));

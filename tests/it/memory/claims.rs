@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{each, id, refusal};
-use crate::support::{Sandbox, assert_contains, eventually};
+use super::{id, refusal};
+use crate::support::{Sandbox, assert_contains, each, eventually};
 
 #[test]
 fn the_most_urgent_oldest_task_is_taken_first() {

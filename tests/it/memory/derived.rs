@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{add, decide, each, link};
-use crate::support::{Client, Sandbox};
+use super::{add, decide, link};
+use crate::support::{Client, Sandbox, each};
 
 fn summary(client: &mut Client, entry: &str) -> Value {
     client.ok("entry-get-summary", json!({"entry_id": entry}))["entry"].take()

@@ -6,8 +6,8 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use serde_json::json;
 
-use super::{add, alone, database, each, refusal, sql};
-use crate::support::{Client, Sandbox, assert_contains};
+use super::{add, alone, database, refusal, sql};
+use crate::support::{Client, Sandbox, assert_contains, each};
 
 const SAMPLE: &[u8] = include_bytes!("mcp-memory-1.0.db");
 const CHECKOUT: &str = "0813f5d2-c8f3-4b77-8717-e5e0ce8df8f0";

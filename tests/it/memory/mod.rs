@@ -39,17 +39,6 @@ fn id(result: &Value) -> String {
     result["id"].as_str().unwrap_or_else(|| panic!("no id: {result}")).into()
 }
 
-/// One field of each item.
-#[track_caller]
-fn each(items: &Value, field: &str) -> Value {
-    items.as_array().unwrap_or_else(|| panic!("no array: {items}")).iter().map(|item| item[field].clone()).collect()
-}
-
-fn merged(mut base: Value, more: Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    base
-}
-
 #[track_caller]
 fn add(client: &mut Client, title: &str, content: &str) -> String {
     id(&client.ok("entry-create", json!({"section": "plan", "title": title, "content": content})))

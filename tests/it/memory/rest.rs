@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{UNKNOWN, alone, each, id, sql};
-use crate::support::{HttpServer, Sandbox, assert_contains};
+use super::{UNKNOWN, alone, id, sql};
+use crate::support::{HttpServer, Sandbox, assert_contains, each};
 
 /// A server with a project that has two linked entries and a task, and an empty project.
 struct Api {
@@ -261,7 +261,7 @@ fn the_documentation_needs_no_network() {
 #[test]
 fn schemathesis_finds_no_departure_from_the_description() {
     let api = Api::start();
-    // Real ids take it past the 404s. With them, a DELETE would pull the ground from under the other routes.
+    // Real ids get its requests past the 404s. A DELETE with them would remove what the other routes need.
     let config = "[parameters]\n\"path.pid\" = \"PROJECT\"\n\"path.eid\" = \"ENTRY\"\n\"path.tid\" = \"TASK\"\n";
     api.sandbox.write("known.toml", api.fill(config));
     let runs: [(&[&str], &[&str]); 2] = [

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{add, decide, each, id};
-use crate::support::{Client, Sandbox};
+use super::{add, decide, id};
+use crate::support::{Client, Sandbox, each};
 
 fn found(client: &mut Client, query: &str, view: &str) -> Value {
     each(&client.ok("entry-search", json!({"query": query, "view": view}))["results"], "title")

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{UNKNOWN, add, alone, decide, each, id, link, refusal};
-use crate::support::{Client, Sandbox};
+use super::{UNKNOWN, add, alone, decide, id, link, refusal};
+use crate::support::{Client, Sandbox, each};
 
 #[test]
 fn stand_alone_mode_lists_the_twenty_tools_and_needs_a_project() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{UNKNOWN, add, decide, each, id, link, merged};
-use crate::support::{Client, Sandbox, assert_contains};
+use super::{UNKNOWN, add, decide, id, link};
+use crate::support::{Client, Sandbox, assert_contains, each, merged};
 
 /// About 2 KB of varied words.
 fn body(random: &mut fastrand::Rng) -> String {

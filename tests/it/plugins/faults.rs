@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{add, add_executable, assert_listed, examples, module, project, text};
+use super::{add, assert_listed, examples, module, project, text};
 use crate::shell::{assert_ends, line_of};
 use crate::support::{Client, assert_contains};
 
@@ -117,7 +117,7 @@ fn a_plugin_stuck_in_loading_delays_no_other_and_is_announced_later() {
 #[test]
 fn loading_is_bounded_by_the_timeout() {
     let sandbox = project(json!({"timeout": 1}));
-    add_executable(&sandbox, "plugins/mute", "#!/bin/sh\nexec sleep 600\n");
+    sandbox.write_program("plugins/mute", "#!/bin/sh\nexec sleep 600\n");
     let output = sandbox.run(&["check"]);
     assert_contains(&String::from_utf8([output.stdout, output.stderr].concat()).unwrap(), "did not load within 1 s");
 }
@@ -127,7 +127,7 @@ fn garbage_from_an_executable_is_skipped() {
     let sandbox = project(json!({}));
     let server = examples().join("example-words.py");
     let script = format!("#!/bin/sh\nprintf 'Starting…\\n\\377\\n{{\"level\":1}}\\n'\nexec '{}'\n", server.display());
-    add_executable(&sandbox, "plugins/wrapped.sh", &script);
+    sandbox.write_program("plugins/wrapped.sh", &script);
     assert_eq!(sandbox.client().ok("plugin_wrapped_count", json!({"text": "a b"}))["words"], 2);
 }
 

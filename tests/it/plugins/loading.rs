@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{add, add_executable, assert_listed, examples, listed, module, project, text};
+use super::{add, assert_listed, examples, listed, module, project, text};
 use crate::shell::assert_ends;
 use crate::support::{Client, Sandbox, assert_contains};
 
@@ -197,7 +197,7 @@ fn check_says_why_each_plugin_was_skipped() {
     for (name, flaw, _) in broken {
         sandbox.write(format!("plugins/{name}.mjs"), module(name, "t: say") + flaw);
     }
-    add_executable(&sandbox, "plugins/lost", "#!/no/such/interpreter\n");
+    sandbox.write_program("plugins/lost", "#!/no/such/interpreter\n");
     assert_listed(&mut sandbox.client(), &["plugin_good_t"]);
     let output = sandbox.run(&["check"]);
     let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
@@ -208,7 +208,7 @@ fn check_says_why_each_plugin_was_skipped() {
 #[test]
 fn a_missing_or_old_node_is_named() {
     let sandbox = project(json!({"dir": examples(), "allowlist": ["example-echo"]}));
-    add_executable(&sandbox, "old/node", "#!/bin/sh\necho \"node: bad option: $2\" >&2; exit 9\n");
+    sandbox.write_program("old/node", "#!/bin/sh\necho \"node: bad option: $2\" >&2; exit 9\n");
     for (folder, problem) in [("old", "Node 22.6 or later"), ("none", "no `node`")] {
         let output = sandbox.command(&["check"]).env("PATH", sandbox.path(folder)).output().unwrap();
         assert_contains(&String::from_utf8([output.stdout, output.stderr].concat()).unwrap(), problem);
@@ -234,7 +234,7 @@ for line in sys.stdin:
         reply = {"result": {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", **result}}
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 "#;
-    add_executable(&sandbox, "plugins/new", source);
+    sandbox.write_program("plugins/new", source);
     assert_eq!(text(&mut sandbox.client(), "plugin_new_t", json!({})), "app");
 }
 
@@ -257,7 +257,7 @@ for request in map(json.loads, sys.stdin):
         names = ["look", "close"]
         send(method="notifications/tools/list_changed")
 "#;
-    add_executable(&sandbox, "plugins/p", source);
+    sandbox.write_program("plugins/p", source);
     let mut client = sandbox.client();
     assert_listed(&mut client, &["plugin_p_open"]);
     text(&mut client, "plugin_p_open", json!({}));

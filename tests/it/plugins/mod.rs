@@ -3,7 +3,6 @@
 mod faults;
 mod loading;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -26,14 +25,6 @@ fn module(name: &str, handlers: &str) -> String {
 
 fn add(sandbox: &Sandbox, name: &str, handlers: &str) {
     sandbox.write(format!("plugins/{name}.mjs"), module(name, handlers));
-}
-
-fn add_executable(sandbox: &Sandbox, path: &str, source: &str) {
-    // By another process: a file that this one held open while a test forked could not be executed.
-    sandbox.write("draft", source);
-    std::fs::set_permissions(sandbox.path("draft"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    std::fs::create_dir_all(sandbox.path(path).parent().unwrap()).unwrap();
-    assert!(sandbox.program("cp").args(["draft", path]).status().unwrap().success());
 }
 
 fn examples() -> std::path::PathBuf {

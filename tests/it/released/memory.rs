@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{FIXTURE, workspace};
-use crate::support::{HttpServer, assert_contains, columns};
+use crate::support::{HttpServer, assert_contains, columns, each};
 
 /// Today's reply may have more fields than the released one, but no other value and no other number of items.
 #[track_caller]
@@ -56,15 +56,15 @@ fn search_finds_present_text_and_none_that_was_replaced_or_deleted() {
     let sandbox = workspace();
     let mut client = sandbox.client();
     for (query, view, titles) in [
-        ("PAY-142", "full", json!([["Checkout"]])),
-        ("idem diseno", "full", json!([["Idempotency keys"]])),
-        ("quokka", "compact", json!([["Idempotency keys"]])),
-        ("注文", "full", json!([["Stock"]])),
+        ("PAY-142", "full", json!(["Checkout"])),
+        ("idem diseno", "full", json!(["Idempotency keys"])),
+        ("quokka", "compact", json!(["Idempotency keys"])),
+        ("注文", "full", json!(["Stock"])),
         ("first draft", "full", json!([])),
         ("ghost", "full", json!([])),
     ] {
         let found = client.ok("entry-search-global", json!({"query": query, "view": view}));
-        assert_eq!(columns(&found["results"], &["title"]), titles, "{query}");
+        assert_eq!(each(&found["results"], "title"), titles, "{query}");
     }
 }
 
@@ -74,10 +74,10 @@ fn the_repository_keeps_its_project_and_old_entries_can_be_changed() {
     let mut ann = sandbox.agent("ann");
     ann.ok("entry-create", json!({"section": "plan", "title": "New"}));
     let entries = ann.ok("entry-get", json!({"section": "plan"}))["entries"].take();
-    let mut titles = columns(&entries, &["title"]).as_array().unwrap().clone();
+    let mut titles = each(&entries, "title").as_array().unwrap().clone();
     // Their order would depend on today's date.
     titles.sort_by_key(Value::to_string);
-    assert_eq!(titles, [json!(["Checkout"]), json!(["New"])]);
+    assert_eq!(titles, ["Checkout", "New"]);
 
     let old = ann.ok("entry-search", json!({"query": "PAY-142"}))["results"][0]["id"].take();
     let update = ann.call("entry-update", json!({"id": old, "content": "Narwhal"}));

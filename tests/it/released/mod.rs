@@ -13,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, params};
 use serde_json::json;
 
-use crate::support::{Sandbox, succeeded};
+use crate::support::{Sandbox, succeed};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/6ea6ea5");
 const MADE_AT: &str = "/tmp/better-mcp-fixture/app";
@@ -22,7 +22,7 @@ const MADE_AT: &str = "/tmp/better-mcp-fixture/app";
 fn workspace() -> Sandbox {
     let sandbox = Sandbox::new();
     let mut unpack = sandbox.program("tar");
-    succeeded(unpack.args(["-xzopf", &format!("{FIXTURE}/workspace.tar.gz"), "-C", ".."]).output().unwrap());
+    succeed(unpack.args(["-xzopf", &format!("{FIXTURE}/workspace.tar.gz"), "-C", ".."]));
 
     let state_of = |root: &Path| {
         let key = xxhash_rust::xxh3::xxh3_64(root.as_os_str().as_bytes());

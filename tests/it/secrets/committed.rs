@@ -19,7 +19,7 @@ fn it_is_masked_by_every_tool() {
     let sandbox = with_added_secrets();
     let mut client = sandbox.client();
     assert_eq!(content(&mut client, ".npmrc"), format!("{NPMRC}//new.example.com/:_authToken=***\n"));
-    assert_eq!(printed(&mut client, "cat .env"), "PORT=1\nDB_PASS=***");
+    assert_eq!(client.printed("cat .env"), "PORT=1\nDB_PASS=***");
     let mut check = |tool: &str, arguments: Value| {
         let reply = all_of(&mut client, tool, arguments);
         assert!(
@@ -86,10 +86,10 @@ fn it_is_not_committed_and_everything_else_is() {
 fn it_is_no_secret_once_a_person_has_committed_it() {
     let sandbox = with_added_secrets();
     let mut client = sandbox.client();
-    assert_contains(&printed(&mut client, "cat .npmrc"), "_authToken=***");
+    assert_contains(&client.printed("cat .npmrc"), "_authToken=***");
     sandbox.commit_all("On purpose");
     // A command also masks what was secret when it began.
-    eventually("the value shows", || printed(&mut client, "cat .npmrc").contains(TOKEN));
+    eventually("the value shows", || client.printed("cat .npmrc").contains(TOKEN));
     assert_contains(&content(&mut client, ".npmrc"), TOKEN);
 }
 

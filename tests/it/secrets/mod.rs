@@ -13,13 +13,8 @@ const TOKEN: &str = "ghp_0123456789abcdefghijABCDEFGHIJ";
 
 fn project(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::with_config(json!({"tools": {"fs": {}, "shell": {"allowRaw": true}}}));
-    files.iter().for_each(|(path, content)| sandbox.write(path, content));
+    sandbox.write_all(files);
     sandbox
-}
-
-#[track_caller]
-fn printed(client: &mut Client, line: &str) -> String {
-    client.ok("shell_raw", json!({"command": line}))["stdout"].as_str().unwrap().into()
 }
 
 /// The text of a reply with its notices, whether or not the call failed.

@@ -1,7 +1,7 @@
 //! Which files are secret.
 
 use super::*;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, succeed};
 
 fn searched(client: &mut Client) -> Value {
     client.ok("fs_search", json!({"pattern": "plain", "output": "files"}))["files"].take()
@@ -34,9 +34,9 @@ fn the_target_of_a_secret_link_is_secret() {
     client.err("fs_read", target.clone(), "is a secret file");
     client.err("fs_delete", target, "is a secret file");
     assert_eq!(searched(&mut client), json!(["other"]));
-    assert_eq!(printed(&mut client, "cat settings/dev"), "DB_PASS=***");
+    assert_eq!(client.printed("cat settings/dev"), "DB_PASS=***");
 
-    printed(&mut client, "ln -sf other .env");
+    client.printed("ln -sf other .env");
     assert_eq!(searched(&mut client), json!(["settings/dev"]));
 }
 
@@ -52,9 +52,9 @@ fn certificates_and_installed_packages_are_no_secrets() {
     let certificate = "# Issuer\n-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n";
     let with_key = format!("{certificate}-----BEGIN PRIVATE KEY-----\nMIIE\n-----END PRIVATE KEY-----\n");
     let sandbox = project(&[("ca.pem", certificate), ("both.pem", &with_key), ("node_modules/a/test.key", "key")]);
-    assert!(sandbox.program("python3").args(["-m", "venv", ".venv"]).status().unwrap().success());
+    succeed(sandbox.program("python3").args(["-m", "venv", ".venv"]));
     let mut client = sandbox.client();
-    assert_contains(&printed(&mut client, "find .venv -name cacert.pem"), "cacert.pem");
+    assert_contains(&client.printed("find .venv -name cacert.pem"), "cacert.pem");
     assert_eq!(content(&mut client, "ca.pem"), certificate);
     client.err("fs_read", json!({"path": "both.pem"}), "is a secret file");
     for path in [".venv", "node_modules"] {
@@ -70,7 +70,7 @@ fn types_slides_and_public_keys_are_no_secrets() {
     let open = [(".env.d.ts", types), (".env.schema", "API_KEY=\n"), ("jwt.key", public), ("talk.key", "PK\x03\x04\0")];
     let sandbox = project(&[("a.txt", "one\n")]);
     sandbox.commit_all("Start");
-    open.iter().for_each(|(path, content)| sandbox.write(path, content));
+    sandbox.write_all(&open);
     sandbox.write("master.key", "0123456789abcdef");
     let mut client = sandbox.client();
     assert_eq!(content(&mut client, ".env.d.ts"), types);

@@ -36,7 +36,7 @@ fn a_test_that_prints_its_environment_and_files_shows_only_ordinary_values() {
         (". ./.env.prod; echo login $DB_PASS on $PORT is plain", "login *** on 8080 is plain"),
         ("mkdir -p ops/new; echo A_SECRET=only-just-made > ops/new/a.env; cat ops/new/a.env", "A_SECRET=***"),
     ] {
-        assert_eq!(printed(&mut client, line), shown, "{line}");
+        assert_eq!(client.printed(line), shown, "{line}");
     }
 }
 
@@ -102,7 +102,7 @@ fn query_results_and_logs_are_masked() {
     let mut agent = sandbox.agent("ann");
     agent.tools();
     assert_eq!(agent.ok("db_query", json!({"sql": "SELECT * FROM keys"}))["rows"], json!([{"id": "1", "key": "***"}]));
-    printed(&mut agent, &format!("true {TOKEN}"));
+    agent.printed(&format!("true {TOKEN}"));
 
     let log = std::path::PathBuf::from(sandbox.status()["log"].as_str().unwrap());
     eventually("the plugin's line is logged", || std::fs::read_to_string(&log).unwrap().contains("noise"));
@@ -121,7 +121,7 @@ fn settings_beside_secrets_are_not_garbled() {
     let sandbox = project(&[(".env", &format!("{env}{passwords}")), ("a.tfstate", state), ("test.py", source)]);
     let mut client = sandbox.client();
     let shown = format!("{env}SQL_PASSWORD=***\nADMIN_PASSWORD=***\n{state}");
-    assert_eq!(printed(&mut client, "cat .env a.tfstate"), shown);
+    assert_eq!(client.printed("cat .env a.tfstate"), shown);
     assert_eq!(content(&mut client, "test.py"), source);
 }
 
@@ -134,7 +134,7 @@ fn a_secret_is_masked_as_programs_print_it() {
     let script = "import json, os; \
         e = {k: os.environ[k] for k in ['DB_PASS', 'ODD_KEY']}; print(json.dumps(e), {'DB_PASS': e['DB_PASS']})";
     assert_eq!(
-        printed(&mut client, &format!("set -a; . ./.env; python3 -c \"{script}\"; echo $T_HEADERS")),
+        client.printed(&format!("set -a; . ./.env; python3 -c \"{script}\"; echo $T_HEADERS")),
         "{\"DB_PASS\": \"***\", \"ODD_KEY\": \"***\"} {'DB_PASS': '***'}\nAuthorization=Bearer ***"
     );
     assert_eq!(content(&mut client, "copy.txt"), "***");
@@ -150,7 +150,7 @@ fn a_memory_entry_keeps_a_secret_that_was_shown_masked() {
     let updated = client.ok("entry-update", json!({"id": id, "content": "two\nkey: ***\n"}));
     assert_eq!(updated["entry"]["content"], "two\nkey: ***\n");
     client.err("entry-update", json!({"id": id, "content": "token: ***\n"}), "holds a secret, which would be lost");
-    printed(&mut client, "rm -v .env");
+    client.printed("rm -v .env");
     assert_eq!(client.ok("entry-get", json!({}))["entries"][0]["content"], format!("two\nkey: {TOKEN}\n"));
 }
 
@@ -161,7 +161,7 @@ fn a_very_long_secret_takes_little_memory() {
     let key: String = std::iter::repeat_with(|| random.alphanumeric()).take(400_000).collect();
     let sandbox = project(&[("a.key", &key)]);
     let mut agent = sandbox.agent("ann");
-    assert_eq!(printed(&mut agent, "cat a.key"), "***");
+    assert_eq!(agent.printed("cat a.key"), "***");
     let status = std::fs::read_to_string(format!("/proc/{}/status", sandbox.status()["pid"])).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")).unwrap();
     assert!(peak.parse::<usize>().unwrap() < 300_000, "{peak} kB");

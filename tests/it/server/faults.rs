@@ -83,7 +83,7 @@ fn no_argument_panics_hangs_or_floods_any_tool() {
     for client in [&mut agent, &mut directories] {
         for tool in client.tools() {
             let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
-            // Waiting as long as it is asked to is that tool's job.
+            // A huge `wait` would make workspace_changes wait that long, and rightly so.
             let arguments = schema["properties"]
                 .as_object()
                 .unwrap()

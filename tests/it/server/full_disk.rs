@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::{BINARY, Client, Sandbox, assert_contains};
 
 const USE_UP_BLOCKS: &str = "cat /dev/zero > ../filler";
-/// As on ext4 with no blocks left, no folder can then be made.
+/// With no inodes left no folder can be made, which is how a full ext4 disk behaves.
 const USE_UP_INODES: &str = "n=0; while touch ../filler$n; do n=$((n + 1)); done";
 const NO_SPACE: &str = "No space left on device";
 

@@ -30,7 +30,7 @@ fn stateless_call(http: &HttpServer, path: &str, tool: &str, arguments: Value) -
     Reply::from_message(&serde_json::from_str(&text).unwrap_or_else(|_| panic!("not JSON: {text}")))
 }
 
-/// All that the streams of a handshake and of one call by `ann` carry.
+/// Opens a session as `ann`, makes one call, and returns all that the server sent.
 fn session_call(http: &HttpServer, revision: &str, call: Value) -> String {
     let bearer = bearer();
     let mut headers = vec![JSON[0], JSON[1], ("Authorization", &bearer)];

@@ -14,10 +14,6 @@ fn agent_after(sandbox: &Sandbox, preamble: &str) -> Client {
     Client::start(&mut sandbox.command_after(preamble, &["run", "--workspace"]))
 }
 
-fn output(agent: &mut Client, line: &str) -> String {
-    agent.ok("shell_raw", json!({"command": line}))["stdout"].as_str().unwrap().into()
-}
-
 #[test]
 fn each_agents_files_commands_and_hooks_get_its_own_umask() {
     for masks in [[0o077, 0o002], [0o002, 0o077]] {
@@ -30,7 +26,7 @@ fn each_agents_files_commands_and_hooks_get_its_own_umask() {
             let (folder, file) = (format!("d{mask}"), format!("d{mask}/f"));
             agent.ok("fs_write", json!({"path": file, "content": ""}));
             assert_eq!((mode(&folder), mode(&file)), (0o777 & !mask, 0o666 & !mask));
-            assert_eq!(output(&mut agent, "umask"), format!("{mask:04o}"));
+            assert_eq!(agent.printed("umask"), format!("{mask:04o}"));
             agent.ok("git_commit", json!({"message": "Add a file"}));
             assert_eq!(sandbox.read("../hook-umask").trim(), format!("{mask:04o}"));
         }
@@ -41,8 +37,8 @@ fn each_agents_files_commands_and_hooks_get_its_own_umask() {
 fn a_soft_limit_is_not_inherited() {
     let sandbox = project();
     let mut first = agent_after(&sandbox, "ulimit -S -n 64; ulimit -S -f 100000");
-    assert!(output(&mut first, "ulimit -n").parse::<u32>().unwrap() > 64);
-    assert_eq!(output(&mut first, "ulimit -f"), output(&mut first, "ulimit -H -f"));
+    assert!(first.printed("ulimit -n").parse::<u32>().unwrap() > 64);
+    assert_eq!(first.printed("ulimit -f"), first.printed("ulimit -H -f"));
 }
 
 #[test]
@@ -52,9 +48,9 @@ fn a_server_with_hard_limits_or_a_low_priority_makes_way_and_its_agents_go_on() 
     first.ok("workspace_lease", json!({"paths": ["leased"], "reason": "mine"}));
 
     let mut second = sandbox.agent("second");
-    assert!(output(&mut second, "ulimit -n").parse::<u32>().unwrap() > 100);
+    assert!(second.printed("ulimit -n").parse::<u32>().unwrap() > 100);
     let niceness = "ps -o nice= -p $$";
-    assert_eq!(output(&mut second, niceness), output(&mut sandbox.client(), niceness));
+    assert_eq!(second.printed(niceness), sandbox.client().printed(niceness));
     second.err("fs_write", json!({"path": "leased", "content": ""}), "(mine)");
     first.ok("fs_write", json!({"path": "leased", "content": ""}));
 }

@@ -5,14 +5,13 @@ use std::os::unix::process::CommandExt;
 use serde_json::json;
 
 use crate::files::writing;
-use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually};
+use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually, succeed};
 
-/// By a program of its own: a process that another test starts would hold a file open that this one is writing.
+/// Copies a binary with `install`, for the reason given at `Sandbox::write_program`.
 fn install(sandbox: &Sandbox, from: impl AsRef<std::path::Path>) -> std::path::PathBuf {
     let program = sandbox.base.join("better-mcp");
     _ = std::fs::remove_file(&program);
-    let installed = sandbox.program("install").arg(from.as_ref()).arg(&program).status().unwrap();
-    assert!(installed.success());
+    succeed(sandbox.program("install").arg(from.as_ref()).arg(&program));
     program
 }
 
@@ -32,7 +31,7 @@ fn deleting_the_home_leaves_one_server_whose_leases_bind_all() {
         other.err("fs_write", writing("leased", ""), "`ann`");
     }
 
-    // What an agent has seen is stored again too.
+    // What an agent has seen is saved again too, so a new server lets it overwrite its own file.
     ann.ok("fs_write", writing("later", ""));
     sandbox.kill_server();
     ann.ok("fs_write", json!({"path": "mine", "content": "again"}));
@@ -92,7 +91,7 @@ fn a_second_user_or_home_on_the_checkout_is_told_once_and_so_is_the_first() {
     let sandbox = Sandbox::new();
     let program = install(&sandbox, BINARY);
     sandbox.write("../second/.keep", "");
-    assert!(sandbox.program("chmod").args(["-R", "a+rwX"]).arg(&sandbox.base).status().unwrap().success());
+    succeed(sandbox.program("chmod").args(["-R", "a+rwX"]).arg(&sandbox.base));
     let notices = |client: &mut Client| client.call("project_info", json!({})).notices;
     let mut first = sandbox.agent("first");
     assert_eq!([notices(&mut first), notices(&mut sandbox.client())], ["", ""]);

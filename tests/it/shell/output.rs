@@ -172,7 +172,7 @@ fn a_members_secret_is_masked_at_the_root_and_so_is_one_added_meanwhile() {
     let mut agent = sandbox.agent("ann");
     let job = agent.ok("shell_bg_start", json!({"command": "test"}));
     eventually("it prints", || agent.ok("shell_bg_status", json!({"jobId": job["jobId"]}))["stdout"] != "");
-    // Output within this time of a look may not cause another.
+    // Output that closely follows a check of the secret files may not cause another check.
     std::thread::sleep(std::time::Duration::from_millis(100));
     sandbox.write(".env", "LATE_KEY=added-secret-value\n");
     sandbox.write("go", "");

@@ -162,6 +162,12 @@ impl Client {
         self.call(tool, arguments).err(cause)
     }
 
+    /// The standard output of a command line.
+    #[track_caller]
+    pub fn printed(&mut self, line: &str) -> String {
+        self.ok("shell_raw", json!({"command": line}))["stdout"].as_str().unwrap().into()
+    }
+
     pub fn tools(&mut self) -> Vec<Value> {
         self.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
     }

@@ -4,19 +4,19 @@ mod client;
 #[cfg(target_os = "linux")]
 mod file_events;
 mod http;
+mod json;
 mod sandbox;
 pub mod watcher;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
-
 pub use client::{Client, Reply};
 #[cfg(target_os = "linux")]
 pub use file_events::FileEvents;
 pub use http::HttpServer;
-pub use sandbox::{BINARY, Sandbox, failed, succeeded, terminal};
+pub use json::{columns, each, merged};
+pub use sandbox::{BINARY, Sandbox, failed, succeed, terminal};
 
 /// Only a hang reaches it; no test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(90);
@@ -37,11 +37,9 @@ pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
 }
 
-/// These fields of each item, as a table. A field that is absent is null.
-#[track_caller]
-pub fn columns(items: &Value, fields: &[&str]) -> Value {
-    let items = items.as_array().unwrap_or_else(|| panic!("no array: {items}"));
-    items.iter().map(|item| fields.iter().map(|field| item[field].clone()).collect::<Value>()).collect()
+/// Waits out the moment after a write in which the server does not trust a file's timestamps, and always reads it.
+pub fn let_timestamps_age() {
+    std::thread::sleep(Duration::from_millis(50));
 }
 
 /// How often a seeded test repeats: `quick`, unless `TEST_ROUNDS` asks for the long form.
@@ -51,7 +49,7 @@ pub fn rounds(quick: usize) -> usize {
 
 /// Signals a process that the test started.
 pub fn signal(pid: u32, name: &str) {
-    succeeded(Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]).output().unwrap());
+    succeed(Command::new("sh").args(["-c", &format!("kill -s {name} {pid}")]));
 }
 
 /// What `ps` says of a process, such as its `stat` or `rss`. It is empty if there is no such process.

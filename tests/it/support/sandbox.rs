@@ -13,18 +13,22 @@ pub fn terminal() -> std::fs::File {
     std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap()
 }
 
-/// The standard output of a process that must have succeeded.
+/// Runs a program, which must succeed, and returns its standard output.
 #[track_caller]
-pub fn succeeded(output: Output) -> String {
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    assert!(output.status.success(), "{}\n{stdout}\n{stderr}", output.status);
-    stdout
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", shown(&output));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+fn shown(output: &Output) -> String {
+    format!("{}\n{}{}", output.status, String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr))
 }
 
 /// The standard error of a process that must have exited with 1 and named `cause` there.
 #[track_caller]
 pub fn failed(output: Output, cause: &str) -> String {
-    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    assert_eq!(output.status.code(), Some(1), "{}", shown(&output));
     let message = String::from_utf8(output.stderr).unwrap();
     assert_contains(&message, cause);
     message
@@ -54,6 +58,12 @@ impl Sandbox {
         sandbox
     }
 
+    pub fn with_files(files: &[(&str, &str)]) -> Self {
+        let sandbox = Self::new();
+        sandbox.write_all(files);
+        sandbox
+    }
+
     /// With a config that its person has trusted.
     pub fn with_config(config: Value) -> Self {
         let sandbox = Self::new();
@@ -68,10 +78,15 @@ impl Sandbox {
         self.command(arguments).stdin(terminal()).output().unwrap()
     }
 
-    /// Gives all that the settings ask for now, and returns what was printed.
+    #[track_caller]
+    pub fn succeed_at_terminal(&self, arguments: &[&str]) -> String {
+        succeed(self.command(arguments).stdin(terminal()))
+    }
+
+    /// Trusts all that the settings ask for now, and returns what was printed.
     #[track_caller]
     pub fn trust(&self) -> String {
-        succeeded(self.at_terminal(&["trust"]))
+        self.succeed_at_terminal(&["trust"])
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
@@ -87,6 +102,17 @@ impl Sandbox {
         let path = self.path(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
+    }
+
+    pub fn write_all(&self, files: &[(&str, &str)]) {
+        files.iter().for_each(|(path, content)| self.write(path, content));
+    }
+
+    /// Another process makes the file. If this one did, a child that another test starts meanwhile could inherit it
+    /// open for writing, and then it could not be executed.
+    pub fn write_program(&self, path: &str, source: &str) {
+        let script = r#"mkdir -p "$(dirname "$1")"; printf %s "$2" > "$1"; chmod +x "$1""#;
+        succeed(self.program("sh").args(["-ec", script, "sh", path, source]));
     }
 
     #[track_caller]
@@ -106,9 +132,7 @@ impl Sandbox {
     /// Runs git, which must succeed, and returns what it printed.
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
-        let output = self.program("git").args(arguments).output().unwrap();
-        assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).into_owned()
+        succeed(self.program("git").args(arguments))
     }
 
     /// Commits everything, making the repository first if there is none.
@@ -138,7 +162,7 @@ impl Sandbox {
     /// Runs the binary, which must succeed, and returns its standard output.
     #[track_caller]
     pub fn succeed(&self, arguments: &[&str]) -> String {
-        succeeded(self.run(arguments))
+        succeed(&mut self.command(arguments))
     }
 
     /// Runs the binary, which must exit with 1 and name `cause`, and returns its standard error.

@@ -3,14 +3,14 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 
-use super::{Client, Sandbox, assert_contains, eventually, ps, signal, succeeded};
+use super::{Client, Sandbox, assert_contains, eventually, ps, signal, succeed};
 
 const LOG: &str = "server.log";
 
 /// Makes a folder whose path is too long to watch. A test that calls this also calls [`assert_unwatched`].
 pub fn defeat_watcher(sandbox: &Sandbox) {
     let path = vec!["x".repeat(200); 25].join("/");
-    succeeded(sandbox.program("mkdir").args(["-p", &path]).output().unwrap());
+    succeed(sandbox.program("mkdir").args(["-p", &path]));
 }
 
 /// A client of a private server whose log [`assert_unwatched`] can read.

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{all_files, enlarge, files_with, sandbox_with, wait_for_index};
+use super::{all_files, enlarge, files_with, wait_for_index};
 use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
-use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually};
+use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually, let_timestamps_age, succeed};
 
 fn caches(sandbox: &Sandbox) -> Vec<PathBuf> {
     fs::read_dir(sandbox.state.join("indexes")).unwrap().map(|entry| entry.unwrap().path()).collect()
@@ -16,7 +16,7 @@ fn caches(sandbox: &Sandbox) -> Vec<PathBuf> {
 
 #[test]
 fn unreadable_folder_gives_the_other_hits_and_a_notice() {
-    let sandbox = sandbox_with(&[("a.txt", "hit"), ("locked/b.txt", "hit"), ("shut.txt", "hit")]);
+    let sandbox = Sandbox::with_files(&[("a.txt", "hit"), ("locked/b.txt", "hit"), ("shut.txt", "hit")]);
     let chmod = |mode| {
         ["locked", "shut.txt"]
             .map(|path| fs::set_permissions(sandbox.path(path), fs::Permissions::from_mode(mode)).unwrap())
@@ -41,8 +41,8 @@ fn unreadable_folder_gives_the_other_hits_and_a_notice() {
 
 #[test]
 fn fifos_delay_nothing() {
-    let sandbox = sandbox_with(&[("a.txt", "hit")]);
-    assert!(sandbox.program("mkfifo").args(["pipe", ".ignore"]).status().unwrap().success());
+    let sandbox = Sandbox::with_files(&[("a.txt", "hit")]);
+    succeed(sandbox.program("mkfifo").args(["pipe", ".ignore"]));
     let mut client = sandbox.client();
     assert_eq!(files_with(&mut client, "hit"), ["a.txt"]);
     client.err("fs_search", json!({"pattern": "hit", "path": "pipe"}), "FIFO");
@@ -50,7 +50,7 @@ fn fifos_delay_nothing() {
 
 #[test]
 fn root_that_is_deleted_and_made_again_is_watched_again() {
-    let sandbox = sandbox_with(&[("old/a", "")]);
+    let sandbox = Sandbox::with_files(&[("old/a", "")]);
     let mut client = sandbox.client();
     for ask_in_between in [false, true] {
         client.ok("fs_tree", json!({}));
@@ -67,7 +67,7 @@ fn root_that_is_deleted_and_made_again_is_watched_again() {
 
 #[test]
 fn write_through_another_hard_link_is_seen() {
-    let sandbox = sandbox_with(&[("../outside", "old"), ("inner", "old")]);
+    let sandbox = Sandbox::with_files(&[("../outside", "old"), ("inner", "old")]);
     fs::hard_link(sandbox.path("../outside"), sandbox.path("shared")).unwrap();
     enlarge(&sandbox);
     let mut client = sandbox.client();
@@ -82,11 +82,11 @@ fn write_through_another_hard_link_is_seen() {
 #[cfg(target_os = "linux")]
 #[test]
 fn lack_of_descriptors_leaves_no_stale_list() {
-    let sandbox = sandbox_with(&[("a", "")]);
+    let sandbox = Sandbox::with_files(&[("a", "")]);
     let mut client = sandbox.client();
     assert_eq!(all_files(&mut client), ["a"]);
     let server = client.process.id().to_string();
-    let limit = |files| assert!(sandbox.program("prlimit").args(["--pid", &server, files]).status().unwrap().success());
+    let limit = |files| _ = succeed(sandbox.program("prlimit").args(["--pid", &server, files]));
     limit("--nofile=3:");
     sandbox.write("new/b", "");
     client.err("fs_find", json!({"pattern": "*"}), "open files");
@@ -96,7 +96,7 @@ fn lack_of_descriptors_leaves_no_stale_list() {
 
 #[test]
 fn losing_the_watcher_midway_loses_no_change() {
-    let sandbox = sandbox_with(&[("a", "")]);
+    let sandbox = Sandbox::with_files(&[("a", "")]);
     let mut client = sandbox.agent("a");
     assert_eq!(all_files(&mut client), ["a"]);
     defeat_watcher(&sandbox);
@@ -110,7 +110,7 @@ fn losing_the_watcher_midway_loses_no_change() {
 #[cfg(debug_assertions)]
 #[test]
 fn panic_of_the_actor_fails_one_call() {
-    let sandbox = sandbox_with(&[("a", "")]);
+    let sandbox = Sandbox::with_files(&[("a", "")]);
     let mut client = sandbox.agent("a");
     assert_eq!(all_files(&mut client), ["a"]);
     sandbox.agent("panic-in-actor").err("fs_find", json!({"pattern": "a"}), "restarted");
@@ -120,7 +120,7 @@ fn panic_of_the_actor_fails_one_call() {
 
 #[test]
 fn damaged_index_is_built_again_and_that_of_a_vanished_checkout_removed() {
-    let sandbox = sandbox_with(&[("a.txt", "needle")]);
+    let sandbox = Sandbox::with_files(&[("a.txt", "needle")]);
     assert_eq!(sandbox.client().ok("project_info", json!({}))["index"], "off");
     enlarge(&sandbox);
     wait_for_index(&mut sandbox.client());
@@ -149,7 +149,7 @@ fn damaged_index_is_built_again_and_that_of_a_vanished_checkout_removed() {
 
 #[test]
 fn search_works_where_no_index_can_be_saved() {
-    let sandbox = sandbox_with(&[("a.txt", "needle"), ("../state/indexes", "not a folder")]);
+    let sandbox = Sandbox::with_files(&[("a.txt", "needle"), ("../state/indexes", "not a folder")]);
     enlarge(&sandbox);
     let mut client = sandbox.client();
     eventually("the index is given up", || client.ok("project_info", json!({}))["index"] == "off");
@@ -158,13 +158,13 @@ fn search_works_where_no_index_can_be_saved() {
 
 #[test]
 fn rule_file_that_ignores_itself_is_followed_with_no_watcher() {
-    let sandbox = sandbox_with(&[("src/.gitignore", ".gitignore\na\n"), ("src/in/a", "hit"), ("src/in/b", "hit")]);
+    let sandbox =
+        Sandbox::with_files(&[("src/.gitignore", ".gitignore\na\n"), ("src/in/a", "hit"), ("src/in/b", "hit")]);
     defeat_watcher(&sandbox);
     let mut client = logged_client(&sandbox, &[]);
     for (rules, found) in [(".gitignore\na\n", "src/in/b"), (".gitignore\nb\n", "src/in/a")] {
         sandbox.write("src/.gitignore", rules);
-        // Past the time in which a file is read again whatever its stamp says.
-        std::thread::sleep(std::time::Duration::from_millis(25));
+        let_timestamps_age();
         let reply = client.ok("fs_search", json!({"pattern": "hit", "path": "src/in", "output": "files"}));
         assert_eq!(reply["files"], json!([found]));
     }

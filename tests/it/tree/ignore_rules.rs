@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::{all_files, files_with, sandbox_with};
+use super::{all_files, files_with};
 use crate::support::{Client, Sandbox, rounds};
 
 fn listed(client: &mut Client, path: &str) -> Vec<String> {
@@ -12,7 +12,7 @@ fn listed(client: &mut Client, path: &str) -> Vec<String> {
 
 #[test]
 fn every_source_of_rules_holds_from_the_next_call() {
-    let sandbox = sandbox_with(&[("sub/a.log", ""), ("sub/b.tmp", ""), ("sub/c é", "")]);
+    let sandbox = Sandbox::with_files(&[("sub/a.log", ""), ("sub/b.tmp", ""), ("sub/c é", "")]);
     let mut client = sandbox.client();
     let mut check = |file: &str, rules: &[u8], expected: &[&str]| {
         sandbox.write(file, rules);
@@ -43,7 +43,7 @@ fn every_source_of_rules_holds_from_the_next_call() {
 
 #[test]
 fn linked_worktree_has_its_repositorys_rules() {
-    let sandbox = sandbox_with(&[("a.txt", "")]);
+    let sandbox = Sandbox::with_files(&[("a.txt", "")]);
     sandbox.commit_all("first");
     sandbox.git(&["worktree", "add", "-q", "../linked"]);
     sandbox.write("../linked/b.log", "");
@@ -55,7 +55,7 @@ fn linked_worktree_has_its_repositorys_rules() {
 
 #[test]
 fn ripgreps_own_rules_hold_for_searches_only() {
-    let sandbox = sandbox_with(&[
+    let sandbox = Sandbox::with_files(&[
         (".gitignore", "gen/\n"),
         (".ignore", "vendor/\n!gen/\n"),
         ("gen/a", "hit"),
@@ -83,7 +83,7 @@ fn assert_follows_git(sandbox: &Sandbox, client: &mut Client, untracked: &[&str]
 #[test]
 fn listings_read_patterns_as_git_does_and_searches_as_ripgrep() {
     let rules = "*.{js,map}\n{{x}}\n[ab\nlog[[:digit:]{]\nc[a\\]]\nd[a\\-c]\nf[\\-!]\ng[\\!]\n\\{e}\n";
-    let sandbox = sandbox_with(&[(".gitignore", rules), ("sub/.gitignore", "*.tmp\n")]);
+    let sandbox = Sandbox::with_files(&[(".gitignore", rules), ("sub/.gitignore", "*.tmp\n")]);
     sandbox.commit_all("first");
     let mut client = sandbox.client();
     client.ok("fs_tree", json!({}));
@@ -97,7 +97,7 @@ fn listings_read_patterns_as_git_does_and_searches_as_ripgrep() {
 
 #[test]
 fn included_settings_name_the_rules() {
-    let sandbox = sandbox_with(&[("tracked", "")]);
+    let sandbox = Sandbox::with_files(&[("tracked", "")]);
     sandbox.commit_all("first");
     for name in ["a", "b", "c"] {
         sandbox.write(name, "");
@@ -132,7 +132,7 @@ fn included_settings_name_the_rules() {
 #[test]
 fn random_classes_hide_what_git_hides() {
     let parts = Vec::from_iter(r"[ ] ! ^ - - \ a c Z 0 9 _ , : é { [:digit:] [:upper:] [:punct:] [:odd:]".split(' '));
-    let sandbox = sandbox_with(&[(".gitignore", "")]);
+    let sandbox = Sandbox::with_files(&[(".gitignore", "")]);
     sandbox.commit_all("first");
     for name in r"a b c A Z 0 5 9 _ , + : [ ] ! ^ - \ { é a] -] ]] []".split(' ') {
         sandbox.write(name, "");

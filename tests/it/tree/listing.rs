@@ -1,12 +1,11 @@
 use serde_json::json;
 
-use super::sandbox_with;
 use crate::support::{Sandbox, assert_contains};
 
 #[test]
 fn find_takes_a_glob_or_a_part_of_the_path() {
     let files = ["README.md", "app/[id].tsx", "src/Élan.rs", "src/deep/main.rs", "src/lib.ts", "target/out.rs"];
-    let sandbox = sandbox_with(&files.map(|path| (path, "")));
+    let sandbox = Sandbox::with_files(&files.map(|path| (path, "")));
     sandbox.write(".gitignore", "target\n");
     let mut client = sandbox.client();
     let cases = [
@@ -36,7 +35,7 @@ fn find_takes_a_glob_or_a_part_of_the_path() {
 
 #[test]
 fn list_describes_entries_and_names_the_ignored() {
-    let sandbox = sandbox_with(&[(".gitignore", "*.log\n"), ("b.txt", "four"), ("c/d", ""), ("x.log", "12")]);
+    let sandbox = Sandbox::with_files(&[(".gitignore", "*.log\n"), ("b.txt", "four"), ("c/d", ""), ("x.log", "12")]);
     std::os::unix::fs::symlink("c", sandbox.path("a")).unwrap();
     let mut client = sandbox.client();
     let entry = |name, kind, size| json!({"name": name, "type": kind, "size": size});
@@ -53,7 +52,7 @@ fn list_describes_entries_and_names_the_ignored() {
 
 #[test]
 fn tree_counts_the_files_of_closed_folders() {
-    let sandbox = sandbox_with(&["a/b/c/d/e", "a/b/c/f", "a/g", "h"].map(|path| (path, "")));
+    let sandbox = Sandbox::with_files(&["a/b/c/d/e", "a/b/c/f", "a/g", "h"].map(|path| (path, "")));
     let mut client = sandbox.client();
     for (arguments, tree) in [
         (json!({}), "a/\n  b/\n    c/ (2 files)\n  g\nh"),
@@ -84,7 +83,7 @@ fn listings_over_budget_say_how_to_go_on() {
 
 #[test]
 fn the_servers_own_folder_is_never_entered() {
-    let sandbox = sandbox_with(&[("state/token", "needle"), ("a.txt", "needle")]);
+    let sandbox = Sandbox::with_files(&[("state/token", "needle"), ("a.txt", "needle")]);
     let mut client =
         crate::support::Client::start(sandbox.command(&["run"]).env("BETTER_MCP_HOME", sandbox.path("state")));
     for include_ignored in [false, true] {

@@ -12,12 +12,6 @@ use serde_json::{Value, json};
 
 use crate::support::{Client, Sandbox, eventually};
 
-fn sandbox_with(files: &[(&str, &str)]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    files.iter().for_each(|(path, content)| sandbox.write(path, content));
-    sandbox
-}
-
 fn strings(list: &Value) -> Vec<String> {
     list.as_array().unwrap().iter().map(|item| item.as_str().unwrap().into()).collect()
 }

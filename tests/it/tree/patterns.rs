@@ -14,7 +14,7 @@ fn pick<'a>(random: &mut Rng, options: &[&'a str]) -> &'a str {
     options[random.usize(..options.len())]
 }
 
-/// Noise makes a text take several signatures, or a line a larger one.
+/// `noise` random characters on each line make the text fill more of the index.
 fn text(random: &mut Rng, lines: usize, noise: usize) -> String {
     let mut line = || {
         let noise: String = (0..noise).map(|_| random.alphanumeric()).collect();

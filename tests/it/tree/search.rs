@@ -1,11 +1,11 @@
 use serde_json::{Value, json};
 
-use super::{all_pages, enlarge, files_with, sandbox_with, wait_for_index};
+use super::{all_pages, enlarge, files_with, wait_for_index};
 use crate::support::{Sandbox, assert_contains};
 
 #[test]
 fn each_option_shapes_the_result() {
-    let sandbox = sandbox_with(&[
+    let sandbox = Sandbox::with_files(&[
         (".gitignore", "out/\n"),
         ("a.rs", "one\r\nfn main(x)\r\nthree\r\nFN two\r\n"),
         ("out/gen.rs", "fn generated\n"),
@@ -55,7 +55,7 @@ fn each_option_shapes_the_result() {
 #[test]
 fn context_is_whole_on_every_page() {
     let lines = ["a", "hit 1", "hit 2", "b", "c", "d", "e", "f", "hit 3", "g", "hit 4"];
-    let sandbox = sandbox_with(&[("a.txt", &lines.join("\n"))]);
+    let sandbox = Sandbox::with_files(&[("a.txt", &lines.join("\n"))]);
     let expected = [1usize, 2, 8, 10].map(|at| {
         let (before, after) = (&lines[at.saturating_sub(2)..at], &lines[at + 1..lines.len().min(at + 3)]);
         json!({"file": "a.txt", "line": at + 1, "content": lines[at], "before": before, "after": after})
@@ -69,7 +69,7 @@ fn context_is_whole_on_every_page() {
 
 #[test]
 fn long_line_is_a_window_around_the_match() {
-    let sandbox = sandbox_with(&[("min.js", &format!("{0}needle{0}\n", "é".repeat(2500)))]);
+    let sandbox = Sandbox::with_files(&[("min.js", &format!("{0}needle{0}\n", "é".repeat(2500)))]);
     let hit = sandbox.client().ok("fs_search", json!({"pattern": "needle"}))["matches"][0].take();
     assert_eq!(hit["content"], format!("…{}needle{}…", "é".repeat(60), "é".repeat(334)));
     assert_eq!((&hit["truncated"], &hit["column"]), (&json!(true), &json!(2501)));
@@ -77,7 +77,7 @@ fn long_line_is_a_window_around_the_match() {
 
 #[test]
 fn bad_arguments_say_what_to_do() {
-    let sandbox = sandbox_with(&[("src/a.rs", "")]);
+    let sandbox = Sandbox::with_files(&[("src/a.rs", "")]);
     let mut client = sandbox.client();
     for (arguments, advice) in [
         (json!({"pattern": "main("}), "literal"),
@@ -106,7 +106,7 @@ fn pages_that_the_budget_cuts_lose_nothing() {
 
 #[test]
 fn secrets_are_named_but_never_searched() {
-    let sandbox = sandbox_with(&[("certs/test.pem", "hunter2\n")]);
+    let sandbox = Sandbox::with_files(&[("certs/test.pem", "hunter2\n")]);
     enlarge(&sandbox);
     sandbox.commit_all("first");
     sandbox.write("api/.env", "PASSWORD=hunter2\n");
@@ -136,7 +136,7 @@ fn secrets_are_named_but_never_searched() {
 
 #[test]
 fn sub_project_searches_itself_and_points_to_the_workspace() {
-    let sandbox = sandbox_with(&[
+    let sandbox = Sandbox::with_files(&[
         ("package.json", r#"{"name": "mono", "workspaces": ["api", "api-web"]}"#),
         ("api/package.json", r#"{"name": "api"}"#),
         ("api/a.js", "shared_word\n"),

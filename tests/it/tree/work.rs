@@ -8,9 +8,9 @@ use std::time::Instant;
 use rustix::fs::inotify::{ReadFlags, WatchFlags};
 use serde_json::json;
 
-use super::{enlarge, files_with, sandbox_with, wait_for_index};
+use super::{enlarge, files_with, wait_for_index};
 use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
-use crate::support::{FileEvents, eventually};
+use crate::support::{FileEvents, Sandbox, eventually};
 
 /// Counts how often a file, or a folder and its entries, are opened.
 struct Openings(FileEvents);
@@ -29,7 +29,7 @@ impl Openings {
 
 #[test]
 fn search_of_a_subfolder_with_no_watcher_uses_the_index_and_looks_nowhere_else() {
-    let sandbox = sandbox_with(&[("src/a.txt", "needle"), ("src/b.txt", "hay"), ("other/c.txt", "hay")]);
+    let sandbox = Sandbox::with_files(&[("src/a.txt", "needle"), ("src/b.txt", "hay"), ("other/c.txt", "hay")]);
     enlarge(&sandbox);
     defeat_watcher(&sandbox);
     let mut client = logged_client(&sandbox, &[]);
@@ -46,7 +46,7 @@ fn search_of_a_subfolder_with_no_watcher_uses_the_index_and_looks_nowhere_else()
 
 #[test]
 fn waiting_with_no_watcher_pauses_between_looks_and_ends_at_a_change() {
-    let sandbox = sandbox_with(&[(".gitignore", "*.tmp\n")]);
+    let sandbox = Sandbox::with_files(&[(".gitignore", "*.tmp\n")]);
     std::fs::create_dir(sandbox.path("empty")).unwrap();
     defeat_watcher(&sandbox);
     let mut agent = sandbox.agent("ann");
@@ -54,7 +54,7 @@ fn waiting_with_no_watcher_pauses_between_looks_and_ends_at_a_change() {
     assert_unwatched(&sandbox);
     let (looks, began) = (Openings::of(&sandbox.path("empty")), Instant::now());
     let waiting = agent.send("workspace_changes", json!({"since": cursor, "wait": 600}));
-    // Like a build, this gives each look something new that is no news.
+    // Ignored files keep changing, as during a build, and must not make the server look more often.
     let (mut count, mut files) = (0, 0..);
     while count < 3 {
         sandbox.write(format!("{}.tmp", files.next().unwrap() % 1000), "");
@@ -71,7 +71,8 @@ fn waiting_with_no_watcher_pauses_between_looks_and_ends_at_a_change() {
 #[test]
 fn growing_log_is_searched_directly_and_indexed_once_it_rests() {
     const SEARCHES: usize = 30;
-    let sandbox = sandbox_with(&[("a.txt", "hay"), ("app.log", &"GET /health 200 in 3 ms, ok.\n".repeat(1_000_000))]);
+    let sandbox =
+        Sandbox::with_files(&[("a.txt", "hay"), ("app.log", &"GET /health 200 in 3 ms, ok.\n".repeat(1_000_000))]);
     enlarge(&sandbox);
     let mut client = sandbox.client();
     wait_for_index(&mut client);
@@ -84,7 +85,7 @@ fn growing_log_is_searched_directly_and_indexed_once_it_rests() {
         log.write_all(format!("request_{number}_failed\n").as_bytes()).unwrap();
         assert_eq!(files_with(&mut client, &format!("request_{number}_failed")), ["app.log"]);
     }
-    // At its first change it is not yet known to keep changing: it is sampled and read for an overlay.
+    // Each search reads the log once. Two more reads index its first change, before the server knows that it grows.
     assert!(log_reads.take() <= SEARCHES + 2);
     eventually("the index rules the log out", || {
         assert!(files_with(&mut client, "absent_word").is_empty());

@@ -225,7 +225,7 @@ fn a_commit_with_swept_files_is_taken_back_after_a_cancellation_too() {
     sandbox.write(".env", "KEY=value");
     let committing = commit_until_it_waits(&sandbox, &mut client);
     client.cancel(committing);
-    // It waits for the commit to end.
+    // A write waits for the commit to end.
     append(&mut client, "mine.txt", "more");
     assert_eq!(sandbox.git(&["log", "--format=%s"]), "First\n");
 }

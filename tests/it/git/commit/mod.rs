@@ -21,11 +21,10 @@ fn project() -> Sandbox {
 }
 
 pub fn hook(sandbox: &Sandbox, name: &str, script: &str) {
-    sandbox.write(format!(".git/hooks/{name}"), format!("#!/bin/sh -e\n{script}\n"));
-    sh(sandbox, &format!("chmod +x .git/hooks/{name}"));
+    sandbox.write_program(&format!(".git/hooks/{name}"), &format!("#!/bin/sh -e\n{script}\n"));
 }
 
-fn append(agent: &mut Client, path: &str, line: &str) {
+pub fn append(agent: &mut Client, path: &str, line: &str) {
     agent.ok("fs_write", json!({"path": path, "content": format!("{line}\n"), "append": true}));
 }
 
@@ -301,7 +300,7 @@ fn converted_line_endings_are_nobodys_change() {
         "echo '* text=auto' > .gitattributes",
         "echo '* text eol=crlf' > .gitattributes",
         "git config core.autocrlf input",
-        // Grafts leave every question to the command.
+        // With a grafts file, the server runs git for everything.
         "git config core.autocrlf input; touch .git/info/grafts",
     ] {
         let sandbox = project();
