@@ -48,7 +48,7 @@ async def test_closing_fails_the_calls_under_way(connect, connected):
     while connected and not Path("started").exists():
         await asyncio.sleep(0.01)
     await client.close()
-    with pytest.raises(ConnectionError, match="The client was closed"):
+    with pytest.raises(ConnectionError, match=r"The connection to .* ended" if connected else "The client was closed"):
         await waiting
 
 
