@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use base::Result;
+use base::os::process::Signal;
 use tokio::runtime::Builder;
-use tokio::signal::unix::{SignalKind, signal};
 
 /// How long writes that are under way get to finish at exit.
 const LAST_WORK: Duration = Duration::from_secs(1);
@@ -27,14 +27,14 @@ fn run<T>(builder: &mut Builder, work: impl Future<Output = Result<T>>) -> Resul
 
 /// Catches the signals that ask a process to end, from now on; the future waits for the first.
 pub fn termination() -> Result<impl Future<Output = ()>> {
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut hang_up = signal(SignalKind::hangup())?;
+    let mut terminate = Signal::Terminate.catch()?;
+    let mut interrupt = Signal::Interrupt.catch()?;
+    let mut hang_up = Signal::HangUp.catch()?;
     Ok(async move {
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-            _ = hang_up.recv() => {}
+            () = terminate.next() => {}
+            () = interrupt.next() => {}
+            () = hang_up.next() => {}
         }
     })
 }

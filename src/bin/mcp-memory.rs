@@ -1,13 +1,16 @@
 //! Becomes the `better-mcp` beside it, under the name at which that serves memory alone.
 
 use std::io::Write;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
+
+use base::os::process::{replace_with, set_name};
 
 fn main() -> ExitCode {
     let error = match std::env::current_exe().and_then(std::fs::canonicalize) {
         Ok(own) => {
-            Command::new(own.with_file_name("better-mcp")).arg0("mcp-memory").args(std::env::args_os().skip(1)).exec()
+            let mut command = base::process::command(own.with_file_name("better-mcp"));
+            set_name(command.args(std::env::args_os().skip(1)), "mcp-memory");
+            replace_with(command)
         }
         Err(error) => error,
     };

@@ -1,7 +1,6 @@
 //! `init`: what detection found, written as `better-mcp.json`.
 
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use base::error::Context;
@@ -58,7 +57,7 @@ impl Init {
 
 /// A running server reads the file whenever it changes, so it must never see half of it.
 fn write(path: &Path, text: &str) -> std::io::Result<()> {
-    let usual_mode = std::fs::Permissions::from_mode(0o666);
+    let usual_mode = base::os::files::permissions(0o666);
     let mut file = tempfile::Builder::new().permissions(usual_mode).tempfile_in(path.parent().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;
     file.persist(path)?;

@@ -1,19 +1,19 @@
 //! Starting, stopping and getting into the shared server.
 
 use std::io::{IsTerminal, Seek, SeekFrom};
-use std::os::unix::fs::MetadataExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
-use base::Result;
 use base::os::umask::Umask;
+use base::os::{self, FileFacts, allowance};
+use base::{Result, process};
 use clap::Args;
 
 use super::{Target, say, status};
 use crate::daemon::options::Options;
 use crate::daemon::place::Place;
 use crate::daemon::protocol::{Presence, Purpose};
-use crate::daemon::{allowance, control, shared};
+use crate::daemon::{control, shared};
 use crate::lifecycle::{on_all_cores, on_one_thread};
 
 /// How much of the log's past `logs` shows.
@@ -88,9 +88,10 @@ impl Dashboard {
         let link: String = on_one_thread(async { Ok(control::ask_or_start(&place, &Purpose::SignIn).await?.answer) })?;
         say(&link);
         if !self.no_open && std::io::stdout().is_terminal() {
-            let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+            let mut opener = process::command(os::OPENER);
+            opener.arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
             // With no desktop the printed link has to do.
-            _ = Command::new(opener).arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+            _ = process::start_detached(opener);
         }
         Ok(())
     }
@@ -109,7 +110,7 @@ impl Serve {
         if self.detach {
             return control::detach();
         }
-        _ = rustix::process::setsid();
+        os::process::leave_session();
         allowance::widen();
         let place = Place::of(&self.target.source()?)?;
         crate::logging::to_file(&place.locations.log)?;
@@ -119,7 +120,7 @@ impl Serve {
 
 pub fn stop(target: &Target) -> Result<()> {
     match Place::of(&target.source()?)?.stop()? {
-        Some(pid) => say(format_args!("Stopped the server (PID {}).", pid.as_raw_nonzero())),
+        Some(pid) => say(format_args!("Stopped the server (PID {pid}).")),
         None => say("The server is not running."),
     }
     Ok(())
@@ -145,9 +146,9 @@ pub fn logs(target: &Target) -> Result<()> {
     };
     log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(RECENT_BYTES)))?;
     while std::io::copy(&mut log, &mut std::io::stdout()).is_ok() {
-        let following = log.metadata()?.ino();
+        let following = log.metadata()?.id();
         match std::fs::File::open(&path) {
-            Ok(rotated) if rotated.metadata()?.ino() != following => log = rotated,
+            Ok(rotated) if rotated.metadata()?.id() != following => log = rotated,
             _ => std::thread::sleep(Duration::from_millis(200)),
         }
     }

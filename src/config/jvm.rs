@@ -1,11 +1,11 @@
 //! Gradle, Maven and sbt builds: their modules, languages and commands.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use base::home::resolve_existing;
 use base::manifests::{GRADLE_BUILDS, GRADLE_SETTINGS, POM};
+use base::os::FileFacts;
 use regex::Regex;
 use roxmltree::{Document, Node, ParsingOptions};
 
@@ -138,7 +138,7 @@ pub fn commands(folder: &Folder, above: &mut Above) -> Vec<(&'static str, &'stat
 /// How to run the nearest wrapper script, which a checkout made on Windows leaves without the right to run.
 fn wrapper(folder: &Folder, name: &str, above: &mut Above) -> Option<String> {
     let script = above.nearest(&folder.path, name)?;
-    let runs = script.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0);
+    let runs = script.metadata().is_ok_and(|metadata| metadata.is_executable());
     Some(format!("{}{}{name}", if runs { "" } else { "sh " }, way_up(&folder.path, script.parent()?)))
 }
 

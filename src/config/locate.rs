@@ -1,10 +1,10 @@
 //! Where a workspace starts, seen from a folder inside it.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use base::home::is_too_wide;
 use base::manifests;
+use base::os::{FileFacts, user};
 use base::repository::{has_repository, is_linked_worktree};
 
 use super::file;
@@ -31,7 +31,7 @@ pub fn workspace_folder(start: &Path) -> PathBuf {
 /// A config names commands to run, so one that a stranger left above the folder, as in `/tmp`, is passed over.
 fn is_own(config: &Path, start: &Path) -> bool {
     config.metadata().is_ok_and(|config| {
-        [0, rustix::process::geteuid().as_raw()].contains(&config.uid())
-            || start.metadata().is_ok_and(|start| start.uid() == config.uid())
+        [user::ROOT, user::current()].contains(&config.owner())
+            || start.metadata().is_ok_and(|start| start.owner() == config.owner())
     })
 }

@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use base::error::Context;
 use base::origin::{Flags, Origin};
+use base::os::{socket, user};
 use base::{Error, Result, VERSION};
 use runtime::agent::Audience;
 use runtime::reply::Output;
 use runtime::schema::Object;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::net::UnixStream;
 
+use super::launch;
 use super::place::Place;
 use super::protocol::{Answer, Hello, Purpose};
-use super::{launch, socket};
 use crate::mcp::lines::{self, Inlet, Line, Outlet};
 
 pub use super::launch::detach;
@@ -64,11 +64,11 @@ pub async fn call_as_person<T: DeserializeOwned>(socket: &Path, tool: &str, argu
 
 /// `None` if the server left without acting.
 async fn exchange<T: DeserializeOwned>(
-    stream: UnixStream,
+    stream: socket::Stream,
     config_file: Option<PathBuf>,
     purpose: &Purpose,
 ) -> Result<Option<Exchange<T>>> {
-    if let Some(owner) = socket::peer_uid(&stream).filter(|uid| *uid != rustix::process::geteuid().as_raw()) {
+    if let Some(owner) = socket::peer_user(&stream).filter(|uid| *uid != user::current()) {
         return Err(Error::denied(format!("The server in this BETTER_MCP_HOME is another Unix user's (uid {owner})"))
             .hint("Run as that user, or set BETTER_MCP_HOME to a folder of your own."));
     }

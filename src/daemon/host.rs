@@ -8,8 +8,12 @@ use std::time::{Duration, SystemTime};
 use base::error::Context;
 use base::home::resolve_existing;
 use base::origin::{Flags, Origin};
+use base::os::allowance::Allowance;
+use base::os::process_table;
+use base::os::socket::{self, Listener};
 use base::os::umask::Umask;
 use base::settings::Workspace;
+use base::work::Work;
 use base::{Error, Result, VERSION};
 use runtime::Server;
 use runtime::agent::{Arrival, Audience, Identity};
@@ -18,16 +22,12 @@ use runtime::reply::Output;
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use tokio::net::UnixStream;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-use super::allowance::Allowance;
-use super::ancestry;
 use super::options::Options;
 use super::place::Place;
 use super::protocol::{Answer, Hello, LEAVING, Presence, Purpose};
-use super::socket::Listener;
 use crate::config::{Believe, Source};
 use crate::http::{self, Address};
 use crate::mcp::lines::{self, Line, MAX_MESSAGE_BYTES, Outlet};
@@ -128,7 +128,7 @@ impl Host {
 
     /// Lets a person reach a private server, until the future is dropped.
     pub async fn listen_privately(self: &Arc<Self>, place: &Place) -> Result<()> {
-        self.accept(&Listener::bind(place.private_socket())?).await;
+        self.accept(&place.listen(place.private_socket())?).await;
         Ok(())
     }
 
@@ -148,9 +148,11 @@ impl Host {
         }
     }
 
-    async fn converse(self: Arc<Self>, stream: UnixStream) {
+    async fn converse(self: Arc<Self>, stream: socket::Stream) {
         // A command that an agent runs must not pass for the person who approves its calls.
-        let is_own_job = ancestry::is_descendant(&stream);
+        let peer = socket::peer_process(&stream);
+        let is_own_job = Work::blocking(move || Ok(peer.is_some_and(process_table::is_descendant)));
+        let Ok(is_own_job) = is_own_job.await else { return };
         let (mut inlet, outlet) = lines::of_socket(stream, MAX_MESSAGE_BYTES);
         let Some(Line::Whole(line)) = inlet.next().await else { return };
         let Ok(hello) = serde_json::from_slice::<Hello<&RawValue>>(&line) else { return };

@@ -1,18 +1,16 @@
 //! Starts a workspace's server in the background, one starter at a time.
 
 use std::io::{Read, Write};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use base::error::Context;
-use base::{Error, Result};
-use tokio::net::UnixStream;
-use tools::shell::MARK_VARIABLE;
+use base::os::process_table::MARK_VARIABLE;
+use base::os::{self, socket};
+use base::{Error, Result, process};
 
 use super::place::Place;
 use super::protocol::Purpose;
-use super::socket;
 
 /// The server's last words on the standard error that it was started with.
 const READY: &str = "ready\n";
@@ -21,7 +19,7 @@ const PROGRAM: &str = "better-mcp";
 const FOLDER_VARIABLES: [&str; 2] = ["BETTER_MCP_HOME", "MCP_MEMORY_HOME"];
 
 /// Connects to the server, starting it if none runs.
-pub fn connect_or_start(place: &Place, purpose: &Purpose) -> Result<UnixStream> {
+pub fn connect_or_start(place: &Place, purpose: &Purpose) -> Result<socket::Stream> {
     if let Ok(stream) = socket::connect(&place.socket()) {
         return Ok(stream);
     }
@@ -63,12 +61,8 @@ fn start(place: &Place, purpose: &Purpose) -> Result<()> {
     if let Some(tools) = &source.flags.tools {
         command.arg("--tools").arg(tools.iter().map(|toolset| toolset.key()).collect::<Vec<_>>().join(","));
     }
-    let mut starter = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .context("Cannot start the server")?;
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut starter = process::start_detached(command).context("Cannot start the server")?;
     let mut said = String::new();
     starter.stderr.take().map(|mut stderr| stderr.read_to_string(&mut said)).transpose()?;
     starter.wait()?;
@@ -82,11 +76,9 @@ fn start(place: &Place, purpose: &Purpose) -> Result<()> {
 /// Runs this command again without `--detach` and leaves it, so that no client counts the server among its children.
 pub fn detach() -> Result<()> {
     let arguments = std::env::args_os().skip(1).filter(|argument| argument != "--detach");
-    program_at(std::env::current_exe().ok().as_deref())
-        .args(arguments)
-        .spawn()
-        .map(drop)
-        .context("Cannot start the server")
+    let mut command = program_at(std::env::current_exe().ok().as_deref());
+    command.args(arguments);
+    process::start_detached(command).map(drop).context("Cannot start the server")
 }
 
 /// Tells the starter that the socket answers, and lets go of it.
@@ -97,16 +89,14 @@ pub fn report_ready(place: &Place) -> Result<()> {
 
 pub fn send_stderr_to_log(place: &Place) -> Result<()> {
     // A full disk may have no room for the log.
-    let log = crate::logging::open_for_append(&place.locations.log)
-        .or_else(|_| std::fs::File::options().write(true).open("/dev/null"))?;
-    Ok(rustix::stdio::dup2_stderr(log).map_err(std::io::Error::from)?)
+    Ok(os::streams::redirect_errors(crate::logging::open_for_append(&place.locations.log).ok())?)
 }
 
 /// The program at `path`. Where an upgrade has removed that, as Homebrew's does, the one that this was started as.
 fn program_at(path: Option<&Path>) -> Command {
     let started_as = std::env::args_os().next().map(PathBuf::from);
     let found = [path, started_as.as_deref()].into_iter().flatten().find(|path| path.is_absolute() && path.is_file());
-    let mut command = Command::new(found.unwrap_or(Path::new(PROGRAM)));
-    command.arg0(PROGRAM);
+    let mut command = process::command(found.unwrap_or(Path::new(PROGRAM)));
+    os::process::set_name(&mut command, PROGRAM);
     command
 }

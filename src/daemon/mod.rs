@@ -1,7 +1,5 @@
 //! The shared server of a workspace: where it lives, how it is started and reached, and the pipe that attaches to it.
 
-pub mod allowance;
-mod ancestry;
 pub mod control;
 pub mod host;
 mod launch;
@@ -12,5 +10,4 @@ pub mod protocol;
 mod questions;
 mod settings_watch;
 pub mod shared;
-mod socket;
 mod tenancy;

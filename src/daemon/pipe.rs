@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use base::author::AgentId;
 use base::origin::Origin;
+use base::os::allowance::Allowance;
 use base::{Error, Result};
 use rmcp::model::{ErrorCode, RequestId};
 use serde_json::{Value, json};
 use tokio::task::{JoinHandle, LocalSet, spawn_local};
 
-use super::allowance::Allowance;
 use super::control::{self, Exchange};
 use super::place::Place;
 use super::protocol::{LEAVING, Purpose, Standing};

@@ -7,18 +7,19 @@ use std::time::{Duration, Instant};
 use base::error::Context;
 use base::home::{Home, create_private_dir, lacks_room_for, path_key};
 use base::locations::Locations;
+use base::os::process::{Pid, Signal};
+use base::os::socket::{self, Listener};
 use base::toolset::Toolset;
 use base::{Error, Result};
 use runtime::marker::{self, Holder};
-use rustix::process::{Pid, Signal, kill_process};
 
 use crate::config::Source;
 
 const TERM_PATIENCE: Duration = Duration::from_secs(3);
 /// How long a new server waits for one that is on its way out.
 pub(super) const HANDOVER_PATIENCE: Duration = Duration::from_secs(5);
-/// Asks a server to check its files. A process that does not listen for this one ignores it.
-pub(super) const REPAIR_SIGNAL: Signal = Signal::URG;
+/// Asks a server to check its files.
+pub(super) const REPAIR_SIGNAL: Signal = Signal::Nudge;
 pub(super) const SERVER_LOCK: &str = "server.lock";
 
 #[derive(Clone)]
@@ -70,6 +71,12 @@ impl Place {
         sockets
     }
 
+    /// `socket` is one of this place's.
+    pub(super) fn listen(&self, socket: PathBuf) -> Result<Listener> {
+        create_private_dir(&self.folder)?;
+        Listener::bind(socket.clone()).context(format_args!("Cannot listen on {}", socket.display()))
+    }
+
     pub(super) fn open_lock(&self, name: &str) -> Result<File> {
         let path = self.folder.join(name);
         let open = || File::options().create(true).append(true).open(&path);
@@ -84,7 +91,7 @@ impl Place {
     }
 
     pub(super) fn answers(&self) -> bool {
-        super::socket::connect_blocking(&self.socket()).is_ok()
+        socket::connect_blocking(&self.socket()).is_ok()
     }
 
     pub(super) fn marker_subject(&self) -> String {
@@ -94,14 +101,15 @@ impl Place {
     /// The server that has marked this place as its own outside `BETTER_MCP_HOME`.
     pub(super) fn marked_server(&self) -> Option<Pid> {
         let holder = marker::holders(&self.marker_subject()).into_iter().find(Holder::is_this_user)?;
-        Pid::from_raw(holder.pid.try_into().ok()?)
+        Pid::new(holder.pid)
     }
 
     /// Has a server whose files were deleted make them again, so that it is not taken for stopped.
     pub fn await_repair(&self) {
         let has_files = || self.socket().exists() && self.folder.join(SERVER_LOCK).exists();
-        let ask = |server| kill_process(server, REPAIR_SIGNAL);
-        wait_until(HANDOVER_PATIENCE, || has_files() || self.marked_server().is_none_or(|server| ask(server).is_err()));
+        wait_until(HANDOVER_PATIENCE, || {
+            has_files() || self.marked_server().is_none_or(|server| !server.signal(REPAIR_SIGNAL))
+        });
     }
 
     /// The running server's PID. A lock vouches for it, so a stale one is never returned.
@@ -115,12 +123,12 @@ impl Place {
     pub fn stop(&self) -> Result<Option<Pid>> {
         let running = self.pid();
         if let Some(pid) = running {
-            let ended = [Signal::TERM, Signal::KILL].into_iter().any(|signal| {
-                _ = kill_process(pid, signal);
+            let ended = [Signal::Terminate, Signal::Kill].into_iter().any(|signal| {
+                pid.signal(signal);
                 wait_until(TERM_PATIENCE, || self.pid() != Some(pid))
             });
             if !ended {
-                return Err(Error::failed(format!("The server (PID {}) does not end", pid.as_raw_nonzero())));
+                return Err(Error::failed(format!("The server (PID {pid}) does not end")));
             }
         }
         if self.pid().is_none() {
@@ -131,7 +139,7 @@ impl Place {
 }
 
 fn read_pid(path: &Path) -> Option<Pid> {
-    Pid::from_raw(std::fs::read_to_string(path).ok()?.trim().parse().ok()?)
+    Pid::new(std::fs::read_to_string(path).ok()?.trim().parse().ok()?)
 }
 
 pub(super) fn wait_until(patience: Duration, mut holds: impl FnMut() -> bool) -> bool {

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use base::Error;
 use base::author::AgentId;
 use base::origin::{Flags, Origin};
+use base::os::allowance::Allowance;
 use base::os::umask::Umask;
 use runtime::agent::Audience;
 use runtime::schema::Object;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use super::allowance::Allowance;
 
 /// The method of a notification that asks a pipe to send no more, and to hang up once its requests are answered.
 pub const LEAVING: &str = "better-mcp/leaving";

@@ -7,7 +7,6 @@ use base::{Result, VERSION};
 
 use super::host::{Host, Settings};
 use super::place::Place;
-use super::socket::Listener;
 use super::tenancy::Tenancy;
 use super::{launch, settings_watch};
 use crate::http::Address;
@@ -22,7 +21,7 @@ pub async fn serve(place: Place, http: Option<Address>) -> Result<()> {
     let flags = if is_in_background && place.source.workspace { Flags::default() } else { place.source.flags.clone() };
     let host = Host::start_at(Some(place.clone()), settings, flags).await?;
     host.store_options();
-    let mut listener = Listener::bind(place.socket())?;
+    let mut listener = place.listen(place.socket())?;
     match http {
         Some(address) => host.serve_http(address).await?.announce(),
         None => launch::report_ready(&place)?,
@@ -43,7 +42,7 @@ pub async fn serve(place: Place, http: Option<Address>) -> Result<()> {
         if !was_disturbed || host.is_unused() || !place.root.is_dir() {
             break Ok(());
         }
-        listener = match tenancy.renew().and_then(|()| Listener::bind(place.socket())) {
+        listener = match tenancy.renew().and_then(|()| place.listen(place.socket())) {
             Ok(listener) => listener,
             Err(error) => break Err(error),
         };

@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::Write;
 use std::time::Duration;
 
-use base::home::{FileId, create_private_dir};
+use base::home::create_private_dir;
+use base::os::FileId;
+use base::os::process::Caught;
+use base::os::socket::Listener;
 use base::{Error, Result};
 use runtime::marker::Marker;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::options::Options;
 use super::place::{HANDOVER_PATIENCE, Place, REPAIR_SIGNAL, SERVER_LOCK, wait_until};
-use super::socket::Listener;
 
 /// Systems clear files out of `/tmp` after days, and then the marker is placed again.
 const CHECK_EVERY: Duration = Duration::from_hours(1);
@@ -22,7 +23,7 @@ pub struct Tenancy {
     /// Keeps a second server from starting while the lock's file is gone.
     marker: Option<Marker>,
     lock: Lock,
-    repair_requests: Signal,
+    repair_requests: Caught,
 }
 
 struct Lock {
@@ -40,7 +41,7 @@ impl Tenancy {
             !matches!(lock, Ok(None)) || place.answers()
         });
         let lock = lock?.ok_or_else(|| already_running(place))?;
-        let repair_requests = signal(SignalKind::from_raw(REPAIR_SIGNAL.as_raw()))?;
+        let repair_requests = REPAIR_SIGNAL.catch()?;
         Ok(Self { place: place.clone(), marker: Marker::place(&place.marker_subject()), lock, repair_requests })
     }
 
@@ -50,7 +51,7 @@ impl Tenancy {
             if self.marker.take_if(|marker| !marker.is_in_place()).is_some() {
                 self.marker = Marker::place(&self.place.marker_subject());
             }
-            _ = tokio::time::timeout(CHECK_EVERY, self.repair_requests.recv()).await;
+            _ = tokio::time::timeout(CHECK_EVERY, self.repair_requests.next()).await;
         }
     }
 

@@ -2,14 +2,11 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
-use rustix::fs::{FileType, fstat};
+use base::os::{socket, streams};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
-use tokio::net::unix::pipe;
 use tokio::sync::Mutex;
 
 /// The largest legal call is 10 MB of text in which every byte needs a six-character escape.
@@ -115,32 +112,11 @@ pub fn encode(message: &impl Serialize, expected_bytes: usize) -> io::Result<Vec
 }
 
 /// The two directions of a socket, reading lines of at most `limit` bytes.
-pub fn of_socket(socket: UnixStream, limit: usize) -> (Inlet, Outlet) {
+pub fn of_socket(socket: socket::Stream, limit: usize) -> (Inlet, Outlet) {
     let (reader, writer) = socket.into_split();
     (Inlet::new(Box::new(reader), limit), Outlet::new(Box::new(writer)))
 }
 
-/// Pipes and sockets (Node gives its children those) are polled; tokio's own standard I/O costs a thread hop each way.
 pub fn of_stdio() -> io::Result<(Inlet, Outlet)> {
-    let reader: Box<dyn AsyncRead + Send + Unpin> = match duplicate(io::stdin())? {
-        (FileType::Fifo, descriptor) => Box::new(pipe::Receiver::from_owned_fd(descriptor)?),
-        (FileType::Socket, descriptor) => Box::new(polled_socket(descriptor)?),
-        _ => Box::new(tokio::io::stdin()),
-    };
-    let writer: Box<dyn AsyncWrite + Send + Unpin> = match duplicate(io::stdout())? {
-        (FileType::Fifo, descriptor) => Box::new(pipe::Sender::from_owned_fd(descriptor)?),
-        (FileType::Socket, descriptor) => Box::new(polled_socket(descriptor)?),
-        _ => Box::new(tokio::io::stdout()),
-    };
-    Ok((Inlet::new(reader, MAX_MESSAGE_BYTES), Outlet::new(writer)))
-}
-
-fn duplicate(stream: impl AsFd) -> io::Result<(FileType, OwnedFd)> {
-    Ok((FileType::from_raw_mode(fstat(&stream)?.st_mode), stream.as_fd().try_clone_to_owned()?))
-}
-
-fn polled_socket(descriptor: OwnedFd) -> io::Result<UnixStream> {
-    let socket = std::os::unix::net::UnixStream::from(descriptor);
-    socket.set_nonblocking(true)?;
-    UnixStream::from_std(socket)
+    Ok((Inlet::new(streams::input()?, MAX_MESSAGE_BYTES), Outlet::new(streams::output()?)))
 }

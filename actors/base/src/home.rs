@@ -1,12 +1,11 @@
 //! `BETTER_MCP_HOME`: where state, caches, sockets and tokens live.
 
-use std::fs::DirBuilder;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::Context;
+use crate::os::bytes_of;
+use crate::os::files::create_private_folders;
 use crate::{Error, Result, spelling};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,24 +38,18 @@ pub fn is_too_wide(folder: &Path) -> bool {
 
 /// A short file name that stands for `path`.
 pub fn path_key(path: &Path) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_bytes()))
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes_of(path)))
 }
 
 /// Makes a folder and its parents for this user alone.
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    private_dirs().create(path).context(format_args!("Cannot create {}", path.display()))
+    create_private_folders(path).context(format_args!("Cannot create {}", path.display()))
 }
 
 /// Whether a full disk keeps the folder from being made, or from taking an empty file.
 pub fn lacks_room_for(folder: &Path) -> bool {
-    let probe = private_dirs().create(folder).and_then(|()| tempfile::tempfile_in(folder));
+    let probe = create_private_folders(folder).and_then(|()| tempfile::tempfile_in(folder));
     probe.is_err_and(|error| matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
-}
-
-fn private_dirs() -> DirBuilder {
-    let mut builder = DirBuilder::new();
-    builder.recursive(true).mode(0o700);
-    builder
 }
 
 /// Resolves the links and the spelling in as much of an absolute path as exists.
@@ -65,18 +58,4 @@ pub fn resolve_existing(path: &Path) -> PathBuf {
         Some((spelling::corrected(&start.canonicalize().ok()?, Path::new("/")), path.strip_prefix(start).ok()?))
     });
     resolved.map_or_else(|| path.into(), |(start, rest)| start.components().chain(rest.components()).collect())
-}
-
-/// Tells a file from another that has taken its name since.
-#[derive(Clone, Copy, PartialEq)]
-pub struct FileId {
-    device: u64,
-    inode: u64,
-}
-
-impl FileId {
-    /// `None` if nothing is there.
-    pub fn at(path: &Path) -> Option<Self> {
-        path.metadata().ok().map(|metadata| Self { device: metadata.dev(), inode: metadata.ino() })
-    }
 }

@@ -17,6 +17,7 @@ pub mod name_rules;
 pub mod notices;
 pub mod origin;
 pub mod os;
+pub mod process;
 pub mod repository;
 pub mod secrets;
 pub mod settings;

@@ -25,7 +25,7 @@ impl Locations {
     pub fn stand_alone(variable: &dyn Fn(&str) -> Option<String>) -> Result<Self> {
         let path = |name| path_variable(name, variable);
         let user_dir = |name, usual: Option<PathBuf>| {
-            let found = path(name).filter(|_| !cfg!(target_os = "macos")).or(usual);
+            let found = path(name).filter(|_| !crate::os::IS_MACOS).or(usual);
             found.map(|dir| dir.join("mcp-memory"))
         };
         let usual = match (path("MCP_MEMORY_HOME"), user_dir("XDG_DATA_HOME", dirs::data_dir())) {

@@ -1,8 +1,6 @@
 //! Logs that keep to a size.
 
-use std::fs::File;
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use file_rotate::compression::Compression;
@@ -15,8 +13,8 @@ pub type LogFile = FileRotate<AppendCount>;
 
 /// Opens a log, in a folder that exists, for appending. A full one becomes `NAME.1`, and `old_logs` of those are kept.
 pub fn open(path: &Path, old_logs: usize) -> io::Result<LogFile> {
-    let mut options = File::options();
-    options.create(true).append(true).mode(0o600);
+    let mut options = crate::os::files::private_options();
+    options.create(true).append(true);
     // The library keeps quiet about a file that it cannot open.
     options.open(path)?;
     let limit = ContentLimit::BytesSurpassed(MAX_BYTES);

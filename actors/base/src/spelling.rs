@@ -4,10 +4,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
+
+use crate::os::{bytes_of, into_path};
 
 /// Equal for all names that such a disk takes for one.
 pub fn folded(name: &str) -> String {
@@ -16,7 +17,7 @@ pub fn folded(name: &str) -> String {
 
 /// Like `starts_with`, but blind to case, as the disks of macOS are: for paths that must not be reached.
 pub fn lies_in(path: &Path, folder: &Path) -> bool {
-    let (path, folder) = (path.as_os_str().as_bytes(), folder.as_os_str().as_bytes());
+    let (path, folder) = (bytes_of(path), bytes_of(folder));
     path.split_at_checked(folder.len())
         .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(folder) && matches!(rest.first(), None | Some(b'/')))
 }
@@ -83,7 +84,7 @@ impl Listings {
 
 /// Whether a file that is made at `path` would answer to other spellings.
 pub fn is_ignored_at(path: &Path) -> bool {
-    let has_letters = |name: &OsString| name.as_bytes().iter().any(u8::is_ascii_alphabetic);
+    let has_letters = |name: &OsString| bytes_of(name).iter().any(u8::is_ascii_alphabetic);
     let sample = path.ancestors().skip(1).find_map(|folder| Some((folder, names_in(folder).find(has_letters)?)));
     sample.is_some_and(|(folder, name)| {
         answers_to_other_case(folder, &name) && !names_in(folder).any(|other| other == in_other_case(&name))
@@ -107,5 +108,5 @@ fn answers_to_other_case(folder: &Path, name: &OsStr) -> bool {
 fn in_other_case(name: &OsStr) -> OsString {
     let swap =
         |byte: &u8| if byte.is_ascii_lowercase() { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() };
-    OsString::from_vec(name.as_bytes().iter().map(swap).collect())
+    into_path(bytes_of(name).iter().map(swap).collect()).into()
 }

@@ -3,13 +3,13 @@
 //!
 //! A marker is named `SUBJECT.PID` and counts only while its process holds a lock on it, so none goes stale.
 
-use std::fs::{self, File, Permissions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use base::home::resolve_existing;
-use base::os::exact;
+use base::os::files::permissions;
+use base::os::{FileFacts, exact, user};
 
 /// Not under `TMPDIR`, which differs from user to user.
 const FOLDER: &str = "/tmp/better-mcp-servers";
@@ -32,7 +32,7 @@ pub struct Holder {
 
 impl Holder {
     pub fn is_this_user(&self) -> bool {
-        self.uid == rustix::process::geteuid().as_raw()
+        self.uid == user::current()
     }
 }
 
@@ -44,14 +44,14 @@ impl Marker {
 
     fn try_place(subject: &str) -> io::Result<Self> {
         if fs::create_dir(FOLDER).is_ok() {
-            fs::set_permissions(FOLDER, Permissions::from_mode(FOLDER_MODE))?;
+            fs::set_permissions(FOLDER, permissions(FOLDER_MODE))?;
         }
         let folder = folder().ok_or(io::ErrorKind::NotADirectory)?;
         remove_abandoned(&folder);
         // It gets its name once it is locked, or it could be taken for an abandoned one.
         let mut file = tempfile::Builder::new().prefix("new-").tempfile_in(&folder)?;
         file.as_file().lock()?;
-        file.as_file().set_permissions(Permissions::from_mode(0o444))?;
+        file.as_file().set_permissions(permissions(0o444))?;
         let name = format!("{subject}.{}", std::process::id());
         // A full disk leaves it empty.
         _ = file.write_all(name.as_bytes());
@@ -78,7 +78,7 @@ pub fn holders(prefix: &str) -> Vec<Holder> {
         let file = exact::open_file(&path).ok().filter(is_locked)?;
         // The folder's owner can rename any marker, and the PID in a name may get a signal.
         let first_name = io::read_to_string((&file).take(MAX_NAME_BYTES)).ok()?;
-        let uid = file.metadata().ok()?.uid();
+        let uid = file.metadata().ok()?.owner();
         (first_name.is_empty() || path.ends_with(first_name)).then_some(Holder { subject, pid, uid })
     };
     let is_wanted =

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use base::Result;
+use base::process::Launcher;
 use base::secrets::Vault;
 use base::settings::{Project, Workspace};
 use parking_lot::Mutex;
@@ -30,6 +31,7 @@ struct Shared {
     commands: FairQueue,
     metrics: Mutex<Metrics>,
     vault: Arc<Vault>,
+    launcher: Launcher,
     audit_log: Arc<AuditLog>,
     tools_changed: watch::Sender<()>,
     confirmations: broadcast::Sender<Arc<Confirmation>>,
@@ -58,6 +60,7 @@ impl ServerState {
             commands: FairQueue::default(),
             metrics: Mutex::default(),
             vault: Arc::default(),
+            launcher: Launcher::default(),
             tools_changed,
             confirmations: broadcast::Sender::new(64),
             awake: watch::Sender::new(0),
@@ -128,6 +131,10 @@ impl ServerState {
 
     pub fn vault(&self) -> &Arc<Vault> {
         &self.0.vault
+    }
+
+    pub fn launcher(&self) -> &Launcher {
+        &self.0.launcher
     }
 
     pub(crate) fn cores(&self) -> &Cores {

@@ -1,6 +1,23 @@
 //! Every call that is particular to a platform. A port to another one would change this folder alone.
 
+pub mod allowance;
+mod bytes;
 pub mod durable;
 pub mod exact;
+mod facts;
+pub mod files;
+pub mod process;
+pub mod process_table;
+pub(crate) mod sentinel;
+pub mod socket;
 pub mod sqlite_file;
+pub mod streams;
 pub mod umask;
+pub mod user;
+
+pub use self::bytes::{as_name, as_path, bytes_of, into_bytes, into_path};
+pub use self::facts::{FileFacts, FileId, FileKind, FileTime, Stat};
+
+pub const IS_MACOS: bool = cfg!(target_os = "macos");
+/// The program that opens a link in the user's browser.
+pub const OPENER: &str = if IS_MACOS { "open" } else { "xdg-open" };

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::text::diff;
 use bstr::ByteSlice;
 use encoding_rs::{Encoding, UTF_8};
 use similar::DiffTag;
 
 use super::mask::{MASK, Secrets};
+use crate::text::diff;
 use crate::{Error, Result};
 
 /// A file's content as agents see it, with the way back, so that a change made to that view keeps the secrets.

@@ -1,6 +1,5 @@
 //! The folder that trust is given to, and the records of what it was given.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -8,6 +7,7 @@ use sha2::{Digest, Sha256};
 use super::{Grant, Power};
 use crate::error::Context;
 use crate::home::{Home, is_too_wide};
+use crate::os::bytes_of;
 use crate::repository::{GitDirs, main_checkout_of, top_of};
 use crate::{Result, settings_file};
 
@@ -22,7 +22,7 @@ impl Repository {
     pub fn around(folder: &Path, home: &Home) -> Self {
         let top = top_of(folder).filter(|top| !is_too_wide(top)).unwrap_or(folder);
         let owner = main_checkout(top).unwrap_or_else(|| top.into());
-        Self { top: top.into(), records: home.path().join("trust").join(digest(&[owner.as_os_str().as_bytes()])) }
+        Self { top: top.into(), records: home.path().join("trust").join(digest(&[bytes_of(&owner)])) }
     }
 
     pub fn holds(&self, path: &Path) -> bool {
@@ -56,13 +56,13 @@ impl Repository {
     fn record(&self, power: &Power) -> PathBuf {
         let name = match power {
             Power::Plugins(folder, name) => {
-                let folder = folder.strip_prefix(&self.top).unwrap_or(folder).as_os_str().as_bytes();
+                let folder = bytes_of(folder.strip_prefix(&self.top).unwrap_or(folder));
                 match name {
                     Some(name) => digest(&[b"plugin", folder, name.as_bytes()]),
                     None => digest(&[b"plugins", folder]),
                 }
             }
-            Power::Path(path) => digest(&[b"path", path.as_os_str().as_bytes()]),
+            Power::Path(path) => digest(&[b"path", bytes_of(path)]),
             Power::DatabaseHost(host) => digest(&[b"database-host", host.as_bytes()]),
             Power::HttpHost(host) => digest(&[b"http-host", host.as_bytes()]),
             Power::HttpOrigin(origin) => digest(&[b"http-origin", origin.as_bytes()]),

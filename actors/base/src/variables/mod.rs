@@ -9,13 +9,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-pub use self::personal::is_personal;
 use crate::error::clip;
 use crate::manifests::ENV_FILES;
 use crate::origin::Origin;
 use crate::settings::{Project, Workspace};
-use crate::settings_file;
-use crate::{Error, Result};
+use crate::{Error, Result, settings_file};
+
+pub use self::personal::is_personal;
 
 /// References in a `.env` value stop being filled at this size, so that nested ones cannot multiply.
 const MAX_FILLED_BYTES: usize = 16 << 10;

@@ -99,7 +99,7 @@ impl Survey {
     }
 
     fn covers(&self, file: &Stat) -> bool {
-        let (changed, now) = (ChangeTime::of(file), SystemTime::now());
+        let (changed, now) = (ChangeTime::of(&base::os::Stat(*file)), SystemTime::now());
         let is_skewed = || !changed.is_before(now + 2 * changed.tick());
         changed.is_before(self.begun) || (is_skewed() && now < self.ended + SKEWED_TRUST)
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use base::error::clip;
 use base::origin::Origin;
+use base::process::{Group, act_for};
 use base::{Error, Result, VERSION};
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientCapabilities,
@@ -24,7 +25,6 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
 use super::source::{Kind, Source};
-use crate::shell::process_group::Group;
 
 /// How much of what a plugin prints is logged unless `RUST_LOG` asks for more.
 const LOGGED_BYTES: usize = 16 << 10;
@@ -94,11 +94,11 @@ impl Launcher {
         let origin = Arc::new(Origin { environment: std::env::vars_os().collect(), ..Origin::default() });
         // What it prints goes to the log, which masks the secrets that are known by then.
         self.server.vault().current(&workspace, &origin).await;
-        let environment = origin.environment.iter().filter(|(name, value)| !workspace.is_own_token(name, value));
         let mut command = self.source.command();
-        command.current_dir(&self.folder).env_clear().envs(environment.cloned()).env("PROJECT_ROOT", &self.folder);
+        act_for(&mut command, &origin, &workspace);
+        command.current_dir(&self.folder).env("PROJECT_ROOT", &self.folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut group = Group::spawn(&mut command).map_err(|cause| {
+        let mut group = self.server.launcher().start(command).map_err(|cause| {
             Error::failed(format!("it cannot be started: {cause}")).hint("A script needs a working #! line.")
         })?;
         let leader = &mut group.leader;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use tokio::process::Command;
-
-use crate::shell::process_group::SH;
+use base::os::FileFacts;
+use base::process;
+use base::stamps::Stamp;
 
 const HOST: &str = include_str!("host.js");
 /// Moves the protocol to descriptors 3 and 4, where the host expects it.
@@ -37,8 +37,8 @@ pub struct Source {
 pub struct Contents {
     /// The modules and executables directly in it, in name order.
     pub sources: Vec<Source>,
-    /// Of those, and of the code that they may import. A stamp differs after any change of its file.
-    stamps: BTreeMap<PathBuf, (u64, u64, i64, i64)>,
+    /// Of those, and of the code that they may import.
+    stamps: BTreeMap<PathBuf, Stamp>,
 }
 
 impl Contents {
@@ -57,7 +57,7 @@ impl Contents {
                 let kind = Kind::of(&name, &file).filter(|_| folder == top);
                 contents.sources.extend(kind.map(|kind| Source { path: entry.path(), kind }));
                 if kind.is_some() || IMPORTABLE.iter().any(|ending| name.ends_with(ending)) {
-                    contents.stamps.insert(entry.path(), (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+                    contents.stamps.insert(entry.path(), Stamp::of(&file));
                 }
             }
         }
@@ -72,7 +72,7 @@ impl Kind {
             _ if !file.is_file() => None,
             Some((_, "js" | "mjs" | "cjs")) => Some(Self::JavaScript),
             Some((_, "ts")) => Some(Self::TypeScript),
-            _ => (file.mode() & 0o111 != 0).then_some(Self::Executable),
+            _ => file.is_executable().then_some(Self::Executable),
         }
     }
 }
@@ -85,10 +85,10 @@ impl Source {
 
     pub fn command(&self) -> Command {
         if self.kind == Kind::Executable {
-            return Command::new(&self.path);
+            return process::command(&self.path);
         }
-        let mut command = Command::new(SH);
-        command.args(["-c", START_NODE, "sh", "--no-warnings"]);
+        let mut command = process::shell(START_NODE);
+        command.args(["sh", "--no-warnings"]);
         command.args((self.kind == Kind::TypeScript).then_some("--experimental-strip-types"));
         command.args(["-e", HOST]).arg(&self.path);
         command

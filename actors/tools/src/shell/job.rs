@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use base::Error;
 use base::author::AgentId;
 use base::error::clip;
+use base::process::Mark;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use runtime::Call;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::family::{Family, Mark};
 use super::output::{Snapshot, Stream};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
@@ -167,7 +167,7 @@ impl Job {
         self.until(is_over).await;
         // What has left the group is not followed after the command's exit, since looking for it takes time.
         let Some(mark) = self.state().mark else { return !was_over };
-        Family::new(mark, None).end().await || !was_over
+        mark.end_carriers().await || !was_over
     }
 
     /// Waits for the end, for `wait` at most, telling the client that the call is alive.

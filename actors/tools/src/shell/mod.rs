@@ -2,13 +2,10 @@
 
 pub mod arguments;
 pub(crate) mod environment;
-mod family;
 mod job;
 mod jobs;
 pub mod keywords;
 pub(crate) mod output;
-pub(crate) mod process_group;
-mod process_table;
 mod recipe;
 mod report;
 mod runner;
@@ -17,6 +14,7 @@ mod tools;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::process::Mark;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, Result};
@@ -31,8 +29,6 @@ use self::job::{Interest, Job};
 use self::jobs::Jobs;
 use self::recipe::Recipe;
 use self::runner::Runner;
-
-pub use self::process_table::MARK_VARIABLE;
 
 pub(crate) fn tools() -> Vec<Entry> {
     vec![
@@ -71,7 +67,7 @@ impl Owner for ShellActor {
             return Work::done(true);
         }
         let marks: Vec<_> = states.into_iter().filter_map(|state| state.mark).collect();
-        Work::future(async move { Ok(!marks.is_empty() && family::any_carries(marks).await) })
+        Work::future(async move { Ok(!marks.is_empty() && Mark::is_any_carried(&marks).await) })
     }
 
     fn stop(&mut self) -> Work<()> {

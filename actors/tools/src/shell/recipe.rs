@@ -1,7 +1,6 @@
 //! What a call asks to run, checked against the project's settings.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::process::Stdio;
@@ -14,14 +13,13 @@ use base::secrets::{Known, Vault};
 use base::settings::{Command, Project, Workspace};
 use base::toolset::Toolset;
 use base::work::Work;
-use base::{Error, Result};
+use base::{Error, Result, process};
 use runtime::Call;
 use runtime::tool::{Intent, Plan};
 
 use super::arguments;
 use super::environment::{FNM_LINK, comparable, is_incidental};
 use super::keywords::is_destructive;
-use super::process_group::SH;
 
 const MAX_NAME_CHARS: usize = 100;
 const MAX_LINE_CHARS: usize = 10_000;
@@ -111,7 +109,8 @@ impl Recipe {
     pub fn share_key(&self) -> Option<u64> {
         self.command.share.then(|| {
             let link = self.origin.variable(FNM_LINK).map(Path::new);
-            let telling = self.inherited().filter(|(name, _)| !is_incidental(name));
+            let telling =
+                process::inherited_variables(&self.origin, &self.workspace).filter(|(name, _)| !is_incidental(name));
             let inherited: BTreeMap<_, _> =
                 telling.map(|(name, value)| (name, comparable(name, value, link))).collect();
             let of_caller = (inherited, self.origin.umask);
@@ -124,12 +123,12 @@ impl Recipe {
     }
 
     /// A background job's input stays open, since watchers such as esbuild's exit at its end.
-    pub fn process(&self, is_background: bool) -> tokio::process::Command {
+    pub fn process(&self, is_background: bool) -> std::process::Command {
         let root = &self.project.root;
-        let mut process = tokio::process::Command::new(SH);
-        process.args(["-c", "--", &self.script, "sh"]).args(&self.args).current_dir(root);
-        process.env_clear().envs(self.inherited()).env("PWD", root).env("PROJECT_ROOT", root).envs(&self.command.env);
-        self.origin.umask.impose(&mut process);
+        let mut process = process::shell(&self.script);
+        process::act_for(&mut process, &self.origin, &self.workspace);
+        process.arg("sh").args(&self.args).current_dir(root);
+        process.env("PWD", root).env("PROJECT_ROOT", root).envs(&self.command.env);
         let input = if is_background { Stdio::piped() } else { Stdio::null() };
         process.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         process
@@ -141,11 +140,6 @@ impl Recipe {
             clip(&self.label(), 100),
             self.project.root.display()
         ))
-    }
-
-    fn inherited(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        let variables = self.origin.environment.iter().map(|(name, value)| (&**name, &**value));
-        variables.filter(|(name, value)| !self.workspace.is_own_token(name, value))
     }
 
     fn with_args(&self, start: &str) -> String {

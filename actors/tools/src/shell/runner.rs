@@ -1,10 +1,11 @@
 //! The task behind a job: it waits for its turn, runs the command and gathers the output.
 
 use std::convert::Infallible;
-use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use base::os::streams::ChildPipe;
+use base::process::Group;
 use base::secrets::Known;
 use encoding_rs::{Decoder, UTF_8};
 use futures::future::{OptionFuture, join};
@@ -12,18 +13,19 @@ use parking_lot::Mutex;
 use runtime::ServerState;
 use runtime::agent::Agent;
 use runtime::supervisor::Handle;
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio::sync::Notify;
 
 use super::ShellActor;
 use super::job::{Cause, End, Job};
 use super::output::Stream;
-use super::process_group::{Group, TERMINATED, read_waiting};
 use super::recipe::Recipe;
 
 /// What `timeout(1)` exits with. The command's own code could be 0, if it handles TERM.
 const TIMED_OUT: i32 = 124;
+/// What a shell reports for a process that TERM ended.
+const TERMINATED: i32 = 143;
 const NOT_STARTED: i32 = 127;
 const READ_BYTES: usize = 64 << 10;
 /// Enough reads to empty the largest pipe, but not to follow a child that writes on.
@@ -58,7 +60,7 @@ impl Runner {
         // From here on nobody joins, so no caller gets a run that began before it asked.
         job.note(|state| state.started = Some(Instant::now()));
         self.hide(&self.server.vault().known());
-        let mut group = match Group::spawn(&mut self.recipe.process(job.background)) {
+        let mut group = match self.server.launcher().start(self.recipe.process(job.background)) {
             Ok(group) => group,
             Err(cause) => return self.finish(NOT_STARTED, Cause::Failed(self.recipe.cannot_start(&cause)), false),
         };
@@ -185,7 +187,7 @@ struct Pipe<'a, R> {
     printed: &'a Notify,
 }
 
-impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
+impl<'a, R: ChildPipe> Pipe<'a, R> {
     fn new(source: Option<R>, stream: &'a Mutex<Stream>, printed: &'a Notify) -> Self {
         Self {
             source,
@@ -210,7 +212,7 @@ impl<'a, R: AsyncRead + AsFd + Unpin> Pipe<'a, R> {
     fn read_waiting(&mut self) {
         for _ in 0..FINAL_READS {
             match &self.source {
-                Some(source) if read_waiting(source, &mut self.buffer).is_ok() => self.pass_on(),
+                Some(source) if source.read_waiting(&mut self.buffer).is_ok() => self.pass_on(),
                 _ => return,
             }
         }

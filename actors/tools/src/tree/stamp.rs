@@ -31,7 +31,8 @@ impl Stamp {
 
 /// Whether a file changed so shortly before `now` that the next write may leave its stamp as it is.
 pub(super) fn is_recent(stat: &Stat, now: SystemTime) -> bool {
-    FileType::from_raw_mode(stat.st_mode) != FileType::Directory && !ChangeTime::of(stat).is_before(now)
+    FileType::from_raw_mode(stat.st_mode) != FileType::Directory
+        && !ChangeTime::of(&base::os::Stat(*stat)).is_before(now)
 }
 
 fn nanoseconds(seconds: impl Into<i128>, fraction: impl Into<i128>) -> i128 {

@@ -15,8 +15,8 @@ use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant};
 
 use base::error::clip;
-use base::home::{FileId, create_private_dir};
-use base::os::sqlite_file;
+use base::home::create_private_dir;
+use base::os::{FileId, sqlite_file};
 use base::{Error, Result};
 use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};

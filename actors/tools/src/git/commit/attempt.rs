@@ -24,7 +24,6 @@ use crate::fs::CommitNote;
 use crate::git::environment::MISLEADING_VARIABLES;
 use crate::git::view::View;
 use crate::shell::output::excerpt_of;
-use crate::shell::process_group::SH;
 
 const SCRATCH_PREFIX: &str = "better-mcp-commit-";
 /// What a hook gets to put back what it stashed, before each stronger signal.
@@ -118,14 +117,14 @@ impl Attempt {
         let variables = call.caller.origin.environment.iter().filter(|(name, value)| {
             !call.workspace.is_own_token(name, value) && !MISLEADING_VARIABLES.iter().any(|known| name == known)
         });
-        let mut command = Command::new(SH);
+        let mut command = Command::new("/bin/sh");
         command
             .args(["-c", SCRIPT, "git_commit"])
             .args([scratch.path(), &scratch.path().join(CommitNote::GROUP), &index])
             .args(selection.head.map(|id| id.to_string()));
         command.current_dir(&repository.top).env_clear().envs(trace).envs(variables.cloned()).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(lock);
-        call.caller.origin.umask.impose(&mut command);
+        call.caller.origin.umask.impose(command.as_std_mut());
         let script = command.spawn().context("Cannot run git")?;
         let group = script.id().and_then(|id| Pid::from_raw(id.cast_signed()));
         Ok(Self { script, group, scratch, index, is_copy_exact, was_interrupted: false, _note: note })

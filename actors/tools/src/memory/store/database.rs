@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base::Result;
-use base::home::FileId;
+use base::os::FileId;
 use base::work::Work;
 use parking_lot::Mutex;
 use rusqlite::Connection;

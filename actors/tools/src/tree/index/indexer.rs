@@ -208,7 +208,7 @@ impl Indexer {
 
     fn write(&self, snapshot: &Snapshot, sources: &[Source], file: &std::fs::File) -> io::Result<()> {
         // Once the clock has moved on, any write that comes after a file is read gives it another stamp.
-        std::thread::sleep(ChangeTime::of(&rustix::fs::stat(&snapshot.root)?).tick());
+        std::thread::sleep(ChangeTime::of(&base::os::Stat::at(&snapshot.root)?).tick());
         build(&snapshot.root, sources, file, &self.stop)
     }
 }

@@ -9,10 +9,10 @@ use bstr::ByteSlice;
 pub const MARK_VARIABLE: &str = "BETTER_MCP_JOB";
 
 #[derive(Debug, PartialEq)]
-pub struct Process {
-    pub id: i32,
-    pub parent: i32,
-    pub group: i32,
+pub(crate) struct Process {
+    pub id: u32,
+    pub parent: u32,
+    pub group: u32,
     /// Tells it from a later process with the same id.
     pub started: String,
     /// The value of [`MARK_VARIABLE`] that it was started with.
@@ -22,16 +22,27 @@ pub struct Process {
 /// Those that have not exited; `None` if there is no telling.
 ///
 /// An orphan that has exited stays listed until init reaps it, which a container's may do late or never.
-pub fn living() -> Option<Vec<Process>> {
+pub(crate) fn living() -> Option<Vec<Process>> {
     if Path::new("/proc/self/stat").exists() { from_proc() } else { from_ps() }
+}
+
+/// Whether this process started that one, however indirectly. It needs `/proc`, so on macOS it is always false.
+pub fn is_descendant(id: u32) -> bool {
+    let parent = |id: &u32| stat_fields(*id)?.split(' ').nth(1)?.parse().ok();
+    std::iter::successors(parent(&id), parent).any(|ancestor| ancestor == std::process::id())
+}
+
+/// The fields of `/proc/PID/stat` after the name, which is in parentheses and may hold anything.
+fn stat_fields(id: u32) -> Option<String> {
+    let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
+    Some(stat.rsplit_once_str(") ")?.1.to_str().ok()?.into())
 }
 
 fn from_proc() -> Option<Vec<Process>> {
     let process = |entry: std::fs::DirEntry| {
         let id = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The fields follow the name, which is in parentheses and may hold anything.
-        let fields: Vec<_> = stat.rsplit_once_str(") ")?.1.to_str().ok()?.split(' ').collect();
+        let fields = stat_fields(id)?;
+        let fields: Vec<_> = fields.split(' ').collect();
         let (&[state, parent, group, ..], started) = (&fields[..], fields.get(19)?) else { return None };
         let environment = std::fs::read(entry.path().join("environ")).unwrap_or_default();
         described([id, parent.parse().ok()?, group.parse().ok()?], state, started, environment.split_str("\0"))
@@ -57,7 +68,7 @@ fn from_ps() -> Option<Vec<Process>> {
 }
 
 fn described<'a>(
-    [id, parent, group]: [i32; 3],
+    [id, parent, group]: [u32; 3],
     state: &str,
     started: &str,
     variables: impl Iterator<Item = &'a [u8]>,
@@ -80,10 +91,10 @@ mod tests {
         command.args(["-c", "echo; read -r line"]).env(MARK_VARIABLE, "m-1").process_group(0);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
-        let id = child.id().cast_signed();
+        let id = child.id();
         for table in [living(), from_ps()] {
             let found = table.unwrap().into_iter().find(|process| process.id == id).unwrap();
-            assert_eq!((found.parent, found.group), (std::process::id().cast_signed(), id));
+            assert_eq!((found.parent, found.group), (std::process::id(), id));
             assert_eq!(found.mark.as_deref(), Some("m-1"));
         }
         child.wait().unwrap();

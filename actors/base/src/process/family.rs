@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use base::work::Work;
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-
-use super::process_table::{self, Process};
+use crate::os::process::{Pid, Signal};
+use crate::os::process_table::{self, Process};
+use crate::work::Work;
 
 /// The time between TERM and KILL.
 const GRACE: Duration = Duration::from_millis(1500);
@@ -17,7 +16,20 @@ const FIRST_PAUSE: Duration = Duration::from_millis(5);
 
 /// A value in the environment of one command, which what it starts inherits.
 #[derive(Clone)]
-pub struct Mark(pub Arc<str>);
+pub struct Mark(pub(super) Arc<str>);
+
+impl Mark {
+    /// Ends the processes that carry it, and their descendants. Says whether there were any.
+    pub async fn end_carriers(self) -> bool {
+        Family::new(self, None).end().await
+    }
+
+    /// Whether a living process carries one of these marks.
+    pub async fn is_any_carried(marks: &[Self]) -> bool {
+        let mut carried = living().await.unwrap_or_default().into_iter().filter_map(|process| process.mark);
+        carried.any(|carried| marks.iter().any(|mark| *mark.0 == carried))
+    }
+}
 
 /// The processes that carry a mark or are in a group, and their descendants.
 pub struct Family {
@@ -25,7 +37,7 @@ pub struct Family {
     /// The caller keeps the number from becoming another group's.
     group: Option<Pid>,
     /// The id and start of each member so far. One with no mark would be lost once its parent has ended.
-    known: HashSet<(i32, String)>,
+    known: HashSet<(u32, String)>,
 }
 
 impl Family {
@@ -39,15 +51,14 @@ impl Family {
         if self.is_over(members.as_deref()) {
             return false;
         }
-        self.signal(members.as_deref(), Signal::TERM);
-        // A stopped process acts on TERM only once it runs.
-        self.signal(members.as_deref(), Signal::CONT);
+        self.signal(members.as_deref(), Signal::Terminate);
+        self.signal(members.as_deref(), Signal::Continue);
         let (kill_at, mut pause) = (Instant::now() + GRACE, FIRST_PAUSE);
         while !self.is_over(members.as_deref()) && Instant::now() < kill_at + KILLING {
             match kill_at.checked_duration_since(Instant::now()) {
                 Some(left) => pause = (pause * 2).min(left),
                 None => {
-                    self.signal(members.as_deref(), Signal::KILL);
+                    self.signal(members.as_deref(), Signal::Kill);
                     pause = FIRST_PAUSE;
                 }
             }
@@ -55,7 +66,7 @@ impl Family {
             members = self.members().await;
         }
         // On a busy machine one look can outlast the time for killing.
-        self.signal(members.as_deref(), Signal::KILL);
+        self.signal(members.as_deref(), Signal::Kill);
         true
     }
 
@@ -65,14 +76,14 @@ impl Family {
     }
 
     fn signal(&self, members: Option<&[Process]>, signal: Signal) {
-        self.group.inspect(|group| _ = kill_process_group(*group, signal));
+        self.group.inspect(|group| group.signal_group(signal));
         for outsider in members.unwrap_or_default().iter().filter(|member| !self.is_in_group(member)) {
-            Pid::from_raw(outsider.id).inspect(|id| _ = kill_process(*id, signal));
+            Pid::new(outsider.id).inspect(|id| _ = id.signal(signal));
         }
     }
 
     fn is_in_group(&self, process: &Process) -> bool {
-        self.group.is_some_and(|group| group.as_raw_pid() == process.group)
+        self.group.is_some_and(|group| group.number() == process.group)
     }
 
     async fn members(&mut self) -> Option<Vec<Process>> {
@@ -90,12 +101,6 @@ impl Family {
         self.known.extend(members.iter().map(|member| (member.id, member.started.clone())));
         Some(members)
     }
-}
-
-/// Whether a living process carries one of these marks.
-pub async fn any_carries(marks: Vec<Mark>) -> bool {
-    let mut carried = living().await.unwrap_or_default().into_iter().filter_map(|process| process.mark);
-    carried.any(|carried| marks.iter().any(|mark| *mark.0 == carried))
 }
 
 async fn living() -> Option<Vec<Process>> {

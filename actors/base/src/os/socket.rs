@@ -1,15 +1,14 @@
 //! Unix sockets that only this user can reach, at paths of any length.
 
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use base::Result;
-use base::error::Context;
-use base::home::FileId;
-use rustix::process::geteuid;
 use tokio::net::{UnixListener, UnixStream};
+
+use super::facts::FileId;
+use super::{files, user};
+
+pub type Stream = UnixStream;
 
 /// A socket address holds 104 bytes on macOS and 108 on Linux.
 const MAX_ADDRESS_BYTES: usize = 100;
@@ -23,12 +22,10 @@ pub struct Listener {
 
 impl Listener {
     /// Replaces whatever is at `path`: the caller has the right to it.
-    pub fn bind(path: PathBuf) -> Result<Self> {
-        path.parent().map(base::home::create_private_dir).transpose()?;
+    pub fn bind(path: PathBuf) -> io::Result<Self> {
         _ = std::fs::remove_file(&path);
-        let listener = with_address(&path, |address| UnixListener::bind(address))
-            .context(format_args!("Cannot listen on {}", path.display()))?;
-        std::fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        let listener = with_address(&path, |address| UnixListener::bind(address))?;
+        std::fs::set_permissions(&path, files::permissions(0o600))?;
         Ok(Self { listener, file: FileId::at(&path), path })
     }
 
@@ -39,7 +36,7 @@ impl Listener {
     pub async fn accept(&self) -> UnixStream {
         loop {
             match self.listener.accept().await {
-                Ok((stream, _)) if peer_uid(&stream) == Some(geteuid().as_raw()) => return stream,
+                Ok((stream, _)) if peer_user(&stream) == Some(user::current()) => return stream,
                 Ok(_) => tracing::warn!("Refused a connection from another user"),
                 Err(error) => {
                     // Most likely out of descriptors, which passes as calls end.
@@ -59,8 +56,17 @@ impl Drop for Listener {
     }
 }
 
-pub fn peer_uid(stream: &UnixStream) -> Option<u32> {
+pub fn peer_user(stream: &UnixStream) -> Option<u32> {
     stream.peer_cred().ok().map(|peer| peer.uid())
+}
+
+pub fn peer_process(stream: &UnixStream) -> Option<u32> {
+    stream.peer_cred().ok()?.pid()?.try_into().ok()
+}
+
+/// Connects to another program's socket, such as a database's.
+pub async fn connect_to_service(path: impl AsRef<Path>) -> io::Result<UnixStream> {
+    UnixStream::connect(path).await
 }
 
 /// Blocking, since that waits for room in a full backlog where the other kind fails.
@@ -69,7 +75,10 @@ pub fn connect_blocking(path: &Path) -> io::Result<std::os::unix::net::UnixStrea
 }
 
 pub fn connect(path: &Path) -> io::Result<UnixStream> {
-    let stream = connect_blocking(path)?;
+    polled(connect_blocking(path)?)
+}
+
+pub(super) fn polled(stream: std::os::unix::net::UnixStream) -> io::Result<UnixStream> {
     stream.set_nonblocking(true)?;
     UnixStream::from_std(stream)
 }

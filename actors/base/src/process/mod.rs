@@ -1,0 +1,21 @@
+//! The one way to start and end a child process.
+//!
+//! Make a [`command`] or a [`shell`], let it [`act_for`] an agent if it runs that agent's or the project's code, and
+//! start it in the way that says when it is to end:
+//!
+//! | Start | Ends | For |
+//! |-|-|-|
+//! | [`Launcher::start`] | With all that it started: when told to, dropped, or the server dies | Commands, plugins |
+//! | [`start_brief`], [`output`] | By itself, or when dropped | A `git` that only reads |
+//! | [`Survivor::start`] | By itself or when interrupted, even after the server | A commit and its hooks |
+//! | [`start_detached`] | Not by us | The shared server, a browser |
+
+mod family;
+mod group;
+mod start;
+mod survivor;
+
+pub use self::family::Mark;
+pub use self::group::{Group, Launcher};
+pub use self::start::{act_for, command, inherited_variables, output, shell, start_brief, start_detached};
+pub use self::survivor::Survivor;
