@@ -1,8 +1,11 @@
 //! Where `tracing` writes: standard error, or the shared server's rotated log.
+//!
+//! The log begins before there is a server, so it makes the vault that the server is to keep its secrets in.
+//! No line holds a secret that this vault knows of.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use base::error::Context;
 use base::secrets::Vault;
@@ -13,17 +16,13 @@ use tracing_subscriber::prelude::*;
 
 const OLD_LOGS: usize = 2;
 
-/// The log belongs to the process, and begins before there is a server.
-static VAULT: OnceLock<Arc<Vault>> = OnceLock::new();
-
-pub fn to_stderr() {
-    install(io::stderr());
+pub fn to_stderr() -> Arc<Vault> {
+    install(io::stderr())
 }
 
-pub fn to_file(path: &Path) -> Result<()> {
+pub fn to_file(path: &Path) -> Result<Arc<Vault>> {
     path.parent().map(base::home::create_private_dir).transpose()?;
-    install(LogFile { path: path.into(), rotating: None });
-    Ok(())
+    Ok(install(LogFile { path: path.into(), rotating: None }))
 }
 
 /// Begins anew when its file is deleted, and drops the lines that a full disk does not take.
@@ -58,29 +57,29 @@ pub fn open_for_append(path: &Path) -> Result<std::fs::File> {
         .context(format_args!("Cannot open {}", path.display()))
 }
 
-/// From now on no line holds a secret that this vault knows of.
-pub fn mask_secrets_of(vault: &Arc<Vault>) {
-    _ = VAULT.set(vault.clone());
-}
-
 /// Each write is a whole line of the log.
-struct Masked<W>(W);
+struct Masked<W> {
+    writer: W,
+    vault: Arc<Vault>,
+}
 
 impl<W: Write> Write for Masked<W> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let known = VAULT.get().map(|vault| vault.known()).unwrap_or_default();
-        self.0.write_all(&known.in_output.mask_bytes(line)).map(|()| line.len())
+        self.writer.write_all(&self.vault.known().in_output.mask_bytes(line)).map(|()| line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.writer.flush()
     }
 }
 
-fn install(writer: impl Write + Send + 'static) {
+fn install(writer: impl Write + Send + 'static) -> Arc<Vault> {
+    let vault = Arc::<Vault>::default();
+    let writer = Mutex::new(Masked { writer, vault: vault.clone() });
     let asked = std::env::var("RUST_LOG").ok().and_then(|filter| filter.parse::<Targets>().ok());
     let usual = || Targets::new().with_default(Level::ERROR).with_target("better_mcp", Level::INFO);
-    let lines = tracing_subscriber::fmt::layer().with_writer(Mutex::new(Masked(writer))).with_target(false);
+    let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false);
     tracing_subscriber::registry().with(lines).with(asked.unwrap_or_else(usual)).init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+    vault
 }

@@ -7,6 +7,7 @@ mod http;
 mod lifecycle;
 mod logging;
 mod mcp;
+mod url_query;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Target, complain, say};
+use super::target::Target;
+use super::terminal::{complain, say};
 use crate::daemon::control::{call_as_person, running_servers};
 use crate::daemon::place::Place;
 use crate::lifecycle::on_one_thread;

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use base::error::clip;
 use base::origin::Origin;
-use base::{Error, Result, manifests};
+use base::secrets::Vault;
+use base::{Error, Result};
 use clap::Args;
 use runtime::agent::Audience;
 use runtime::call::Request;
@@ -15,8 +16,8 @@ use runtime::schema::Object;
 use serde_json::{Value, json};
 
 use super::run::serve_privately;
-use super::{Target, complain, say};
-use crate::config::Source;
+use super::target::Target;
+use super::terminal::{complain, say};
 use crate::daemon::control;
 use crate::daemon::host::{Host, Settings, call_once};
 use crate::daemon::place::Place;
@@ -38,7 +39,7 @@ pub struct Call {
 
 impl Call {
     /// Uses the shared server if it runs, or with `--workspace` starts it; otherwise serves the call itself.
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, vault: Arc<Vault>) -> Result<()> {
         let Some(tool) = self.tool else {
             list_tools();
             return Ok(());
@@ -50,7 +51,7 @@ impl Call {
         on_one_thread(async {
             let place = Place::of(&source)?;
             place.await_repair();
-            let in_workspace = source.workspace || !has_own_settings(&source, &place);
+            let in_workspace = source.workspace || !source.is_narrower_than(&place.root);
             if in_workspace {
                 let (origin, agent, tool, arguments) = (origin.clone(), agent.clone(), tool.clone(), arguments.clone());
                 let purpose = Purpose::Call { origin, audience: Audience::Programs, agent, tool, arguments };
@@ -65,7 +66,7 @@ impl Call {
             workspace.shared = false;
             workspace.projects.iter_mut().for_each(|project| Arc::make_mut(project).shell.wait = WHOLE_JOB);
             let flags = source.flags.clone();
-            let host = Host::start(Settings { source, workspace, read_from: None }, flags).await?;
+            let host = Host::start(Settings { source, workspace, read_from: None, vault }, flags).await?;
             let mut output = Err(Error::cancelled());
             serve_privately(&host, async {
                 output =
@@ -89,14 +90,6 @@ fn list_tools() {
             names.map(|name| if is_required(name) { format!(" {name}=") } else { format!(" [{name}=]") }).collect();
         say(format_args!("{}{arguments}\n    {}", entry.name, entry.signature.description));
     }
-}
-
-/// Whether the call is meant for something narrower than the workspace around the working directory.
-fn has_own_settings(source: &Source, place: &Place) -> bool {
-    source.config_file.is_some()
-        || source.root.is_some()
-        || std::env::var_os("ALLOWED_DIRECTORIES").is_some()
-        || (place.root != source.folder && source.folder.join(manifests::CONFIG).exists())
 }
 
 /// Values stay text; the call path decodes those that the tool takes as numbers, booleans or arrays.

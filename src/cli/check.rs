@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::origin::Origin;
+use base::secrets::Vault;
 use base::settings::Project;
 use base::toolset::Toolset;
 use base::variables::Variables;
@@ -15,7 +16,8 @@ use runtime::agent::{Arrival, Audience, Caller, Identity};
 use runtime::call::Request;
 use tools::plugins;
 
-use super::{Target, say};
+use super::target::Target;
+use super::terminal::say;
 use crate::lifecycle::on_one_thread;
 
 #[derive(Args)]
@@ -28,7 +30,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(mut self) -> Result<()> {
+    pub fn run(mut self, vault: Arc<Vault>) -> Result<()> {
         self.target.config = self.target.config.or(self.file);
         let source = self.target.source()?;
         let workspace = source.load()?;
@@ -38,7 +40,7 @@ impl Check {
         }
         let origin = Arc::new(Origin::of_this_process(source.flags)?);
         let problems = on_one_thread(async {
-            let server = tools::start(workspace).await?;
+            let server = tools::start(workspace, vault).await?;
             let (identity, audience) = (Identity::Person, Audience::Person);
             let caller = server.connect(Arrival { origin, identity, audience, program: true, passing: true })?;
             let mut report = Report { server: server.clone(), caller, databases: HashMap::new(), problems: 0 };

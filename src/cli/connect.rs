@@ -8,7 +8,8 @@ use base::home::resolve_existing;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::{Target, complain, say};
+use super::target::Target;
+use super::terminal::{complain, say};
 use crate::config::Source;
 
 const NAME: &str = "better-mcp";

@@ -11,7 +11,7 @@ use base::{Error, Result, manifests};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use super::say;
+use super::terminal::say;
 use crate::config::{DETECTED_URL, Source};
 
 #[derive(Args)]

@@ -6,7 +6,8 @@ use base::Result;
 use clap::Args;
 use tools::memory;
 
-use super::{Target, say};
+use super::target::Target;
+use super::terminal::say;
 
 #[derive(Args)]
 pub struct Migrate {

@@ -9,19 +9,18 @@ mod memory;
 mod run;
 mod server;
 mod status;
+mod target;
+mod terminal;
 mod trust;
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use base::error::nearest;
-use base::origin::Flags;
-use base::toolset::Toolset;
 use base::{Error, Result, VERSION};
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::config::Source;
+use self::target::Target;
+use self::terminal::{complain, invoked_as_mcp_memory, program_name, say};
 
 /// One MCP server through which many coding agents work on one project without losing each other's work.
 #[derive(Parser)]
@@ -83,54 +82,6 @@ enum Command {
     Serve(server::Serve),
 }
 
-/// The flags that choose what is served.
-#[derive(Args, Clone, Default)]
-pub struct Target {
-    /// The config file [default: better-mcp.json, else detection]
-    #[arg(short, long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// The project's folder [default: the working directory]
-    #[arg(long, value_name = "DIR")]
-    root: Option<PathBuf>,
-    /// The whole workspace around the folder, on its one shared server
-    #[arg(short, long)]
-    workspace: bool,
-    /// Only these toolsets: fs, shell, git, db, memory, plugins, directories
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = toolset)]
-    tools: Option<Vec<Toolset>>,
-    /// No tool that changes or runs anything
-    #[arg(long)]
-    read_only: bool,
-}
-
-impl Target {
-    pub fn source(&self) -> Result<Source> {
-        let tools = self.tools.clone().or_else(|| invoked_as_mcp_memory().then(|| vec![Toolset::Memory]));
-        Ok(Source {
-            folder: std::env::current_dir()
-                .map_err(|error| Error::failed(format!("Cannot use the working directory: {error}")))?,
-            config_file: self.config.clone(),
-            root: self.root.clone(),
-            workspace: self.workspace,
-            flags: Flags { tools, read_only: self.read_only },
-        })
-    }
-}
-
-fn toolset(name: &str) -> Result<Toolset> {
-    let (name, keys) = (name.trim(), Toolset::SWITCHED.map(Toolset::key));
-    let found = Toolset::SWITCHED.into_iter().find(|toolset| toolset.key() == name);
-    found.ok_or_else(|| Error::invalid(format!("the toolsets are {}", keys.join(", "))).suggest(name, keys))
-}
-
-fn invoked_as_mcp_memory() -> bool {
-    std::env::args_os().next().is_some_and(|program| Path::new(&program).file_name() == Some("mcp-memory".as_ref()))
-}
-
-fn program_name() -> &'static str {
-    if invoked_as_mcp_memory() { "mcp-memory" } else { "better-mcp" }
-}
-
 fn command_names() -> Vec<String> {
     let grammar = Cli::command();
     let shown = grammar.get_subcommands().filter(|command| !command.is_hide_set());
@@ -147,15 +98,6 @@ fn unknown_command(word: &str) -> Error {
     }
 }
 
-/// Prints a line. A reader that has left, like `head`, is no failure.
-pub fn say(line: impl std::fmt::Display) {
-    _ = writeln!(std::io::stdout(), "{line}");
-}
-
-fn complain(line: impl std::fmt::Display) {
-    _ = writeln!(std::io::stderr(), "{line}");
-}
-
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -169,9 +111,6 @@ pub fn main() -> ExitCode {
         None if invoked_as_mcp_memory() && std::env::args_os().len() == 1 => Command::Status(status::Status::default()),
         None => Command::Run(cli.run),
     };
-    if !matches!(command, Command::Serve(_)) {
-        crate::logging::to_stderr();
-    }
     match dispatch(command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -182,19 +121,24 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<()> {
+    // The server in the background logs to its file instead.
+    let vault = if matches!(command, Command::Serve(_)) { Default::default() } else { crate::logging::to_stderr() };
     match command {
-        Command::Run(run) => run.run(),
+        Command::Run(run) => match run.mistyped_command() {
+            Some(word) => Err(unknown_command(&word)),
+            None => run.run(vault),
+        },
         Command::Init(init) => init.run(),
-        Command::Check(check) => check.run(),
+        Command::Check(check) => check.run(vault),
         Command::Trust(trust) => trust.run(),
-        Command::Call(call) => call.run(),
+        Command::Call(call) => call.run(vault),
         Command::Connect(connect) => connect.run(),
         Command::Start(start) => start.run(),
         Command::Stop(target) => server::stop(&target),
         Command::Restart(start) => start.restart(),
         Command::Status(status) => status.run(),
         Command::Logs(target) => server::logs(&target),
-        Command::Info(target) => status::info(&target),
+        Command::Info(target) => status::info(&target, &command_names()),
         Command::Paths(target) => status::paths(&target),
         Command::Token(target) => server::token(&target),
         Command::Dashboard(dashboard) => dashboard.run(),

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::origin::Origin;
+use base::secrets::Vault;
 use base::settings::AuthMode;
 use base::{Error, Result};
 use clap::Args;
 use futures::future::LocalBoxFuture;
 use rmcp::model::InitializeRequestParams;
 
-use super::Target;
+use super::target::Target;
 use crate::config::Source;
 use crate::daemon::host::{Host, Settings};
 use crate::daemon::place::Place;
@@ -40,25 +41,27 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn run(mut self) -> Result<()> {
-        if let Some(file) = self.file.take() {
-            if !file.exists() && file.extension().is_none() && file.components().count() == 1 {
-                return Err(super::unknown_command(&file.to_string_lossy()));
-            }
-            self.target.config = Some(file);
-        }
+    /// A bare word in the config file's place that names no file.
+    pub fn mistyped_command(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        let is_bare = file.extension().is_none() && file.components().count() == 1;
+        (is_bare && !file.exists()).then(|| file.to_string_lossy().into())
+    }
+
+    pub fn run(mut self, vault: Arc<Vault>) -> Result<()> {
+        self.target.config = self.file.or(self.target.config);
         let source = self.target.source()?;
         let address = Address { host: self.host, port: self.port, or_any_port: false };
         if source.workspace && self.http {
-            return on_all_cores(shared::serve(Place::of(&source)?, Some(address)));
+            return on_all_cores(shared::serve(Place::of(&source)?, Some(address), vault));
         }
         if source.root_is_accidental() && !self.http {
-            return on_one_thread(serve_client_root(source, address));
+            return on_one_thread(serve_client_root(source, vault, address));
         }
         if source.workspace {
-            return on_one_thread(async { attach(source, address, lines::of_stdio()?, None).await });
+            return on_one_thread(async { attach(source, vault, address, lines::of_stdio()?, None).await });
         }
-        let settings = Settings::load(&source)?;
+        let settings = Settings::load(&source, vault)?;
         if self.http || settings.workspace.http.preferred {
             on_all_cores(serve_http(settings, address))
         } else {
@@ -69,6 +72,7 @@ impl Run {
 
 async fn attach(
     source: Source,
+    vault: Arc<Vault>,
     address: Address,
     (inlet, outlet): (Inlet, Outlet),
     greeting: Option<Greeting>,
@@ -78,21 +82,21 @@ async fn attach(
     if place.lacks_room() {
         tracing::warn!("The disk has no room for {}, so this agent gets a server of its own", place.folder.display());
         let handshake = greeting.map(|greeting| greeting.handshake);
-        return serve_stdio(Settings::load(&source)?, address, (inlet, outlet), handshake).await;
+        return serve_stdio(Settings::load(&source, vault)?, address, (inlet, outlet), handshake).await;
     }
     let origin = Origin { folder: source.working_folder(), ..Origin::of_this_process(source.flags.clone())? };
     pipe::relay(place, origin, inlet, outlet, greeting.map(|greeting| greeting.handshake_line)).await
 }
 
-async fn serve_client_root(mut source: Source, address: Address) -> Result<()> {
+async fn serve_client_root(mut source: Source, vault: Arc<Vault>, address: Address) -> Result<()> {
     let (mut inlet, outlet) = lines::of_stdio()?;
     let refusal = source.load().err().unwrap_or_else(|| Error::invalid("Name the project's folder with --root"));
     let greeting = roots::ask(&mut inlet, &outlet, refusal).await?;
     source.folder = greeting.root.canonicalize()?;
     if source.workspace {
-        return attach(source, address, (inlet, outlet), Some(greeting)).await;
+        return attach(source, vault, address, (inlet, outlet), Some(greeting)).await;
     }
-    let settings = Settings::load(&source)?;
+    let settings = Settings::load(&source, vault)?;
     serve_stdio(settings, address, (inlet, outlet), Some(greeting.handshake)).await
 }
 

@@ -9,7 +9,9 @@ use base::os::{self, FileFacts, allowance};
 use base::{Result, process};
 use clap::Args;
 
-use super::{Target, say, status};
+use super::status;
+use super::target::Target;
+use super::terminal::say;
 use crate::daemon::options::Options;
 use crate::daemon::place::Place;
 use crate::daemon::protocol::{Presence, Purpose};
@@ -113,8 +115,8 @@ impl Serve {
         os::process::leave_session();
         allowance::widen();
         let place = Place::of(&self.target.source()?)?;
-        crate::logging::to_file(&place.locations.log)?;
-        on_all_cores(shared::serve(place, None))
+        let vault = crate::logging::to_file(&place.locations.log)?;
+        on_all_cores(shared::serve(place, None, vault))
     }
 }
 

@@ -7,7 +7,8 @@ use clap::Args;
 use serde_json::{Value, json};
 use tools::fs::stuck_commit;
 
-use super::{Target, command_names, program_name, say};
+use super::target::Target;
+use super::terminal::{program_name, say};
 use crate::daemon::control;
 use crate::daemon::place::Place;
 use crate::daemon::protocol::{Presence, Purpose};
@@ -108,7 +109,7 @@ fn plain(value: &Value) -> String {
     }
 }
 
-pub fn info(target: &Target) -> Result<()> {
+pub fn info(target: &Target, commands: &[String]) -> Result<()> {
     let place = Place::of(&target.source()?)?;
     say(format_args!("Name: {}\nVersion: {VERSION}", program_name()));
     say(format_args!("Installed at: {}", std::env::current_exe()?.display()));
@@ -117,7 +118,7 @@ pub fn info(target: &Target) -> Result<()> {
         Ok(workspace) => say(format_args!("Port: {}", workspace.http.port)),
         Err(error) => say(format_args!("Port: unknown. {error}")),
     }
-    say(format_args!("Commands: {}", command_names().join(", ")));
+    say(format_args!("Commands: {}", commands.join(", ")));
     Ok(())
 }
 

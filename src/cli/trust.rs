@@ -4,14 +4,14 @@ use std::io::IsTerminal;
 
 use base::home::{Home, resolve_existing};
 use base::origin::Origin;
-use base::toolset::Toolset;
 use base::trust::{Grant, Repository};
 use base::{Error, Result};
 use clap::Args;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Target, say};
+use super::target::Target;
+use super::terminal::say;
 use crate::config::{Believe, Source};
 use crate::daemon::control::{call_as_person, running_servers};
 use crate::daemon::place::Place;
@@ -63,8 +63,8 @@ fn give(source: &Source) -> Result<()> {
 /// What waits on a private server in this folder and on the workspace's shared one, which may read other files.
 fn waiting(source: &Source) -> Result<Vec<Grant>> {
     let origin = Origin::of_this_process(source.flags.clone())?;
-    let is_memory = source.flags.tools.as_deref() == Some(&[Toolset::Memory]);
-    let shared = (!source.workspace && !is_memory).then(|| Source { workspace: true, ..source.clone() });
+    let shared =
+        (!source.workspace && !source.is_stand_alone_memory()).then(|| Source { workspace: true, ..source.clone() });
     let mut waiting = Vec::<Grant>::new();
     for source in [source].into_iter().chain(&shared) {
         let workspace = source.load_believing(Believe::All)?;

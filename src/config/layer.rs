@@ -1,6 +1,7 @@
 //! One level of a config, checked and with its paths made absolute: the top, or an entry of `projects`.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use base::home::resolve_existing;
@@ -13,8 +14,11 @@ use super::file::ConfigFile;
 use super::format::{Db, Fs, Git, Memory, Plugins, Shell, Tools};
 use super::grants::Grants;
 
-/// A place in a config file, with the variables that hold there.
-pub struct Scope<'a> {
+/// The variables of this process.
+pub type Environment = [(OsString, OsString)];
+
+/// A part of a config file, with the variables that hold there.
+pub struct Section<'a> {
     pub file: &'a ConfigFile,
     /// Empty for the top level.
     pub prefix: &'a [&'a str],
@@ -22,7 +26,7 @@ pub struct Scope<'a> {
     pub grants: &'a Grants,
 }
 
-impl Scope<'_> {
+impl Section<'_> {
     pub fn error(&self, key: &[&str], problem: Error) -> Error {
         self.file.error(&[self.prefix, key].concat(), problem)
     }
@@ -64,39 +68,46 @@ pub struct Layer {
 
 impl Layer {
     /// `tools` laid over `inherited`, key by key. `root` is the folder of the level's project.
-    pub fn new(scope: &Scope, tools: Option<&Tools>, root: &Path, inherited: &Self) -> Result<Self> {
+    pub fn new(section: &Section, tools: Option<&Tools>, root: &Path, inherited: &Self) -> Result<Self> {
         let Some(tools) = tools else { return Ok(inherited.clone()) };
-        validate(scope, tools)?;
+        validate(section, tools)?;
         let mut layer = Self { tools: overlay(tools.clone(), inherited.tools.clone()), ..inherited.clone() };
         if let Some(paths) = tools.fs.as_ref().and_then(|fs| fs.allowed_paths.as_ref()) {
-            let paths = paths.iter().map(|path| scope.path(&["tools", "fs", "allowedPaths"], path));
+            let paths = paths.iter().map(|path| section.path(&["tools", "fs", "allowedPaths"], path));
             let paths = paths.collect::<Result<Vec<_>>>()?.into_iter();
             layer.allowed_paths =
-                Some(paths.filter_map(|path| scope.grants.reachable_part(&scope.file.path, path)).collect());
+                Some(paths.filter_map(|path| section.grants.reachable_part(&section.file.path, path)).collect());
         }
         if tools.plugins.is_some() {
-            layer.plugins_from = Some(scope.file.path.clone());
+            layer.plugins_from = Some(section.file.path.clone());
         }
         if let Some(plugins) = &tools.plugins
             && (plugins.dir.is_some() || layer.plugin_dir.is_none())
         {
-            let dir = scope.expand(&["tools", "plugins", "dir"], plugins.dir.as_deref().unwrap_or("plugins"))?;
+            let dir = section.expand(&["tools", "plugins", "dir"], plugins.dir.as_deref().unwrap_or("plugins"))?;
             layer.plugin_dir = Some(absolute(root, &dir));
         }
         if tools.db.as_ref().is_some_and(|db| db.url.is_some()) {
-            layer.db_base = Some(scope.file.folder().into());
-            layer.db_is_named = scope.grants.is_named(&scope.file.path);
+            layer.db_base = Some(section.file.folder().into());
+            layer.db_is_named = section.grants.is_named(&section.file.path);
         }
         // The top of a list of projects may hold only what their databases have in common.
-        let is_template = scope.prefix.is_empty() && scope.file.config.projects.is_some();
+        let is_template = section.prefix.is_empty() && section.file.config.projects.is_some();
         let lacks_url = tools.db.as_ref().is_some_and(|db| db.enabled != Some(false)) && layer.db_base.is_none();
-        scope.require(is_template || !lacks_url, &["tools", "db", "url"], "it is required, such as ${DATABASE_URL}")?;
+        section.require(
+            is_template || !lacks_url,
+            &["tools", "db", "url"],
+            "it is required, such as ${DATABASE_URL}",
+        )?;
         Ok(layer)
     }
 }
 
-pub fn resources(scope: &Scope, named: Option<&BTreeMap<String, String>>) -> Result<Option<BTreeMap<String, PathBuf>>> {
-    let resolve = |(name, path): (&String, &String)| Ok((name.clone(), scope.path(&["resources", name], path)?));
+pub fn resources(
+    section: &Section,
+    named: Option<&BTreeMap<String, String>>,
+) -> Result<Option<BTreeMap<String, PathBuf>>> {
+    let resolve = |(name, path): (&String, &String)| Ok((name.clone(), section.path(&["resources", name], path)?));
     named.map(|named| named.iter().map(resolve).collect()).transpose()
 }
 
@@ -104,20 +115,20 @@ pub fn is_database_url(url: &str) -> bool {
     DatabaseUrl::recognise(url).is_some()
 }
 
-fn validate(scope: &Scope, tools: &Tools) -> Result<()> {
+fn validate(section: &Section, tools: &Tools) -> Result<()> {
     for pattern in tools.fs.iter().flat_map(|fs| &fs.secrets).flatten() {
         if let Err(problem) = GitignoreBuilder::new("").add_line(None, pattern) {
-            return Err(scope.error(&["tools", "fs", "secrets"], Error::invalid(problem.to_string())));
+            return Err(section.error(&["tools", "fs", "secrets"], Error::invalid(problem.to_string())));
         }
     }
     if let Some(url) = tools.db.as_ref().and_then(|db| db.url.as_ref()) {
         let problem = &format!("expected {URL_FORMS}");
-        scope.require(url.contains("${") || is_database_url(url), &["tools", "db", "url"], problem)?;
+        section.require(url.contains("${") || is_database_url(url), &["tools", "db", "url"], problem)?;
     }
     for (name, command) in tools.shell.iter().flat_map(|shell| &shell.commands).flatten() {
         let key = ["tools", "shell", "commands", name];
-        scope.require((1..=100).contains(&name.chars().count()), &key, "a name has 1 to 100 characters")?;
-        scope.require(!command.0.run.trim().is_empty(), &key, "the command line is empty")?;
+        section.require((1..=100).contains(&name.chars().count()), &key, "a name has 1 to 100 characters")?;
+        section.require(!command.0.run.trim().is_empty(), &key, "the command line is empty")?;
     }
     Ok(())
 }

@@ -1,43 +1,30 @@
 //! From a config file, detection and flags to the settings in force.
 
-mod commands;
-mod detect;
-mod directories;
-mod discover;
+mod detection;
+mod drop_in;
 mod file;
-mod folder;
 mod format;
 mod grants;
-mod harmless;
-mod includes;
-mod jvm;
 mod layer;
 mod locate;
-mod managers;
 mod project;
 mod projects;
-mod risk;
-mod route;
 mod server;
-mod shell_line;
-mod stand_alone;
-mod targets;
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::home::{Home, is_too_wide, resolve_existing};
 use base::locations::Locations;
 use base::origin::Flags;
-use base::settings::{Project, Workspace};
-use base::toolset::Toolset;
+use base::settings::Workspace;
 use base::variables::Variables;
 use base::{Error, Result, manifests};
 
+use self::drop_in::DropIns;
 use self::file::ConfigFile;
 use self::grants::Grants;
-use self::layer::Scope;
+use self::layer::{Environment, Section};
 use self::projects::{Loader, missing_root, shut};
 
 pub use self::grants::Believe;
@@ -81,10 +68,10 @@ impl Source {
         self.root.is_none()
             && self.config_file.is_none()
             && is_too_wide(&start)
-            && !self.is_stand_alone_memory()
+            && self.reads_config()
             && self.read_config(&start).is_ok_and(|file| match file {
                 Some(file) => file.config.root.is_none() && file.config.projects.is_none(),
-                None => !self.wants_only_directories(),
+                None => !self.drop_ins().reaches_only_directories(false),
             })
     }
 
@@ -103,13 +90,34 @@ impl Source {
     }
 
     pub fn is_stand_alone_memory(&self) -> bool {
-        !self.workspace && self.flags.tools.as_deref() == Some(&[Toolset::Memory])
+        self.drop_ins().is_memory()
     }
 
-    /// Whether, without a config file, only the folders of `ALLOWED_DIRECTORIES` are reached.
-    fn wants_only_directories(&self) -> bool {
-        let no_others = self.flags.tools.iter().flatten().all(|toolset| *toolset == Toolset::Directories);
-        !self.workspace && no_others && std::env::var_os(directories::VARIABLE).is_some()
+    /// Whether a config file counts at all.
+    pub fn reads_config(&self) -> bool {
+        !self.drop_ins().is_memory()
+    }
+
+    /// Whether the settings that it has `loaded` are to be read again as their files change.
+    pub fn follows_files(&self, loaded: &Workspace) -> bool {
+        self.drop_ins().only_toolset(loaded.config_file.is_some()).is_none()
+    }
+
+    /// Where the files of its server are, if that belongs to no workspace.
+    pub fn own_locations(&self) -> Result<Option<Locations>> {
+        self.drop_ins().is_memory().then(|| Ok(self.load()?.locations)).transpose()
+    }
+
+    /// Whether it asks for something narrower than the workspace at `root`.
+    pub fn is_narrower_than(&self, root: &Path) -> bool {
+        self.config_file.is_some()
+            || self.root.is_some()
+            || drop_in::lists_directories()
+            || (root != self.folder && self.folder.join(manifests::CONFIG).exists())
+    }
+
+    fn drop_ins(&self) -> DropIns<'_> {
+        DropIns { tools: self.flags.tools.as_deref(), shared: self.workspace }
     }
 
     /// The folder in which the config is looked for.
@@ -140,7 +148,7 @@ impl Source {
     }
 
     fn read_config(&self, start: &Path) -> Result<Option<ConfigFile>> {
-        if self.is_stand_alone_memory() {
+        if !self.reads_config() {
             return Ok(None);
         }
         let Some(path) = self.named_config() else {
@@ -170,12 +178,12 @@ impl Source {
         let overridden = self.root.is_some() && self.config_file.is_some();
         let Some(file) = file.filter(|_| !overridden) else { return Ok((start.into(), None)) };
         let Some(root) = &file.config.root else { return Ok((file.folder().into(), None)) };
-        let scope = Scope { file, prefix: &[], variables: Variables::new(environment, &[file.folder()]), grants };
-        let root = scope.path(&["root"], root)?;
+        let section = Section { file, prefix: &[], variables: Variables::new(environment, &[file.folder()]), grants };
+        let root = section.path(&["root"], root)?;
         if let Err(refusal) = grants.reach(&file.path, &root) {
             return Ok((file.folder().into(), Some(refusal)));
         }
-        missing_root(&root).map_or(Ok((root, None)), |problem| Err(scope.error(&["root"], Error::invalid(problem))))
+        missing_root(&root).map_or(Ok((root, None)), |problem| Err(section.error(&["root"], Error::invalid(problem))))
     }
 
     fn assemble(&self, mut start: PathBuf, file: Option<ConfigFile>, believe: Believe) -> Result<Workspace> {
@@ -184,49 +192,32 @@ impl Source {
                 .hint("Start in the project's folder, or pass --root with it."));
         }
         let environment = environment();
-        let listed = if self.is_stand_alone_memory() { None } else { directories::listed()? };
-        let only_directories = file.is_none() && self.wants_only_directories();
-        if let Some(listed) = &listed {
-            directories::warn_of_missing(listed);
-            if only_directories && self.root.is_none() && is_too_wide(&start) {
-                start.clone_from(listed.iter().find(|folder| folder.is_dir()).unwrap_or(&listed[0]));
-            }
+        let (drop_ins, has_config) = (self.drop_ins(), file.is_some());
+        let listed = drop_ins.listed_directories()?;
+        if self.root.is_none() {
+            start = drop_ins.usable_start(start, listed.as_deref(), has_config);
         }
-        let alone = if self.is_stand_alone_memory() {
-            Some(Toolset::Memory)
-        } else {
-            (only_directories && self.flags.tools.is_none()).then_some(Toolset::Directories)
-        };
 
         let grants = self.grants(&start, file.as_ref(), believe)?;
         let (top_root, root_refusal) = self.top_root(&start, file.as_ref(), &environment, &grants)?;
         let root = if self.workspace && self.config_file.is_none() { start } else { top_root.clone() };
-        let top = file.as_ref().map(|file| Scope {
+        let top = file.as_ref().map(|file| Section {
             file,
             prefix: &[],
             variables: Variables::new(&environment, &[&top_root, file.folder()]),
             grants: &grants,
         });
         let mut projects = Loader::new(&environment, &root, top.as_ref(), &grants, self.workspace).load(&top_root)?;
-        let names_directories = self.flags.tools.iter().flatten().any(|toolset| *toolset == Toolset::Directories);
         for project in &mut projects {
-            if listed.is_some() || names_directories && !self.workspace {
-                directories::switch_on(project, listed.as_deref(), file.is_some());
-            }
-            if only_directories {
-                project.files.allowed_paths.clone_from(&project.files.directories);
-            }
-            if let Some(alone) = alone {
-                keep_only(project, alone);
-            }
+            drop_ins.adapt(project, listed.as_deref(), has_config);
             if let Some(refusal) = &root_refusal {
                 shut(project, refusal);
             }
         }
 
         let home = Home::locate()?;
-        let (locations, http) = if alone == Some(Toolset::Memory) {
-            stand_alone::settings(&environment, &self.folder, &grants)?
+        let (locations, http) = if drop_ins.is_memory() {
+            drop_in::memory::settings(&environment, &self.folder, &grants)?
         } else {
             (Locations::of_workspace(&home, &root), server::http(top.as_ref(), &Variables::new(&environment, &[]))?)
         };
@@ -235,7 +226,7 @@ impl Source {
         let enclosing = if self.workspace { root.clone() } else { locate::workspace_folder(&root) };
         Ok(Workspace {
             shared: self.workspace,
-            is_project: alone.is_none(),
+            is_project: drop_ins.only_toolset(has_config).is_none(),
             config_file: file.as_ref().map(|file| resolve_existing(&file.path)),
             projects: projects.into_iter().map(Arc::new).collect(),
             state_dir: home.workspace_dir(&enclosing),
@@ -251,15 +242,6 @@ impl Source {
     }
 }
 
-type Environment = [(OsString, OsString)];
-
 fn environment() -> Box<Environment> {
     std::env::vars_os().collect()
-}
-
-fn keep_only(project: &mut Project, alone: Toolset) {
-    let others = Toolset::SWITCHED.into_iter().filter(|toolset| *toolset != alone);
-    project.off_because = others.map(|toolset| (toolset, format!("this server has only `{}`", alone.key()))).collect();
-    project.toolsets = vec![alone];
-    project.resources.clear();
 }

@@ -8,11 +8,12 @@ use base::name_rules::NameRules;
 use base::settings::{Command, Db, Files, Plugins, Project, Shell};
 use base::toolset::Toolset;
 
-use super::commands::{Detected, Detector};
-use super::folder::Folder;
+use super::detection::commands::{Detected, Detector};
+use super::detection::folder::Folder;
+use super::detection::written::Written;
+use super::detection::{route, stack};
+use super::format;
 use super::layer::{Layer, is_database_url};
-use super::targets::Written;
-use super::{detect, format, route};
 
 pub const DATABASE_VARIABLE: &str = "DATABASE_URL";
 /// The `db.url` of a project without a config.
@@ -43,7 +44,7 @@ pub struct Surroundings<'a> {
     pub shared: bool,
 }
 
-pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, detector: &mut Detector) -> Project {
+pub fn build(folder: &Folder, stated: Stated, surroundings: &Surroundings, detector: &mut Detector) -> Project {
     let is_detected = stated.layer.is_none();
     let (layer, off_because) = match stated.layer {
         Some(layer) => {
@@ -62,7 +63,7 @@ pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, dete
     let written = if is_on(&Toolset::Shell) { Written::read(folder) } else { Written::default() };
     let mut detected = if detects_commands { detector.detect(folder, &written) } else { Detected::default() };
     let consulted = [std::mem::take(&mut detected.consulted), written.included.clone()].concat();
-    let technologies = detect::technologies(folder);
+    let technologies = stack::technologies(folder);
     let name = stated.name.unwrap_or_else(|| folder.name());
     let root = &folder.path;
     Project {
@@ -78,7 +79,7 @@ pub fn settle(folder: &Folder, stated: Stated, surroundings: &Surroundings, dete
         has_config: technologies.has_config,
         resources: stated.resources.unwrap_or_else(|| {
             let admitted = |(_, path): &(_, PathBuf)| allowed_paths.iter().any(|allowed| path.starts_with(allowed));
-            detect::resources(folder).into_iter().filter(admitted).collect()
+            stack::resources(folder).into_iter().filter(admitted).collect()
         }),
         toolsets: Toolset::SWITCHED.into_iter().filter(is_on).collect(),
         broken: None,

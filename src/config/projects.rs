@@ -10,20 +10,20 @@ use base::settings::{AuthMode, Project};
 use base::variables::Variables;
 use base::{Error, Result};
 
-use super::commands::Detector;
+use super::detection::commands::Detector;
+use super::detection::discover;
+use super::detection::folder::Folder;
 use super::file::ConfigFile;
-use super::folder::Folder;
 use super::format::ListedProject;
 use super::grants::Grants;
-use super::layer::{self, Layer, Scope};
-use super::project::{DATABASE_VARIABLE, Stated, Surroundings, settle};
-use super::{Environment, discover};
+use super::layer::{self, Environment, Layer, Section};
+use super::project::{DATABASE_VARIABLE, Stated, Surroundings, build};
 
 pub struct Loader<'a> {
     environment: &'a Environment,
     workspace_root: &'a Path,
     /// The top level of the workspace's config.
-    top: Option<&'a Scope<'a>>,
+    top: Option<&'a Section<'a>>,
     grants: &'a Grants,
     shared: bool,
     /// What detection sees of the environment: on a shared server, whose agents each have their own, nothing.
@@ -38,7 +38,7 @@ impl<'a> Loader<'a> {
     pub fn new(
         environment: &'a Environment,
         workspace_root: &'a Path,
-        top: Option<&'a Scope<'a>>,
+        top: Option<&'a Section<'a>>,
         grants: &'a Grants,
         shared: bool,
     ) -> Self {
@@ -72,26 +72,26 @@ impl<'a> Loader<'a> {
         Ok(projects)
     }
 
-    fn top_level(&mut self, scope: &Scope, root: &Path, inherited: &Layer) -> Result<Stated> {
-        let config = &scope.file.config;
-        let real_path = resolve_existing(&scope.file.path);
+    fn top_level(&mut self, section: &Section, root: &Path, inherited: &Layer) -> Result<Stated> {
+        let config = &section.file.config;
+        let real_path = resolve_existing(&section.file.path);
         // The file tools guard files of the usual name wherever they are.
         if !real_path.ends_with(manifests::CONFIG) {
             self.secret_configs.extend(spells_out_secret(&real_path).then(|| real_path.clone()));
             self.protected.insert(real_path);
         }
         Ok(Stated {
-            name: config.project.as_ref().map(|name| checked_name(scope, "project", name)).transpose()?,
+            name: config.project.as_ref().map(|name| checked_name(section, "project", name)).transpose()?,
             title: config.name.clone(),
             description: config.description.clone(),
             stack: config.stack.clone(),
-            resources: layer::resources(scope, config.resources.as_ref())?,
-            layer: Some(Layer::new(scope, config.tools.as_ref(), root, inherited)?),
+            resources: layer::resources(section, config.resources.as_ref())?,
+            layer: Some(Layer::new(section, config.tools.as_ref(), root, inherited)?),
             keeps_own_commands: false,
         })
     }
 
-    fn listed(&mut self, top: &Scope, listed: &[ListedProject], common: &Stated) -> Result<Vec<Project>> {
+    fn listed(&mut self, top: &Section, listed: &[ListedProject], common: &Stated) -> Result<Vec<Project>> {
         top.require(!listed.is_empty(), &["projects"], "it is empty. List a project, or remove the key.")?;
         let inherited = common.layer.clone().unwrap_or_default();
         let (mut projects, mut names) = (Vec::new(), HashSet::new());
@@ -99,22 +99,22 @@ impl<'a> Loader<'a> {
             let prefix = ["projects", &index.to_string()];
             let root = top.path(&[prefix[0], prefix[1], "root"], &entry.root)?;
             let variables = Variables::new(self.environment, &[&root, self.workspace_root]);
-            let scope = Scope { file: top.file, prefix: &prefix, variables, grants: self.grants };
-            let name = checked_name(&scope, "name", &entry.name)?;
+            let section = Section { file: top.file, prefix: &prefix, variables, grants: self.grants };
+            let name = checked_name(&section, "name", &entry.name)?;
             if !names.insert(name.clone()) {
-                return Err(scope.error(&["name"], Error::invalid(format!("two projects are named `{name}`"))));
+                return Err(section.error(&["name"], Error::invalid(format!("two projects are named `{name}`"))));
             }
             let stated = Stated {
                 name: Some(name),
                 description: entry.description.clone(),
                 stack: entry.stack.clone(),
-                resources: layer::resources(&scope, entry.resources.as_ref())?,
-                layer: Some(Layer::new(&scope, entry.tools.as_ref(), &root, &inherited)?),
+                resources: layer::resources(&section, entry.resources.as_ref())?,
+                layer: Some(Layer::new(&section, entry.tools.as_ref(), &root, &inherited)?),
                 ..Stated::default()
             };
             let refusal = self.grants.reach(&top.file.path, &root).err();
             let folder = if refusal.is_none() { Folder::read(root.clone()) } else { Folder::unread(root.clone()) };
-            let mut project = self.settle(&folder, stated, &root);
+            let mut project = self.build(&folder, stated, &root);
             match refusal {
                 Some(refusal) => shut(&mut project, &refusal),
                 None => project.broken = missing_root(&root),
@@ -133,13 +133,13 @@ impl<'a> Loader<'a> {
         let inherited = stated.layer.clone();
         let folder = Folder::read(root.into());
         let members = if self.shared { discover::members(&folder) } else { Vec::new() };
-        let mut projects = vec![self.settle(&folder, stated, root)];
+        let mut projects = vec![self.build(&folder, stated, root)];
         for member in members {
             let own =
                 member.has(manifests::CONFIG).then(|| self.own_config(&member.path, inherited.as_ref())).transpose();
             let broken = own.as_ref().err().map(|error| error.message.clone());
             let plain = || Stated { layer: inherited.clone(), keeps_own_commands: true, ..Stated::default() };
-            projects.push(Project { broken, ..self.settle(&member, own.ok().flatten().unwrap_or_else(plain), root) });
+            projects.push(Project { broken, ..self.build(&member, own.ok().flatten().unwrap_or_else(plain), root) });
         }
         name_apart(&mut projects, root);
         projects
@@ -149,24 +149,24 @@ impl<'a> Loader<'a> {
     fn own_config(&mut self, folder: &Path, inherited: Option<&Layer>) -> Result<Stated> {
         let file = ConfigFile::read(&folder.join(manifests::CONFIG))?;
         let variables = Variables::new(self.environment, &[folder, self.workspace_root]);
-        let scope = Scope { file: &file, prefix: &[], variables, grants: self.grants };
-        let stated = self.top_level(&scope, folder, inherited.unwrap_or(&Layer::default()))?;
+        let section = Section { file: &file, prefix: &[], variables, grants: self.grants };
+        let stated = self.top_level(&section, folder, inherited.unwrap_or(&Layer::default()))?;
         if let Some(root) = &file.config.root {
             let problem = "a discovered project's root is its own folder. List it under `projects` instead.";
-            scope.require(scope.path(&["root"], root)? == folder, &["root"], problem)?;
+            section.require(section.path(&["root"], root)? == folder, &["root"], problem)?;
         }
         let mode = |file: &ConfigFile| file.config.auth.as_ref().and_then(|auth| auth.mode).unwrap_or_default();
         if mode(&file) != AuthMode::Auto && self.top.is_none_or(|top| mode(top.file) != mode(&file)) {
             let right_file = self.workspace_root.join(manifests::CONFIG);
             let problem = Error::invalid("approvals hold for a whole workspace");
-            return Err(scope.error(&["auth"], problem.hint(format!("Move `auth` to {}.", right_file.display()))));
+            return Err(section.error(&["auth"], problem.hint(format!("Move `auth` to {}.", right_file.display()))));
         }
         let has_commands =
             file.config.tools.iter().flat_map(|tools| &tools.shell).any(|shell| shell.commands.is_some());
         Ok(Stated { keeps_own_commands: !has_commands, ..stated })
     }
 
-    fn settle(&mut self, folder: &Folder, stated: Stated, reach: &Path) -> Project {
+    fn build(&mut self, folder: &Folder, stated: Stated, reach: &Path) -> Project {
         let own_variables = ENV_FILES
             .iter()
             .any(|name| folder.has(name))
@@ -176,7 +176,7 @@ impl<'a> Loader<'a> {
         let surroundings =
             Surroundings { workspace_root: self.workspace_root, reach, database_url, shared: self.shared };
         let plugins_from = stated.layer.as_ref().and_then(|layer| layer.plugins_from.clone());
-        let mut project = settle(folder, stated, &surroundings, &mut self.detector);
+        let mut project = build(folder, stated, &surroundings, &mut self.detector);
         if let Some(file) = plugins_from {
             self.grants.hold_plugins(&file, &mut project);
         }
@@ -202,10 +202,10 @@ pub fn missing_root(root: &Path) -> Option<String> {
     Some(format!("the root {} {problem}", root.display()))
 }
 
-fn checked_name(scope: &Scope, key: &str, name: &str) -> Result<String> {
+fn checked_name(section: &Section, key: &str, name: &str) -> Result<String> {
     let name = name.trim();
     let is_valid = (1..=214).contains(&name.chars().count()) && !name.contains(char::is_control);
-    scope.require(is_valid, &[key], "a name has 1 to 214 printable characters")?;
+    section.require(is_valid, &[key], "a name has 1 to 214 printable characters")?;
     Ok(name.into())
 }
 

@@ -8,9 +8,9 @@ use base::variables::Variables;
 use base::{Error, Result};
 
 use super::format::{Config, Transport};
-use super::layer::Scope;
+use super::layer::Section;
 
-pub fn auth(top: Option<&Scope>) -> Result<Auth> {
+pub fn auth(top: Option<&Section>) -> Result<Auth> {
     let stated = top.and_then(|top| top.file.config.auth.clone()).unwrap_or_default();
     let mode = stated.mode.unwrap_or_default();
     let token = top.zip(stated.token).map(|(top, token)| top.expand(&["auth", "token"], &token)).transpose()?;
@@ -26,7 +26,7 @@ pub fn auth(top: Option<&Scope>) -> Result<Auth> {
 }
 
 /// `environment` has no `.env` behind it in a project, where `PORT` there is the application's.
-pub fn http(top: Option<&Scope>, environment: &Variables) -> Result<Http> {
+pub fn http(top: Option<&Section>, environment: &Variables) -> Result<Http> {
     let variable = |name| environment.get(name).map(str::trim).filter(|value| !value.is_empty());
     let mut http = Http {
         preferred: false,

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::launch;
 use super::place::Place;
-use super::protocol::{Answer, Hello, Purpose};
+use super::protocol::{Answer, Hello, Purpose, SERVER_DIED};
 use crate::mcp::lines::{self, Inlet, Line, Outlet};
 
 pub use super::launch::detach;
@@ -78,7 +78,7 @@ async fn exchange<T: DeserializeOwned>(
     }
     let Some(Line::Whole(line)) = inlet.next().await else {
         return match purpose {
-            Purpose::Call { .. } => Err(Error::failed(super::pipe::SERVER_DIED)),
+            Purpose::Call { .. } => Err(Error::failed(SERVER_DIED)),
             _ => Ok(None),
         };
     };

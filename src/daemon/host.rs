@@ -12,6 +12,7 @@ use base::os::allowance::Allowance;
 use base::os::process_table;
 use base::os::socket::{self, Listener};
 use base::os::umask::Umask;
+use base::secrets::Vault;
 use base::settings::Workspace;
 use base::work::Work;
 use base::{Error, Result, VERSION};
@@ -43,13 +44,20 @@ pub struct Settings {
     pub workspace: Workspace,
     /// When `workspace` was read, if it is to follow its files.
     pub read_from: Option<SystemTime>,
+    /// The one by which the log is masked.
+    pub vault: Arc<Vault>,
 }
 
 impl Settings {
-    pub fn load(source: &Source) -> Result<Self> {
+    pub fn load(source: &Source, vault: Arc<Vault>) -> Result<Self> {
         let read_from = SystemTime::now();
         let workspace = source.load()?;
-        Ok(Self { source: source.clone(), read_from: workspace.is_project.then_some(read_from), workspace })
+        Ok(Self {
+            source: source.clone(),
+            read_from: source.follows_files(&workspace).then_some(read_from),
+            workspace,
+            vault,
+        })
     }
 }
 
@@ -74,11 +82,10 @@ impl Host {
     }
 
     pub(super) async fn start_at(place: Option<Place>, settings: Settings, flags: Flags) -> Result<Arc<Self>> {
-        let Settings { source, workspace, read_from } = settings;
+        let Settings { source, workspace, read_from, vault } = settings;
         let origin = Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(flags)? });
-        let server = tools::start(workspace).await?;
+        let server = tools::start(workspace, vault).await?;
         let config_is_named = Arc::new(AtomicBool::new(false));
-        crate::logging::mask_secrets_of(server.vault());
         if let Some(read_from) = read_from {
             let is_named = config_is_named.clone();
             let believe = move || if is_named.load(Ordering::SeqCst) { Believe::Top } else { Believe::Named };
@@ -180,10 +187,10 @@ impl Host {
             self.server.settings().reload().await;
         }
         match purpose {
-            Ok(Purpose::Attach { origin, id, name, standing, .. }) => {
+            Ok(Purpose::Attach { origin, id, name, remembered, .. }) => {
                 answer(&outlet, Ok(())).await;
                 let session =
-                    Session::new(self.server.clone(), Arc::new(origin), Naming::Connection { id, name, standing });
+                    Session::new(self.server.clone(), Arc::new(origin), Naming::Connection { id, name, remembered });
                 tokio::select! {
                     () = transport::serve(session.through_pipe(outlet.clone()), inlet, outlet.clone(), None) => {}
                     () = self.announce_leaving(&outlet) => {}
@@ -221,7 +228,8 @@ impl Host {
     fn check_config(&self, named: Option<PathBuf>) -> Result<()> {
         let Some(named) = named else { return Ok(()) };
         let workspace = self.server.workspace();
-        if !workspace.is_project || workspace.config_file == Some(resolve_existing(&named)) {
+        let is_ignored = self.place.as_ref().is_some_and(|place| !place.source.reads_config());
+        if is_ignored || workspace.config_file == Some(resolve_existing(&named)) {
             return Ok(());
         }
         let ours = workspace.config_file.as_ref().map_or("no config file".into(), |file| file.display().to_string());

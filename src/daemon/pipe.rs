@@ -14,13 +14,11 @@ use tokio::task::{JoinHandle, LocalSet, spawn_local};
 
 use super::control::{self, Exchange};
 use super::place::Place;
-use super::protocol::{LEAVING, Purpose, Standing};
+use super::protocol::{LEAVING, Purpose, SERVER_DIED};
 use super::questions::{CANCELLED, Questions};
+use crate::mcp::Remembered;
 use crate::mcp::lines::{Inlet, Line, Outlet};
 use crate::mcp::message::{self, Envelope, error_response};
-
-pub const SERVER_DIED: &str = "The shared server stopped during this call, which may or may not have taken effect. \
-    Check before you repeat it; the next call starts a new server.";
 
 struct Pipe {
     place: Place,
@@ -37,7 +35,7 @@ struct Pipe {
 struct State {
     in_flight: HashMap<RequestId, Awaited>,
     questions: Questions,
-    standing: Standing,
+    remembered: Remembered,
     /// Whether the server has asked to be sent no more.
     is_server_leaving: bool,
 }
@@ -150,9 +148,9 @@ impl Pipe {
 
     async fn attach(&self) -> Result<Link> {
         let name = self.origin.agent_name().map(Into::into);
-        let standing = self.state.borrow().standing.clone();
+        let remembered = self.state.borrow().remembered.clone();
         let (origin, id, allowance) = (self.origin.clone(), self.id.clone(), Allowance::of_this_process());
-        let purpose = Purpose::Attach { origin, id, name, standing, allowance };
+        let purpose = Purpose::Attach { origin, id, name, remembered, allowance };
         let Exchange { answer: (), mut inlet, outlet: server } = control::ask_or_start(&self.place, &purpose).await?;
         self.state.borrow_mut().is_server_leaving = false;
         if let Some((initialize, rest)) = self.handshake.split_first() {
@@ -214,8 +212,8 @@ impl State {
             (Some(id), None) => _ = self.in_flight.remove(id),
             (Some(_), Some(_)) => return self.questions.ask(&line),
             (None, Some(CANCELLED)) => return self.questions.withdraw(&line),
-            (None, Some(Standing::METHOD)) => {
-                self.standing = Standing::from_notification(&line).unwrap_or_default();
+            (None, Some(Remembered::METHOD)) => {
+                self.remembered = Remembered::from_notification(&line).unwrap_or_default();
                 return None;
             }
             (None, Some(LEAVING)) => {

@@ -9,7 +9,6 @@ use base::home::{Home, create_private_dir, lacks_room_for, path_key};
 use base::locations::Locations;
 use base::os::process::{Pid, Signal};
 use base::os::socket::{self, Listener};
-use base::toolset::Toolset;
 use base::{Error, Result};
 use runtime::marker::{self, Holder};
 
@@ -34,11 +33,10 @@ pub struct Place {
 }
 
 impl Place {
-    /// The place of the shared server, or of the stand-alone memory server, that `source` leads to.
+    /// The place of the server that `source` leads to.
     pub fn of(source: &Source) -> Result<Self> {
         let (home, program) = (Home::locate()?, std::env::current_exe().ok());
-        if !source.workspace && source.flags.tools.as_deref() == Some(&[Toolset::Memory]) {
-            let locations = source.load()?.locations;
+        if let Some(locations) = source.own_locations()? {
             let folder = home.workspace_dir(&locations.pid);
             return Ok(Self { source: source.clone(), root: source.folder.clone(), folder, locations, program });
         }

@@ -10,10 +10,14 @@ use base::os::umask::Umask;
 use runtime::agent::Audience;
 use runtime::schema::Object;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+
+use crate::mcp::Remembered;
 
 /// The method of a notification that asks a pipe to send no more, and to hang up once its requests are answered.
 pub const LEAVING: &str = "better-mcp/leaving";
+
+pub const SERVER_DIED: &str = "The shared server stopped during this call, which may or may not have taken effect. \
+    Check before you repeat it; the next call starts a new server.";
 
 /// `version` keeps its place and meaning in every release, so that any client can retire any server.
 #[derive(Serialize, Deserialize)]
@@ -30,7 +34,8 @@ pub enum Purpose {
         origin: Origin,
         id: AgentId,
         name: Option<String>,
-        standing: Standing,
+        #[serde(rename = "standing")]
+        remembered: Remembered,
         #[serde(default)]
         allowance: Allowance,
     },
@@ -74,24 +79,4 @@ pub struct Presence {
     pub config_problem: Option<String>,
     /// Says that another user's server, or one with another home, works on the same checkout.
     pub warning: Option<String>,
-}
-
-/// What a pipe remembers for its agent across a server's death.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Standing {
-    pub name: Option<String>,
-    pub project: Option<String>,
-}
-
-impl Standing {
-    /// The pipe keeps notifications of this method to itself.
-    pub const METHOD: &str = "better-mcp/standing";
-
-    pub fn notification(&self) -> Value {
-        json!({"jsonrpc": "2.0", "method": Self::METHOD, "params": self})
-    }
-
-    pub fn from_notification(line: &[u8]) -> Option<Self> {
-        Self::deserialize(serde_json::from_slice::<Value>(line).ok()?.get("params")?).ok()
-    }
 }

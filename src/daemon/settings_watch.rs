@@ -8,29 +8,29 @@ use std::time::Duration;
 use base::folder_watch::watch_folders;
 use base::manifests;
 use base::settings::Workspace;
+use base::work::Work;
 use runtime::Server;
 use tokio::sync::Notify;
 
 /// Editors save in several steps.
-const SETTLE: Duration = Duration::from_millis(30);
+const SAVING_TIME: Duration = Duration::from_millis(30);
 
-/// Never returns.
 pub async fn follow(server: Server) {
     let changed = Arc::new(Notify::new());
     let mut watched = BTreeSet::new();
     let mut _watcher = None;
     loop {
         let workspace = server.workspace();
-        let folders = folders(&workspace);
+        let config_file = workspace.config_file.clone();
+        let Ok(folders) = Work::blocking(move || Ok(folders(&workspace))).await else { return };
         if folders == watched {
             changed.notified().await;
-            tokio::time::sleep(SETTLE).await;
+            tokio::time::sleep(SAVING_TIME).await;
         } else {
-            let config_file = workspace.config_file.clone();
             let matters = move |path: &Path| {
                 Some(path) == config_file.as_deref() || manifests::names().any(|name| path.ends_with(name))
             };
-            let watcher = watch_folders(&folders, matters, changed.clone());
+            let watcher = watch_folders(folders.clone(), matters, changed.clone()).await;
             _watcher =
                 watcher.inspect_err(|error| tracing::warn!("Config changes apply only at the next call: {error}")).ok();
             // The reload below finds what changed before the watch began.

@@ -1,8 +1,10 @@
 //! The life of a shared server, from taking its place to its exit.
 
 use std::pin::pin;
+use std::sync::Arc;
 
 use base::origin::Flags;
+use base::secrets::Vault;
 use base::{Result, VERSION};
 
 use super::host::{Host, Settings};
@@ -12,9 +14,9 @@ use super::{launch, settings_watch};
 use crate::http::Address;
 
 /// Serves the place until it is told to stop or, with no HTTP side, has been idle. With no `http` it is in the background.
-pub async fn serve(place: Place, http: Option<Address>) -> Result<()> {
+pub async fn serve(place: Place, http: Option<Address>, vault: Arc<Vault>) -> Result<()> {
     let mut termination = pin!(crate::lifecycle::termination()?);
-    let settings = Settings::load(&place.source)?;
+    let settings = Settings::load(&place.source, vault)?;
     let mut tenancy = Tenancy::begin(&place)?;
     let is_in_background = http.is_none();
     // The flags of whoever happened to start a background server are not its HTTP callers' business.

@@ -1,18 +1,28 @@
-//! Keeps out web pages that are not ours: the `Origin` and `Host` checks, and CORS for those allowed.
+//! Who gets in: the token, the `Origin` and `Host` checks against foreign web pages, and CORS for those allowed.
 
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::{CONTENT_LENGTH, HOST, ORIGIN};
+use axum::http::header::{CONTENT_LENGTH, HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use base::trust;
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
-use super::{App, refusal};
+use super::app::{App, refusal};
+use super::token::bearer;
 use crate::mcp::lines::MAX_MESSAGE_BYTES;
+
+pub async fn require_token(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    if bearer(request.headers()).is_some_and(|given| app.accepts_token(given)) {
+        return next.run(request).await;
+    }
+    let message =
+        "The token is missing or wrong. `better-mcp token` prints it; send it as `Authorization: Bearer <token>`.";
+    ([(WWW_AUTHENTICATE, "Bearer")], refusal(StatusCode::UNAUTHORIZED, message)).into_response()
+}
 
 pub async fn screen(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     match objection(&app, &request) {

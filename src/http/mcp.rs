@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -12,10 +12,12 @@ use axum::{Json, Router};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
+use super::app::{App, read_message};
+use super::revisions;
 use super::sse::Streams;
-use super::{App, query_value, refusal, revisions};
 use crate::mcp::lines::MAX_MESSAGE_BYTES;
 use crate::mcp::{Naming, Session, message};
+use crate::url_query;
 
 const IDLE_SESSION: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -39,7 +41,9 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
     let either = async move |State(app): State<Arc<App>>, request: Request| -> Response {
         if request.method() == Method::GET && !request.headers().contains_key("mcp-session-id") {
             streams.open(&app, request.uri())
-        } else if let Some(id) = query_value(request.uri(), "sessionId").filter(|_| request.method() == Method::POST) {
+        } else if let Some(id) =
+            url_query::value(request.uri(), "sessionId").filter(|_| request.method() == Method::POST)
+        {
             streams.post(&id, request.into_body()).await
         } else {
             answer(&streamable, request).await
@@ -66,9 +70,4 @@ async fn answer(streamable: &StreamableHttpService<Session, LocalSessionManager>
         *response.status_mut() = StatusCode::NO_CONTENT;
     }
     if takes_empty_events { response } else { revisions::without_empty_events(response) }
-}
-
-pub(super) async fn read_message(body: Body) -> Result<Bytes, Response> {
-    let read = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await;
-    read.map_err(|_| refusal(StatusCode::PAYLOAD_TOO_LARGE, "The body is too large or broke off."))
 }

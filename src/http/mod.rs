@@ -1,5 +1,6 @@
 //! The one HTTP port: MCP, REST, the dashboard, health and metrics.
 
+mod app;
 mod dashboard;
 mod guard;
 mod mcp;
@@ -7,6 +8,7 @@ mod monitoring;
 mod pages;
 mod rest;
 mod revisions;
+mod sign_ins;
 mod sse;
 pub mod token;
 
@@ -15,20 +17,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::extract::{DefaultBodyLimit, Request};
-use axum::http::{StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
+use axum::http::StatusCode;
 use axum::routing::get;
 use axum::serve::ListenerExt;
-use axum::{Json, Router, ServiceExt, middleware};
+use axum::{Router, ServiceExt, middleware};
 use base::origin::Origin;
 use base::{Error, ErrorKind, Result};
 use runtime::Server;
-use runtime::agent::{Arrival, Audience, Caller, Identity};
-use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower_http::normalize_path::NormalizePath;
 
+use self::app::{App, refusal};
 use crate::mcp::lines::MAX_MESSAGE_BYTES;
 
 /// How long requests under way get to finish; `stop` kills after three seconds.
@@ -40,27 +40,6 @@ pub struct Address {
     pub port: Option<u16>,
     /// Whether a free port does when that one is busy.
     pub or_any_port: bool,
-}
-
-/// What every route can reach.
-pub struct App {
-    pub server: Server,
-    origin: Arc<Origin>,
-    bound: SocketAddr,
-    started: Instant,
-    stopping: CancellationToken,
-    sign_ins: dashboard::SignIns,
-}
-
-impl App {
-    /// The caller for one request of a program or a person.
-    pub fn caller(&self, audience: Audience, uri: &Uri) -> Result<Arc<Caller>> {
-        let identity = match audience {
-            Audience::Person => Identity::Person,
-            _ => named_agent(uri).map_or(Identity::Anonymous, Identity::Named),
-        };
-        self.server.connect(Arrival { origin: self.origin.clone(), identity, audience, program: true, passing: true })
-    }
 }
 
 pub struct Service {
@@ -143,7 +122,7 @@ fn router(app: &Arc<App>) -> Router {
         .merge(rest::routes())
         .route("/metrics", get(monitoring::metrics))
         .fallback(async || refusal(StatusCode::NOT_FOUND, "There is no such route; /api-docs lists them."))
-        .layer(middleware::from_fn_with_state(app.clone(), token::require));
+        .layer(middleware::from_fn_with_state(app.clone(), guard::require_token));
     Router::new()
         .route("/health", get(monitoring::health))
         .route("/openapi.json", get(rest::description))
@@ -157,19 +136,4 @@ fn router(app: &Arc<App>) -> Router {
         .layer(guard::cors(app.clone()))
         .layer(middleware::from_fn_with_state(app.clone(), guard::screen))
         .with_state(app.clone())
-}
-
-/// The JSON error of every route.
-pub fn refusal(status: StatusCode, message: &str) -> Response {
-    (status, Json(json!({"success": false, "message": message}))).into_response()
-}
-
-fn query_value(uri: &Uri, key: &str) -> Option<String> {
-    let mut pairs = url::form_urlencoded::parse(uri.query()?.as_bytes());
-    pairs.find(|(name, value)| name == key && !value.is_empty()).map(|(_, value)| value.into_owned())
-}
-
-/// The agent that a URL's `?agent=` names.
-pub fn named_agent(uri: &Uri) -> Option<String> {
-    query_value(uri, "agent")
 }

@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use runtime::metrics::BUCKET_SECONDS;
 use serde_json::{Value, json};
 
-use super::App;
+use super::app::App;
 
 pub async fn health(State(app): State<Arc<App>>) -> Json<Value> {
     let timestamp = format!("{:.3}", jiff::Timestamp::now());

@@ -20,8 +20,8 @@ use serde_json::json;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
 
-use super::{App, named_agent, refusal};
-use crate::mcp::{Naming, Session, message, transport};
+use super::app::{App, read_message, refusal};
+use crate::mcp::{Naming, Session, message, named_agent, transport};
 
 const QUEUED_MESSAGES: usize = 64;
 
@@ -55,7 +55,7 @@ impl Streams {
     pub async fn post(&self, id: &str, body: Body) -> Response {
         let unknown = || refusal(StatusCode::NOT_FOUND, "There is no such session; GET /mcp opens one.");
         let Some(post) = self.0.lock().get(id).cloned() else { return unknown() };
-        let body = match super::mcp::read_message(body).await {
+        let body = match read_message(body).await {
             Ok(body) => body,
             Err(refusal) => return refusal,
         };

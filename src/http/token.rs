@@ -1,20 +1,14 @@
-//! The bearer token: its file, and the check on every request.
+//! The bearer token and its file.
 
 use std::io::Write;
-use std::sync::Arc;
 
-use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, StatusCode};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::http::HeaderMap;
+use axum::http::header::AUTHORIZATION;
 use base::error::Context;
 use base::home::{Home, create_private_dir};
 use base::os::durable;
 use base::{Error, Result};
 use subtle::ConstantTimeEq;
-
-use super::{App, refusal};
 
 const FILE: &str = "token";
 
@@ -41,7 +35,7 @@ fn create(home: &Home) -> std::io::Result<()> {
     Ok(())
 }
 
-fn read(home: &Home) -> Result<String> {
+pub(super) fn read(home: &Home) -> Result<String> {
     let path = home.path().join(FILE);
     let token = std::fs::read_to_string(&path).context(format_args!("Cannot read {}", path.display()))?;
     match token.trim() {
@@ -64,29 +58,4 @@ pub fn same_secret(given: &str, expected: &str) -> bool {
 pub fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
-impl App {
-    /// `--host` opens a server past its settings, and an open one outlasts a change to them.
-    pub(super) fn would_expose_token(&self) -> bool {
-        self.server.workspace().http.token_is_for_loopback && !self.bound.ip().is_loopback()
-    }
-
-    /// The file is read each time, so that a token ends with its file and a new one works at once.
-    fn accepts_token(&self, given: &str) -> bool {
-        let workspace = self.server.workspace();
-        match workspace.http.token.as_ref().filter(|_| !self.would_expose_token()) {
-            Some(token) => same_secret(given, token),
-            None => read(&workspace.home).is_ok_and(|token| same_secret(given, &token)),
-        }
-    }
-}
-
-pub(super) async fn require(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    if bearer(request.headers()).is_some_and(|given| app.accepts_token(given)) {
-        return next.run(request).await;
-    }
-    let message =
-        "The token is missing or wrong. `better-mcp token` prints it; send it as `Authorization: Bearer <token>`.";
-    ([(WWW_AUTHENTICATE, "Bearer")], refusal(StatusCode::UNAUTHORIZED, message)).into_response()
 }

@@ -18,7 +18,7 @@ use runtime::confirmation::{Answer, Confirmation};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::session::tool_result;
+use super::result::tool_result;
 
 /// Nobody reads a question this fast, so an earlier refusal is the client's own.
 const LEAST_HUMAN_MILLISECONDS: i64 = 500;

@@ -3,9 +3,12 @@
 mod elicitation;
 pub mod lines;
 pub mod message;
+mod naming;
 mod resources;
+mod result;
 pub mod roots;
 mod session;
 pub mod transport;
 
-pub use session::{Naming, Session, server_config};
+pub use naming::{Naming, Remembered, named_agent};
+pub use session::{Session, server_config};

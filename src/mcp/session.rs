@@ -15,38 +15,22 @@ use runtime::Server;
 use runtime::agent::{Arrival, Audience, Caller, Identity};
 use runtime::call::{Progress, Request};
 use runtime::catalog::Listing;
-use runtime::reply::{Block, Output};
 use tokio_util::sync::CancellationToken;
 
 use super::lines::Outlet;
+use super::naming::{Naming, Remembered, named_agent};
 use super::{elicitation, resources};
-use crate::daemon::protocol::Standing;
 
 /// The client name under which the Python SDK gets the reply budget of programs.
 const PROGRAM_CLIENT: &str = "better-mcp-python";
-
-/// Where a session's agent gets its identity.
-pub enum Naming {
-    /// It is known when the connection opens.
-    Connection { id: AgentId, name: Option<String>, standing: Standing },
-    /// From the first Streamable HTTP request.
-    Http,
-}
-
-impl Naming {
-    /// A new connection, with the name that its user gave it, if any.
-    pub fn new(name: Option<String>) -> Self {
-        Self::Connection { id: AgentId::random(), name, standing: Standing::default() }
-    }
-}
 
 pub struct Session {
     server: Server,
     origin: Arc<Origin>,
     naming: Naming,
     caller: OnceLock<Arc<Caller>>,
-    /// An attached pipe, and what it last heard of its agent's standing.
-    pipe: Option<(Outlet, Mutex<Standing>)>,
+    /// An attached pipe, and what it was last told to remember.
+    pipe: Option<(Outlet, Mutex<Remembered>)>,
     /// Fires when the client will send no more.
     pub(super) left: CancellationToken,
 }
@@ -78,20 +62,18 @@ impl Session {
         let client = client().unwrap_or_default();
         let program = client == PROGRAM_CLIENT;
         let (identity, project) = match &self.naming {
-            Naming::Connection { name: Some(name), standing, .. } => {
-                (Identity::Named(name.clone()), standing.project.as_ref())
+            Naming::Connection { name: Some(name), remembered, .. } => {
+                (Identity::Named(name.clone()), remembered.project.as_ref())
             }
-            Naming::Connection { id, standing, .. } => (
-                Identity::Connection { id: id.clone(), client: standing.name.clone().unwrap_or(client) },
-                standing.project.as_ref(),
+            Naming::Connection { id, remembered, .. } => (
+                Identity::Connection { id: id.clone(), client: remembered.name.clone().unwrap_or(client) },
+                remembered.project.as_ref(),
             ),
-            Naming::Http => {
-                match context.extensions.get::<Parts>().and_then(|request| crate::http::named_agent(&request.uri)) {
-                    Some(name) => (Identity::Named(name), None),
-                    None if handshake => (Identity::Connection { id: AgentId::random(), client }, None),
-                    None => (Identity::Anonymous, None),
-                }
-            }
+            Naming::Http => match context.extensions.get::<Parts>().and_then(|request| named_agent(&request.uri)) {
+                Some(name) => (Identity::Named(name), None),
+                None if handshake => (Identity::Connection { id: AgentId::random(), client }, None),
+                None => (Identity::Anonymous, None),
+            },
         };
         let passing = matches!(self.naming, Naming::Http) && !handshake;
         let arrival = Arrival { origin: self.origin.clone(), identity, audience: Audience::Agents, program, passing };
@@ -102,9 +84,9 @@ impl Session {
 
     async fn tell_pipe(&self, caller: &Caller) {
         let Some((outlet, told)) = &self.pipe else { return };
-        let standing = Standing { name: Some(caller.agent.name.clone()), project: caller.agent.chosen_project() };
-        if std::mem::replace(&mut *told.lock(), standing.clone()) != standing {
-            _ = outlet.send(&standing.notification()).await;
+        let remembered = Remembered { name: Some(caller.agent.name.clone()), project: caller.agent.chosen_project() };
+        if std::mem::replace(&mut *told.lock(), remembered.clone()) != remembered {
+            _ = outlet.send(&remembered.notification()).await;
         }
     }
 }
@@ -225,33 +207,6 @@ fn tool(listing: Listing) -> Tool {
     let Listing { entry, arguments, read_only } = listing;
     let hints = ToolAnnotations::new().read_only(read_only).destructive(entry.destructive && !read_only);
     Tool::new(entry.name.clone(), entry.signature.description.clone(), arguments).with_annotations(hints)
-}
-
-pub(super) fn tool_result(output: Output, context: &RequestContext<RoleServer>) -> CallToolResult {
-    let content = output.blocks.into_iter().map(|block| match block {
-        Block::Text(text) => ContentBlock::text(text),
-        Block::Image { base64, mime_type } => ContentBlock::image(base64, mime_type),
-        Block::Foreign(block) => foreign_block(&block, context.protocol_version()),
-    });
-    if output.failure.is_some() {
-        CallToolResult::error(content.collect())
-    } else {
-        CallToolResult::success(content.collect())
-    }
-}
-
-/// A client refuses the whole result over one kind of block that its revision lacks.
-fn foreign_block(block: &serde_json::Value, revision: Option<ProtocolVersion>) -> ContentBlock {
-    let predates = |first| revision.as_ref().is_some_and(|revision| *revision < first);
-    match serde::Deserialize::deserialize(block) {
-        Ok(ContentBlock::Audio(_)) if predates(ProtocolVersion::V_2025_03_26) => {
-            ContentBlock::text("Audio was left out: this client's MCP revision has none.")
-        }
-        Ok(ContentBlock::ResourceLink(_)) if predates(ProtocolVersion::V_2025_06_18) => {
-            ContentBlock::text(block.to_string())
-        }
-        known => known.unwrap_or_else(|_| ContentBlock::text(block.to_string())),
-    }
 }
 
 fn progress(context: &RequestContext<RoleServer>) -> Option<Progress> {

@@ -7,18 +7,24 @@ use std::sync::Arc;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
+use crate::Error;
+use crate::work::Work;
+
 /// Tells `changed` of each entry of the folders that changes and `matters`, until the watcher is dropped.
 pub fn watch_folders(
-    folders: &BTreeSet<PathBuf>,
+    folders: BTreeSet<PathBuf>,
     matters: impl Fn(&Path) -> bool + Send + 'static,
     changed: Arc<Notify>,
-) -> notify::Result<RecommendedWatcher> {
+) -> Work<RecommendedWatcher> {
     let on_event = move |event: notify::Result<Event>| {
         if event.is_ok_and(|event| event.need_rescan() || event.paths.iter().any(|path| matters(path))) {
             changed.notify_one();
         }
     };
-    let mut watcher = RecommendedWatcher::new(on_event, Config::default().with_event_kinds(EventKindMask::CORE))?;
-    folders.iter().try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;
-    Ok(watcher)
+    let start = move || {
+        let mut watcher = RecommendedWatcher::new(on_event, Config::default().with_event_kinds(EventKindMask::CORE))?;
+        folders.iter().try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;
+        Ok(watcher)
+    };
+    Work::blocking(|| start().map_err(|error: notify::Error| Error::failed(error.to_string())))
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use base::error::clip;
 use base::notices::Notices;
-use base::secrets::Known;
+use base::secrets::{Known, Vault};
 use base::settings::{Gate, Project, Workspace};
 use base::toolset::Toolset;
 use base::{Error, ErrorKind, Result};
@@ -74,9 +74,9 @@ struct Destination {
 }
 
 impl Server {
-    pub async fn start(workspace: Workspace, catalog: Catalog) -> Result<Self> {
+    pub async fn start(workspace: Workspace, vault: Arc<Vault>, catalog: Catalog) -> Result<Self> {
         let (rivals, admission) = (Rivals::of(&workspace), Semaphore::new(CALLS_IN_ALL));
-        Ok(Self(Arc::new(Inner { state: ServerState::start(workspace).await?, catalog, admission, rivals })))
+        Ok(Self(Arc::new(Inner { state: ServerState::start(workspace, vault).await?, catalog, admission, rivals })))
     }
 
     pub async fn tools(&self, caller: &Caller) -> Vec<Listing> {

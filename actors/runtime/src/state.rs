@@ -49,7 +49,7 @@ impl Drop for Awake {
 }
 
 impl ServerState {
-    pub(crate) async fn start(workspace: Workspace) -> Result<Self> {
+    pub(crate) async fn start(workspace: Workspace, vault: Arc<Vault>) -> Result<Self> {
         let tools_changed = watch::Sender::new(());
         Ok(Self(Arc::new(Shared {
             audit_log: AuditLog::new(&workspace.state_dir),
@@ -59,7 +59,7 @@ impl ServerState {
             cores: Cores::default(),
             commands: FairQueue::default(),
             metrics: Mutex::default(),
-            vault: Arc::default(),
+            vault,
             launcher: Launcher::default(),
             tools_changed,
             confirmations: broadcast::Sender::new(64),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use base::Result;
+use base::secrets::Vault;
 use base::settings::Workspace;
 use runtime::Server;
 use runtime::catalog::Catalog;
@@ -30,12 +31,12 @@ pub fn entries() -> Vec<Entry> {
 }
 
 /// A server with every tool.
-pub async fn start(workspace: Workspace) -> Result<Server> {
+pub async fn start(workspace: Workspace, vault: Arc<Vault>) -> Result<Server> {
     fs::sweep(&workspace);
     let mut entries = entries();
     if !workspace.is_project {
         entries.iter_mut().for_each(memory::require_project);
     }
     let built_in = entries.into_iter().map(Arc::new).collect();
-    Server::start(workspace, Catalog { built_in, added: Box::new(plugins::Plugins) }).await
+    Server::start(workspace, vault, Catalog { built_in, added: Box::new(plugins::Plugins) }).await
 }

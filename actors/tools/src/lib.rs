@@ -5,6 +5,7 @@
 
 mod auth;
 mod catalog;
+mod children;
 pub mod db;
 pub mod directories;
 pub mod fs;

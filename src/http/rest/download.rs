@@ -17,7 +17,8 @@ use runtime::schema::Object;
 use tools::memory::operations::projects::{Locate, Located};
 use tools::memory::{Operation, snapshot};
 
-use super::{App, call, refuse};
+use super::exchange::{call, refuse};
+use crate::http::app::App;
 
 pub const PATH: &str = "/api/db/download";
 pub const MEDIA_TYPE: &str = "application/x-sqlite3";

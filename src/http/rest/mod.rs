@@ -1,6 +1,7 @@
 //! The REST API of the memory: each route is one call of a tool.
 
 mod download;
+mod exchange;
 mod openapi;
 mod request;
 mod route;
@@ -12,24 +13,17 @@ use axum::Router;
 use axum::body::Bytes;
 use axum::extract::rejection::{BytesRejection, RawPathParamsRejection};
 use axum::extract::{RawPathParams, State};
+use axum::http::Uri;
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, on};
-use base::{Error, ErrorKind, Result};
-use runtime::agent::Audience;
-use runtime::call::Request;
-use runtime::reply::Block;
-use runtime::schema::Object;
+use base::Result;
 use serde_json::Value;
-use tools::memory::{Failure, Noun};
 
+use self::exchange::{JSON, call, refuse};
 use self::route::Route;
 use self::table::ROUTES;
-use super::{App, refusal};
-
-const JSON: &str = "application/json";
-const TOON: &str = "text/toon";
+use super::app::{App, refusal};
 
 /// The routes behind the token.
 pub fn routes() -> Router<Arc<App>> {
@@ -60,34 +54,6 @@ async fn answer(app: &App, route: &Route, uri: &Uri, ids: &RawPathParams, body: 
     }
     let media_type = if is_toon { "text/toon; charset=utf-8" } else { JSON };
     Ok((route.verb.success(), [(CONTENT_TYPE, media_type)], text).into_response())
-}
-
-async fn call(app: &App, uri: &Uri, tool: &str, arguments: Object) -> Result<String> {
-    let output = app.server.call(&app.caller(Audience::Programs, uri)?, Request::new(tool, arguments)).await;
-    let Some(Block::Text(text)) = output.blocks.into_iter().next() else {
-        return Err(Error::failed(format!("{tool} gave no result")));
-    };
-    match output.failure {
-        None => Ok(text),
-        Some(kind) => {
-            Err(Error::new(kind, serde_json::from_str(&text).map_or(text, |failure: Failure| failure.message)))
-        }
-    }
-}
-
-fn refuse(error: Error) -> Response {
-    let status = match error.kind {
-        ErrorKind::Invalid => StatusCode::BAD_REQUEST,
-        ErrorKind::NotFound => StatusCode::NOT_FOUND,
-        ErrorKind::Denied => StatusCode::FORBIDDEN,
-        ErrorKind::Conflict => StatusCode::CONFLICT,
-        ErrorKind::Busy | ErrorKind::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
-        ErrorKind::Failed => StatusCode::INTERNAL_SERVER_ERROR,
-    };
-    match Noun::of_message(&error.message).filter(|_| error.kind == ErrorKind::NotFound) {
-        Some(Noun(noun)) => refusal(status, &format!("{noun} not found")),
-        None => refusal(status, &error.message),
-    }
 }
 
 /// `/openapi.json`. It holds no data, so it needs no token.

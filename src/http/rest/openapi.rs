@@ -7,10 +7,11 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 use tools::memory::Envelope;
 
+use super::download;
+use super::exchange::{JSON, TOON};
 use super::request::{CLAMPED, FORGIVING, choices};
 use super::route::{Input, Route};
 use super::table::ROUTES;
-use super::{JSON, TOON, download};
 
 const REFUSALS: [(&str, &str); 5] = [
     ("400", "A field is missing or invalid, or the JSON is malformed"),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use base::error::clip;
 use base::settings::{Plugins, Project};
+use base::toolset::Toolset;
 use rmcp::model::Tool;
 use runtime::ServerState;
 use runtime::entry::Entry;
@@ -13,10 +14,10 @@ use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::plugin::{Plugin, Summary};
-use super::process::Launcher;
+use super::process::Starter;
 use super::source::{Contents, Source};
-use super::tool;
-use crate::shell::Children;
+use super::tool::{self, FindEntry};
+use crate::children::Children;
 
 /// How long a list waits for slow plugins. Those that come later are announced.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -50,8 +51,18 @@ pub struct Report {
     pub problems: Vec<String>,
 }
 
+pub fn has_plugins(project: &Project) -> bool {
+    project.toolsets.contains(&Toolset::Plugins) && project.broken.is_none()
+}
+
 impl Folder {
-    pub fn load(project: &Project, contents: Contents, server: &ServerState, children: &Children) -> Self {
+    pub fn load(
+        project: &Project,
+        contents: Contents,
+        server: &ServerState,
+        children: &Children,
+        find: FindEntry,
+    ) -> Self {
         let (settings, sources) = (project.plugins.clone(), &contents.sources);
         let allowlist = &settings.allowlist;
         let allowed = |source: &&Source| allowlist.is_empty() || allowlist.iter().any(|name| name == source.stem());
@@ -60,7 +71,7 @@ impl Folder {
         let (patient_until, loading) = (Instant::now() + PATIENCE, CancellationToken::new());
         for (index, source) in sources.iter().filter(allowed).enumerate() {
             let (filling, settings, server) = (filling.clone(), settings.clone(), server.clone());
-            let launcher = Launcher {
+            let starter = Starter {
                 source: source.clone(),
                 folder: project.root.clone(),
                 server: server.clone(),
@@ -70,13 +81,13 @@ impl Folder {
             };
             tokio::spawn(loading.clone().run_until_cancelled_owned(async move {
                 let fill = |outcome| filling.send_modify(|slots| slots[index].outcome = Some(outcome));
-                let (plugin, mut tools) = match load_one(launcher, &settings).await {
+                let (plugin, mut tools) = match load_one(starter, &settings).await {
                     Ok(loaded) => loaded,
                     Err(problem) => return fill(Err(problem)),
                 };
                 let mut is_news = Instant::now() >= patient_until;
                 loop {
-                    fill(Ok(Loaded::new(&plugin, &tools, &settings)));
+                    fill(Ok(Loaded::new(&plugin, &tools, &settings, find)));
                     if is_news {
                         server.announce_tools_changed();
                     }
@@ -88,12 +99,12 @@ impl Folder {
     }
 
     /// Waits until every plugin has loaded or failed.
-    pub async fn settled(&self) {
-        _ = self.slots.clone().wait_for(|slots| is_settled(slots)).await;
+    pub async fn until_loaded(&self) {
+        _ = self.slots.clone().wait_for(|slots| have_all_loaded(slots)).await;
     }
 
-    pub async fn settled_or_overdue(&self) {
-        _ = tokio::time::timeout_at(self.patient_until, self.settled()).await;
+    pub async fn until_loaded_or_overdue(&self) {
+        _ = tokio::time::timeout_at(self.patient_until, self.until_loaded()).await;
     }
 
     pub fn entries(&self) -> Vec<Arc<Entry>> {
@@ -103,7 +114,7 @@ impl Folder {
     /// The tool of this name, as soon as its plugin has loaded.
     pub async fn entry(&self, name: &str) -> Option<Arc<Entry>> {
         let find = |slots: &[Slot]| entries(slots).find(|entry| entry.name == name).cloned();
-        find(&self.slots.clone().wait_for(|slots| find(slots).is_some() || is_settled(slots)).await.ok()?)
+        find(&self.slots.clone().wait_for(|slots| find(slots).is_some() || have_all_loaded(slots)).await.ok()?)
     }
 
     pub fn report(&self) -> Report {
@@ -126,15 +137,16 @@ impl Folder {
 }
 
 impl Loaded {
-    fn new(plugin: &Arc<Plugin>, tools: &[Tool], settings: &Plugins) -> Self {
-        let entries = tools.iter().map(|declared| Arc::new(tool::entry(plugin, declared.clone(), settings))).collect();
+    fn new(plugin: &Arc<Plugin>, tools: &[Tool], settings: &Plugins, find: FindEntry) -> Self {
+        let entries =
+            tools.iter().map(|declared| Arc::new(tool::entry(plugin, declared.clone(), settings, find))).collect();
         Self { summary: Summary { tool_count: tools.len(), ..plugin.summary.clone() }, entries }
     }
 }
 
-async fn load_one(launcher: Launcher, settings: &Plugins) -> Result<(Arc<Plugin>, Vec<Tool>), String> {
-    let path = launcher.source.path.clone();
-    Plugin::load(launcher, settings.timeout).await.map(|(plugin, tools)| (plugin.into(), tools)).map_err(|error| {
+async fn load_one(starter: Starter, settings: &Plugins) -> Result<(Arc<Plugin>, Vec<Tool>), String> {
+    let path = starter.source.path.clone();
+    Plugin::load(starter, settings.timeout).await.map(|(plugin, tools)| (plugin.into(), tools)).map_err(|error| {
         let problem = format!("The plugin {} was skipped: {}", path.display(), clip(&error.message, 1000));
         tracing::warn!("{problem}");
         problem
@@ -151,7 +163,7 @@ async fn other_tools(plugin: &Plugin, known: &[Tool]) -> Vec<Tool> {
     }
 }
 
-fn is_settled(slots: &[Slot]) -> bool {
+fn have_all_loaded(slots: &[Slot]) -> bool {
     slots.iter().all(|slot| slot.outcome.is_some())
 }
 

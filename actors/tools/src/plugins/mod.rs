@@ -3,6 +3,7 @@
 //! One actor knows the folders, since projects share them. Each request looks at the folder anew, so that the
 //! watcher only has to tell clients.
 
+mod actor;
 mod folder;
 mod plugin;
 mod process;
@@ -14,11 +15,9 @@ mod watch;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use base::Result;
 use base::settings::Project;
 use base::toolset::Toolset;
 use base::trust::Power;
-use base::work::Work;
 use futures::StreamExt;
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
@@ -26,11 +25,10 @@ use runtime::ServerState;
 use runtime::agent::Caller;
 use runtime::catalog::AddedTools;
 use runtime::entry::Entry;
-use runtime::owner::{Owner, Scope, Setup};
 
-use self::folder::Folder;
+use self::actor::folder_of;
+use self::folder::{Folder, has_plugins};
 use self::tool::PREFIX;
-use crate::shell::Children;
 
 pub use self::folder::Report;
 pub use self::plugin::Summary;
@@ -60,7 +58,7 @@ impl AddedTools for Plugins {
 async fn entries(server: &ServerState, caller: &Caller) -> Vec<Arc<Entry>> {
     let mut entries = Vec::new();
     for folder in folders_for(server, caller).await {
-        folder.settled_or_overdue().await;
+        folder.until_loaded_or_overdue().await;
         entries.extend(folder.entries());
     }
     let mut names = HashSet::new();
@@ -77,12 +75,12 @@ async fn entry(server: &ServerState, caller: &Caller, name: &str) -> Option<Arc<
 
 /// A project's plugins. One that is slow to load counts as a problem for now.
 pub async fn report(server: &ServerState, project: &Arc<Project>) -> Report {
-    report_after(server, project, Folder::settled_or_overdue).await
+    report_after(server, project, Folder::until_loaded_or_overdue).await
 }
 
 /// The same, once each plugin has loaded or failed.
 pub async fn final_report(server: &ServerState, project: &Arc<Project>) -> Report {
-    report_after(server, project, Folder::settled).await
+    report_after(server, project, Folder::until_loaded).await
 }
 
 async fn report_after(server: &ServerState, project: &Arc<Project>, wait: impl AsyncFn(&Folder)) -> Report {
@@ -98,10 +96,6 @@ async fn report_after(server: &ServerState, project: &Arc<Project>, wait: impl A
     }
 }
 
-fn has_plugins(project: &Project) -> bool {
-    project.toolsets.contains(&Toolset::Plugins) && project.broken.is_none()
-}
-
 async fn folders_for(server: &ServerState, caller: &Caller) -> Vec<Arc<Folder>> {
     let workspace = server.workspace();
     let mut folders: Vec<Arc<Folder>> = Vec::new();
@@ -113,60 +107,4 @@ async fn folders_for(server: &ServerState, caller: &Caller) -> Vec<Arc<Folder>> 
         }
     }
     folders
-}
-
-async fn folder_of(server: &ServerState, project: &Arc<Project>) -> Result<Arc<Folder>> {
-    let (actor, project) = (PluginsActor::serving(server, project), project.clone());
-    actor.ask(move |plugins| plugins.folder(&project)).await
-}
-
-struct PluginsActor {
-    server: ServerState,
-    folders: Vec<Arc<Folder>>,
-    children: Children,
-}
-
-impl Owner for PluginsActor {
-    const NAME: &str = "plugins";
-    const TOOLSET: Toolset = Toolset::Plugins;
-    const SCOPE: Scope = Scope::Workspace;
-
-    fn new(Setup { server, myself, .. }: Setup<Self>) -> Self {
-        let children = Children::default();
-        tokio::spawn(children.stop.clone().run_until_cancelled_owned(watch::follow_changes(server.clone(), myself)));
-        Self { server, folders: Vec::new(), children }
-    }
-
-    fn stop(&mut self) -> Work<()> {
-        self.folders.clear();
-        self.children.end()
-    }
-}
-
-impl PluginsActor {
-    /// The project's plugins as its folder is now. Calls under way keep the processes that a reload replaces.
-    fn folder(&mut self, project: &Project) -> Arc<Folder> {
-        let contents = source::Contents::of(&project.plugins.dir);
-        if let Some(index) = self.folders.iter().position(|folder| folder.settings == project.plugins) {
-            if self.folders[index].contents == contents {
-                return self.folders[index].clone();
-            }
-            self.folders.swap_remove(index);
-            self.server.announce_tools_changed();
-        }
-        let folder = Arc::new(Folder::load(project, contents, &self.server, &self.children));
-        self.folders.push(folder.clone());
-        folder
-    }
-
-    /// Reloads the folders that changed, and drops those that the config no longer names.
-    fn refresh(&mut self) {
-        let workspace = self.server.workspace();
-        for folder in self.folders.clone() {
-            match workspace.projects.iter().find(|project| has_plugins(project) && project.plugins == folder.settings) {
-                Some(project) => drop(self.folder(project)),
-                None => self.folders.retain(|known| !Arc::ptr_eq(known, &folder)),
-            }
-        }
-    }
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
-use super::process::{Failure, Launcher, Process};
+use super::process::{Failure, Process, Starter};
 use super::source::Kind;
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -26,29 +26,29 @@ pub struct Summary {
 
 pub struct Plugin {
     pub summary: Summary,
-    launcher: Launcher,
+    starter: Starter,
     limit: Duration,
     /// Empty after a crash or a timeout. The next call starts another, so a broken plugin never spins.
     process: Mutex<Option<Arc<Process>>>,
 }
 
 impl Plugin {
-    pub async fn load(launcher: Launcher, limit: Duration) -> Result<(Self, Vec<Tool>)> {
+    pub async fn load(starter: Starter, limit: Duration) -> Result<(Self, Vec<Tool>)> {
         let loading = async {
-            let process = launcher.start().await?;
+            let process = starter.start().await?;
             let tools = process.peer().list_all_tools().await.context("it cannot list its tools")?;
             Ok::<_, Error>((process, tools))
         };
         let (process, tools) = timeout(limit, loading).await.map_err(|_| too_slow("it did not load", limit))??;
         let declared = process.peer().peer_info().and_then(|info| info.server_info.clone()).unwrap_or_default();
-        let source = &launcher.source;
+        let source = &starter.source;
         let name = if source.kind == Kind::Executable { source.stem().into() } else { declared.name };
         if name != source.stem() {
             tracing::warn!("The plugin {} calls itself `{name}`, unlike its file", source.path.display());
         }
         let description = declared.description.unwrap_or_default();
         let summary = Summary { name, version: declared.version, description, tool_count: tools.len() };
-        Ok((Self { summary, launcher, limit, process: Mutex::new(Some(Arc::new(process))) }, tools))
+        Ok((Self { summary, starter, limit, process: Mutex::new(Some(Arc::new(process))) }, tools))
     }
 
     pub async fn call(&self, params: CallToolRequestParams, meta: RequestMetaObject) -> Result<CallToolResult> {
@@ -71,7 +71,7 @@ impl Plugin {
 
     /// Waits until its tools may have changed, and lists them. `None` if it is not running or does not answer.
     pub async fn next_tools(&self) -> Option<Vec<Tool>> {
-        self.launcher.tools_changed.notified().await;
+        self.starter.tools_changed.notified().await;
         let peer = self.process.lock().await.as_ref()?.peer().clone();
         let listed = timeout(self.limit, peer.list_all_tools()).await.ok().and_then(Result::ok);
         if listed.is_none() {
@@ -85,9 +85,9 @@ impl Plugin {
         match current.take().filter(|process| process.is_alive()) {
             Some(process) => Ok(current.insert(process).clone()),
             None => {
-                let process = current.insert(Arc::new(self.launcher.start().await?));
+                let process = current.insert(Arc::new(self.starter.start().await?));
                 // It has forgotten whatever changed its tools before.
-                self.launcher.tools_changed.notify_one();
+                self.starter.tools_changed.notify_one();
                 Ok(process.clone())
             }
         }

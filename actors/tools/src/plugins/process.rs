@@ -31,7 +31,7 @@ const LOGGED_BYTES: usize = 16 << 10;
 const LAST_WORDS_BYTES: usize = 600;
 
 /// What it takes to start a plugin, at first and again.
-pub struct Launcher {
+pub struct Starter {
     pub source: Source,
     pub folder: PathBuf,
     pub server: ServerState,
@@ -74,7 +74,7 @@ impl Exit {
     }
 }
 
-impl Launcher {
+impl Starter {
     /// Begins with `initialize`, since an older server may never answer a request that it does not know.
     pub async fn start(&self) -> Result<Process> {
         let refusal = match self.start_in(ClientLifecycleMode::Initialize).await? {

@@ -27,6 +27,9 @@ const MAX_NAME_CHARS: usize = 60;
 /// The key under a call's `_meta` that tells the plugin about the project.
 const CONTEXT_KEY: &str = "better-mcp/context";
 
+/// Looks for a tool by its name among the plugins of the call's project.
+pub type FindEntry = fn(Call, String) -> Work<Option<Arc<Entry>>>;
+
 struct Target {
     plugin: Arc<Plugin>,
     /// The tool's name inside the plugin, and outside it.
@@ -34,9 +37,10 @@ struct Target {
     public_name: String,
     /// The settings that it was loaded under.
     settings: Plugins,
+    find: FindEntry,
 }
 
-pub fn entry(plugin: &Arc<Plugin>, declared: Tool, settings: &Plugins) -> Entry {
+pub fn entry(plugin: &Arc<Plugin>, declared: Tool, settings: &Plugins, find: FindEntry) -> Entry {
     let public_name = public_name(&plugin.summary.name, &declared.name);
     let hints = declared.annotations.unwrap_or_default();
     let read_only = hints.read_only_hint == Some(true);
@@ -47,6 +51,7 @@ pub fn entry(plugin: &Arc<Plugin>, declared: Tool, settings: &Plugins) -> Entry 
         own_name: declared.name.into(),
         public_name,
         settings: settings.clone(),
+        find,
     });
     Entry {
         name: target.public_name.clone().into(),
@@ -112,7 +117,7 @@ impl Invocation for PluginCall {
 /// The tool of the same name among the plugins of the call's project, which has another folder or allowlist.
 async fn own_entry(target: &Target, call: &Call) -> Result<Arc<Entry>> {
     let name = &target.public_name;
-    let Some(entry) = super::folder_of(&call.server, &call.project).await?.entry(name).await else {
+    let Some(entry) = (target.find)(call.clone(), name.clone()).await? else {
         let holder = call.workspace.projects.iter().find(|project| project.plugins == target.settings);
         let holder = holder.map_or("", |project| &project.name);
         return Err(Error::denied(format!("{name} is not among the plugins of project `{}`", call.project.name))

@@ -55,6 +55,11 @@ pub fn line_for<'a>(name: &str, command: &'a Command, args: &[String], root: &Pa
     Ok(command.route.line_for_paths.as_ref().filter(|_| names_a_path(args, root)).unwrap_or(&command.run))
 }
 
+/// Whether [`line_for`] may have to ask the disk if the word after an option is a path.
+pub fn may_look_at_disk(args: &[String]) -> bool {
+    args.windows(2).any(|pair| pair[0].starts_with('-'))
+}
+
 fn names_a_path(args: &[String], root: &Path) -> bool {
     let is_path = |(index, arg): (usize, &String)| {
         let option = args[..index].last().filter(|before| before.starts_with('-') && !before.contains('='));

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::line::{program_of, words_ignoring_quotes};
+
 const KEYWORDS: [&str; 13] = [
     "deploy", "reset", "drop", "delete", "restart", "migrate", "destroy", "wipe", "nuke", "dropdb", "dropuser",
     "flushall", "flushdb",
@@ -51,16 +53,10 @@ pub fn has_whole_word(text: &str, words: &[&str]) -> bool {
 }
 
 pub fn has_destructive_command(text: &str) -> bool {
-    text.split(['\n', ';', '&', '|']).any(|command| {
-        let words = command.split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '(' | ')'));
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    words_ignoring_quotes(text).any(|words| {
+        let words: Vec<_> = words.collect();
         (0..words.len()).any(|start| starts_with_command(&words[start..]))
     })
-}
-
-/// The program that a word names, less its folder and the `@`, `-` or `+` that may start a recipe's line.
-pub fn program_of(word: &str) -> &str {
-    word.trim_start_matches(['@', '-', '+']).rsplit('/').next().unwrap_or_default()
 }
 
 fn starts_with_command(words: &[&str]) -> bool {

@@ -105,7 +105,7 @@ impl Recipe {
         }
     }
 
-    /// Equal for the calls of one project that may share a run.
+    /// Equal for the calls of one project that may share a run. For a caller that uses fnm, it looks at the disk.
     pub fn share_key(&self) -> Option<u64> {
         self.command.share.then(|| {
             let link = self.origin.variable(FNM_LINK).map(Path::new);

@@ -3,6 +3,7 @@
 use std::ops::Not;
 use std::time::Duration;
 
+use base::budget::room_beside;
 use base::error::clip;
 use base::work::Work;
 use base::{Error, Result};
@@ -14,8 +15,6 @@ use serde::Serialize;
 use super::job::{Cause, Interest, Job};
 use super::output::excerpts;
 
-/// Room in a reply for all but the output and the job's id.
-const FRAME_CHARS: usize = 220;
 const MAX_WAIT_SECONDS: f64 = 86_400.0;
 
 #[derive(Serialize, JsonSchema)]
@@ -47,13 +46,9 @@ impl JobReport {
         if let Some(Cause::Failed(error)) = cause {
             return Err(error.clone());
         }
-        let ([stdout, stderr], truncated) = excerpts(&streams, output_budget(job, budget));
-        if truncated {
-            call.notice("The middle of the output was left out. shell_bg_log reads it, by `offset` or `pattern`.");
-        }
-        Ok(Self {
-            stdout,
-            stderr,
+        let without_output = Self {
+            stdout: String::new(),
+            stderr: String::new(),
             exit_code: state.exit_code(),
             duration: state.milliseconds(),
             job_id: job.id.clone(),
@@ -62,8 +57,13 @@ impl JobReport {
             shared: state.shared,
             timed_out: matches!(cause, Some(Cause::TimedOut)),
             stopped: matches!(cause, Some(Cause::Stopped)),
-            truncated,
-        })
+            truncated: true,
+        };
+        let ([stdout, stderr], truncated) = excerpts(&streams, room_beside(&without_output, budget));
+        if truncated {
+            call.notice("The middle of the output was left out. shell_bg_log reads it, by `offset` or `pattern`.");
+        }
+        Ok(Self { stdout, stderr, truncated, ..without_output })
     }
 
     /// Reports to an agent, which may be the last that needs the job.
@@ -74,8 +74,9 @@ impl JobReport {
     }
 
     /// Follows a job that the call has just asked for.
-    pub fn awaited(interest: Interest, wait: Duration, call: Call) -> Work<Self> {
+    pub fn awaited(launched: Work<Interest>, wait: Duration, call: Call) -> Work<Self> {
         Work::future(async move {
+            let interest = launched.await?;
             let job = &interest.job;
             // Even with no wait, `queued` should mean that the job found no free turn.
             job.follow(wait.max(Duration::from_millis(20)), &call).await;
@@ -161,10 +162,6 @@ impl JobStopped {
     pub fn of(job: &Job, stopped: bool) -> Self {
         Self { job_id: job.id.clone(), stopped, exit_code: job.state.borrow().exit_code() }
     }
-}
-
-pub fn output_budget(job: &Job, budget: usize) -> usize {
-    budget.saturating_sub(FRAME_CHARS + job.id.len())
 }
 
 /// A `wait` argument.

@@ -12,12 +12,10 @@ use futures::future::{OptionFuture, join};
 use parking_lot::Mutex;
 use runtime::ServerState;
 use runtime::agent::Agent;
-use runtime::supervisor::Handle;
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio::sync::Notify;
 
-use super::ShellActor;
 use super::job::{Cause, End, Job};
 use super::output::Stream;
 use super::recipe::Recipe;
@@ -41,7 +39,7 @@ pub struct Runner {
     pub after: Vec<Arc<Job>>,
     pub agent: Arc<Agent>,
     pub server: ServerState,
-    pub actor: Handle<ShellActor>,
+    pub on_end: Box<dyn Fn(Arc<Job>) + Send + Sync>,
 }
 
 impl Runner {
@@ -145,7 +143,7 @@ impl Runner {
             state.end = Some(End { exit_code, cause, duration: state.elapsed() });
             state.lingering = lingering;
         });
-        self.actor.tell(move |shell| shell.jobs.retire(&job));
+        (self.on_end)(job);
     }
 }
 

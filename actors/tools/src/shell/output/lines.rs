@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Snapshot;
 
-pub struct Selection {
+pub struct LineFilter {
     /// Lines of each stream to skip.
     pub offset: usize,
     pub pattern: Option<Regex>,
@@ -27,7 +27,7 @@ pub struct Page {
 /// The number of lines before a line, and its text.
 type Line<'a> = (usize, &'a str);
 
-impl Selection {
+impl LineFilter {
     pub fn page(&self, streams: &[Snapshot; 2], running: bool, budget: usize) -> Page {
         let stretches = streams.each_ref().map(Snapshot::stretches);
         let line_counts = stretches

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use base::secrets::{Masker, Secrets};
 use screen::Screen;
 
-pub use lines::Selection;
+pub use lines::LineFilter;
 pub use snapshot::{Snapshot, excerpts};
 
 #[derive(Default)]
@@ -35,8 +35,8 @@ impl Stream {
 
     pub fn write(&mut self, text: &str) {
         self.screen.write(text);
-        if let Some(settled) = self.screen.take_settled() {
-            self.kept.keep(self.masker.pass(&settled));
+        if let Some(text) = self.screen.take_final() {
+            self.kept.keep(self.masker.pass(&text));
         }
     }
 

@@ -51,7 +51,7 @@ impl Screen {
     }
 
     /// Takes away the text that no redraw will reach, once there is enough of it.
-    pub fn take_settled(&mut self) -> Option<String> {
+    pub fn take_final(&mut self) -> Option<String> {
         let end = self.text.len().checked_sub(WINDOW).filter(|end| *end >= PIECE)?;
         let recent = self.text.split_off(self.text.floor_char_boundary(end));
         Some(std::mem::replace(&mut self.text, recent))

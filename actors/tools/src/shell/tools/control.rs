@@ -10,7 +10,7 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::shell::ShellActor;
+use crate::shell::actor::ShellActor;
 use crate::shell::job::project_of;
 use crate::shell::report::{JobReport, JobStopped, JobSummary, checked_wait};
 

@@ -2,6 +2,7 @@
 
 use std::ops::Not;
 
+use base::budget::room_beside;
 use base::work::Work;
 use base::{Error, Result};
 use regex::Regex;
@@ -10,10 +11,9 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::shell::ShellActor;
+use crate::shell::actor::ShellActor;
 use crate::shell::job::{Job, project_of};
-use crate::shell::output::Selection;
-use crate::shell::report::output_budget;
+use crate::shell::output::LineFilter;
 
 const MAX_PATTERN_CHARS: usize = 500;
 
@@ -70,8 +70,18 @@ impl Log {
     fn read(self, job: &Job, call: &Call) -> Result<JobLog> {
         let pattern = self.pattern.as_deref().map(compile).transpose()?;
         let (state, streams) = job.observe();
-        let selection = Selection { offset: self.offset, pattern, tail: self.tail };
-        let page = selection.page(&streams, state.running(), output_budget(job, call.budget));
+        let filter = LineFilter { offset: self.offset, pattern, tail: self.tail };
+        let without_lines = JobLog {
+            job_id: self.job_id,
+            stdout: String::new(),
+            stderr: String::new(),
+            running: state.running(),
+            stdout_lines: usize::MAX,
+            stderr_lines: usize::MAX,
+            truncated: true,
+            next_offset: Some(usize::MAX),
+        };
+        let page = filter.page(&streams, state.running(), room_beside(&without_lines, call.budget));
         match page.next_offset {
             Some(offset) => call.notice(format!("There is more: pass `offset`: {offset}.")),
             None if page.cut => call.notice("Not all fits. Use `offset`, or `pattern` to look inside a long line."),
@@ -86,14 +96,13 @@ impl Log {
         }
         let ([stdout, stderr], [stdout_lines, stderr_lines]) = (page.texts, page.line_counts);
         Ok(JobLog {
-            job_id: self.job_id,
             stdout,
             stderr,
-            running: state.running(),
             stdout_lines,
             stderr_lines,
             truncated: page.cut || dropped > 0,
             next_offset: page.next_offset,
+            ..without_lines
         })
     }
 }

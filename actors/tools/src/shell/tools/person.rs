@@ -12,8 +12,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::project::ProjectActor;
+use crate::shell::actor::{ShellActor, find_anywhere};
 use crate::shell::report::{JobDetails, JobReport, JobStopped};
-use crate::shell::{ShellActor, find_anywhere};
 
 /// The running jobs of all projects, then the recent ones; newest first.
 #[derive(Deserialize, JsonSchema)]

@@ -11,8 +11,10 @@ use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::shell::ShellActor;
-use crate::shell::job::{Cause, End};
+use crate::shell::actor::{Launch, ShellActor};
+use crate::shell::arguments::may_look_at_disk;
+use crate::shell::environment::FNM_LINK;
+use crate::shell::job::{Cause, End, Interest};
 use crate::shell::recipe::{Recipe, checked_timeout};
 use crate::shell::report::{JobReport, checked_wait};
 
@@ -22,8 +24,41 @@ const MAX_RAW_TIMEOUT_SECONDS: u64 = 3600;
 const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(1800);
 const MAX_BACKGROUND_TIMEOUT_SECONDS: u64 = 86_400;
 
+/// The arguments of a tool that starts a job.
+trait JobRequest: Clone + Send + 'static {
+    const BACKGROUND: bool = false;
+
+    /// What to run, and for how long at most.
+    fn check(&self, call: &Call) -> Result<(Recipe, Duration)>;
+
+    /// Few requests do, and only those pay for another thread.
+    fn looks_at_disk(&self, call: &Call) -> bool;
+
+    fn planned<Reply: Send + 'static>(&self, call: Call) -> Result<Work<Plan<Reply>>> {
+        let request = self.clone();
+        Ok(Work::blocking_unless(!self.looks_at_disk(&call), move || Ok(request.check(&call)?.0.plan())))
+    }
+
+    fn launch(self, shell: &mut ShellActor, call: &Call) -> Result<Work<Interest>> {
+        let looks_at_disk = self.looks_at_disk(call);
+        let prepare = move |call: &Call| -> Result<_> {
+            let (recipe, timeout) = self.check(call)?;
+            let share_key = if Self::BACKGROUND { None } else { recipe.share_key() };
+            Ok(Launch { recipe, timeout, background: Self::BACKGROUND, share_key })
+        };
+        if !looks_at_disk {
+            return shell.launch(prepare(call)?, call).map(Work::done);
+        }
+        let (actor, call) = (shell.myself.clone(), call.clone());
+        Ok(Work::future(async move {
+            let (launch, call) = Work::blocking(move || Ok((prepare(&call)?, call))).await?;
+            actor.ask(move |shell| shell.launch(launch, &call)).await?
+        }))
+    }
+}
+
 /// Run one of the project's named commands (see project_info).
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Run {
     command: String,
     #[serde(default)]
@@ -32,9 +67,17 @@ pub struct Run {
     wait: Option<f64>,
 }
 
-impl Run {
+impl JobRequest for Run {
     fn check(&self, call: &Call) -> Result<(Recipe, Duration)> {
-        Ok((Recipe::named(&self.command, &self.args, call)?, checked_wait(self.wait, call.project.shell.wait)?))
+        let recipe = Recipe::named(&self.command, &self.args, call)?;
+        checked_wait(self.wait, call.project.shell.wait)?;
+        let timeout = recipe.timeout().unwrap_or(RUN_TIMEOUT);
+        Ok((recipe, timeout))
+    }
+
+    fn looks_at_disk(&self, call: &Call) -> bool {
+        let is_shared = call.project.shell.commands.get(self.command.trim()).is_some_and(|command| command.share);
+        may_look_at_disk(&self.args) || is_shared && call.caller.origin.variable(FNM_LINK).is_some()
     }
 }
 
@@ -46,18 +89,17 @@ impl Tool for Run {
     type Reply = JobReport;
 
     fn plan(&self, _: &mut ShellActor, call: Call) -> Result<Work<Plan<JobReport>>> {
-        Ok(Work::done(self.check(&call)?.0.plan()))
+        self.planned(call)
     }
 
     fn start(self, shell: &mut ShellActor, call: Call) -> Result<Work<JobReport>> {
-        let (recipe, wait) = self.check(&call)?;
-        let timeout = recipe.timeout().unwrap_or(RUN_TIMEOUT);
-        Ok(JobReport::awaited(shell.launch(recipe, timeout, false, &call)?, wait, call))
+        let wait = checked_wait(self.wait, call.project.shell.wait)?;
+        Ok(JobReport::awaited(self.launch(shell, &call)?, wait, call))
     }
 }
 
 /// Run an sh command in the project root.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Raw {
     command: String,
     /// Seconds; default 120.
@@ -66,10 +108,16 @@ pub struct Raw {
     wait: Option<f64>,
 }
 
-impl Raw {
-    fn check(&self, call: &Call) -> Result<(Recipe, Duration, Duration)> {
+impl JobRequest for Raw {
+    fn check(&self, call: &Call) -> Result<(Recipe, Duration)> {
         let timeout = checked_timeout(self.timeout.unwrap_or(RAW_TIMEOUT_SECONDS), MAX_RAW_TIMEOUT_SECONDS)?;
-        Ok((Recipe::raw(&self.command, &[], call)?, timeout, checked_wait(self.wait, call.project.shell.wait)?))
+        let recipe = Recipe::raw(&self.command, &[], call)?;
+        checked_wait(self.wait, call.project.shell.wait)?;
+        Ok((recipe, timeout))
+    }
+
+    fn looks_at_disk(&self, _: &Call) -> bool {
+        false
     }
 }
 
@@ -84,17 +132,17 @@ impl Tool for Raw {
     }
 
     fn plan(&self, _: &mut ShellActor, call: Call) -> Result<Work<Plan<JobReport>>> {
-        Ok(Work::done(self.check(&call)?.0.plan()))
+        self.planned(call)
     }
 
     fn start(self, shell: &mut ShellActor, call: Call) -> Result<Work<JobReport>> {
-        let (recipe, timeout, wait) = self.check(&call)?;
-        Ok(JobReport::awaited(shell.launch(recipe, timeout, false, &call)?, wait, call))
+        let wait = checked_wait(self.wait, call.project.shell.wait)?;
+        Ok(JobReport::awaited(self.launch(shell, &call)?, wait, call))
     }
 }
 
 /// Start a command in the background.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Background {
     /// A name, or a line where shell_raw exists.
     command: String,
@@ -112,7 +160,13 @@ pub struct JobStarted {
     command: String,
 }
 
-impl Background {
+impl JobRequest for Background {
+    const BACKGROUND: bool = true;
+
+    fn looks_at_disk(&self, _: &Call) -> bool {
+        may_look_at_disk(&self.args)
+    }
+
     fn check(&self, call: &Call) -> Result<(Recipe, Duration)> {
         let shell = &call.project.shell;
         let recipe = if shell.allow_raw && !shell.commands.contains_key(self.command.trim()) {
@@ -136,18 +190,18 @@ impl Tool for Background {
     type Reply = JobStarted;
 
     fn plan(&self, _: &mut ShellActor, call: Call) -> Result<Work<Plan<JobStarted>>> {
-        Ok(Work::done(self.check(&call)?.0.plan()))
+        self.planned(call)
     }
 
     fn start(self, shell: &mut ShellActor, call: Call) -> Result<Work<JobStarted>> {
-        let (recipe, timeout) = self.check(&call)?;
-        let interest = shell.launch(recipe, timeout, true, &call)?;
+        let (command, launched) = (self.command.clone(), self.launch(shell, &call)?);
         Ok(Work::future(async move {
+            let interest = launched.await?;
             interest.job.until(|state| state.pid.is_some() || !state.running()).await;
             let job = interest.detach(&call);
             let state = job.state();
             match (state.pid, state.end) {
-                (Some(pid), _) => Ok(JobStarted { job_id: job.id.clone(), pid, command: self.command }),
+                (Some(pid), _) => Ok(JobStarted { job_id: job.id.clone(), pid, command }),
                 (None, Some(End { cause: Cause::Failed(error), .. })) => Err(error),
                 (None, _) => Err(base::Error::cancelled()),
             }

@@ -9,8 +9,9 @@ use base::settings::Http;
 use base::trust::{self, Power};
 use base::variables::Variables;
 
-use super::grants::Grants;
-use super::{Environment, server};
+use crate::config::grants::Grants;
+use crate::config::layer::Environment;
+use crate::config::server;
 
 /// It fails while a committed `.env` waits for trust, since going on with another database would split the memory.
 pub fn settings(environment: &Environment, folder: &Path, grants: &Grants) -> Result<(Locations, Http)> {

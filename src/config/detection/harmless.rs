@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-use super::shell_line::{commands, precedes_program, words};
+use tools::shell::line::{commands, precedes_program, words};
 
 /// Programs that print their operands, or build, check or remove the files of those names.
 const PROGRAMS: &str = "echo printf find rm rimraf mkdir pytest jest vitest tsc ruff mypy black isort flake8 pylint \

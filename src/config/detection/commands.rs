@@ -1,6 +1,5 @@
 //! The commands that a project's manifests imply.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,7 +9,8 @@ use base::settings::Command;
 use super::folder::{Ecosystem, Folder};
 use super::managers::Above;
 use super::risk::Runner;
-use super::targets::{Target, Written};
+use super::targets::Target;
+use super::written::Written;
 use super::{jvm, route};
 
 /// The commands whose runs agents share.
@@ -106,7 +106,7 @@ impl Detector {
         let manager = self.above.node_manager(folder);
         let script = |name: &str| package["scripts"][name].as_str();
         let candidate = |name: &str, script_name: &str| {
-            let run = format!("{manager} run {}", quote(script_name));
+            let run = format!("{manager} run {}", shlex::try_quote(script_name).ok()?);
             let recipe = Some((Runner::Node, script_name.into()));
             script(script_name).map(|_| Candidate { recipe, ..Candidate::new(manager, name, run) })
         };
@@ -175,10 +175,4 @@ fn written_targets(tool: &'static str, runner: Runner, targets: &[Target]) -> Ve
         ..Candidate::new(tool, name, format!("{tool} {name}"))
     };
     commands.into_iter().map(candidate).collect()
-}
-
-/// `word` as one word of a shell line.
-pub fn quote(word: &str) -> Cow<'_, str> {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_:./@=".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")).into() }
 }

@@ -6,7 +6,7 @@ use base::settings::Project;
 use base::toolset::Toolset;
 use base::{Error, Result};
 
-use super::layer::absolute;
+use crate::config::layer::absolute;
 
 pub const VARIABLE: &str = "ALLOWED_DIRECTORIES";
 
@@ -23,13 +23,10 @@ pub fn listed() -> Result<Option<Vec<PathBuf>>> {
         }
         folders.push(absolute(Path::new("/"), entry));
     }
-    if folders.is_empty() { Err(refuse("is set but lists no directory")) } else { Ok(Some(folders)) }
-}
-
-pub fn warn_of_missing(folders: &[PathBuf]) {
     for folder in folders.iter().filter(|folder| !folder.is_dir()) {
         tracing::warn!("{VARIABLE} lists {}, which does not exist or is not a directory", folder.display());
     }
+    if folders.is_empty() { Err(refuse("is set but lists no directory")) } else { Ok(Some(folders)) }
 }
 
 /// Without `listed` folders, the roots stay those of the file tools.

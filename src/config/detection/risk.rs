@@ -1,11 +1,12 @@
 //! Which scripts and targets are too risky to offer unasked: by their own words, or by what they go on to run.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use tools::shell::keywords::{has_destructive_command, has_whole_word, is_destructive, program_of};
+use tools::shell::keywords::{has_destructive_command, has_whole_word, is_destructive};
+use tools::shell::line::{program_of, words_ignoring_quotes};
 
 use super::harmless;
-use super::targets::{Target, Written};
+use super::targets::Target;
 
 /// Programs that run the scripts of `package.json` by name.
 const SCRIPT_RUNNERS: [&str; 12] =
@@ -35,21 +36,23 @@ struct Recipe<'a> {
     filled: String,
 }
 
+/// The lines of `package.json` by their names.
+type Scripts = BTreeMap<String, String>;
+
 /// A script or target by its name.
 type Named<'a> = (Runner, &'a str);
 
 /// Each script with the hooks that run before and after it, what an install runs, and each rule.
-fn recipes(written: &Written) -> Vec<Recipe<'_>> {
+fn recipes<'a>(scripts: &'a Scripts, make: &'a [Target], just: &'a [Target]) -> Vec<Recipe<'a>> {
     let script = |name, script: &str| {
-        let parts =
-            ["pre", "", "post"].map(|hook| written.scripts.get(&format!("{hook}{script}")).map_or("", |line| line));
+        let parts = ["pre", "", "post"].map(|hook| scripts.get(&format!("{hook}{script}")).map_or("", |line| line));
         let body = parts.join("\n");
         Recipe::new(Runner::Node, vec![name], &body, &body)
     };
-    let scripts = written.scripts.keys().map(|name| script(name.as_str(), name));
+    let scripts = scripts.keys().map(|name| script(name.as_str(), name));
     let installs = [script("install", "install"), script("install", "prepare")];
-    let rules = written.make.chunk_by(|one, next| one.body == next.body).map(|rule| (Runner::Make, rule));
-    let rules = rules.chain(written.just.chunks(1).map(|rule| (Runner::Just, rule))).map(|(runner, rule)| {
+    let rules = make.chunk_by(|one, next| one.body == next.body).map(|rule| (Runner::Make, rule));
+    let rules = rules.chain(just.chunks(1).map(|rule| (Runner::Just, rule))).map(|(runner, rule)| {
         let Target { body, filled, .. } = &rule[0];
         Recipe::new(runner, rule.iter().map(|target| &*target.name).collect(), body, filled)
     });
@@ -57,8 +60,8 @@ fn recipes(written: &Written) -> Vec<Recipe<'_>> {
 }
 
 /// The scripts and targets that are risky, or lead to one that is in any number of steps.
-pub fn risky(written: &Written) -> BTreeSet<(Runner, String)> {
-    let recipes = recipes(written);
+pub fn risky(scripts: &Scripts, make: &[Target], just: &[Target]) -> BTreeSet<(Runner, String)> {
+    let recipes = recipes(scripts, make, just);
     let mut unfollowed: Vec<_> = recipes.iter().flat_map(Recipe::risky_itself).collect();
     let mut risky = BTreeSet::new();
     if unfollowed.is_empty() {
@@ -146,10 +149,10 @@ impl<'a> Recipe<'a> {
         let mut calls = Vec::new();
         for (number, line) in self.filled.lines().enumerate() {
             let lists_prerequisites = number == 0 && self.runner != Runner::Node;
-            for command in line.split([';', '&', '|']) {
+            for words in words_ignoring_quotes(line) {
                 let mut runner = lists_prerequisites.then_some(self.runner);
-                let is_gap = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '(' | ')' | '{' | '}');
-                for word in command.split(is_gap).filter(|word| !word.is_empty()) {
+                // Braces surround make's variables, as in `${MAKE}`.
+                for word in words.flat_map(|word| word.split(['{', '}'])).filter(|word| !word.is_empty()) {
                     // `concurrently` writes `npm run x` as `npm:x`.
                     let joined = word.split_once(':').and_then(|(program, name)| Some((Runner::named(program)?, name)));
                     calls.extend(joined.into_iter().chain(runner.zip(Some(word))).map(|(to, name)| (to, name.into())));

@@ -1,22 +1,6 @@
-//! The scripts and targets that a project's authors wrote, found without running anything.
+//! The targets of a Makefile and the recipes of a justfile.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-
-use super::folder::Folder;
-use super::includes::{self, MakeVariables};
-use super::risk::{self, Runner};
-
-#[derive(Default)]
-pub struct Written {
-    /// Those of `package.json`.
-    pub scripts: BTreeMap<String, String>,
-    pub make: Vec<Target>,
-    pub just: Vec<Target>,
-    /// What the Makefile and the justfile include, or would if it were there.
-    pub included: Vec<PathBuf>,
-    risky: BTreeSet<(Runner, String)>,
-}
+use super::includes::MakeVariables;
 
 pub struct Target {
     pub name: String,
@@ -30,25 +14,7 @@ pub struct Target {
     pub is_command: bool,
 }
 
-impl Written {
-    pub fn read(folder: &Folder) -> Self {
-        let scripts = folder.package()["scripts"].as_object().into_iter().flatten();
-        let scripts = scripts.filter_map(|(name, line)| Some((name.clone(), line.as_str()?.into()))).collect();
-        let mut included = Vec::new();
-        let (makefiles, variables) = includes::makefiles(folder, &mut included);
-        let make = makefiles.iter().flat_map(|text| make(text, &variables)).collect();
-        let justfiles = includes::justfiles(folder, &mut included);
-        let just = justfiles.iter().flat_map(|(module, text)| just(module, text)).collect();
-        let written = Self { scripts, make, just, included, risky: BTreeSet::new() };
-        Self { risky: risk::risky(&written), ..written }
-    }
-
-    pub fn is_risky(&self, runner: Runner, name: &str) -> bool {
-        self.risky.contains(&(runner, name.into()))
-    }
-}
-
-fn make(text: &str, variables: &MakeVariables) -> Vec<Target> {
+pub fn make(text: &str, variables: &MakeVariables) -> Vec<Target> {
     let mut in_define = false;
     let mut targets = Vec::new();
     for block in blocks(text, is_make_aside) {
@@ -74,7 +40,7 @@ fn make(text: &str, variables: &MakeVariables) -> Vec<Target> {
 }
 
 /// `module` is what comes before the names of the file's recipes, such as `db::`.
-fn just(module: &str, text: &str) -> Vec<Target> {
+pub fn just(module: &str, text: &str) -> Vec<Target> {
     let mut private = false;
     let mut targets = Vec::new();
     for block in blocks(text, |_| false) {

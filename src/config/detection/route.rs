@@ -2,10 +2,10 @@
 
 use base::settings::{Route, TaskRunner};
 use tools::shell::arguments;
+use tools::shell::line::{self, last_command, precedes_program};
 
 use super::risk::Runner;
-use super::shell_line::{self, last_command, precedes_program};
-use super::targets::Written;
+use super::written::Written;
 
 const PACKAGE_MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
 /// Programs that work on all the paths that they are given.
@@ -94,7 +94,7 @@ fn through_script(manager: &str, words: &[&str], written: &Written, scripts_left
 /// The line less the paths that its last command has from word `first` on. `None` if there are none.
 fn without_default_paths(line: &str, program: &str, first: usize) -> Option<String> {
     let last_command = last_command(line);
-    let words = shell_line::words(last_command);
+    let words = line::words(last_command);
     let whole_project = words.iter().rposition(|word| WHOLE_PROJECT.contains(word));
     let is_path = |index: usize| {
         let (before, word) = (words[index - 1], words[index]);

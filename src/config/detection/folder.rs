@@ -10,7 +10,8 @@ use base::manifests::{self, GRADLE_BUILDS, GRADLE_SETTINGS, POM, PYTHON_MANIFEST
 use base::settings_file;
 use serde_json::{Map, Value};
 
-use super::jvm::{self, Pom};
+use super::gradle::GradleSettings;
+use super::pom::Pom;
 
 /// Detection asks this listing instead of the disk, so a project costs one `readdir` and its manifests.
 #[derive(Default)]
@@ -126,6 +127,10 @@ impl Folder {
         self.pom.get_or_init(|| self.parsed(POM, Pom::parse))
     }
 
+    pub fn gradle_settings(&self) -> Option<GradleSettings> {
+        Some(GradleSettings::parse(&self.text(self.first_of(&GRADLE_SETTINGS)?)?))
+    }
+
     /// A broken manifest says nothing, and its project stays usable so that an agent can mend it.
     pub fn parsed<T: Default, E: ToString>(&self, name: &str, parse: impl Fn(&str) -> Result<T, E>) -> T {
         let parsed = self.text(name).map(|text| parse(&text).inspect_err(|error| self.note_problem(name, error)));
@@ -151,7 +156,7 @@ impl Folder {
             Some(text.lines().find_map(|line| go_words(line.trim().strip_prefix("module")?).next())?.to_owned())
         };
         let own = || self.path.file_name().map_or("root".into(), |name| name.to_string_lossy().into());
-        let jvm = || self.pom().artifact.clone().or_else(|| jvm::gradle_name(self));
+        let jvm = || self.pom().artifact.clone().or_else(|| self.gradle_settings()?.name());
         self.declared("name").or_else(module).or_else(jvm).unwrap_or_else(own)
     }
 

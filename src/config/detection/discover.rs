@@ -11,7 +11,6 @@ use tools::tree::IgnoredFolders;
 use yaml_rust2::YamlLoader;
 
 use super::folder::{Ecosystem, Folder, go_words};
-use super::jvm;
 
 const SCAN_DEPTH: usize = 3;
 /// Folders of other people's packages, whether or not git ignores them.
@@ -32,7 +31,7 @@ pub fn members(root: &Folder) -> Vec<Folder> {
     for declaration in [cargo(root), node(root), uv(root), go(root), gradle(root), maven(root)] {
         search.add_declared(&root.path, &declaration);
     }
-    if jvm::computes_gradle_modules(root) {
+    if root.gradle_settings().is_some_and(|settings| settings.computes_modules()) {
         search.declared.retain(|ecosystem| *ecosystem != Ecosystem::Gradle);
     }
     search.scan(root, SCAN_DEPTH);
@@ -188,7 +187,8 @@ fn go(root: &Folder) -> Declaration {
 }
 
 fn gradle(root: &Folder) -> Declaration {
-    Declaration { ecosystem: Ecosystem::Gradle, include: jvm::gradle_modules(root), exclude: Vec::new() }
+    let include = root.gradle_settings().map(|settings| settings.modules()).unwrap_or_default();
+    Declaration { ecosystem: Ecosystem::Gradle, include, exclude: Vec::new() }
 }
 
 fn maven(root: &Folder) -> Declaration {

@@ -1,0 +1,21 @@
+//! The name that this program was run under, and printing.
+
+use std::io::Write;
+use std::path::Path;
+
+pub fn invoked_as_mcp_memory() -> bool {
+    std::env::args_os().next().is_some_and(|program| Path::new(&program).file_name() == Some("mcp-memory".as_ref()))
+}
+
+pub fn program_name() -> &'static str {
+    if invoked_as_mcp_memory() { "mcp-memory" } else { "better-mcp" }
+}
+
+/// Prints a line. A reader that has left, like `head`, is no failure.
+pub fn say(line: impl std::fmt::Display) {
+    _ = writeln!(std::io::stdout(), "{line}");
+}
+
+pub fn complain(line: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}

@@ -1,0 +1,66 @@
+//! What all routes share.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Json;
+use axum::body::{Body, Bytes};
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use base::Result;
+use base::origin::Origin;
+use runtime::Server;
+use runtime::agent::{Arrival, Audience, Caller, Identity};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::sign_ins::SignIns;
+use super::token::{self, same_secret};
+use crate::mcp::lines::MAX_MESSAGE_BYTES;
+use crate::mcp::named_agent;
+
+/// What every route can reach.
+pub struct App {
+    pub server: Server,
+    pub origin: Arc<Origin>,
+    pub bound: SocketAddr,
+    pub started: Instant,
+    pub stopping: CancellationToken,
+    pub sign_ins: SignIns,
+}
+
+impl App {
+    /// The caller for one request of a program or a person.
+    pub fn caller(&self, audience: Audience, uri: &Uri) -> Result<Arc<Caller>> {
+        let identity = match audience {
+            Audience::Person => Identity::Person,
+            _ => named_agent(uri).map_or(Identity::Anonymous, Identity::Named),
+        };
+        self.server.connect(Arrival { origin: self.origin.clone(), identity, audience, program: true, passing: true })
+    }
+
+    /// `--host` opens a server past its settings, and an open one outlasts a change to them.
+    pub fn would_expose_token(&self) -> bool {
+        self.server.workspace().http.token_is_for_loopback && !self.bound.ip().is_loopback()
+    }
+
+    /// The file is read each time, so that a token ends with its file and a new one works at once.
+    pub fn accepts_token(&self, given: &str) -> bool {
+        let workspace = self.server.workspace();
+        match workspace.http.token.as_ref().filter(|_| !self.would_expose_token()) {
+            Some(token) => same_secret(given, token),
+            None => token::read(&workspace.home).is_ok_and(|token| same_secret(given, &token)),
+        }
+    }
+}
+
+/// The JSON error of every route.
+pub fn refusal(status: StatusCode, message: &str) -> Response {
+    (status, Json(json!({"success": false, "message": message}))).into_response()
+}
+
+pub async fn read_message(body: Body) -> Result<Bytes, Response> {
+    let read = axum::body::to_bytes(body, MAX_MESSAGE_BYTES).await;
+    read.map_err(|_| refusal(StatusCode::PAYLOAD_TOO_LARGE, "The body is too large or broke off."))
+}
