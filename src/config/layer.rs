@@ -8,7 +8,7 @@ use base::home::resolve_existing;
 use base::variables::Variables;
 use base::{Error, Result};
 use ignore::gitignore::GitignoreBuilder;
-use tools::db::{DatabaseUrl, URL_FORMS};
+use sql::{DatabaseUrl, URL_FORMS};
 
 use super::file::ConfigFile;
 use super::format::{Db, Fs, Git, Memory, Plugins, Shell, Tools};

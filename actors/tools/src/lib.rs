@@ -6,7 +6,7 @@
 mod auth;
 mod catalog;
 mod children;
-pub mod db;
+mod db;
 pub mod directories;
 pub mod fs;
 pub mod git;

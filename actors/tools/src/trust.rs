@@ -6,11 +6,10 @@ use base::origin::Origin;
 use base::settings::{Project, Workspace};
 use base::toolset::Toolset;
 use base::trust::Grant;
-use base::variables::Variables;
 
 use crate::db;
 
-/// All that waits for a caller from `origin`, with the databases that these projects have in its environment.
+/// All that waits for a caller from `origin`, with the databases that these projects have in its environment. It blocks.
 pub fn waiting_for_trust<'a>(
     workspace: &Workspace,
     projects: impl IntoIterator<Item = &'a Arc<Project>>,
@@ -21,10 +20,7 @@ pub fn waiting_for_trust<'a>(
         if project.broken.is_some() || !workspace.serves(project, Toolset::Db, origin) {
             continue;
         }
-        let variables = Variables::in_project(workspace, project, origin);
-        // A person's terminal may lack the password that their agents have.
-        let url = variables.expand_what_is_set(&project.db.url);
-        for grant in db::waiting(workspace, project, &variables, &url) {
+        for grant in db::waiting_for_trust(workspace, project, origin) {
             if !grants.contains(&grant) {
                 grants.push(grant);
             }

@@ -1,5 +1,7 @@
 //! `db_state`: what the dashboard shows of each project's database.
 
+use std::sync::Arc;
+
 use base::Result;
 use base::settings::Project;
 use base::toolset::Toolset;
@@ -9,8 +11,9 @@ use runtime::agent::Audience;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sql::Database;
 
-use super::DbActor;
+use super::actor::DbActor;
 
 /// Show each project's database connections.
 #[derive(Deserialize, JsonSchema)]
@@ -45,19 +48,24 @@ impl Tool for State {
     type Reply = Databases;
 
     fn start(self, owner: &mut DbActor, call: Call) -> Result<Work<Databases>> {
-        let projects = call.workspace.projects.iter().filter(|project| project.toolsets.contains(&Toolset::Db));
-        Ok(Work::done(Databases { databases: projects.map(|project| state_of(project, owner)).collect() }))
+        let last_used = owner.last_used.clone();
+        Ok(Work::blocking(move || {
+            let projects = call.workspace.projects.iter().filter(|project| project.toolsets.contains(&Toolset::Db));
+            Ok(Databases {
+                databases: projects.map(|project| state_of(project, last_used.get(&project.name))).collect(),
+            })
+        }))
     }
 }
 
-fn state_of(project: &Project, owner: &DbActor) -> DatabaseState {
+fn state_of(project: &Project, last_used: Option<&Result<Arc<Database>>>) -> DatabaseState {
     let unused = DatabaseState {
         project: project.name.clone(),
         read_only: project.db.read_only,
         pool_size: project.db.pool_size,
         ..DatabaseState::default()
     };
-    match owner.last_used.get(&project.name) {
+    match last_used {
         None => unused,
         Some(Err(error)) => DatabaseState { last_error: Some(error.message.clone()), ..unused },
         Some(Ok(database)) => {

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
-use super::Access;
+use super::connection::Access;
 
 /// Pragmas whose argument says what to report on.
 const REPORTS: [&str; 10] = [

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use runtime::Call;
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Error};
 
@@ -31,8 +30,8 @@ const INDEX_DEFINITION: &str =
 
 /// The statement as it may be sent under any search path, or `None` if it depends on ours, as a procedure's body can.
 /// `schema` is the first that the URL names.
-pub async fn statement(session: &mut Session, text: &str, schema: &str, call: &Call) -> Result<Option<String>, Error> {
-    let begin = session.begin("", call);
+pub async fn statement(session: &mut Session, text: &str, schema: &str) -> Result<Option<String>, Error> {
+    let begin = session.begin("");
     let client = session.client();
     let respelt = async {
         client.batch_execute(&begin).await?;

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use deadpool_postgres::{ClientWrapper, Object};
 use futures::TryStreamExt;
-use runtime::Call;
 use tokio_postgres::types::{FromSql, Type};
 use tokio_postgres::{Client, Error, SimpleQueryMessage};
 
 use super::connect::{Connector, Profile};
 use super::lexer::Sql;
 use super::params::bound;
-use crate::db::rows::Rows;
+use crate::rows::Rows;
 
 /// Advisory locks are the one thing a query can take that a rollback leaves. The snapshot tells whether the catalog
 /// may have changed.
@@ -28,6 +27,7 @@ pub struct Session {
     client: Option<Object>,
     pub connector: Connector,
     pub profile: Arc<Profile>,
+    timeout: Duration,
     /// Whether the server may still be in a transaction of this call's.
     pub busy: bool,
     pub may_have_committed: bool,
@@ -39,7 +39,7 @@ pub struct Session {
 
 /// What a batch gave besides its first result.
 #[derive(Default)]
-pub struct Tally {
+pub struct BatchSummary {
     /// The count of the last statement.
     pub affected: u64,
     /// Whether the second result holds a value.
@@ -49,12 +49,13 @@ pub struct Tally {
 }
 
 impl Session {
-    pub fn new(client: Object, connector: Connector) -> Self {
+    pub fn new(client: Object, connector: Connector, timeout: Duration) -> Self {
         let profile = connector.profile.load_full();
         Self {
             client: Some(client),
             connector,
             profile,
+            timeout,
             busy: false,
             may_have_committed: false,
             is_disposable: false,
@@ -75,11 +76,31 @@ impl Session {
     }
 
     /// The statements that open this call's transaction, each with its semicolon.
-    pub fn begin(&mut self, mode: &str, call: &Call) -> String {
+    pub fn begin(&mut self, mode: &str) -> String {
         self.busy = true;
-        let timeout = call.project.db.timeout.as_millis().clamp(1, i32::MAX as u128);
+        let timeout = self.timeout.as_millis().clamp(1, i32::MAX as u128);
         let search_path = self.profile.search_path.as_ref().map(|path| format!("SET LOCAL search_path = {path};"));
         format!("BEGIN {mode}; SET LOCAL statement_timeout = {timeout}; {}", search_path.unwrap_or_default())
+    }
+
+    /// Like [`Self::begin`], for a query of our own on the catalog, where no user's object may stand in for a name.
+    pub fn begin_in_catalog(&mut self) -> String {
+        self.begin("READ ONLY") + "SET LOCAL jit = off; SET LOCAL search_path = pg_catalog"
+    }
+
+    /// Catches up with the views and functions that were committed before the last read.
+    pub async fn refresh_definitions(&mut self) -> Result<(), Error> {
+        let known = self.connector.definitions.load_full();
+        // A read that failed, or a report, leaves no snapshot.
+        if known.snapshot == self.snapshot && !self.snapshot.is_empty() {
+            return Ok(());
+        }
+        let begin = self.begin_in_catalog();
+        let (client, snapshot) = (self.client(), self.snapshot.clone());
+        let (begun, current) = futures::join!(client.batch_execute(&begin), known.refreshed(client, snapshot));
+        let current = self.end("ROLLBACK", begun.and(current)).await?;
+        self.connector.definitions.store(Arc::new(current));
+        Ok(())
     }
 
     /// Ends the transaction in which `result` came about. After a fault of the connection it stays busy.
@@ -91,9 +112,9 @@ impl Session {
     }
 
     /// Runs a batch, whose first result goes into `rows` as the server prints it.
-    pub async fn fetch(&self, batch: &str, rows: &mut Rows) -> Result<Tally, Error> {
+    pub async fn fetch(&self, batch: &str, rows: &mut Rows) -> Result<BatchSummary, Error> {
         let mut messages = pin!(self.client().simple_query_raw(batch).await?);
-        let (mut tally, mut results) = (Tally::default(), 0);
+        let (mut summary, mut results) = (BatchSummary::default(), 0);
         while let Some(message) = messages.try_next().await? {
             match message {
                 SimpleQueryMessage::RowDescription(columns) => {
@@ -107,14 +128,14 @@ impl Session {
                     rows.push(|index| values[index]);
                 }
                 SimpleQueryMessage::Row(row) if row.len() == 2 => {
-                    tally.snapshot = row.try_get(1)?.unwrap_or_default().into();
+                    summary.snapshot = row.try_get(1)?.unwrap_or_default().into();
                 }
-                SimpleQueryMessage::Row(row) if results == 2 => tally.second_has_value = row.try_get(0)?.is_some(),
-                SimpleQueryMessage::CommandComplete(count) => tally.affected = count,
+                SimpleQueryMessage::Row(row) if results == 2 => summary.second_has_value = row.try_get(0)?.is_some(),
+                SimpleQueryMessage::CommandComplete(count) => summary.affected = count,
                 _ => {}
             }
         }
-        Ok(tally)
+        Ok(summary)
     }
 
     /// Runs `EXPLAIN` or `SHOW` with its parameters.

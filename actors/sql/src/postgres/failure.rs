@@ -6,7 +6,7 @@ use base::error::clip;
 use base::{Error, ErrorKind};
 use tokio_postgres::error::{DbError, ErrorPosition, SqlState};
 
-use crate::db::database::several_statements;
+use crate::errors::several_statements;
 
 const MAX_PART_CHARS: usize = 1000;
 

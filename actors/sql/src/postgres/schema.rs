@@ -4,13 +4,12 @@ use std::collections::HashMap;
 
 use base::Error;
 use base::error::clip;
-use runtime::Call;
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Row};
 
 use super::failure::Failure;
 use super::session::Session;
-use crate::db::schema::{Catalog, Column, Enum, Selection, Table};
+use crate::schema::{Column, Enum, Schema, Table, TableFilter};
 
 /// `$2` widens the search to every schema, for a table that is asked for by name.
 const TABLES: &str = "
@@ -66,40 +65,40 @@ const ENUMS: &str = "
 
 type Oid = u32;
 
-pub async fn describe(session: &mut Session, selection: &Selection, call: &Call) -> Result<Catalog, Failure> {
-    let configured = &call.project.db.schemas;
+pub async fn describe(session: &mut Session, filter: &TableFilter) -> Result<Schema, Failure> {
+    let configured = &filter.default_schemas;
     let schemas = match &session.connector.target.schemas {
-        _ if !selection.schemas.is_empty() => selection.schemas.clone(),
+        _ if !filter.schemas.is_empty() => filter.schemas.clone(),
         in_url if !in_url.is_empty() && *configured == ["public"] => in_url.clone(),
         _ => configured.clone(),
     };
-    let begin = session.begin("READ ONLY ISOLATION LEVEL REPEATABLE READ", call) + "SET LOCAL jit = off";
+    let begin = session.begin("READ ONLY ISOLATION LEVEL REPEATABLE READ") + "SET LOCAL jit = off";
     let result =
-        match futures::join!(session.client().batch_execute(&begin), catalog(session.client(), &schemas, selection)) {
+        match futures::join!(session.client().batch_execute(&begin), catalog(session.client(), &schemas, filter)) {
             (Err(error), _) | (_, Err(Failure::Driver { error, .. })) => Err(error),
             (Ok(()), worded) => Ok(worded),
         };
     session.end("ROLLBACK", result).await?
 }
 
-async fn catalog(client: &Client, schemas: &[String], selection: &Selection) -> Result<Catalog, Failure> {
+async fn catalog(client: &Client, schemas: &[String], filter: &TableFilter) -> Result<Schema, Failure> {
     let named = async |everywhere: bool| {
         let rows = client.query_typed(TABLES, &[(&schemas, Type::TEXT_ARRAY), (&everywhere, Type::BOOL)]).await?;
-        Ok::<_, Failure>(selection.narrow(rows.iter().map(named_table).collect())?)
+        Ok::<_, Failure>(filter.narrow(rows.iter().map(named_table).collect())?)
     };
     let found = match named(false).await {
-        Err(Failure::Worded(_)) if selection.schemas.is_empty() => named(true).await?,
+        Err(Failure::Worded(_)) if filter.schemas.is_empty() => named(true).await?,
         other => other?,
     };
     if found.is_empty() {
         check_schemas_exist(client, schemas).await?;
     }
-    if !selection.may_fit(found.len()) {
-        return Ok(Catalog::of_names(found.iter().map(|(_, table)| table)));
-    }
     let (oids, mut tables): (Vec<Oid>, Vec<Table>) = found.into_iter().unzip();
+    if tables.len() > filter.max_detailed {
+        return Ok(Schema { tables, enums: Vec::new(), has_details: false });
+    }
     let of_tables = [(&oids as _, Type::OID_ARRAY)];
-    let enum_schemas = if selection.table.is_some() { &[] } else { schemas };
+    let enum_schemas = if filter.table.is_some() { &[] } else { schemas };
     let of_enums = [(&oids as _, Type::OID_ARRAY), (&enum_schemas as _, Type::TEXT_ARRAY)];
     let (facts, columns, indexes, constraints, enums) = futures::try_join!(
         client.query_typed(FACTS, &of_tables),
@@ -130,7 +129,7 @@ async fn catalog(client: &Client, schemas: &[String], selection: &Selection) -> 
         tables[place(row)].columns.push(column(row, &primary_keys[place(row)]));
     }
     let enums = enums.iter().map(|row| Enum { schema: row.get(0), name: row.get(1), values: row.get(2) });
-    Ok(Catalog::of(tables, enums.collect()))
+    Ok(Schema { tables, enums: enums.collect(), has_details: true })
 }
 
 async fn check_schemas_exist(client: &Client, schemas: &[String]) -> Result<(), Failure> {

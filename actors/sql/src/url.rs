@@ -26,14 +26,14 @@ const POSTGRES_SCHEMES: [&str; 13] = [
 const SQLITE_SCHEMES: [&str; 5] = ["sqlite", "sqlite3", "spatialite", "pdo-sqlite", "pdo_sqlite"];
 
 /// A URL's engine, and what follows its scheme and colon.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DatabaseUrl<'a> {
     Postgres(&'a str, Dialect),
     Sqlite(&'a str, Dialect),
 }
 
 /// Whose rules the rest of a URL follows, where programs differ.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
     Common,
     Jdbc,
@@ -67,10 +67,31 @@ impl<'a> DatabaseUrl<'a> {
     }
 
     /// Whether it can hold a relative path: that of the database or of a certificate.
-    pub(super) fn may_name_files(self) -> bool {
+    pub(crate) fn may_name_files(self) -> bool {
         match self {
             Self::Postgres(rest, _) => rest.to_ascii_lowercase().contains("cert="),
             Self::Sqlite(..) => true,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scheme_gives_the_engine_and_the_dialect() {
+        use DatabaseUrl::{Postgres, Sqlite};
+        for (url, expected) in [
+            (" PostgreSQL://h/d", Some(Postgres("//h/d", Dialect::Common))),
+            ("postgresql+asyncpg://h/d", Some(Postgres("//h/d", Dialect::SqlAlchemy))),
+            ("jdbc:postgresql:d", Some(Postgres("d", Dialect::Jdbc))),
+            ("r2dbc:pool:postgresql://h/d", Some(Postgres("//h/d", Dialect::Common))),
+            ("file:./dev.db", Some(Sqlite("./dev.db", Dialect::Prisma))),
+            ("postgres:d", None),
+            ("mysql://h/d", None),
+        ] {
+            assert_eq!(DatabaseUrl::recognise(url), expected, "{url}");
         }
     }
 }

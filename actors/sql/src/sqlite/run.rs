@@ -3,36 +3,25 @@
 use std::borrow::Cow;
 
 use base::{Error, Result};
-use runtime::Call;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Value as SqlValue, ValueRef};
 use rusqlite::{Connection, ErrorCode};
 use serde_json::Value;
 
+use super::connection::{Access, explain};
 use super::guard::{self, Findings};
-use super::{Access, explain};
-use crate::db::database::transaction_control;
-use crate::db::query::{Reading, Statement};
-use crate::db::rows::{MAX_ROW_BYTES, Rows};
+use crate::errors::transaction_control;
+use crate::rows::{MAX_ROW_BYTES, Rows};
+use crate::statement::{Reading, Statement};
 
 /// The tables with a foreign key to a table that does not exist.
 const DANGLING: &str = r#"
     SELECT group_concat(DISTINCT child.name) FROM sqlite_schema child, pragma_foreign_key_list(child.name) link
     WHERE child.type = 'table' AND link."table" COLLATE NOCASE NOT IN (SELECT name FROM sqlite_schema)"#;
 
-pub fn read(connection: &mut Connection, statement: &Statement, call: &Call) -> Result<Reading> {
-    run(connection, statement, Access::Read, call)
-}
-
-pub fn write(connection: &mut Connection, statement: &Statement, call: &Call) -> Result<Rows> {
-    match run(connection, statement, Access::Write, call)? {
-        Reading::Rows(rows) => Ok(rows),
-        Reading::Writes(refusal) => Err(refusal),
-    }
-}
-
-fn run(connection: &mut Connection, statement: &Statement, access: Access, call: &Call) -> Result<Reading> {
-    let findings = guard::install(connection, access).map_err(|error| explain(&error, call))?;
+pub fn run(connection: &mut Connection, statement: &Statement, access: Access) -> Result<Reading> {
+    let failed = |error| explain(&error, statement.limits.timeout);
+    let findings = guard::install(connection, access).map_err(failed)?;
     let writes = || Ok(Reading::Writes(Error::denied("SQLite reports that the statement writes or changes a setting")));
     let refusal = |error: rusqlite::Error| {
         let found = *findings.lock();
@@ -50,7 +39,7 @@ fn run(connection: &mut Connection, statement: &Statement, access: Access, call:
         {
             writes()
         } else {
-            Err(explain(&error, call))
+            Err(failed(error))
         }
     };
     let mut prepared = match connection.prepare(&statement.sql) {
@@ -66,30 +55,29 @@ fn run(connection: &mut Connection, statement: &Statement, access: Access, call:
     let found = *findings.lock();
     if found.drops_table {
         // Otherwise it first deletes every row, which cascades. SQLite compiles the statement again by itself.
-        connection
-            .set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)
-            .map_err(|error| explain(&error, call))?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false).map_err(failed)?;
     }
     bind(&mut prepared, &statement.params)?;
-    let mut rows = Rows::new(call);
+    let mut rows = statement.limits.empty_rows();
     if let Err(error) = fetch(connection, &mut prepared, access, &mut rows) {
         return refusal(error);
     }
     if access == Access::Write {
         rows.affected = Some(if found.defines_table { 0 } else { connection.changes() });
-        tell_aftermath(connection, found, call);
+        add_notices(connection, found, &mut rows);
     }
     Ok(Reading::Rows(rows))
 }
 
-fn tell_aftermath(connection: &Connection, found: Findings, call: &Call) {
+fn add_notices(connection: &Connection, found: Findings, rows: &mut Rows) {
     if found.sets_for_connection {
-        call.notice("This setting ends with the call, which has its own connection. Only what is in the file lasts.");
+        let notice = "This setting ends with the call, which has its own connection. Only what is in the file lasts.";
+        rows.notices.push(notice.into());
     }
     if found.drops_table
         && let Ok(Some(tables)) = connection.query_one(DANGLING, [], |row| row.get::<_, Option<String>>(0))
     {
-        call.notice(format!("These tables keep their rows, and refer to a table that is now missing: {tables}."));
+        rows.notices.push(format!("These tables keep their rows, and refer to a table that is now missing: {tables}."));
     }
 }
 
@@ -125,7 +113,7 @@ fn fetch(
     let width = prepared.column_count();
     let mut cursor = prepared.raw_query();
     // A write commits at its last step, so it is stepped to its end.
-    while (access == Access::Write || !rows.is_cut())
+    while (access == Access::Write || rows.cut.is_none())
         && let Some(row) = cursor.next()?
     {
         let texts = (0..width).map(|index| as_text(row.get_ref(index)?, connection));

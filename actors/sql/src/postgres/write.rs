@@ -1,6 +1,5 @@
 //! Running a statement that writes, and leaving the connection as it was for the next caller.
 
-use runtime::Call;
 use tokio_postgres::Error;
 use tokio_postgres::error::SqlState;
 
@@ -10,7 +9,7 @@ use super::lexer::Sql;
 use super::params::{Param, bound};
 use super::qualify;
 use super::session::Session;
-use crate::db::rows::Rows;
+use crate::rows::Rows;
 
 const PREPARE: &str = "PREPARE better_mcp_write AS ";
 /// A `COMMIT` that fails ends the message and frees the backend, so what can fail or be cleared up comes before it.
@@ -28,15 +27,15 @@ const DISCARD_OTHER_TEMP: &str = "
     END $$";
 
 /// The statement has been through `read::attempt`, so it is known to be a single one.
-pub async fn run(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Result<Rows, Failure> {
+pub async fn run(session: &mut Session, sql: &Sql<'_>) -> Result<Rows, Failure> {
     if sql.verb() == "copy" && sql.names().any(|name| matches!(name, "stdin" | "stdout")) {
         return Err(base::Error::invalid("COPY has no STDIN or STDOUT here").hint("Use SELECT or INSERT.").into());
     }
     let spares_confinement =
         session.profile.role == Role::Superuser && !sql.names().any(|name| matches!(name, "pg_temp" | "do" | "call"));
     let reset = format!("{RESET}{}", if spares_confinement { DISCARD_OTHER_TEMP } else { "DISCARD TEMP" });
-    let mut rows = Rows::new(call);
-    let begin = session.begin("", call);
+    let mut rows = sql.statement.limits.empty_rows();
+    let begin = session.begin("");
     let mut result = match session.client().batch_execute(&begin).await {
         Ok(()) => execute(session, sql, &mut rows).await,
         Err(error) => Err(error),
@@ -51,7 +50,7 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Result<Ro
         // VACUUM, CREATE INDEX CONCURRENTLY, or a procedure that commits.
         Err(Some(code)) if refuses_transactions.contains(code) && !sql.is_preparable() => {
             session.end(&format!("ROLLBACK; {reset}"), Ok(())).await?;
-            return run_outside_transaction(session, sql, &reset, call).await;
+            return run_outside_transaction(session, sql, &reset).await;
         }
         Err(_) => {}
     }
@@ -61,19 +60,15 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Result<Ro
         session.may_have_committed &= session.busy;
     }
     if matches!(sql.verb(), "set" | "reset" | "listen" | "prepare" | "declare" | "lock") {
-        call.notice("Each call is a transaction and session of its own, so this has no effect on later calls.");
+        let notice = "Each call is a transaction and session of its own, so this has no effect on later calls.";
+        rows.notices.push(notice.into());
     }
     result.map(|()| rows).map_err(Failure::after(if is_prepared(sql) { PREPARE } else { "" }))
 }
 
-async fn run_outside_transaction(
-    session: &mut Session,
-    sql: &Sql<'_>,
-    reset: &str,
-    call: &Call,
-) -> Result<Rows, Failure> {
-    let text = in_the_urls_schema(session, sql.with_literals().unwrap_or_else(|| sql.text.into()), call).await?;
-    let mut rows = Rows::new(call);
+async fn run_outside_transaction(session: &mut Session, sql: &Sql<'_>, reset: &str) -> Result<Rows, Failure> {
+    let text = in_the_urls_schema(session, sql.with_literals().unwrap_or_else(|| sql.text.into())).await?;
+    let mut rows = sql.statement.limits.empty_rows();
     (session.busy, session.may_have_committed) = (true, true);
     // Sent together: a pooler keeps the backend until it has answered both.
     let (result, cleared) = futures::join!(session.fetch(&text, &mut rows), session.client().batch_execute(reset));
@@ -86,10 +81,10 @@ async fn run_outside_transaction(
 }
 
 /// Makes sure that the statement will mean what it does under our search path, which nothing may `SET`.
-async fn in_the_urls_schema(session: &mut Session, text: String, call: &Call) -> Result<String, Failure> {
+async fn in_the_urls_schema(session: &mut Session, text: String) -> Result<String, Failure> {
     let (connector, profile) = (session.connector.clone(), session.profile.clone());
     let (Some(schema), Some(path)) = (connector.target.schemas.first(), &profile.search_path) else { return Ok(text) };
-    let obstacle = match qualify::statement(session, &text, schema, call).await {
+    let obstacle = match qualify::statement(session, &text, schema).await {
         Ok(Some(qualified)) => return Ok(qualified),
         Err(error) if session.busy => return Err(error.into()),
         Err(error) => Failure::after(&text)(error).explain(),

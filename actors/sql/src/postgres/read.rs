@@ -6,8 +6,6 @@
 //! the catalog has shown that it reaches only harmless functions.
 
 use base::Error;
-use base::settings::Gate;
-use runtime::Call;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
@@ -15,11 +13,11 @@ use super::connect::{INSTALL_CONFINEMENT, Role};
 use super::failure::Failure;
 use super::lexer::{Sql, Token};
 use super::params::bound;
-use super::session::{ROLL_BACK, Session, Tally};
-use super::{definitions, hidden_writes, role_dependence, screen};
-use crate::db::database::transaction_control;
-use crate::db::query::Reading;
-use crate::db::rows::Rows;
+use super::screen;
+use super::session::{BatchSummary, ROLL_BACK, Session};
+use crate::errors::transaction_control;
+use crate::rows::Rows;
+use crate::statement::Reading;
 
 /// With `row_security` off, a policy that would hide rows from this role is an error instead.
 const CONFINE: &str = "SET LOCAL ROLE pg_read_all_data; SET LOCAL row_security = off;";
@@ -34,30 +32,30 @@ const READER_ROLE: &str = "Put a role that only reads in tools.db.url: `CREATE R
 type Outcome = Result<Reading, Failure>;
 
 /// A statement that comes out as a write is known to be a single one.
-pub async fn attempt(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Outcome {
+pub async fn attempt(session: &mut Session, sql: &Sql<'_>) -> Outcome {
     let is_query = is_report(sql) || matches!(sql.verb(), "select" | "with" | "values" | "table");
-    let reading = if is_query { query(session, sql, call).await? } else { writes() };
+    let reading = if is_query { query(session, sql).await? } else { writes() };
     if matches!(reading, Reading::Writes(_)) {
         // A write that runs at once reports its own syntax errors.
-        if !sql.may_write || !sql.is_surely_single() || call.needs_approval(Gate::Sql) {
-            check_syntax(session, sql, call).await?;
+        if !sql.statement.may_write || !sql.is_surely_single() || sql.statement.needs_approval {
+            check_syntax(session, sql).await?;
         }
-        if sql.may_write && controls_transaction(sql) {
+        if sql.statement.may_write && controls_transaction(sql) {
             return Err(transaction_control().into());
         }
     }
     Ok(reading)
 }
 
-async fn query(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Outcome {
+async fn query(session: &mut Session, sql: &Sql<'_>) -> Outcome {
     if let Some(objection) = screen::objection(&sql.tokens, session.profile.role == Role::Superuser) {
         return Ok(Reading::Writes(objection));
     }
     let outcome = match session.profile.role {
-        Role::Plain => run(session, sql, false, call).await,
-        Role::Superuser => as_superuser(session, sql, call).await,
-        Role::UnconfinableSuperuser => match unvouched_function(session, sql, call).await? {
-            None => run(session, sql, false, call).await,
+        Role::Plain => run(session, sql, false).await,
+        Role::Superuser => as_superuser(session, sql).await,
+        Role::UnconfinableSuperuser => match unvouched_function(session, sql).await? {
+            None => run(session, sql, false).await,
             Some(function) => {
                 let why =
                     format!("{function}() cannot be confined for a superuser on a standby or before PostgreSQL 14");
@@ -75,8 +73,8 @@ async fn query(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Outcome {
         {
             Ok(writes())
         }
-        other if sql.may_write && may_have_caught(session, sql, &other) => {
-            if hidden_writes::are_possible(session, sql, call).await? { Ok(writes()) } else { other }
+        other if sql.statement.may_write && may_have_caught(session, sql, &other) => {
+            if may_hide_writes(session, sql).await? { Ok(writes()) } else { other }
         }
         other => other,
     }
@@ -91,6 +89,15 @@ fn may_have_caught(session: &Session, sql: &Sql<'_>, outcome: &Outcome) -> bool 
             let is_from_function = failure.reported().is_some_and(|error| error.where_().is_some());
             is_from_function && !session.busy && !failure.is(&SqlState::QUERY_CANCELED)
         }
+    }
+}
+
+async fn may_hide_writes(session: &mut Session, sql: &Sql<'_>) -> Result<bool, Failure> {
+    match session.refresh_definitions().await {
+        Ok(()) => Ok(session.connector.definitions.load().hide_writes(sql)),
+        // A role that is kept from the catalog can still query.
+        Err(error) if error.code() == Some(&SqlState::INSUFFICIENT_PRIVILEGE) => Ok(false),
+        Err(error) => Err(error.into()),
     }
 }
 
@@ -110,8 +117,8 @@ fn controls_transaction(sql: &Sql<'_>) -> bool {
 }
 
 /// Fails unless the text is one well-formed statement. In a failed transaction the server parses but runs nothing.
-async fn check_syntax(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Result<(), Failure> {
-    let begin = session.begin("READ ONLY", call) + "SELECT 1 / 0";
+async fn check_syntax(session: &mut Session, sql: &Sql<'_>) -> Result<(), Failure> {
+    let begin = session.begin("READ ONLY") + "SELECT 1 / 0";
     let parsed = match session.client().batch_execute(&begin).await {
         Err(error) if error.code() == Some(&SqlState::DIVISION_BY_ZERO) => {
             session.client().execute_typed(sql.text, &bound(&sql.params)).await.map(drop)
@@ -124,40 +131,42 @@ async fn check_syntax(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Resu
     }
 }
 
-async fn as_superuser(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Outcome {
-    let seemed_to_depend = role_dependence::is_known(session, sql);
-    if (seemed_to_depend || is_report(sql)) && unvouched_function(session, sql, call).await?.is_none() {
-        return run(session, sql, false, call).await;
+async fn as_superuser(session: &mut Session, sql: &Sql<'_>) -> Outcome {
+    let seemed_to_depend = session.connector.definitions.load().depend_on_role(sql);
+    if (seemed_to_depend || is_report(sql)) && unvouched_function(session, sql).await?.is_none() {
+        return run(session, sql, false).await;
     }
-    let confined = run(session, sql, true, call).await;
+    let confined = run(session, sql, true).await;
     let fell_short = match &confined {
         Err(failure) => failure.is(&SqlState::INSUFFICIENT_PRIVILEGE),
         Ok(Reading::Writes(_)) => false,
         Ok(Reading::Rows(_)) => {
-            definitions::refresh(session, call).await?;
-            role_dependence::is_known(session, sql)
+            session.refresh_definitions().await?;
+            session.connector.definitions.load().depend_on_role(sql)
         }
     };
     if !fell_short {
         return confined;
     }
-    let Some(function) = unvouched_function(session, sql, call).await? else {
-        return run(session, sql, false, call).await;
+    let Some(function) = unvouched_function(session, sql).await? else {
+        return run(session, sql, false).await;
     };
     let why = format!("A superuser's read that can reach {function}() runs as pg_read_all_data.");
     match confined {
         Err(failure) => Ok(Reading::Writes(failure.explain().hint(why).hint(READER_ROLE))),
-        rows => {
-            call.notice(format!(
+        Ok(Reading::Rows(mut rows)) => {
+            rows.notices.push(format!(
                 "Rows may be missing. {why} That role is then current_user, and system views show less to it. \
                  Query without that function, or put a role that is no superuser in tools.db.url."
             ));
-            rows
+            Ok(Reading::Rows(rows))
         }
+        writes => writes,
     }
 }
 
-async fn unvouched_function(session: &mut Session, sql: &Sql<'_>, call: &Call) -> Result<Option<String>, Failure> {
+/// A function that the statement can reach and that is not known to be harmless.
+async fn unvouched_function(session: &mut Session, sql: &Sql<'_>) -> Result<Option<String>, Failure> {
     if sql.tokens.contains(&Token::EscapedName) {
         return Ok(Some("U&\"…\"".into()));
     }
@@ -167,7 +176,7 @@ async fn unvouched_function(session: &mut Session, sql: &Sql<'_>, call: &Call) -
     names.sort_unstable();
     names.dedup();
     names.iter_mut().for_each(|name| *name = &name[..name.floor_char_boundary(63)]);
-    let begin = session.begin("READ ONLY", call) + "SET LOCAL jit = off; SET LOCAL search_path = pg_catalog";
+    let begin = session.begin_in_catalog();
     let client = session.client();
     let found = async {
         client.batch_execute(&begin).await?;
@@ -178,33 +187,34 @@ async fn unvouched_function(session: &mut Session, sql: &Sql<'_>, call: &Call) -
     Ok(session.end("ROLLBACK", found).await?)
 }
 
-async fn run(session: &mut Session, sql: &Sql<'_>, confined: bool, call: &Call) -> Outcome {
-    match transaction(session, sql, confined, "", call).await {
+async fn run(session: &mut Session, sql: &Sql<'_>, confined: bool) -> Outcome {
+    match transaction(session, sql, confined, "").await {
         // Behind PgBouncer each transaction may land on a backend that lacks the procedure.
         Err(failure) if confined && lacks_procedure(&failure) => {
-            transaction(session, sql, confined, INSTALL_CONFINEMENT, call).await
+            transaction(session, sql, confined, INSTALL_CONFINEMENT).await
         }
         other => other,
     }
 }
 
+/// The server reports a missing object's name only in the message, where it reads the same in every language.
 fn lacks_procedure(failure: &Failure) -> bool {
     let names_it = |message: &str| message.contains("better_mcp_confined") || message.contains("pg_temp");
     (failure.is(&SqlState::UNDEFINED_FUNCTION) || failure.is(&SqlState::UNDEFINED_SCHEMA))
         && failure.reported().is_some_and(|error| names_it(error.message()))
 }
 
-async fn transaction(session: &mut Session, sql: &Sql<'_>, confined: bool, setup: &str, call: &Call) -> Outcome {
+async fn transaction(session: &mut Session, sql: &Sql<'_>, confined: bool, setup: &str) -> Outcome {
     let begin =
-        format!("{setup}{}{PLAN_AS_A_WHOLE}{}", session.begin("READ ONLY", call), if confined { CONFINE } else { "" });
-    let end = format!("{}{ROLL_BACK}", if sql.may_write { DID_WRITE } else { "" });
+        format!("{setup}{}{PLAN_AS_A_WHOLE}{}", session.begin("READ ONLY"), if confined { CONFINE } else { "" });
+    let end = format!("{}{ROLL_BACK}", if sql.statement.may_write { DID_WRITE } else { "" });
     // One more than is shown tells whether there are more.
-    let limit = call.project.db.max_rows.saturating_add(1).min(i32::MAX as usize);
+    let limit = sql.statement.limits.max_rows.saturating_add(1).min(i32::MAX as usize);
     let fetch = match confined {
         true => format!("CALL pg_temp.better_mcp_confined({limit}); FETCH ALL FROM better_mcp_stored; {end}"),
         false => format!("FETCH {limit} FROM better_mcp_query; {end}"),
     };
-    let (client, mut rows, mut prefix) = (session.client(), Rows::new(call), String::new());
+    let (client, mut rows, mut prefix) = (session.client(), sql.statement.limits.empty_rows(), String::new());
     let result = if is_report(sql) {
         let report = async {
             client.batch_execute(&begin).await?;
@@ -231,21 +241,26 @@ async fn transaction(session: &mut Session, sql: &Sql<'_>, confined: bool, setup
         begun.and(declared).and(fetched)
     };
     match result {
-        Ok(Tally { second_has_value: wrote, snapshot, .. }) => {
+        Ok(BatchSummary { second_has_value: wrote, snapshot, .. }) => {
             (session.busy, session.snapshot) = (false, snapshot);
-            Ok(if wrote && sql.may_write { writes() } else { Reading::Rows(rows) })
+            Ok(if wrote && sql.statement.may_write { writes() } else { Reading::Rows(rows) })
         }
         Err(error) => session.end(ROLL_BACK, Err(error)).await.map_err(Failure::after(&prefix)),
     }
 }
 
 /// Runs `EXPLAIN` or `SHOW`, which no cursor can hold.
-async fn report(session: &Session, sql: &Sql<'_>, end: &str, rows: &mut Rows) -> Result<Tally, tokio_postgres::Error> {
+async fn report(
+    session: &Session,
+    sql: &Sql<'_>,
+    end: &str,
+    rows: &mut Rows,
+) -> Result<BatchSummary, tokio_postgres::Error> {
     session.fetch_report(sql, rows).await?;
     let ending = session.client().simple_query(end).await?;
     let first_row = ending.iter().find_map(|message| match message {
         tokio_postgres::SimpleQueryMessage::Row(row) => Some(row),
         _ => None,
     });
-    Ok(Tally { second_has_value: first_row.is_some_and(|row| row.get(0).is_some()), ..Tally::default() })
+    Ok(BatchSummary { second_has_value: first_row.is_some_and(|row| row.get(0).is_some()), ..BatchSummary::default() })
 }

@@ -1,11 +1,12 @@
 //! SQLite's tables, as `db_schema` describes them.
 
+use std::time::Duration;
+
 use base::Result;
-use runtime::Call;
 use rusqlite::{Connection, ErrorCode, Row};
 
-use super::explain;
-use crate::db::schema::{Catalog, Column, Selection, Table};
+use super::connection::explain;
+use crate::schema::{Column, Schema, Table, TableFilter};
 
 const TABLES: &str = r"
     SELECT name, iif(type = 'table' AND rootpage = 0, 'virtual table', type) FROM sqlite_schema
@@ -33,18 +34,16 @@ const FOREIGN_KEYS: &str = r#"
 /// Rows are counted up to here; past it the span of the row ids stands in.
 const COUNTED_ROWS: i64 = 10_000;
 
-pub fn describe(connection: &Connection, selection: &Selection, call: &Call) -> Result<Catalog> {
-    let failed = |error| explain(&error, call);
+pub fn describe(connection: &Connection, filter: &TableFilter, timeout: Duration) -> Result<Schema> {
+    let failed = |error| explain(&error, timeout);
     let _snapshot = connection.unchecked_transaction().map_err(failed)?;
     let named = |row: &Row<'_>| {
         Ok(((), Table { schema: "main".into(), name: row.get(0)?, kind: row.get(1)?, ..Table::default() }))
     };
-    let found = selection.narrow(all(connection, TABLES, [], named).map_err(failed)?)?;
+    let found = filter.narrow(all(connection, TABLES, [], named).map_err(failed)?)?;
     let mut tables: Vec<_> = found.into_iter().map(|((), table)| table).collect();
-    if !selection.may_fit(tables.len()) {
-        return Ok(Catalog::of_names(tables.iter()));
-    }
-    for table in &mut tables {
+    let has_details = tables.len() <= filter.max_detailed;
+    for table in tables.iter_mut().filter(|_| has_details) {
         match add_details(connection, table) {
             // A view of a dropped table, or a virtual table whose extension is not here.
             Err(error) if error.sqlite_error_code().is_none_or(|code| code == ErrorCode::Unknown) => {
@@ -53,7 +52,7 @@ pub fn describe(connection: &Connection, selection: &Selection, call: &Call) -> 
             other => other.map_err(failed)?,
         }
     }
-    Ok(Catalog::of(tables, Vec::new()))
+    Ok(Schema { tables, enums: Vec::new(), has_details })
 }
 
 fn add_details(connection: &Connection, table: &mut Table) -> rusqlite::Result<()> {

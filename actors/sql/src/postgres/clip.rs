@@ -5,7 +5,7 @@ use std::io;
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use tokio_util::codec::Decoder;
 
-use crate::db::rows::MAX_ROW_BYTES;
+use crate::rows::MAX_ROW_BYTES;
 
 const DATA_ROW: u8 = b'D';
 /// A message's tag and length.

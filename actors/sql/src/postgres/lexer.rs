@@ -5,7 +5,8 @@ use std::ops::Range;
 use base::{Error, Result};
 
 use super::params::Param;
-use crate::db::query::Statement;
+use crate::errors::no_statement;
+use crate::statement::Statement;
 
 #[derive(Debug, PartialEq)]
 pub enum Token<'a> {
@@ -26,12 +27,13 @@ impl Token<'_> {
     }
 }
 
+/// A statement with its tokens, and its parameters as the server takes them.
 pub struct Sql<'a> {
     /// Without final semicolons and comments.
     pub text: &'a str,
     pub tokens: Vec<Token<'a>>,
     pub params: Vec<Param>,
-    pub may_write: bool,
+    pub statement: &'a Statement,
 }
 
 impl<'a> Sql<'a> {
@@ -39,12 +41,12 @@ impl<'a> Sql<'a> {
         let (text, tokens) = scan(&statement.sql);
         let params: Vec<_> = statement.params.iter().map(Param::new).collect();
         if tokens.is_empty() {
-            return Err(Statement::empty());
+            return Err(no_statement());
         }
         if params.iter().any(Param::has_null_byte) {
             return Err(Error::invalid("`params` holds a null byte, which PostgreSQL's text cannot"));
         }
-        Ok(Self { text, tokens, params, may_write: statement.may_write })
+        Ok(Self { text, tokens, params, statement })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -192,9 +194,7 @@ mod tests {
             ("a e'b'\n'\\'' d ''", "a d"),
             ("a $x$ b $$ c $x$ d$e$ $1 f", "a d$e$ f"),
         ] {
-            let tokens = scan(sql).1;
-            let sql = Sql { text: sql, tokens, params: Vec::new(), may_write: false };
-            assert_eq!(sql.names().collect::<Vec<_>>().join(" "), names);
+            assert_eq!(scan(sql).1.into_iter().filter_map(Token::into_name).collect::<Vec<_>>().join(" "), names);
         }
     }
 

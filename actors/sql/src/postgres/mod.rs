@@ -7,12 +7,11 @@ mod clip;
 mod connect;
 mod definitions;
 mod failure;
-mod hidden_writes;
+mod json_arrays;
 mod lexer;
 mod params;
 mod qualify;
 mod read;
-mod role_dependence;
 mod schema;
 mod screen;
 mod search_path;
@@ -29,19 +28,19 @@ use base::error::Context;
 use base::settings::Db;
 use base::{Error, Result};
 use deadpool_postgres::{Manager, ManagerConfig, Pool, PoolError, Runtime, TimeoutType, Timeouts};
-use runtime::Call;
 
 use self::connect::Connector;
 use self::failure::Failure;
 use self::lexer::Sql;
 use self::session::Session;
-use super::database::{Usage, all_connections_busy, timed_out};
-use super::query::{Reading, Statement};
-use super::rows::Rows;
-use super::schema::{Catalog, Selection};
-use super::url::Dialect;
+use crate::errors::{all_connections_busy, timed_out};
+use crate::rows::Rows;
+use crate::schema::{Schema, TableFilter};
+use crate::statement::{Reading, Statement};
+use crate::url::Dialect;
+use crate::usage::Usage;
 
-pub use self::url::Fallbacks;
+pub use self::url::PgVariables;
 
 /// The server's own timeout comes first, and leaves the connection usable.
 const TIMEOUT_GRACE: Duration = Duration::from_millis(500);
@@ -53,7 +52,7 @@ pub struct Postgres {
 
 /// The addresses that a URL connects to, given what follows its scheme. One that cannot be read has none.
 pub fn hosts(location: &str, dialect: Dialect) -> Vec<String> {
-    let target = url::parse(&after_slashes(location), dialect, "".as_ref(), &Fallbacks::default());
+    let target = url::parse(&after_slashes(location), dialect, "".as_ref(), &PgVariables::default());
     target.into_iter().flat_map(|target| target.hosts).map(|host| host.address).collect()
 }
 
@@ -63,8 +62,8 @@ fn after_slashes(location: &str) -> String {
 
 impl Postgres {
     /// Takes what follows the scheme.
-    pub fn new(location: &str, dialect: Dialect, settings: &Db, fallbacks: &Fallbacks) -> Result<Self> {
-        let target = url::parse(&after_slashes(location), dialect, &settings.base, fallbacks)?;
+    pub fn new(location: &str, dialect: Dialect, settings: &Db, variables: &PgVariables) -> Result<Self> {
+        let target = url::parse(&after_slashes(location), dialect, &settings.base, variables)?;
         let config = target.config.clone();
         let connector = Connector(Arc::new(connect::Server::new(target)));
         let manager = Manager::from_connect(config, connector.clone(), ManagerConfig::default());
@@ -73,23 +72,23 @@ impl Postgres {
         Ok(Self { pool, connector })
     }
 
-    pub async fn read(&self, statement: &Statement, call: &Call) -> Result<Reading> {
-        let (mut session, sql) = self.session_for(statement, call).await?;
-        self.limited(read::attempt(&mut session, &sql, call), call).await
+    pub async fn read(&self, statement: &Statement) -> Result<Reading> {
+        let (mut session, sql) = self.session_for(statement).await?;
+        within(statement.limits.timeout, read::attempt(&mut session, &sql)).await
     }
 
-    pub async fn write(&self, statement: &Statement, call: &Call) -> Result<Rows> {
-        let (mut session, sql) = self.session_for(statement, call).await?;
-        let result = self.limited(write::run(&mut session, &sql, call), call).await;
+    pub async fn write(&self, statement: &Statement) -> Result<Rows> {
+        let (mut session, sql) = self.session_for(statement).await?;
+        let result = within(statement.limits.timeout, write::run(&mut session, &sql)).await;
         result.map_err(|error| match session.may_have_committed {
             true => error.hint("The change may or may not have been committed: check before you repeat it."),
             false => error,
         })
     }
 
-    pub async fn describe(&self, selection: Selection, call: &Call) -> Result<Catalog> {
-        let mut session = self.session(call).await?;
-        self.limited(schema::describe(&mut session, &selection, call), call).await
+    pub async fn describe(&self, filter: &TableFilter, timeout: Duration) -> Result<Schema> {
+        let mut session = self.session(timeout).await?;
+        within(timeout, schema::describe(&mut session, filter)).await
     }
 
     pub fn close_idle(&self, lifetime: Duration) -> usize {
@@ -109,27 +108,28 @@ impl Postgres {
         }
     }
 
-    async fn session_for<'a>(&self, statement: &'a Statement, call: &Call) -> Result<(Session, Sql<'a>)> {
+    async fn session_for<'a>(&self, statement: &'a Statement) -> Result<(Session, Sql<'a>)> {
         let mut sql = Sql::new(statement)?;
-        let mut session = self.session(call).await?;
-        self.limited(params::respell_json_arrays(&mut session, &mut sql, &statement.params, call), call).await?;
+        let mut session = self.session(statement.limits.timeout).await?;
+        within(statement.limits.timeout, json_arrays::respell(&mut session, &mut sql)).await?;
         Ok((session, sql))
     }
 
-    async fn session(&self, call: &Call) -> Result<Session> {
-        let timeout = Some(call.project.db.timeout);
+    async fn session(&self, timeout: Duration) -> Result<Session> {
         let address = || self.connector.target.address();
-        match self.pool.timeout_get(&Timeouts { wait: timeout, create: timeout, recycle: None }).await {
-            Ok(client) => Ok(Session::new(client, self.connector.clone())),
-            Err(PoolError::Timeout(TimeoutType::Wait)) => Err(all_connections_busy(call)),
+        match self.pool.timeout_get(&Timeouts { wait: Some(timeout), create: Some(timeout), recycle: None }).await {
+            Ok(client) => Ok(Session::new(client, self.connector.clone(), timeout)),
+            Err(PoolError::Timeout(TimeoutType::Wait)) => {
+                Err(all_connections_busy(self.pool.status().max_size, timeout))
+            }
             Err(PoolError::Backend(error)) => Err(failure::cannot_connect(&error, &address())),
             Err(_) => Err(Error::failed(format!("Cannot connect to PostgreSQL at {}: timed out", address()))
                 .hint("Check tools.db.url and that the server is running.")),
         }
     }
+}
 
-    async fn limited<T>(&self, work: impl Future<Output = Result<T, Failure>>, call: &Call) -> Result<T> {
-        let result = tokio::time::timeout(call.project.db.timeout.saturating_add(TIMEOUT_GRACE), work).await;
-        result.map_err(|_| timed_out(call))?.map_err(Failure::explain)
-    }
+async fn within<T>(timeout: Duration, work: impl Future<Output = Result<T, Failure>>) -> Result<T> {
+    let result = tokio::time::timeout(timeout.saturating_add(TIMEOUT_GRACE), work).await;
+    result.map_err(|_| timed_out(timeout))?.map_err(Failure::explain)
 }

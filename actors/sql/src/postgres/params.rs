@@ -1,18 +1,8 @@
 //! JSON values as statement parameters: text whose type the server infers.
 
 use bytes::BytesMut;
-use runtime::Call;
 use serde_json::Value;
-use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
-
-use super::failure::Failure;
-use super::lexer::Sql;
-use super::session::Session;
-
-const JSON_PARAMS: &str = "
-    SELECT array(SELECT type IN ('pg_catalog.json'::regtype, 'pg_catalog.jsonb'::regtype) FROM unnest(parameter_types) type)
-    FROM pg_catalog.pg_prepared_statements WHERE name = 'better_mcp_types'";
 
 #[derive(Debug)]
 pub struct Param(Option<String>);
@@ -36,37 +26,6 @@ impl Param {
     pub fn literal(&self) -> String {
         self.0.as_ref().map_or("NULL".into(), |text| format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''")))
     }
-}
-
-/// Spells as JSON each array that the server takes for JSON. As a SQL array, `[]` would be stored as `{}`.
-pub async fn respell_json_arrays(
-    session: &mut Session,
-    sql: &mut Sql<'_>,
-    values: &[Value],
-    call: &Call,
-) -> Result<(), Failure> {
-    if !values.iter().any(Value::is_array) || !sql.is_preparable() {
-        return Ok(());
-    }
-    let (begin, prepare) = (session.begin("READ ONLY", call), format!("PREPARE better_mcp_types AS {}", sql.text));
-    let client = session.client();
-    let (begun, prepared, found) = futures::join!(
-        client.batch_execute(&begin),
-        client.execute_typed(&prepare, &[]),
-        client.query_typed_one(JSON_PARAMS, &[])
-    );
-    let found = begun.and(prepared).and(found).and_then(|row| row.try_get::<_, Vec<bool>>(0));
-    let takes_json = match session.end("ROLLBACK; DEALLOCATE ALL", found).await {
-        // A faulty statement is reported when it runs.
-        Err(error) if !session.busy && error.code() != Some(&SqlState::QUERY_CANCELED) => Vec::new(),
-        other => other?,
-    };
-    for ((param, value), takes_json) in sql.params.iter_mut().zip(values).zip(takes_json) {
-        if takes_json && value.is_array() {
-            *param = Param(Some(value.to_string()));
-        }
-    }
-    Ok(())
 }
 
 pub fn bound(params: &[Param]) -> Vec<(&(dyn ToSql + Sync), Type)> {

@@ -11,7 +11,7 @@ use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 
 use super::search_path;
 use super::tls::{Mode, TlsSettings};
-use crate::db::url::Dialect;
+use crate::url::Dialect;
 
 /// The `sslrootcert` that names no file.
 const SYSTEM_ROOTS: &str = "system";
@@ -41,8 +41,8 @@ pub struct Host {
 }
 
 /// What libpq's variables give, in one agent's environment, for parameters that the URL leaves out.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Fallbacks {
+#[derive(Default, PartialEq)]
+pub struct PgVariables {
     hosts: Option<String>,
     port: Option<String>,
     database: Option<String>,
@@ -52,7 +52,7 @@ pub struct Fallbacks {
     root: Option<PathBuf>,
 }
 
-impl Fallbacks {
+impl PgVariables {
     pub fn of(origin: &Origin) -> Self {
         let variable = |name| origin.variable(name).filter(|value| !value.is_empty()).map(String::from);
         let from_folder = |root: String| if root == SYSTEM_ROOTS { root.into() } else { origin.folder.join(root) };
@@ -73,9 +73,9 @@ impl Fallbacks {
     }
 }
 
-/// Parameters whose effect depends on others, and so is settled once all are read.
+/// Parameters whose effect depends on others, and so waits until all are read.
 #[derive(Default)]
-struct Unsettled {
+struct Deferred {
     /// The strictest that is named.
     mode: Option<Mode>,
     addresses: Vec<String>,
@@ -94,7 +94,7 @@ impl Target {
 }
 
 /// Takes what follows `postgres://`. Relative paths of certificates start at `base`.
-pub fn parse(location: &str, dialect: Dialect, base: &Path, fallbacks: &Fallbacks) -> Result<Target> {
+pub fn parse(location: &str, dialect: Dialect, base: &Path, variables: &PgVariables) -> Result<Target> {
     let (main, query) = split_query(location)?;
     let (credentials, place) = main.rsplit_once('@').unwrap_or(("", main));
     let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
@@ -102,7 +102,7 @@ pub fn parse(location: &str, dialect: Dialect, base: &Path, fallbacks: &Fallback
 
     let mut target = Target {
         config: Config::new(),
-        hosts: hosts.split(',').map(|host| host_and_port(host, fallbacks)).collect::<Result<_>>()?,
+        hosts: hosts.split(',').map(|host| host_and_port(host, variables)).collect::<Result<_>>()?,
         tls: TlsSettings::default(),
         connect_timeout: DEFAULT_CONNECT_TIMEOUT,
         schemas: Vec::new(),
@@ -110,21 +110,21 @@ pub fn parse(location: &str, dialect: Dialect, base: &Path, fallbacks: &Fallback
     };
     // `transport` negotiates TLS itself, and is handed to the driver as a handshake that is always made.
     target.config.ssl_mode(SslMode::Require).ssl_negotiation(SslNegotiation::Direct).application_name("better-mcp");
-    let mut unsettled = Unsettled::default();
+    let mut deferred = Deferred::default();
     let parameters = query.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     for (name, value) in [("user", user), ("password", password), ("dbname", database)].into_iter().chain(parameters) {
         if !value.is_empty() {
-            target.set(&name.to_ascii_lowercase(), value, dialect, base, &mut unsettled)?;
+            target.set(&name.to_ascii_lowercase(), value, dialect, base, &mut deferred)?;
         }
     }
-    target.settle_login(fallbacks);
-    let implied_mode = unsettled.implied_mode.map(|mode| if unsettled.skips_validation { Mode::Require } else { mode });
-    target.settle_tls(unsettled.mode.or(implied_mode), fallbacks)?;
-    if target.hosts[0].name.is_empty() && unsettled.hosts.is_empty() {
-        unsettled.hosts.extend(fallbacks.hosts.iter().flat_map(|hosts| hosts.split(',')).map(String::from));
+    target.fill_login(variables);
+    let implied_mode = deferred.implied_mode.map(|mode| if deferred.skips_validation { Mode::Require } else { mode });
+    target.choose_tls(deferred.mode.or(implied_mode), variables)?;
+    if target.hosts[0].name.is_empty() && deferred.hosts.is_empty() {
+        deferred.hosts.extend(variables.hosts.iter().flat_map(|hosts| hosts.split(',')).map(String::from));
     }
-    target.settle_names(&unsettled.hosts, unsettled.port, fallbacks)?;
-    target.settle_hosts(unsettled.addresses)?;
+    target.apply_host_parameters(&deferred.hosts, deferred.port, variables)?;
+    target.assign_addresses(deferred.addresses)?;
     Ok(target)
 }
 
@@ -153,14 +153,7 @@ fn split_query(location: &str) -> Result<(&str, &str)> {
 }
 
 impl Target {
-    fn set(
-        &mut self,
-        name: &str,
-        encoded: &str,
-        dialect: Dialect,
-        base: &Path,
-        unsettled: &mut Unsettled,
-    ) -> Result<()> {
+    fn set(&mut self, name: &str, encoded: &str, dialect: Dialect, base: &Path, deferred: &mut Deferred) -> Result<()> {
         let value = decode(encoded);
         let path = || -> Option<PathBuf> { Some(base.join(&value)) };
         let bad_value = || malformed(&format!("a bad value for `{name}`"));
@@ -171,13 +164,13 @@ impl Target {
             // Python and Java write a space as `+`.
             "options" => _ = self.config.options(value.replace("-c+", "-c ").replace("+-c", " -c")),
             "application_name" => _ = self.config.application_name(value),
-            "host" => unsettled.hosts.extend(value.split(',').map(String::from)),
+            "host" => deferred.hosts.extend(value.split(',').map(String::from)),
             "unix_sock" => {
                 let (folder, port) = value.rsplit_once("/.s.PGSQL.").ok_or_else(bad_value)?;
-                (unsettled.hosts, unsettled.port) = (vec![folder.into()], Some(port.parse().map_err(|_| bad_value())?));
+                (deferred.hosts, deferred.port) = (vec![folder.into()], Some(port.parse().map_err(|_| bad_value())?));
             }
-            "hostaddr" => unsettled.addresses = value.split(',').map(String::from).collect(),
-            "port" => unsettled.port = Some(value.parse().map_err(|_| bad_value())?),
+            "hostaddr" => deferred.addresses = value.split(',').map(String::from).collect(),
+            "port" => deferred.port = Some(value.parse().map_err(|_| bad_value())?),
             "connect_timeout" => match value.parse().map_err(|_| bad_value())? {
                 0 => {}
                 seconds => self.connect_timeout = Duration::from_secs(seconds),
@@ -198,12 +191,12 @@ impl Target {
                     _ => ChannelBinding::Prefer,
                 });
             }
-            "ssl" if dialect == Dialect::Jdbc && value == "true" => unsettled.implied_mode = Some(Mode::VerifyFull),
-            "sslfactory" if value.ends_with(".NonValidatingFactory") => unsettled.skips_validation = true,
-            "sslfactory" if value.ends_with(".DefaultJavaSSLFactory") => unsettled.mode = Some(Mode::VerifyFull),
+            "ssl" if dialect == Dialect::Jdbc && value == "true" => deferred.implied_mode = Some(Mode::VerifyFull),
+            "sslfactory" if value.ends_with(".NonValidatingFactory") => deferred.skips_validation = true,
+            "sslfactory" if value.ends_with(".DefaultJavaSSLFactory") => deferred.mode = Some(Mode::VerifyFull),
             "sslfactory" if value.ends_with(".LibPQFactory") => {}
-            "sslmode" | "ssl" => unsettled.mode = unsettled.mode.max(Some(Mode::named(&value).ok_or_else(bad_value)?)),
-            "sslaccept" if value == "strict" => unsettled.mode = Some(Mode::VerifyFull),
+            "sslmode" | "ssl" => deferred.mode = deferred.mode.max(Some(Mode::named(&value).ok_or_else(bad_value)?)),
+            "sslaccept" if value == "strict" => deferred.mode = Some(Mode::VerifyFull),
             "sslrootcert" if value == SYSTEM_ROOTS => self.tls.root = Some(value.into()),
             "sslrootcert" => self.tls.root = path(),
             "sslcert" => self.tls.certificate = path(),
@@ -220,20 +213,20 @@ impl Target {
         Ok(())
     }
 
-    fn settle_login(&mut self, fallbacks: &Fallbacks) {
-        if let (None, Some(database)) = (self.config.get_dbname(), &fallbacks.database) {
+    fn fill_login(&mut self, variables: &PgVariables) {
+        if let (None, Some(database)) = (self.config.get_dbname(), &variables.database) {
             self.config.dbname(database);
         }
-        if let (None, Some(user)) = (self.config.get_user(), &fallbacks.user) {
+        if let (None, Some(user)) = (self.config.get_user(), &variables.user) {
             self.config.user(user);
         }
-        if let (None, Some(password)) = (self.config.get_password(), &fallbacks.password) {
+        if let (None, Some(password)) = (self.config.get_password(), &variables.password) {
             self.config.password(password);
         }
     }
 
-    fn settle_tls(&mut self, named: Option<Mode>, fallbacks: &Fallbacks) -> Result<()> {
-        self.tls.mode = match (named, &fallbacks.mode) {
+    fn choose_tls(&mut self, named: Option<Mode>, variables: &PgVariables) -> Result<()> {
+        self.tls.mode = match (named, &variables.mode) {
             (None, Some(name)) => Mode::named(name).ok_or_else(|| Error::invalid("PGSSLMODE has a bad value"))?,
             _ => named.unwrap_or_default(),
         };
@@ -242,7 +235,7 @@ impl Target {
             true => named.is_none(),
             false => self.tls.mode >= Mode::VerifyCa || root.exists(),
         };
-        let fallback = fallbacks.root.as_ref().filter(applies).cloned();
+        let fallback = variables.root.as_ref().filter(applies).cloned();
         self.tls.root = self.tls.root.take().or(fallback);
         // Anyone can get a certificate from the system's roots, so only its name proves something.
         if self.tls.root.take_if(|root| root == Path::new(SYSTEM_ROOTS)).is_some() {
@@ -252,11 +245,11 @@ impl Target {
     }
 
     /// Parameters overrule the hosts and ports before them. SQLAlchemy gives each `host` a port of its own.
-    fn settle_names(&mut self, named: &[String], port: Option<u16>, fallbacks: &Fallbacks) -> Result<()> {
+    fn apply_host_parameters(&mut self, named: &[String], port: Option<u16>, variables: &PgVariables) -> Result<()> {
         self.hosts.iter_mut().for_each(|host| host.port = port.unwrap_or(host.port));
         let port = self.hosts[0].port;
         let host = |name: &String| match !name.starts_with('/') && name.matches(':').count() == 1 {
-            true => host_and_port(name, fallbacks),
+            true => host_and_port(name, variables),
             false => Ok(Host::new(name.clone(), port)),
         };
         if !named.is_empty() {
@@ -265,7 +258,7 @@ impl Target {
         Ok(())
     }
 
-    fn settle_hosts(&mut self, addresses: Vec<String>) -> Result<()> {
+    fn assign_addresses(&mut self, addresses: Vec<String>) -> Result<()> {
         if let [only] = &self.hosts[..] {
             self.hosts = vec![only.clone(); addresses.len().max(1)];
         } else if !addresses.is_empty() && addresses.len() != self.hosts.len() {
@@ -289,9 +282,9 @@ impl Host {
     }
 }
 
-fn host_and_port(text: &str, fallbacks: &Fallbacks) -> Result<Host> {
+fn host_and_port(text: &str, variables: &PgVariables) -> Result<Host> {
     let (host, port) = text.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((text, ""));
-    let port = if port.is_empty() { fallbacks.port()? } else { port.parse().map_err(|_| malformed("a bad port"))? };
+    let port = if port.is_empty() { variables.port()? } else { port.parse().map_err(|_| malformed("a bad port"))? };
     Ok(Host::new(decode(host.trim_matches(['[', ']'])), port))
 }
 
@@ -319,7 +312,7 @@ mod tests {
             ("u:x@[::1]:7,b/my%20db", "x", "::1:7,b:5432/my db"),
             ("u:x@/d?host=/run/postgresql&port=9", "x", "/run/postgresql:9/d"),
         ] {
-            let target = parse(location, Dialect::Common, Path::new("/"), &Fallbacks::default()).unwrap();
+            let target = parse(location, Dialect::Common, Path::new("/"), &PgVariables::default()).unwrap();
             assert_eq!((target.config.get_password().unwrap(), &*target.address()), (password.as_bytes(), address));
         }
     }
@@ -331,14 +324,14 @@ mod tests {
         for _ in 0..20_000 {
             let password: String = (0..random.usize(1..8)).map(|_| random.choice(pieces).unwrap()).collect();
             let location = format!("u:{password}@h:1/d{}", random.choice(["", "?sslmode=disable"]).unwrap());
-            match parse(&location, Dialect::Common, Path::new("/"), &Fallbacks::default()) {
+            match parse(&location, Dialect::Common, Path::new("/"), &PgVariables::default()) {
                 Ok(target) => {
                     let decoded: Vec<_> = percent_decode_str(&password).collect();
                     assert_eq!((target.config.get_password().unwrap(), &*target.address()), (&*decoded, "h:1/d"));
                 }
                 Err(error) => assert!(!error.message.contains("zq") && !error.message.contains("907"), "{location}"),
             }
-            _ = parse(&password, Dialect::Common, Path::new("/"), &Fallbacks::default());
+            _ = parse(&password, Dialect::Common, Path::new("/"), &PgVariables::default());
         }
     }
 }

@@ -1,0 +1,128 @@
+//! The actor that keeps one pool for each URL.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use base::Result;
+use base::origin::Origin;
+use base::settings::Project;
+use base::stamps::Stamps;
+use base::toolset::Toolset;
+use base::work::Work;
+use runtime::Call;
+use runtime::owner::{Owner, Scope, Setup};
+use runtime::supervisor::Handle;
+use sql::Database;
+
+use super::destination::{self, Found};
+
+/// An open connection blocks `DROP DATABASE` and keeps a serverless database awake, so idle ones are closed.
+const IDLE_LIFETIME: Duration = Duration::from_secs(30);
+
+pub struct DbActor {
+    myself: Handle<Self>,
+    pools: Vec<Arc<Database>>,
+    shortcuts: Vec<Shortcut>,
+    /// What each project's last call came to.
+    pub(super) last_used: HashMap<String, Result<Arc<Database>>>,
+    sweep_is_due: bool,
+}
+
+/// Where a project's URL led in one environment. It saves the trip to another thread, which for a database on this
+/// machine would be a large part of a small query.
+struct Shortcut {
+    /// New settings come with a new `Project`.
+    project: Weak<Project>,
+    origin: Weak<Origin>,
+    env_files: Stamps,
+    database: Weak<Database>,
+}
+
+impl Shortcut {
+    fn is_for(&self, call: &Call) -> bool {
+        self.project.as_ptr() == Arc::as_ptr(&call.project) && self.origin.as_ptr() == Arc::as_ptr(&call.caller.origin)
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.project.strong_count() > 0 && self.origin.strong_count() > 0
+    }
+}
+
+impl Owner for DbActor {
+    const NAME: &str = "db";
+    const TOOLSET: Toolset = Toolset::Db;
+    /// The projects of a monorepo mostly inherit one URL, and must not each open a pool to it.
+    const SCOPE: Scope = Scope::Workspace;
+
+    fn new(setup: Setup<Self>) -> Self {
+        let (pools, shortcuts, last_used) = Default::default();
+        Self { myself: setup.myself, pools, shortcuts, last_used, sweep_is_due: false }
+    }
+}
+
+impl DbActor {
+    /// The database that the project's URL names in this caller's environment.
+    pub(super) fn database(&mut self, call: &Call) -> Work<Arc<Database>> {
+        let shortcut = self.shortcuts.iter().find(|shortcut| shortcut.is_for(call) && shortcut.env_files.hold());
+        if let Some(database) = shortcut.and_then(|shortcut| shortcut.database.upgrade()) {
+            self.note_use(call, Ok(database.clone()));
+            return Work::done(database);
+        }
+        let (myself, call, asking) = (self.myself.clone(), call.clone(), call.clone());
+        let found =
+            Work::blocking(move || destination::find(&asking.workspace, &asking.project, &asking.caller.origin));
+        Work::future(async move {
+            let found = found.await;
+            let keep = move |actor: &mut Self| {
+                let database = found.map(|found| actor.keep(found, &call));
+                actor.note_use(&call, database.clone());
+                database
+            };
+            myself.ask(keep).await?
+        })
+    }
+
+    /// Returns the pool that is already there for the same database, if there is one.
+    fn keep(&mut self, Found { database, env_files }: Found, call: &Call) -> Arc<Database> {
+        let known = self.pools.iter().find(|pool| pool.is_same_as(&database)).cloned();
+        let database = known.unwrap_or_else(|| self.pools.push_mut(Arc::new(database)).clone());
+        self.shortcuts.retain(|shortcut| shortcut.is_in_use() && !shortcut.is_for(call));
+        self.shortcuts.extend(env_files.map(|env_files| Shortcut {
+            project: Arc::downgrade(&call.project),
+            origin: Arc::downgrade(&call.caller.origin),
+            env_files,
+            database: Arc::downgrade(&database),
+        }));
+        database
+    }
+
+    fn note_use(&mut self, call: &Call, database: Result<Arc<Database>>) {
+        self.last_used.insert(call.project.name.clone(), database);
+        self.schedule_sweep();
+    }
+
+    fn schedule_sweep(&mut self) {
+        if !std::mem::replace(&mut self.sweep_is_due, true) {
+            let myself = self.myself.clone();
+            tokio::spawn(async move {
+                tokio::time::sleep(IDLE_LIFETIME).await;
+                myself.tell(Self::sweep);
+            });
+        }
+    }
+
+    /// Closes idle connections, and comes back only while some are open.
+    fn sweep(&mut self) {
+        self.sweep_is_due = false;
+        let mut any_open = false;
+        self.pools.retain(|database| {
+            let open = database.close_idle(IDLE_LIFETIME) > 0;
+            any_open |= open;
+            open || Arc::strong_count(database) > 1
+        });
+        if any_open {
+            self.schedule_sweep();
+        }
+    }
+}
