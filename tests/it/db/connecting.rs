@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Db;
 use super::postgres::{Database, PASSWORD, psql, service};
-use crate::support::{Client, Sandbox, assert_contains};
+use crate::support::{Client, Sandbox, assert_contains, let_timestamps_age};
 
 #[test]
 fn a_password_with_symbols_connects_and_is_never_shown() {
@@ -97,6 +97,20 @@ fn each_agent_gets_the_database_of_its_own_environment() {
     sandbox.write(".env", format!("\u{feff}DATABASE_URL=\"{}\"\r\n", second.plain));
     assert_eq!(without.ok("db_query", which.clone())["rows"][0]["name"], second.name);
     assert_eq!(with_variable.ok("db_query", which)["rows"][0]["name"], first.name);
+}
+
+#[test]
+fn the_next_call_follows_a_change_to_the_env_files() {
+    let (first, second) = (Database::new(""), Database::new(""));
+    let sandbox = Sandbox::with_config(json!({"tools": {"db": {"url": "${DATABASE_URL}"}}}));
+    let mut client = sandbox.client();
+    for (file, database) in [(".env", &first), (".env", &second), (".env.local", &first)] {
+        sandbox.write(file, format!("DATABASE_URL={}", database.plain));
+        // The server remembers only what it read from files that are not brand new.
+        let_timestamps_age();
+        let reply = client.ok("db_query", json!({"sql": "SELECT current_database() AS name"}));
+        assert_eq!(reply["rows"][0]["name"], database.name, "{file}");
+    }
 }
 
 #[test]

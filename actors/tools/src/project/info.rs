@@ -67,7 +67,9 @@ impl Tool for Info {
                 call.notice("withheldCommands look risky, and run only once better-mcp.json names them.");
             }
             project.manifest_problems.iter().for_each(|problem| call.notice(problem));
-            for grant in waiting_for_trust(&call.workspace, [project], &call.caller.origin) {
+            let asking = call.clone();
+            let waiting = move || Ok(waiting_for_trust(&asking.workspace, [&asking.project], &asking.caller.origin));
+            for grant in Work::blocking_unless(!serves(&call, project, Toolset::Db), waiting).await? {
                 call.notice(grant.to_string());
             }
             let commands = shell.into_iter().flat_map(|shell| &shell.commands);
