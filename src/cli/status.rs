@@ -3,9 +3,9 @@
 use base::locations::Locations;
 use base::origin::{Flags, Origin};
 use base::{Result, VERSION};
+use checkout::write::stuck_commit;
 use clap::Args;
 use serde_json::{Value, json};
-use tools::fs::stuck_commit;
 
 use super::target::Target;
 use super::terminal::{program_name, say};

@@ -3,13 +3,13 @@
 use std::io;
 use std::sync::Arc;
 
+use base::send_order::SendOrder;
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientRequest, InitializeRequestParams, JsonRpcMessage, ServerJsonRpcMessage, ServerResult,
 };
 use rmcp::service::{serve_directly_with_ct, serve_server_with_ct};
 use rmcp::transport::Transport;
-use runtime::send_order::SendOrder;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Error, Result};
+
 /// Outlasts a server: the name for a named agent, else a random id that its connection keeps.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AgentId(pub Arc<str>);
@@ -22,4 +24,15 @@ pub struct Author {
     pub name: String,
     /// Stands for every stateless caller that gave no name.
     pub anonymous: bool,
+}
+
+impl Author {
+    /// Refuses an anonymous one, for work that makes no sense without knowing whose it is.
+    pub fn check_known(&self) -> Result<()> {
+        if self.anonymous {
+            return Err(Error::invalid("This call needs to know who you are, and this connection does not say")
+                .hint("Pass `agent` with a name of your own, the same on every call."));
+        }
+        Ok(())
+    }
 }

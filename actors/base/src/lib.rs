@@ -20,6 +20,7 @@ pub mod os;
 pub mod process;
 pub mod repository;
 pub mod secrets;
+pub mod send_order;
 pub mod settings;
 pub mod settings_file;
 pub mod spelling;

@@ -33,7 +33,7 @@ impl Stamp {
         }
     }
 
-    /// Leaves out the change time, which renaming and deleting alter too. Only for files that we alone write.
+    /// Leaves out the change time, which renaming and deleting alter too. It misses a write that sets the time back.
     pub fn ignoring_renames(file: &impl FileFacts) -> Self {
         Self::with_change_time(file, FileTime::default())
     }

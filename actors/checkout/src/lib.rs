@@ -1,1 +1,19 @@
-//! One working tree of better-mcp: its files, journal, search and git.
+//! One working tree, as many agents share it.
+//!
+//! - [`door`] turns a caller's path into a [`door::Place`], which is the only way to its content.
+//! - [`journal`] knows who changed what, who has seen what, and who holds which lease.
+//! - [`read`] shows a file, and [`write`] is the one way to change one. Both work through an [`Access`].
+//!
+//! This crate knows no call, tool or actor. It is given an author, settings and a cancel token, and whoever makes one of
+//! its values keeps it. Its functions block, unless they return `Work` or are `async`.
+
+mod access;
+mod disk;
+pub mod door;
+pub mod journal;
+mod node;
+pub mod read;
+pub mod write;
+
+pub use access::Access;
+pub use node::{Node, Step};

@@ -21,7 +21,7 @@ const MAX_NAME_CHARS: usize = 100;
 const UNHELD_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
 
 pub struct Agent {
-    pub author: Author,
+    pub author: Arc<Author>,
     /// Fires when the agent's last connection closes.
     pub gone: CancellationToken,
     pub(crate) admission: Semaphore,
@@ -50,7 +50,7 @@ impl Deref for Agent {
 impl Agent {
     fn new(id: AgentId, name: String, anonymous: bool) -> Arc<Self> {
         Arc::new(Self {
-            author: Author { id, name, anonymous },
+            author: Arc::new(Author { id, name, anonymous }),
             gone: CancellationToken::new(),
             admission: Semaphore::new(CALLS_PER_AGENT),
             activity: Mutex::default(),

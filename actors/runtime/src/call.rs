@@ -3,12 +3,13 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use base::Result;
 use base::error::check_cancelled;
 use base::notices::Notices;
 use base::secrets::Known;
+use base::send_order::Ticket;
 use base::settings::{AuthMode, Gate, Project, Workspace};
 use base::work::Work;
-use base::{Error, Result};
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -18,7 +19,6 @@ use crate::approval::Approval;
 use crate::owner::Owner;
 use crate::reply::Output;
 use crate::schema::Object;
-use crate::send_order::Ticket;
 use crate::state::ServerState;
 use crate::supervisor::Handle;
 
@@ -127,18 +127,13 @@ impl Call {
         check_cancelled(&self.cancel)
     }
 
+    pub fn identity(&self) -> Result<&Arc<Agent>> {
+        self.agent.check_known().map(|()| &self.agent)
+    }
+
     /// Whether a change of this kind waits for approval, so that its preview is needed.
     pub fn needs_approval(&self, gate: Gate) -> bool {
         let auth = &self.workspace.auth;
         auth.mode != AuthMode::Auto && auth.gate.contains(&gate) && self.caller.audience != Audience::Person
-    }
-
-    /// The agent, for a call that makes no sense without knowing who calls.
-    pub fn identity(&self) -> Result<&Arc<Agent>> {
-        if self.agent.anonymous {
-            return Err(Error::invalid("This call needs to know who you are, and this connection does not say")
-                .hint("Pass `agent` with a name of your own, the same on every call."));
-        }
-        Ok(&self.agent)
     }
 }

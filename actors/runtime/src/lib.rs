@@ -25,7 +25,6 @@ pub mod reload;
 pub mod reply;
 mod rivals;
 pub mod schema;
-pub mod send_order;
 mod server;
 pub mod state;
 pub mod supervisor;

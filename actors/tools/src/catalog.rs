@@ -32,7 +32,7 @@ pub fn entries() -> Vec<Entry> {
 
 /// A server with every tool.
 pub async fn start(workspace: Workspace, vault: Arc<Vault>) -> Result<Server> {
-    fs::sweep(&workspace);
+    checkout::write::sweep(&workspace);
     let mut entries = entries();
     if !workspace.is_project {
         entries.iter_mut().for_each(memory::require_project);

@@ -1,8 +1,10 @@
 //! Every call that is particular to a platform. A port to another one would change this folder alone.
 
 pub mod allowance;
+pub mod attributes;
 mod bytes;
 pub mod durable;
+pub mod entries;
 pub mod exact;
 mod facts;
 pub mod files;

@@ -63,7 +63,7 @@ pub struct Creation {
 }
 
 impl Creation {
-    pub fn mode(&self) -> Mode {
+    pub(super) fn mode(&self) -> Mode {
         Mode::from_raw_mode(self.mode as _)
     }
 

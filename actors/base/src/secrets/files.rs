@@ -76,6 +76,11 @@ pub fn may_hold_login(project: &Project, path: &Path) -> bool {
     is_secret_config(project, path) || is_config_name(path) || is_git_config(path)
 }
 
+/// Whether the file would be secret if it were not committed. No system call.
+pub fn has_secret_name(workspace: &Workspace, project: &Project, path: &Path) -> bool {
+    may_hold_login(project, path) || is_named(workspace, project, path)
+}
+
 fn is_git_config(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(b"/config") && path.iter().any(|name| name == ".git")
 }

@@ -10,6 +10,7 @@ mod committed;
 pub mod config;
 mod extract;
 pub mod files;
+mod hard_links;
 mod hidden;
 mod judge;
 mod mask;

@@ -9,6 +9,7 @@ use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 
 use super::extract::Found;
+use super::hard_links::HardLinks;
 use super::mask::{Pattern, Secrets};
 use super::on_disk::SecretFiles;
 use super::{files, judge};
@@ -38,7 +39,8 @@ pub struct Known {
 #[derive(Default)]
 pub struct Vault {
     known: ArcSwap<Known>,
-    heads: Arc<Heads>,
+    heads: Heads,
+    hard_links: HardLinks,
     state: Mutex<State>,
     /// Locked for the length of a look, and with the time at which the last one began.
     on_disk: Mutex<(SecretFiles, Option<Instant>)>,
@@ -73,8 +75,12 @@ impl State {
 
 impl Vault {
     /// A file with a secret name is no secret once it is committed, so whoever asks about secrets needs these too.
-    pub fn heads(&self) -> &Arc<Heads> {
+    pub fn heads(&self) -> &Heads {
         &self.heads
+    }
+
+    pub fn hard_links(&self) -> &HardLinks {
+        &self.hard_links
     }
 
     pub fn known(&self) -> Arc<Known> {

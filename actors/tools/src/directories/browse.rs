@@ -9,13 +9,14 @@ use base::budget::{fit_items, json_chars};
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, Result};
+use checkout::door::Door;
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Type, failure, locate};
-use crate::fs::{Door, FsActor};
+use super::dialect::{self, Type, failure, locate};
+use crate::fs::FsActor;
 use crate::tree::{self, Folder, Kind, Node, Reach};
 
 const DEFAULT_DEPTH: usize = 5;
@@ -47,7 +48,7 @@ impl Browser {
         walk: impl FnOnce(&Self, Opened) -> Result<R> + Send + 'static,
     ) -> Work<R> {
         Work::future(async move {
-            let door = Door::of_directories(&call);
+            let door = dialect::door(&call);
             let place = locate(&door, &path)?;
             let (shown, real) = (place.entry().into(), place.path().into());
             let folder = tree::folder(&call, place, reach).await?;

@@ -1,18 +1,18 @@
 //! `read_file` and `get_file_info`.
 
-use std::os::unix::fs::MetadataExt;
-
+use base::os::{FileFacts, FileTime};
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, Result};
+use checkout::read::{Content, Image, Page, Window};
 use runtime::Call;
 use runtime::reply::Output;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Type, access, beginning_with, failure, locate};
-use crate::fs::{Content, Door, FsActor, Image, Page, Window};
+use super::dialect::{self, Type, access, beginning_with, failure, locate};
+use crate::fs::{FsActor, read};
 
 /// Read a text file, whole or from line `offset`.
 #[derive(Deserialize, JsonSchema)]
@@ -58,31 +58,42 @@ impl Tool for ReadFile {
 
     fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<FileContent>> {
         let (lines, column) = (self.limit.unwrap_or(usize::MAX).max(1), self.column.unwrap_or(1).max(1));
-        let window = Window { lines, column, ..Window::new(&call, self.offset, self.limit) };
-        let access = access(actor, call);
+        let window = Window { lines, column, ..Window::new(call.budget, self.offset, self.limit) };
+        let access = access(actor, &call);
         Ok(Work::future(async move {
             let place = locate(&access.door, &self.path)?;
-            Ok(match access.read(place, window).await.map_err(|error| beginning_with("Cannot read file", error))? {
-                Content::Image(image) => FileContent::Image(image),
-                Content::Text(Page {
-                    content, file_size: size, truncated, next_offset, next_column, lossy, ..
-                }) => FileContent::Text(FileText {
-                    content,
-                    error: None,
-                    size,
-                    truncated,
-                    next_offset,
-                    next_column,
-                    lossy,
-                }),
-            })
+            Ok(
+                match read::show(&call, place, access, window)
+                    .await
+                    .map_err(|error| beginning_with("Cannot read file", error))?
+                {
+                    Content::Image(image) => FileContent::Image(image),
+                    Content::Text(Page {
+                        content,
+                        file_size: size,
+                        truncated,
+                        next_offset,
+                        next_column,
+                        lossy,
+                        ..
+                    }) => FileContent::Text(FileText {
+                        content,
+                        error: None,
+                        size,
+                        truncated,
+                        next_offset,
+                        next_column,
+                        lossy,
+                    }),
+                },
+            )
         }))
     }
 
     fn render(reply: FileContent) -> Result<Output> {
         match reply {
             FileContent::Text(text) => Output::json(&text),
-            FileContent::Image(image) => Content::Image(image).render(),
+            FileContent::Image(image) => read::render(Content::Image(image)),
         }
     }
 
@@ -120,16 +131,16 @@ impl Tool for GetFileInfo {
 
     fn start(self, _: &mut FsActor, call: Call) -> Result<Work<FileInfo>> {
         Ok(Work::future(async move {
-            let place = locate(&Door::of_directories(&call), &self.path)?;
+            let place = locate(&dialect::door(&call), &self.path)?;
             let metadata = place.existing()?;
-            let seconds = |whole: i64, nanoseconds: i64| whole as f64 + nanoseconds as f64 / 1e9;
+            let seconds = |time: FileTime| time.seconds as f64 + f64::from(time.nanoseconds) / 1e9;
             Ok(FileInfo {
                 name: place.entry().file_name().unwrap_or_default().to_string_lossy().into(),
                 path: place.shown(),
                 r#type: Type::of(metadata.is_dir()),
                 size: metadata.len(),
-                created: seconds(metadata.ctime(), metadata.ctime_nsec()),
-                modified: seconds(metadata.mtime(), metadata.mtime_nsec()),
+                created: seconds(metadata.changed_at()),
+                modified: seconds(metadata.modified_at()),
                 is_symlink: place.entry() != place.path(),
             })
         }))

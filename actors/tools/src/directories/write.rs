@@ -4,14 +4,15 @@ use base::settings::Gate;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, ErrorKind, Result};
+use checkout::door::Door;
 use runtime::Call;
 use runtime::reply::Output;
 use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{access, beginning_with, failure};
-use crate::fs::{self, Door, FsActor, Mkdir, Write};
+use super::dialect::{self, access, beginning_with, failure};
+use crate::fs::{FsActor, Mkdir, Write, change};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Outcome {
@@ -60,12 +61,12 @@ impl Tool for WriteFile {
     type Reply = Outcome;
 
     fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<Outcome>>> {
-        Ok(fs::plan(&utf8_write(self.path.clone(), self.content.clone()), access(actor, call)))
+        Ok(change::plan(&utf8_write(self.path.clone(), self.content.clone()), access(actor, &call), call))
     }
 
     fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Outcome>> {
-        let door = Door::of_directories(&call);
-        let written = fs::run(utf8_write(self.path.clone(), self.content), access(actor, call));
+        let door = dialect::door(&call);
+        let written = change::run(utf8_write(self.path.clone(), self.content), access(actor, &call), call);
         Ok(Outcome::of(door, self.path, written.map(|written| written.path)))
     }
 
@@ -95,12 +96,12 @@ impl Tool for CreateDirectory {
     type Reply = Outcome;
 
     fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<Outcome>>> {
-        Ok(fs::plan(&Mkdir { path: self.path.clone() }, access(actor, call)))
+        Ok(change::plan(&Mkdir { path: self.path.clone() }, access(actor, &call), call))
     }
 
     fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Outcome>> {
-        let door = Door::of_directories(&call);
-        let made = fs::run(Mkdir { path: self.path.clone() }, access(actor, call));
+        let door = dialect::door(&call);
+        let made = change::run(Mkdir { path: self.path.clone() }, access(actor, &call), call);
         Ok(Outcome::of(door, self.path, made.map(|made| made.path)))
     }
 

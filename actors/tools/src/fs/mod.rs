@@ -1,38 +1,41 @@
-//! Files: the door to the disk, and the one way in which tools change what lies behind it.
+//! The tools of the `fs` actor, one to a file.
 
 mod actor;
-mod apply;
-mod attributes;
-mod authorship;
-mod change;
-pub(crate) mod diff;
-mod door;
-mod excerpt;
-mod hard_links;
-mod journal;
-mod knowledge;
+pub mod change;
+mod changes;
+mod delete;
+mod edit;
+mod info;
 mod lease;
-mod lock;
-mod neighbours;
-mod node;
-mod page;
-mod pattern;
-mod pause;
-mod place;
-mod splice;
-mod stream;
-mod tools;
-mod unseen;
+mod mkdir;
+mod oversight;
+pub mod read;
+mod rename;
+mod undo;
+mod write;
 
-pub use actor::{Access, FsActor};
-pub use authorship::{Authored, Hold, hold_writes, uncommitted_paths};
-pub(crate) use change::{plan, run};
-pub use door::Door;
-pub use lock::{is_write_in_progress, sweep, temporary_name};
-pub use page::{Content, Image, Page, Window};
-pub use pause::{CommitNote, stuck_commit};
-pub use place::Place;
-pub(crate) use tools::mkdir::Mkdir;
-pub use tools::read::read;
-pub(crate) use tools::tools;
-pub(crate) use tools::write::Write;
+use runtime::entry::Entry;
+
+pub use self::actor::{FsActor, access_for};
+pub use self::mkdir::Mkdir;
+pub use self::write::Write;
+
+pub(crate) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::of::<read::Read>(),
+        Entry::of::<write::Write>(),
+        Entry::of::<edit::Edit>(),
+        Entry::of::<info::Info>(),
+        Entry::of::<mkdir::Mkdir>(),
+        Entry::of::<rename::Move>(),
+        Entry::of::<delete::Delete>(),
+        Entry::of::<undo::Undo>(),
+        Entry::of::<lease::TakeLease>(),
+        Entry::of::<changes::Changes>(),
+        Entry::of::<oversight::ListLeases>(),
+        Entry::of::<oversight::BreakLease>(),
+        Entry::of::<oversight::ListChanges>(),
+        Entry::of::<oversight::ShowChange>(),
+        Entry::of::<oversight::UndoChange>(),
+    ]
+}

@@ -10,6 +10,8 @@ use base::text::Version;
 use base::work::Work;
 use base::{Error, Result, secrets};
 use bstr::ByteSlice;
+use checkout::door::Place;
+use checkout::read::Window;
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
@@ -20,7 +22,7 @@ use super::repository::as_path;
 use super::view::View;
 use super::worktrees::reachable;
 use super::{GitActor, revision};
-use crate::fs::{Door, Place, Window};
+use crate::door::door_of;
 
 /// Show the commit that last changed each line of a file.
 #[derive(Deserialize, JsonSchema)]
@@ -52,7 +54,7 @@ impl Tool for Blame {
         let worktrees = git.worktrees.clone();
         Ok(call.clone().heavy(move || {
             // A link stands for the file it leads to, as in `fs_read`.
-            let place = Door::of(&call).enter(&self.path)?;
+            let place = door_of(&call).enter(&self.path)?;
             let worktree = worktrees.at(reachable(top_above(place.path()), &call)?, &call);
             self.blame(&View::open(&worktree, &call)?, &place)
         }))
@@ -69,7 +71,7 @@ impl Blame {
         let path = view.path_of(place)?;
         let head = revision::commit(repository, "HEAD", call)?;
         let total = content.lines().count();
-        let first = Window::new(call, self.offset, None).offset;
+        let first = Window::new(call.budget, self.offset, None).offset;
         if first > total {
             call.notice(format!("`offset` is past the end: `{}` has {total} lines.", place.shown()));
             return Ok(Vec::new());

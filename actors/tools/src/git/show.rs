@@ -5,6 +5,7 @@ use base::text::encoding_named;
 use base::work::Work;
 use base::{Error, Result, secrets};
 use bstr::ByteSlice;
+use checkout::read::{Content, Window};
 use git2::Oid;
 use runtime::Call;
 use runtime::reply::Output;
@@ -18,7 +19,6 @@ use super::repository::as_path;
 use super::view::View;
 use super::worktrees::{Worktrees, project_top};
 use super::{GitActor, revision};
-use crate::fs::{Content, Window};
 
 /// Show a commit, or with `path` a file as it was then.
 #[derive(Deserialize, JsonSchema)]
@@ -63,7 +63,7 @@ impl Tool for Show {
     fn render(shown: Shown) -> Result<Output> {
         match shown {
             Shown::Commit(commit) => Output::json(&commit),
-            Shown::File(content) => content.render(),
+            Shown::File(content) => crate::fs::read::render(content),
         }
     }
 }
@@ -88,12 +88,13 @@ impl Show {
         let window = Window {
             column: self.column.unwrap_or(1).max(1),
             encoding: encoding_named(self.encoding.as_deref())?,
-            ..Window::new(&view.call, self.offset, self.limit)
+            ..Window::new(view.call.budget, self.offset, self.limit)
         };
         // A stash, or a commit that was taken back, can hold a secret that HEAD lacks.
         let content = file(view, id, &path)?;
         let secrets = view.door.new_secrets_in(&view.absolute(&path), || Some(&content));
-        Content::of(&view.call, &shown, &secrets.mask_bytes(&content), window).map(Shown::File)
+        Content::of(&shown, &secrets.mask_bytes(&content), window, &view.call.cancel, &view.call.notices)
+            .map(Shown::File)
     }
 
     /// Git's own `ref:path` is taken apart, so that its path is confined like any other.

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use base::repository::{has_repository, top_above};
 use base::{Error, Result};
 use bstr::BString;
+use checkout::door::{Door, Place};
 use runtime::Call;
 
 use super::repository::{Repository, Worktree, as_path};
-use crate::fs::{Door, Place};
+use crate::door::door_of;
 
 /// Paths here are git's: bytes, from the top of the working tree, which is the empty path.
 #[derive(Clone)]
@@ -22,7 +23,7 @@ pub struct View {
 
 impl View {
     pub fn open(worktree: &Worktree, call: &Call) -> Result<Self> {
-        Ok(Self { repository: worktree.open(call)?, door: Door::of(call), call: call.clone() })
+        Ok(Self { repository: worktree.open(call)?, door: door_of(call), call: call.clone() })
     }
 
     /// Confines a caller's path. It need not exist, and a link at its end is a file of its own, as it is to git.

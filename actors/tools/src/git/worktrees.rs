@@ -14,7 +14,7 @@ use super::command::Git;
 use super::environment::Environment;
 use super::repository::Worktree;
 use super::view::View;
-use crate::fs::Door;
+use crate::door::door_of;
 
 /// For how many environments a working tree is remembered at once. Agents come and go.
 const MAX_ENVIRONMENTS: usize = 16;
@@ -69,7 +69,7 @@ pub fn reachable<'a>(top: Option<&'a Path>, call: &'a Call) -> Result<&'a Path> 
 /// The top of the repository that a caller's path means. A submodule's name means its entry in the outer repository,
 /// as it does to git, and with a slash after it the submodule itself. It blocks.
 pub fn top_for(given: &str, call: &Call) -> Result<PathBuf> {
-    let place = Door::of(call).enter_unfollowed(given)?;
+    let place = door_of(call).enter_unfollowed(given)?;
     let path = place.path();
     let outer = reachable(top_above(path), call);
     if !place.metadata().is_some_and(|found| found.is_dir()) || !has_repository(path) {

@@ -8,6 +8,7 @@ use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, ErrorKind, Result};
 use base64::Engine;
+use checkout::read::picture::{self, Picture};
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool};
 use runtime::Call;
 use runtime::agent::Audience;
@@ -20,7 +21,6 @@ use serde_json::{Value, json};
 
 use super::plugin::Plugin;
 use super::schema;
-use crate::picture::{self, Picture};
 
 pub const PREFIX: &str = "plugin_";
 const MAX_NAME_CHARS: usize = 60;
@@ -181,7 +181,8 @@ fn output(call: &Call, result: CallToolResult) -> Result<Output> {
 fn fit_image(call: &Call, content: &mut ContentBlock) {
     let ContentBlock::Image(image) = content else { return };
     let bytes = base64::engine::general_purpose::STANDARD.decode(&image.data).unwrap_or_default();
-    match picture::format_of(&bytes).map(|format| Picture::fit(call, "content", &bytes, format)) {
+    match picture::format_of(&bytes).map(|format| Picture::fit("content", &bytes, format, &call.cancel, &call.notices))
+    {
         Some(Ok(picture)) => (image.data, image.mime_type) = (picture.base64, picture.mime_type.into()),
         Some(Err(error)) => *content = ContentBlock::text(format!("An image was left out: {}", error.message)),
         None => {}

@@ -9,7 +9,7 @@ use runtime::Call;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::fs::Door;
+use crate::door::door_of_project;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -25,7 +25,7 @@ pub struct Outline {
 impl Outline {
     /// As the caller's connection sees `project`.
     pub fn of(call: &Call, project: &Arc<Project>) -> Self {
-        let door = Door::of_project(call, project.clone());
+        let door = door_of_project(call, project.clone());
         let served = |toolset: &Toolset| serves(call, project, *toolset);
         let reported_name = |toolset| match toolset {
             Toolset::Fs => "filesystem",

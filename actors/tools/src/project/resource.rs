@@ -1,18 +1,22 @@
 //! `read_resource`: a named document, a named folder's file list, or a file in that folder.
 
-use base::budget::json_chars;
+use base::budget::room_beside;
 use base::error::clip;
 use base::text::Version;
 use base::work::Work;
 use base::{Error, Result};
+use checkout::door::Place;
+use checkout::read::{Page, Window};
 use runtime::Call;
 use runtime::reload::Basis;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::ProjectActor;
-use crate::fs::{self, Door, Page, Place, Window};
+use crate::door::door_of;
+use crate::fs;
 use crate::tree::{self, Reach};
 
 /// Read a document that project_info names. A folder lists its files, read as `docs/x.md`.
@@ -47,14 +51,15 @@ impl Tool for ReadResource {
             let window = Window {
                 column: column.unwrap_or(1).max(1),
                 lines: usize::MAX,
-                budget: call.budget.saturating_sub(json_chars(&[&name, &path])),
-                ..Window::new(&call, offset, None)
+                budget: room_beside(&json!({"name": name, "path": path}), call.budget),
+                ..Window::new(call.budget, offset, None)
             };
             let page = if place.existing()?.is_dir() {
                 let list = file_list(&call, &name, place).await?;
-                Page::decoded(&call, &path, list.as_bytes(), Version::of(list.as_bytes()), window)?
+                Page::decoded(&path, list.as_bytes(), Version::of(list.as_bytes()), window, &call.notices)?
             } else {
-                fs::read(&call, place, window).await?
+                let page = fs::read::text(&call, place, fs::access_for(&call).await?, window).await?;
+                page.ok_or_else(|| Error::invalid(format!("`{path}` is an image")).hint("fs_read shows it."))?
             };
             Ok(Resource { name, path, page })
         }))
@@ -62,7 +67,7 @@ impl Tool for ReadResource {
 }
 
 fn locate(call: &Call, name: &str) -> Result<Place> {
-    let (resources, door) = (&call.project.resources, Door::of(call));
+    let (resources, door) = (&call.project.resources, door_of(call));
     if let Some(path) = resources.get(name) {
         return door.enter_path(path);
     }

@@ -97,7 +97,8 @@ impl Tool for SetProject {
 
     fn start(self, _: &mut ProjectActor, call: Call) -> Result<Work<ActiveProject>> {
         let project = call.workspace.project(&self.name)?;
-        call.identity()?.choose_project(&project.name);
+        call.agent.check_known()?;
+        call.agent.choose_project(&project.name);
         if let Some(problem) = &project.broken {
             call.notice(format!("This project is unusable: {problem}"));
         }

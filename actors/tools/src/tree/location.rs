@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use checkout::door::Door;
 use runtime::Call;
 
 use super::folder::Folder;
-use crate::fs::Door;
+use crate::door::door_of;
 
 const MOST_NAMED: usize = 20;
 
@@ -19,7 +20,7 @@ pub(super) struct Location {
 
 impl Location {
     pub fn new(call: &Call, path: &Path) -> Self {
-        let door = Door::of(call);
+        let door = door_of(call);
         let shown = Some(door.show(path)).filter(|shown| shown != ".").unwrap_or_default().into();
         Self { door, path: path.into(), shown }
     }

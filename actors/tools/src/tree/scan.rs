@@ -13,6 +13,7 @@ use std::time::SystemTime;
 
 use base::os::exact::open_dir;
 use base::spelling::is_any_misspelt;
+use checkout::write::is_write_in_progress;
 use rayon::prelude::*;
 use rustix::fs::{AtFlags, Dir, FileType, statat};
 use rustix::io::Errno;
@@ -22,7 +23,6 @@ use super::folder::{Folder, Kind, Node};
 use super::rules::{GIT, Loader, RULE_NAMES, Rules, Shown};
 use super::stamp::{Stamp, is_recent};
 use super::watcher::{Mark, Watcher};
-use crate::fs::is_write_in_progress;
 
 /// Folders below this depth are reported as unreadable, which bounds the stack.
 const DEEPEST: usize = 200;

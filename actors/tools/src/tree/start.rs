@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use base::Result;
+use checkout::door::Place;
 use runtime::Call;
 
 use super::folder::{Folder, Node};
 use super::rules::Rules;
 use super::tracker::Snapshot;
 use super::view::{Reach, view};
-use crate::fs::{Door, Place};
+use crate::door::door_of;
 
 pub(super) enum Start {
     Place(Box<Place>),
@@ -20,7 +21,7 @@ pub(super) enum Start {
 
 impl Start {
     pub fn of(call: &Call, path: Option<&str>) -> Result<Self> {
-        let door = Door::of(call);
+        let door = door_of(call);
         let path = path.unwrap_or(".");
         door.enter(path).map(|place| Self::Place(place.into())).or_else(|refusal| {
             let below = door

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use base::work::Work;
 use base::{Error, Result};
+use checkout::door::Place;
 use runtime::Call;
 use tokio::time::Instant;
 
@@ -16,7 +17,7 @@ use super::rules::Loader;
 use super::scan::Scan;
 use super::start::Start;
 use super::tracker::Snapshot;
-use crate::fs::{Door, Place};
+use crate::door::door_of;
 
 /// How much of a folder is wanted.
 #[derive(Clone, Copy)]
@@ -115,7 +116,7 @@ async fn next_look(call: &Call, cursor: u64) -> Result<Arc<Snapshot>> {
 
 /// Counts what is not ignored below an absolute path.
 pub async fn summary(call: &Call, path: &Path) -> Result<Summary> {
-    let start = Start::of(call, Some(&Door::of(call).show(path)))?;
+    let start = Start::of(call, Some(&door_of(call).show(path)))?;
     let totals = start.open(call, Reach::whole(false)).await?.0.totals;
     let index = call.actor::<TreeActor>().ask(|tree| tree.indexer.state()).await?;
     Ok(Summary { files: totals.files, folders: totals.folders, bytes: totals.bytes, index })

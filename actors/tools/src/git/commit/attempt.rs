@@ -14,13 +14,13 @@ use base::Result;
 use base::error::Context;
 use base::work::Work;
 use bstr::BString;
+use checkout::write::CommitNote;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
 use super::selection::Selection;
-use crate::fs::CommitNote;
 use crate::git::environment::MISLEADING_VARIABLES;
 use crate::git::view::View;
 use crate::shell::output::excerpt_of;

@@ -10,7 +10,8 @@ use base::{Error, Result};
 use runtime::Call;
 
 use super::selection::list;
-use crate::fs::{self, Door};
+use crate::door::door_of;
+use crate::fs;
 use crate::git::command::MAX_PATHSPECS;
 use crate::git::repository::Worktree;
 use crate::git::status::Changes;
@@ -18,7 +19,7 @@ use crate::git::view::View;
 use crate::git::worktrees::{Worktrees, project_top, top_for};
 
 pub async fn choose(worktrees: Worktrees, call: Call, paths: Option<Vec<String>>) -> Result<Arc<Worktree>> {
-    let touched = if paths.is_none() { fs::uncommitted_paths(&call).await? } else { Vec::new() };
+    let touched = if paths.is_none() { fs::access_for(&call).await?.uncommitted_paths().await? } else { Vec::new() };
     Work::blocking(move || {
         let top = match paths {
             Some(paths) => of_named(&paths, &call)?,
@@ -47,7 +48,7 @@ fn of_named(paths: &[String], call: &Call) -> Result<Option<PathBuf>> {
 
 /// Of the project's repository and those inside it, the outermost in which the caller has something to commit.
 fn of_touched(worktrees: &Worktrees, touched: &[PathBuf], call: &Call) -> Result<Option<PathBuf>> {
-    let (own, door) = (project_top(call).unwrap_or(&call.project.root), Door::of(call));
+    let (own, door) = (project_top(call).unwrap_or(&call.project.root), door_of(call));
     let mut by_top = BTreeMap::<_, Vec<_>>::new();
     for path in touched.iter().filter(|path| door.admits(path)) {
         if let Some(top) = top_above(path).filter(|top| top.starts_with(own)) {

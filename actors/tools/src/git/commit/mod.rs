@@ -20,6 +20,7 @@ use base::settings::Gate;
 use base::work::Work;
 use base::{Error, Result};
 use bstr::BString;
+use checkout::write::Hold;
 use git2::Oid;
 use runtime::Call;
 use runtime::tool::{Effect, Intent, Plan, Tool};
@@ -35,7 +36,7 @@ use super::repository::Worktree;
 use super::view::View;
 use super::worktrees::tracks;
 use super::{GitActor, revision, status};
-use crate::fs::{self, Hold};
+use crate::fs;
 
 const MAX_MESSAGE_BYTES: usize = 100_000;
 const MAX_PATHS: usize = 10_000;
@@ -112,7 +113,7 @@ impl Commit {
 
 /// Pauses writes, and then chooses the files, so that none changes between the choice and the commit.
 async fn prepare(worktree: Arc<Worktree>, call: Call, paths: Option<Vec<String>>) -> Result<(View, Hold, Selection)> {
-    let hold = fs::hold_writes(&call, &worktree.top).await?;
+    let hold = fs::access_for(&call).await?.hold_writes(&worktree.top, call.take_ticket()).await?;
     call.fresh_secrets().await?;
     let (opened, caller) = (worktree.clone(), call.clone());
     let (operation, view) = Work::blocking(move || {

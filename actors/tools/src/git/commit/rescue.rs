@@ -8,12 +8,12 @@ use std::path::Path;
 
 use base::os::exact;
 use bstr::BString;
+use checkout::write::temporary_name;
 use git2::Oid;
 
 use super::selection::list;
 use super::stash;
 use super::stored::is_stored;
-use crate::fs::temporary_name;
 use crate::git::view::View;
 
 const MAX_SAVED_BYTES: u64 = 256 << 20;

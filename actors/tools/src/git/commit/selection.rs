@@ -7,15 +7,16 @@ use std::sync::Arc;
 use base::work::Work;
 use base::{Error, Result, secrets};
 use bstr::{BString, ByteSlice};
+use checkout::journal::Authored;
+use checkout::write::Hold;
 use git2::Oid;
 
 use super::respelling::Respellings;
 use super::stash;
 use super::stored::is_stored;
-use crate::fs::{self, Authored, Hold};
 use crate::git::status::Changes;
 use crate::git::view::{View, is_within};
-use crate::tree;
+use crate::{fs, tree};
 
 /// How many paths an error names.
 const MAX_NAMED: usize = 20;
@@ -65,7 +66,7 @@ impl Selection {
                 (files, left_out)
             }
             None => {
-                view.call.identity()?;
+                view.call.agent.check_known()?;
                 let worker = view.clone();
                 let stashed =
                     move || Ok(stash::files_since(&worker, None)?.iter().map(|path| worker.absolute(path)).collect());
@@ -152,7 +153,7 @@ async fn with_respellings(
     if !view.repository.config.is_on("core.ignorecase", false) {
         return Ok((changes, Arc::default()));
     }
-    let (view, touched) = (view.clone(), fs::uncommitted_paths(&view.call).await?);
+    let (view, touched) = (view.clone(), fs::access_for(&view.call).await?.uncommitted_paths().await?);
     Work::blocking(move || {
         let touched: BTreeSet<_> = touched.iter().filter_map(|path| view.path_from_top(path)).collect();
         let scope = match paths {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use base::{Error, Result};
 use bstr::{BString, ByteSlice};
+use checkout::write::is_write_in_progress;
 use git2::Oid;
 use runtime::Call;
 
-use crate::fs::is_write_in_progress;
 use crate::git::history::text;
 use crate::git::repository::{Repository, as_path};
 use crate::git::view::is_within;

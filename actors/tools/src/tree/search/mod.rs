@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use base::work::Work;
 use base::{Error, Result};
+use checkout::door::Place;
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
@@ -30,7 +31,6 @@ use super::paging::{self, More};
 use super::start::Start;
 use super::tracker::Snapshot;
 use super::view::Reach;
-use crate::fs::Place;
 
 pub(super) use pattern::RecentPatterns;
 pub(super) use run::{BINARY_PROBE, read_at, threads};

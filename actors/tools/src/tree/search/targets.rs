@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use base::settings::{Project, Workspace};
+use checkout::door::Door;
 use runtime::Call;
 
-use crate::fs::Door;
 use crate::tree::folder::{Folder, Node};
 use crate::tree::index::Span;
 use crate::tree::stamp::Stamp;

@@ -1,0 +1,36 @@
+//! The journal of a workspace: who changed what, who has seen what, and who holds which lease.
+//!
+//! A *change* is what one call did, or what the watcher saw happen outside. It has an author and *steps*: for each path,
+//! the [`Node`](crate::Node) that was there before and after. A node names its content by a hash, the *version*, under
+//! which the journal keeps a copy for undo.
+//!
+//! A change is recorded as *pending* before it touches the disk, and finished afterwards. If the server dies in between,
+//! the next holder of the write lock looks at the disk and keeps the steps that were made.
+//!
+//! Who has a part in a file is not stored. It is found by following the file's versions back to HEAD's, and a gap in that
+//! chain is an outside change.
+//!
+//! Changes and leases are one SQLite file that all servers of the workspace share. What each agent has seen is a log of
+//! its own beside it. So everything here is on disk, and a restart loses nothing.
+
+mod authorship;
+mod change;
+mod contents;
+mod database;
+mod history;
+mod leases;
+mod outside;
+mod pattern;
+mod recent_reads;
+mod record;
+mod seen;
+mod state;
+
+pub use authorship::{Authored, IsInHead};
+pub(crate) use change::NewChange;
+pub use change::{Action, ChangeId, Cursor};
+pub use history::{Change, Record};
+pub use leases::Lease;
+pub(crate) use pattern::Pattern;
+pub(crate) use seen::{Knowledge, Position, Seen};
+pub use state::Journal;

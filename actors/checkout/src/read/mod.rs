@@ -1,0 +1,8 @@
+//! Showing a file: a page of its text or an image, with its secrets hidden.
+
+mod excerpt;
+mod file;
+mod page;
+pub mod picture;
+
+pub use page::{Content, Image, Page, Window};

@@ -1,0 +1,203 @@
+//! The lock under which files change. It is made of `flock`s, which end with their process and so never go stale.
+
+use std::ffi::OsStr;
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use base::error::Context;
+use base::home::{create_private_dir, lacks_room_for};
+use base::os::{as_path, bytes_of, exact, files};
+use base::repository::top_above;
+use base::send_order::Ticket;
+use base::settings::Workspace;
+use base::work::Work;
+use base::{Error, Result};
+use tokio::sync::{OwnedMutexGuard, oneshot};
+
+use super::pause;
+use crate::access::Access;
+use crate::node::Node;
+
+const LOCK_FILE: &str = "write.lock";
+const TEMPORARY_PREFIX: &str = ".better-mcp-";
+const TEMPORARY_SUFFIX: &str = ".tmp";
+
+pub struct WriteLock {
+    /// Shuts out the other servers of this workspace, and names the last temporary file.
+    /// `None` for a [`Need::Erasing`] on a disk with no room for it, which the folders' locks alone then guard.
+    file: Option<File>,
+    /// Shut out the servers of other workspaces that reach the same files.
+    folders: Vec<File>,
+    /// Queues this process's writers fairly, with no thread each.
+    _turn: OwnedMutexGuard<()>,
+}
+
+/// What the holder of the lock will do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Writing,
+    /// A permanent delete, which is how a full disk gets room, and so may not depend on any.
+    Erasing,
+}
+
+impl Access {
+    /// Waits until no change of any server is half made.
+    pub fn wait_for_writes(self) -> Work<()> {
+        self.locked(Need::Writing, None, |_, _| Ok(()))
+    }
+
+    /// Finishes the record of a change that was cut short, and says whether there was one. It needs the lock.
+    pub(super) fn recover(&self) -> Result<bool> {
+        self.journal.recover(|path| Node::at(path, &self.door.project))
+    }
+
+    /// Does blocking work under the lock, once what a killed writer left has been cleared up.
+    pub(super) fn locked<R: Send + 'static>(
+        self,
+        need: Need,
+        ticket: Option<Arc<Ticket>>,
+        work: impl FnOnce(&Self, WriteLock) -> Result<R> + Send + 'static,
+    ) -> Work<R> {
+        let give_up = pause::give_up(self.door.workspace.state_dir.clone());
+        let (begin, mut has_begun) = oneshot::channel();
+        let write = async move {
+            if let Some(ticket) = &ticket {
+                ticket.turn().await;
+            }
+            let turn = self.journal.turn.clone().lock_owned().await;
+            drop(ticket);
+            Work::blocking(move || {
+                let lock = WriteLock::take(&self.door.workspace.state_dir, need, turn)?;
+                // A wait for a `flock` cannot be broken off, so it may end long after the call was refused.
+                begin.send(()).map_err(|()| Error::cancelled())?;
+                if let Some(file) = &lock.file {
+                    match self.recover() {
+                        Ok(true) => remove_temporary(file),
+                        Err(error) if need == Need::Writing => return Err(error),
+                        Ok(false) | Err(_) => {}
+                    }
+                }
+                work(&self, lock)
+            })
+            .await
+        };
+        Work::future(async move {
+            let mut write = std::pin::pin!(write);
+            tokio::select! {
+                outcome = &mut write => outcome,
+                refusal = give_up => {
+                    has_begun.close();
+                    if has_begun.try_recv().is_ok() { write.await } else { Err(refusal) }
+                }
+            }
+        })
+    }
+}
+
+impl WriteLock {
+    fn take(state_dir: &Path, need: Need, turn: OwnedMutexGuard<()>) -> Result<Self> {
+        let file = match locked_file(state_dir) {
+            Err(_) if need == Need::Erasing && lacks_room_for(state_dir) => None,
+            locked => Some(locked?),
+        };
+        Ok(Self { file, folders: Vec::new(), _turn: turn })
+    }
+
+    fn file(&self) -> io::Result<&File> {
+        self.file.as_ref().ok_or(io::ErrorKind::StorageFull.into())
+    }
+
+    /// Also locks the repository of each path, else its folder. Once only, so that all lock in one order.
+    pub fn cover(&mut self, paths: &[PathBuf]) -> Result<()> {
+        let nearest_folder = |path| Path::ancestors(path).skip(1).find(|folder| folder.is_dir());
+        let mut folders: Vec<_> =
+            paths.iter().filter_map(|path| top_above(path).or_else(|| nearest_folder(path))).collect();
+        folders.sort_unstable();
+        folders.dedup();
+        let started = Instant::now();
+        for (path, folder) in folders.into_iter().filter_map(|path| Some((path, File::open(path).ok()?))) {
+            // Any other failure is passed over: NFS cannot lock a folder, and the lock file still holds there.
+            while let Err(TryLockError::WouldBlock) = folder.try_lock() {
+                if started.elapsed() > pause::PATIENCE {
+                    let path = path.display();
+                    return Err(pause::refusal(&format!(
+                        "another workspace has locked {path}, as its git_commit does while hooks run"
+                    )));
+                }
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            self.folders.push(folder);
+        }
+        Ok(())
+    }
+
+    pub fn share(&self) -> io::Result<File> {
+        self.file()?.try_clone()
+    }
+
+    /// Names a temporary file in `folder`, and notes it so that it is found after a crash.
+    pub fn temporary_in(&self, folder: &Path) -> io::Result<String> {
+        let name = temporary_name();
+        files::write_all_at(self.file()?, &[bytes_of(&folder.join(&name)), b"\0"].concat(), 0)?;
+        Ok(name)
+    }
+}
+
+/// Closing is not enough while a command that is being started holds a copy of the descriptors.
+impl Drop for WriteLock {
+    fn drop(&mut self) {
+        self.folders.iter().chain(&self.file).for_each(|file| _ = file.unlock());
+    }
+}
+
+/// A new name for the temporary file of an atomic write, which listings and git's status leave out.
+pub fn temporary_name() -> String {
+    format!("{TEMPORARY_PREFIX}{}{TEMPORARY_SUFFIX}", uuid::Uuid::new_v4().simple())
+}
+
+pub fn is_write_in_progress(name: &OsStr) -> bool {
+    bytes_of(name).starts_with(TEMPORARY_PREFIX.as_bytes()) && bytes_of(name).ends_with(TEMPORARY_SUFFIX.as_bytes())
+}
+
+fn locked_file(state_dir: &Path) -> Result<File> {
+    let path = state_dir.join(LOCK_FILE);
+    let open = || OpenOptions::new().read(true).write(true).create(true).truncate(false).open(&path);
+    let opened = match open() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => create_private_dir(state_dir).map(|()| open())?,
+        opened => opened,
+    };
+    let locked = opened.and_then(|file| wait_for(&file).map(|()| file));
+    locked.context(format_args!("Cannot lock {} (under BETTER_MCP_HOME)", path.display()))
+}
+
+fn wait_for(file: &File) -> io::Result<()> {
+    loop {
+        match file.lock() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            locked => return locked,
+        }
+    }
+}
+
+/// Removes the temporary file of a write that was killed, at a server's start.
+pub fn sweep(workspace: &Workspace) {
+    if let Ok(file) = File::open(workspace.state_dir.join(LOCK_FILE))
+        && file.try_lock().is_ok()
+    {
+        remove_temporary(&file);
+    }
+}
+
+fn remove_temporary(lock_file: &File) {
+    let mut note = vec![0; 8192];
+    _ = files::read_at(lock_file, &mut note, 0);
+    let path = as_path(note.split(|byte| *byte == 0).next().unwrap_or_default());
+    if let Ok((folder, name)) = exact::split(path)
+        && is_write_in_progress(name)
+    {
+        _ = exact::open_dir(folder).and_then(|folder| folder.remove_file(name));
+    }
+}

@@ -1,0 +1,28 @@
+//! The one way in which tools change files.
+//!
+//! An [`Operation`] first works out a [`Draft`]: its steps and their contents, with nothing changed yet. `Access::change`
+//! does that under the write lock, checks the draft against leases, records it in the journal, and only then applies it.
+
+mod apply;
+mod change;
+mod delete;
+mod draft;
+mod edit;
+mod hold;
+mod leases;
+mod lock;
+mod pause;
+mod preview;
+mod rename;
+mod replace;
+mod splice;
+mod undo;
+mod unseen;
+
+pub use change::Operation;
+pub use draft::Draft;
+pub use hold::Hold;
+pub use lock::{Need, is_write_in_progress, sweep, temporary_name};
+pub use pause::{CommitNote, stuck_commit};
+pub use replace::NewText;
+pub use splice::Replacement;

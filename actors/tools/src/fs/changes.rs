@@ -1,0 +1,241 @@
+//! `workspace_changes`.
+
+use std::time::Duration;
+
+use base::budget::{fit_items, room_beside};
+use base::error::clip;
+use base::settings::{Project, Workspace};
+use base::toolset::Toolset;
+use base::work::Work;
+use base::{Error, Result};
+use checkout::Access;
+use checkout::journal::{Action, Cursor, Lease, Record};
+use jiff::Timestamp;
+use runtime::Call;
+use runtime::tool::{Effect, Tool};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use super::actor::{Copied, FsActor, Watched};
+use super::lease::{self, LeaseView};
+use crate::tree::{self, ChangeKind};
+
+const MAX_WAIT: f64 = 3600.0;
+/// How far back a call with no cursor looks.
+const RECENT_STEPS: u32 = 50;
+const STEPS_PER_REPLY: u32 = 5000;
+const GAP_NOTICE: &str =
+    "Outside changes since `since` may be missing, after a restart or a flood of them. git_status has all.";
+
+/// Who changed which files since a cursor, with the agents and leases.
+#[derive(Deserialize, JsonSchema)]
+pub struct Changes {
+    since: Option<String>,
+    /// Seconds to wait for a change or a lease's end.
+    #[serde(default)]
+    wait: f64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct News {
+    /// Oldest first.
+    changes: Vec<FileChange>,
+    agents: Vec<Colleague>,
+    leases: Vec<LeaseView>,
+    cursor: String,
+    /// More changes follow `cursor`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FileChange {
+    path: String,
+    kind: Kind,
+    /// Null for a change made outside.
+    agent: Option<String>,
+    #[serde(skip)]
+    cursor: Cursor,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Created,
+    Modified,
+    Deleted,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Colleague {
+    name: String,
+    project: String,
+}
+
+/// What a caller has been told. The leases' newest id and count show whether one has ended since.
+#[derive(Clone, Copy)]
+struct Bookmark {
+    step: Cursor,
+    newest_lease: i64,
+    leases: i64,
+    /// The newest gap in the record of outside changes that lies behind the caller.
+    last_gap: i64,
+}
+
+impl Bookmark {
+    fn new(step: Cursor, leases: &[Lease], last_gap: i64) -> Self {
+        let newest_lease = leases.iter().map(|lease| lease.id).max().unwrap_or(0);
+        Self { step, newest_lease, leases: leases.len() as i64, last_gap }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        match text.trim().splitn(6, '.').map(str::parse).collect::<Result<Vec<_>, _>>().as_deref() {
+            // A cursor that names no gap is from before all of them.
+            Ok(&[change, number, newest_lease, leases, ref gap @ ..]) if gap.len() <= 1 => Ok(Self {
+                step: Cursor::from_numbers([change, number]),
+                newest_lease,
+                leases,
+                last_gap: gap.first().copied().unwrap_or(0),
+            }),
+            _ => Err(Error::invalid(format!("`{}` is not a cursor", clip(text, 50)))
+                .hint("Pass the `cursor` of an earlier reply as `since`, or leave it out.")),
+        }
+    }
+
+    fn text(self) -> String {
+        let [change, number] = self.step.to_numbers();
+        format!("{change}.{number}.{}.{}.{}", self.newest_lease, self.leases, self.last_gap)
+    }
+}
+
+impl Tool for Changes {
+    const NAME: &str = "workspace_changes";
+    const WORKSPACE_WIDE: bool = true;
+    const EFFECT: Effect = Effect::Reads;
+    const TOOLSET: Toolset = Toolset::Project;
+    type Owner = FsActor;
+    type Reply = News;
+
+    fn lacks(workspace: &Workspace, _: &Project) -> Option<&'static str> {
+        lease::lacks_shared_server(workspace)
+    }
+
+    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<News>> {
+        if !(0.0..=MAX_WAIT).contains(&self.wait) {
+            return Err(Error::invalid(format!("`wait` must be 0 to {MAX_WAIT} seconds")));
+        }
+        let mut since = self.since.as_deref().filter(|since| !since.is_empty()).map(Bookmark::parse).transpose()?;
+        let deadline = Instant::now() + Duration::from_secs_f64(self.wait);
+        let (watched, mut news, access) = (actor.watched.clone(), actor.journal.news(), actor.access(&call));
+        Ok(Work::future(async move {
+            loop {
+                let (copied, newest_gap) = catch_up(&call, &access, &watched).await?;
+                let crosses_gap = since.is_some_and(|since| !(copied.last_gap..=newest_gap).contains(&since.last_gap));
+                if crosses_gap {
+                    call.notice(GAP_NOTICE);
+                }
+                let (call_again, reading) = (call.clone(), access.clone());
+                let look =
+                    Work::blocking(move || look(&call_again, &reading, since, self.wait > 0.0, newest_gap)).await?;
+                if look.is_news || crosses_gap || Instant::now() >= deadline {
+                    return Ok(look.news);
+                }
+                since = Some(look.bookmark);
+                tokio::select! {
+                    // The actor's restart closes the channel, and the watcher then does the waking.
+                    Ok(()) = news.changed() => {}
+                    changed = tree::next_change(&call, copied.tree_cursor) => changed?,
+                    () = tokio::time::sleep_until(look.first_expiry.map_or(deadline, |at| at.min(deadline))) => {}
+                }
+            }
+        }))
+    }
+}
+
+/// Copies what the watcher has seen into the journal. Returns how far that is, and the newest gap of any checkout.
+async fn catch_up(call: &Call, access: &Access, watched: &Watched) -> Result<(Copied, i64)> {
+    let mut watched = watched.clone().lock_owned().await;
+    let snapshot = tree::snapshot(call).await?;
+    let recording = access.clone();
+    let copying = Work::blocking(move || {
+        let end = recording.journal.end()?;
+        let newest_gap = watched.values().map(|copied| copied.last_gap).max().unwrap_or(0);
+        let earlier = watched.get(&snapshot.root);
+        let last_gap = match earlier.and_then(|earlier| Some((snapshot.changes_since(earlier.tree_cursor)?, earlier))) {
+            Some((changes, earlier)) => {
+                let changes = changes.into_iter().filter(|change| !matches!(change.kind, ChangeKind::Touched));
+                let paths =
+                    changes.map(|change| (snapshot.root.join(change.path), matches!(change.kind, ChangeKind::Created)));
+                recording.journal.record_outside(&recording.door.project, paths, earlier.step, end)?;
+                earlier.last_gap
+            }
+            None => Timestamp::now().as_microsecond().max(newest_gap + 1),
+        };
+        let copied = Copied { tree_cursor: snapshot.cursor, step: end, last_gap };
+        watched.insert(snapshot.root.clone(), copied);
+        Ok((copied, newest_gap.max(last_gap), !recording.journal.pending()?.is_empty()))
+    });
+    let (copied, newest_gap, has_pending) = copying.await?;
+    if has_pending {
+        // Another server's write ends with no event of its own, so wait for it here.
+        access.clone().wait_for_writes().await?;
+    }
+    Ok((copied, newest_gap))
+}
+
+struct Look {
+    news: News,
+    bookmark: Bookmark,
+    is_news: bool,
+    first_expiry: Option<Instant>,
+}
+
+fn look(call: &Call, access: &Access, since: Option<Bookmark>, waits: bool, newest_gap: i64) -> Result<Look> {
+    let Access { door, journal, .. } = access;
+    let end = journal.end()?;
+    let start = match since {
+        Some(since) => since.step,
+        None if waits => end,
+        None => journal.before_last(RECENT_STEPS)?,
+    };
+    let records = journal.steps_between(start, end, STEPS_PER_REPLY)?;
+    let mut reached = records.last().map_or(end, |last| last.cursor);
+    let is_listed = |record: &Record| {
+        door.admits(&record.step.path) && (record.action == Action::Mkdir || !record.step.is_of_folder())
+    };
+    let change = |Record { step, agent, cursor, .. }| {
+        let kind = match (step.before, step.after) {
+            (None, _) => Kind::Created,
+            (_, None) => Kind::Deleted,
+            _ => Kind::Modified,
+        };
+        FileChange { path: door.show(&step.path), kind, agent, cursor }
+    };
+    let mut changes: Vec<_> = records.into_iter().filter(is_listed).map(change).collect();
+
+    let leases = journal.leases()?;
+    let still_held = |since: Bookmark| leases.iter().filter(|lease| lease.id <= since.newest_lease).count() as i64;
+    let lease_ended = since.is_some_and(|since| still_held(since) < since.leases);
+    let time_left = |lease: &Lease| lease.expires.duration_since(Timestamp::now()).try_into().unwrap_or_default();
+    let first_expiry = leases.iter().map(time_left).min().map(|left: Duration| Instant::now() + left);
+    let bookmark = Bookmark::new(reached, &leases, newest_gap);
+
+    let present = call.server.agents().into_iter();
+    let agents = present.map(|agent| Colleague { name: agent.name.clone(), project: agent.activity().default_project });
+    let (mut agents, mut leases): (Vec<_>, _) = (agents.collect(), lease::views_for(access, leases));
+    if fit_items(&mut agents, call.budget / 3) | fit_items(&mut leases, call.budget / 3) {
+        call.notice("Not all agents and leases fit (limits.replyChars); `better-mcp status` lists them.");
+    }
+    let longest_cursor = Bookmark { step: Cursor::from_numbers([i64::MAX; 2]), ..bookmark }.text();
+    let rest = News { changes: Vec::new(), agents, leases, cursor: longest_cursor, truncated: true };
+    if fit_items(&mut changes, room_beside(&rest, call.budget)) {
+        reached = changes.last().map_or(start, |last| last.cursor);
+    }
+    let (bookmark, truncated) = (Bookmark { step: reached, ..bookmark }, reached < end);
+    if truncated {
+        call.notice("More changes follow: pass `cursor` as `since`.");
+    }
+    let is_news = lease_ended || truncated || !changes.is_empty();
+    Ok(Look { news: News { changes, cursor: bookmark.text(), truncated, ..rest }, bookmark, is_news, first_expiry })
+}

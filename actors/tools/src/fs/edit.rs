@@ -1,0 +1,96 @@
+//! `fs_edit`.
+
+use std::path::PathBuf;
+
+use base::Result;
+use base::budget::{fit_text, room_beside};
+use base::settings::Gate;
+use base::text::encoding_named;
+use base::work::Work;
+use checkout::Access;
+use checkout::journal::ChangeId;
+use checkout::write::{Draft, Operation, Replacement};
+use runtime::Call;
+use runtime::tool::{Effect, Plan, Tool};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::actor::FsActor;
+use super::change::{self, FileTool};
+
+/// Replace exact text in a file, all edits or none. Each oldText must match once, unless `all`.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Edit {
+    path: String,
+    edits: Vec<Replacement>,
+    #[serde(default)]
+    dry_run: bool,
+    expected_version: Option<String>,
+    encoding: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Edited {
+    path: String,
+    diff: String,
+    /// After a dry run, the version that the file still has.
+    version: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change_id: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
+}
+
+impl Tool for Edit {
+    const NAME: &str = "fs_edit";
+    const EFFECT: Effect = Effect::Gated(Gate::Files);
+    type Owner = FsActor;
+    type Reply = Edited;
+
+    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<Edited>>> {
+        Ok(if self.dry_run { Work::done(Plan::Free) } else { change::plan(self, actor.access(&call), call) })
+    }
+
+    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Edited>> {
+        let access = actor.access(&call);
+        if self.dry_run {
+            return Ok(Work::blocking(move || {
+                access.rehearse(&self).map(|draft| self.reply(&call, &access, &draft, None))
+            }));
+        }
+        Ok(change::run(self, access, call))
+    }
+}
+
+impl Operation for Edit {
+    fn subjects(&self, access: &Access) -> Result<Vec<PathBuf>> {
+        Ok(vec![access.door.enter(&self.path)?.path().into()])
+    }
+
+    fn draft(&self, access: &Access) -> Result<Draft> {
+        access.draft_edit(&self.path, &self.edits, self.encoding.as_deref(), self.expected_version.as_deref())
+    }
+}
+
+impl FileTool for Edit {
+    fn target(&self) -> String {
+        self.path.clone()
+    }
+
+    fn reply(self, call: &Call, access: &Access, draft: &Draft, id: Option<ChangeId>) -> Edited {
+        let before = draft.steps().last().and_then(|step| step.before);
+        let version = before.filter(|_| self.dry_run).map_or(draft.version(), |node| node.version).to_string();
+        let (path, change_id) = (access.door.show(draft.path()), id.map(|id| id.to_string()));
+        let encoding = encoding_named(self.encoding.as_deref()).unwrap_or(encoding_rs::UTF_8);
+        let whole = draft.diff(&access.door, encoding);
+        let reply = Edited { path, diff: String::new(), version, change_id, truncated: true };
+        let diff = fit_text(&whole, room_beside(&reply, call.budget));
+        let truncated = diff.len() < whole.len();
+        if truncated {
+            call.notice("Only the diff was cut (limits.replyChars), not the edit. fs_read shows the file.");
+        }
+        Edited { diff: diff.into(), truncated, ..reply }
+    }
+}
