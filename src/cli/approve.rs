@@ -14,7 +14,7 @@ use serde_json::json;
 use super::target::Target;
 use super::terminal::{complain, say};
 use crate::daemon::control::{call_as_person, running_servers};
-use crate::daemon::place::Place;
+use crate::daemon::endpoint::Endpoint;
 use crate::lifecycle::on_one_thread;
 
 #[derive(Args)]
@@ -37,7 +37,7 @@ impl Answer {
             return Err(Error::denied("Only a person can approve a call, so `better-mcp approve` needs a terminal")
                 .hint("Ask the user to run it in one, or to use the dashboard."));
         }
-        let servers = running_servers(&Place::of(&self.target.source()?)?);
+        let servers = running_servers(&Endpoint::of(&self.target.source()?)?);
         on_one_thread(async {
             match &self.id {
                 Some(id) => answer(&servers, id, approve).await,

@@ -19,12 +19,12 @@ use super::run::serve_privately;
 use super::target::Target;
 use super::terminal::{complain, say};
 use crate::daemon::control;
-use crate::daemon::host::{Host, Settings, call_once};
-use crate::daemon::place::Place;
+use crate::daemon::endpoint::Endpoint;
+use crate::daemon::host::{Host, Startup, call_once};
 use crate::daemon::protocol::Purpose;
 use crate::lifecycle::on_one_thread;
 
-/// A command's own timeout comes first: with no server behind it, nothing could follow the job later.
+/// The call waits for the whole job, since no server remains through which to follow it later.
 const WHOLE_JOB: Duration = Duration::from_secs(86_400);
 
 #[derive(Args)]
@@ -49,24 +49,24 @@ impl Call {
         let origin = Origin { folder: source.working_folder(), ..Origin::of_this_process(source.flags.clone())? };
         let agent = origin.agent_name().map(String::from);
         on_one_thread(async {
-            let place = Place::of(&source)?;
-            place.await_repair();
-            let in_workspace = source.workspace || !source.is_narrower_than(&place.root);
+            let endpoint = Endpoint::of(&source)?;
+            endpoint.await_repair();
+            let in_workspace = source.workspace || !source.is_narrower_than(&endpoint.root);
             if in_workspace {
                 let (origin, agent, tool, arguments) = (origin.clone(), agent.clone(), tool.clone(), arguments.clone());
                 let purpose = Purpose::Call { origin, audience: Audience::Programs, agent, tool, arguments };
-                if source.workspace && !place.lacks_room() {
-                    return show(control::ask_or_start(&place, &purpose).await?.answer);
-                } else if let Some(output) = control::ask(&place.socket(), &purpose).await? {
+                if source.workspace && !endpoint.lacks_room() {
+                    return show(control::ask_or_start(&endpoint, &purpose).await?.answer);
+                } else if let Some(output) = control::ask(&endpoint.socket(), &purpose).await? {
                     return show(output);
                 }
             }
-            let source = if in_workspace { place.source } else { source };
+            let source = if in_workspace { endpoint.source } else { source };
             let mut workspace = source.load()?;
             workspace.shared = false;
             workspace.projects.iter_mut().for_each(|project| Arc::make_mut(project).shell.wait = WHOLE_JOB);
             let flags = source.flags.clone();
-            let host = Host::start(Settings { source, workspace, read_from: None, vault }, flags).await?;
+            let host = Host::start(Startup { source, workspace, read_from: None, vault }, flags).await?;
             let mut output = Err(Error::cancelled());
             serve_privately(&host, async {
                 output =

@@ -63,7 +63,7 @@ impl Client {
         match self {
             Self::ClaudeCode => "Claude Code: add to .mcp.json in the project",
             Self::ClaudeDesktop => {
-                "Claude Desktop: add to claude_desktop_config.json (Settings, Developer, Edit Config)"
+                "Claude Desktop: add to claude_desktop_config.json (Startup, Developer, Edit Config)"
             }
             Self::Cursor => "Cursor: add to .cursor/mcp.json in the project",
             Self::Vscode => "VS Code: add to .vscode/mcp.json in the project",
@@ -76,7 +76,7 @@ impl Client {
         }
     }
 
-    /// Whether its one config serves every project, so that it starts servers anywhere, with a `PATH` of its own.
+    /// Whether the client has one config for all projects. It then starts servers in any folder, with its own `PATH`.
     fn is_global(self) -> bool {
         matches!(self, Self::ClaudeDesktop | Self::Cline | Self::Hermes)
     }

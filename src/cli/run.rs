@@ -13,8 +13,8 @@ use rmcp::model::InitializeRequestParams;
 
 use super::target::Target;
 use crate::config::Source;
-use crate::daemon::host::{Host, Settings};
-use crate::daemon::place::Place;
+use crate::daemon::endpoint::Endpoint;
+use crate::daemon::host::{Host, Startup};
 use crate::daemon::{pipe, shared};
 use crate::http::Address;
 use crate::lifecycle::{on_all_cores, on_one_thread, termination};
@@ -53,7 +53,7 @@ impl Run {
         let source = self.target.source()?;
         let address = Address { host: self.host, port: self.port, or_any_port: false };
         if source.workspace && self.http {
-            return on_all_cores(shared::serve(Place::of(&source)?, Some(address), vault));
+            return on_all_cores(shared::serve(Endpoint::of(&source)?, Some(address), vault));
         }
         if source.root_is_accidental() && !self.http {
             return on_one_thread(serve_client_root(source, vault, address));
@@ -61,11 +61,11 @@ impl Run {
         if source.workspace {
             return on_one_thread(async { attach(source, vault, address, lines::of_stdio()?, None).await });
         }
-        let settings = Settings::load(&source, vault)?;
-        if self.http || settings.workspace.http.preferred {
-            on_all_cores(serve_http(settings, address))
+        let startup = Startup::load(&source, vault)?;
+        if self.http || startup.workspace.http.preferred {
+            on_all_cores(serve_http(startup, address))
         } else {
-            on_one_thread(async { serve_stdio(settings, address, lines::of_stdio()?, None).await })
+            on_one_thread(async { serve_stdio(startup, address, lines::of_stdio()?, None).await })
         }
     }
 }
@@ -77,15 +77,18 @@ async fn attach(
     (inlet, outlet): (Inlet, Outlet),
     greeting: Option<Greeting>,
 ) -> Result<()> {
-    let place = Place::of(&source)?;
-    place.await_repair();
-    if place.lacks_room() {
-        tracing::warn!("The disk has no room for {}, so this agent gets a server of its own", place.folder.display());
+    let endpoint = Endpoint::of(&source)?;
+    endpoint.await_repair();
+    if endpoint.lacks_room() {
+        tracing::warn!(
+            "The disk has no room for {}, so this agent gets a server of its own",
+            endpoint.folder.display()
+        );
         let handshake = greeting.map(|greeting| greeting.handshake);
-        return serve_stdio(Settings::load(&source, vault)?, address, (inlet, outlet), handshake).await;
+        return serve_stdio(Startup::load(&source, vault)?, address, (inlet, outlet), handshake).await;
     }
     let origin = Origin { folder: source.working_folder(), ..Origin::of_this_process(source.flags.clone())? };
-    pipe::relay(place, origin, inlet, outlet, greeting.map(|greeting| greeting.handshake_line)).await
+    pipe::relay(endpoint, origin, inlet, outlet, greeting.map(|greeting| greeting.handshake_line)).await
 }
 
 async fn serve_client_root(mut source: Source, vault: Arc<Vault>, address: Address) -> Result<()> {
@@ -96,21 +99,21 @@ async fn serve_client_root(mut source: Source, vault: Arc<Vault>, address: Addre
     if source.workspace {
         return attach(source, vault, address, (inlet, outlet), Some(greeting)).await;
     }
-    let settings = Settings::load(&source, vault)?;
-    serve_stdio(settings, address, (inlet, outlet), Some(greeting.handshake)).await
+    let startup = Startup::load(&source, vault)?;
+    serve_stdio(startup, address, (inlet, outlet), Some(greeting.handshake)).await
 }
 
 /// The future is large. Boxed, it stays off the stack of every pipe, which never runs it.
 fn serve_stdio(
-    settings: Settings,
+    startup: Startup,
     address: Address,
     (inlet, outlet): (Inlet, Outlet),
     greeted: Option<InitializeRequestParams>,
 ) -> LocalBoxFuture<'static, Result<()>> {
     Box::pin(async move {
-        let with_rest = settings.source.is_stand_alone_memory();
-        let flags = settings.source.flags.clone();
-        let host = Host::start(settings, flags).await?;
+        let with_rest = startup.source.is_stand_alone_memory();
+        let flags = startup.source.flags.clone();
+        let host = Host::start(startup, flags).await?;
         if with_rest && let Err(error) = host.serve_http(address).await {
             tracing::info!("Serving no REST: {error}");
         }
@@ -125,9 +128,9 @@ fn serve_stdio(
     })
 }
 
-async fn serve_http(settings: Settings, address: Address) -> Result<()> {
-    let flags = settings.source.flags.clone();
-    let host = Host::start(settings, flags).await?;
+async fn serve_http(startup: Startup, address: Address) -> Result<()> {
+    let flags = startup.source.flags.clone();
+    let host = Host::start(startup, flags).await?;
     serve_privately(&host, async {
         host.serve_http(address).await?.announce();
         std::future::pending().await
@@ -143,7 +146,7 @@ pub async fn serve_privately(host: &Arc<Host>, work: impl Future<Output = Result
             _ = reloads.changed().await;
         }
         let around = Source { folder: host.server.workspace().root.clone(), ..Source::default() };
-        host.listen_privately(&Place::of(&around)?).await
+        host.listen_privately(&Endpoint::of(&around)?).await
     };
     let result = tokio::select! {
         biased;

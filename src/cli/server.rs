@@ -12,9 +12,9 @@ use clap::Args;
 use super::status;
 use super::target::Target;
 use super::terminal::say;
+use crate::daemon::endpoint::Endpoint;
 use crate::daemon::options::Options;
-use crate::daemon::place::Place;
-use crate::daemon::protocol::{Presence, Purpose};
+use crate::daemon::protocol::{Purpose, ServerStatus};
 use crate::daemon::{control, shared};
 use crate::lifecycle::{on_all_cores, on_one_thread};
 
@@ -35,26 +35,26 @@ pub struct Start {
 
 impl Start {
     pub fn run(self) -> Result<()> {
-        let place = Place::of(&self.target.source()?)?;
-        let was_running = place.pid().is_some();
-        let presence = self.serve_http(&place)?;
+        let endpoint = Endpoint::of(&self.target.source()?)?;
+        let was_running = endpoint.pid().is_some();
+        let status = self.serve_http(&endpoint)?;
         say(if was_running { "The server is already running." } else { "The server has started." });
-        say(format_args!("PID: {}\nURL: {}", presence.pid, presence.url.unwrap_or_default()));
-        status::show_files(&place.locations);
+        say(format_args!("PID: {}\nURL: {}", status.pid, status.url.unwrap_or_default()));
+        status::show_files(&endpoint.locations);
         Ok(())
     }
 
     /// Each flag that is not given stays as the last server had it.
     pub fn restart(mut self) -> Result<()> {
-        let place = Place::of(&self.target.source()?)?;
-        place.await_repair();
-        let last = Options::recall(&place);
+        let endpoint = Endpoint::of(&self.target.source()?)?;
+        endpoint.await_repair();
+        let last = Options::recall(&endpoint);
         stop(&self.target)?;
         self.host = self.host.or(last.host);
         self.port = self.port.or(last.port);
         let target = &mut self.target;
         // With `--tools memory` alone it would be the stand-alone server.
-        target.workspace = place.source.workspace;
+        target.workspace = endpoint.source.workspace;
         target.config = target.config.take().or(last.config_file.filter(|file| file.exists()));
         target.root = target.root.take().or(last.root);
         target.tools = target.tools.take().or(last.flags.tools);
@@ -62,13 +62,13 @@ impl Start {
         self.run()
     }
 
-    fn serve_http(&self, place: &Place) -> Result<Presence> {
-        let was_running = place.pid().is_some();
-        let (host, flags) = (self.host.clone(), place.source.flags.clone());
+    fn serve_http(&self, endpoint: &Endpoint) -> Result<ServerStatus> {
+        let was_running = endpoint.pid().is_some();
+        let (host, flags) = (self.host.clone(), endpoint.source.flags.clone());
         let purpose = Purpose::ServeHttp { host, port: self.port, flags, umask: Umask::default() };
-        let served = on_one_thread(async { Ok(control::ask_or_start(place, &purpose).await?.answer) });
+        let served = on_one_thread(async { Ok(control::ask_or_start(endpoint, &purpose).await?.answer) });
         if served.is_err() && !was_running {
-            place.stop()?;
+            endpoint.stop()?;
         }
         served
     }
@@ -85,9 +85,10 @@ pub struct Dashboard {
 
 impl Dashboard {
     pub fn run(self) -> Result<()> {
-        let place = Place::of(&self.start.target.source()?)?;
-        self.start.serve_http(&place)?;
-        let link: String = on_one_thread(async { Ok(control::ask_or_start(&place, &Purpose::SignIn).await?.answer) })?;
+        let endpoint = Endpoint::of(&self.start.target.source()?)?;
+        self.start.serve_http(&endpoint)?;
+        let link: String =
+            on_one_thread(async { Ok(control::ask_or_start(&endpoint, &Purpose::SignIn).await?.answer) })?;
         say(&link);
         if !self.no_open && std::io::stdout().is_terminal() {
             let mut opener = process::command(os::OPENER);
@@ -114,14 +115,14 @@ impl Serve {
         }
         os::process::leave_session();
         allowance::widen();
-        let place = Place::of(&self.target.source()?)?;
-        let vault = crate::logging::to_file(&place.locations.log)?;
-        on_all_cores(shared::serve(place, None, vault))
+        let endpoint = Endpoint::of(&self.target.source()?)?;
+        let vault = crate::logging::to_file(&endpoint.locations.log)?;
+        on_all_cores(shared::serve(endpoint, None, vault))
     }
 }
 
 pub fn stop(target: &Target) -> Result<()> {
-    match Place::of(&target.source()?)?.stop()? {
+    match Endpoint::of(&target.source()?)?.stop()? {
         Some(pid) => say(format_args!("Stopped the server (PID {pid}).")),
         None => say("The server is not running."),
     }
@@ -129,7 +130,7 @@ pub fn stop(target: &Target) -> Result<()> {
 }
 
 pub fn token(target: &Target) -> Result<()> {
-    let source = Place::of(&target.source()?)?.source;
+    let source = Endpoint::of(&target.source()?)?.source;
     // The token file is the same for every workspace, so this works in the home folder too.
     let configured = if source.root_is_accidental() {
         std::env::var("BETTER_MCP_TOKEN").ok().filter(|token| !token.is_empty())
@@ -141,7 +142,7 @@ pub fn token(target: &Target) -> Result<()> {
 }
 
 pub fn logs(target: &Target) -> Result<()> {
-    let path = Place::of(&target.source()?)?.locations.log;
+    let path = Endpoint::of(&target.source()?)?.locations.log;
     let Ok(mut log) = std::fs::File::open(&path) else {
         say(format_args!("There is no log yet at {}.", path.display()));
         return Ok(());

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::target::Target;
 use super::terminal::{program_name, say};
 use crate::daemon::control;
-use crate::daemon::place::Place;
-use crate::daemon::protocol::{Presence, Purpose};
+use crate::daemon::endpoint::Endpoint;
+use crate::daemon::protocol::{Purpose, ServerStatus};
 use crate::lifecycle::on_one_thread;
 
 /// Each list of `status`: its key, and the operation whose reply has that key.
@@ -28,14 +28,14 @@ pub struct Status {
 
 impl Status {
     pub fn run(self) -> Result<()> {
-        let place = Place::of(&self.target.source()?)?;
-        let mut report = on_one_thread(report(&place))?;
-        if let Some(problem) = stuck_commit(&place.folder) {
+        let endpoint = Endpoint::of(&self.target.source()?)?;
+        let mut report = on_one_thread(report(&endpoint))?;
+        if let Some(problem) = stuck_commit(&endpoint.folder) {
             report["health"] = problem.into();
         }
         // With no server, it tells what one would find.
         if report["running"] == false
-            && let Ok(workspace) = place.source.load()
+            && let Ok(workspace) = endpoint.source.load()
         {
             let waiting =
                 tools::waiting_for_trust(&workspace, &workspace.projects, &Origin::of_this_process(Flags::default())?);
@@ -50,16 +50,18 @@ impl Status {
     }
 }
 
-async fn report(place: &Place) -> Result<Value> {
-    let mut report = json!({"status": "STOPPED", "running": false, "root": place.root, "database": place.locations.db, "log": place.locations.log});
-    place.await_repair();
-    let Some(presence) = control::ask::<Presence>(&place.socket(), &Purpose::Status).await? else { return Ok(report) };
-    let running = json!({"status": "RUNNING", "running": true, "health": "ok", "socket": place.socket()});
-    for (key, value) in [running, json!(presence)].iter().filter_map(Value::as_object).flatten() {
+async fn report(endpoint: &Endpoint) -> Result<Value> {
+    let mut report = json!({"status": "STOPPED", "running": false, "root": endpoint.root, "database": endpoint.locations.db, "log": endpoint.locations.log});
+    endpoint.await_repair();
+    let Some(status) = control::ask::<ServerStatus>(&endpoint.socket(), &Purpose::Status).await? else {
+        return Ok(report);
+    };
+    let running = json!({"status": "RUNNING", "running": true, "health": "ok", "socket": endpoint.socket()});
+    for (key, value) in [running, json!(status)].iter().filter_map(Value::as_object).flatten() {
         report[key] = value.clone();
     }
     for (key, operation) in LISTS {
-        let mut reply: Value = control::call_as_person(&place.socket(), operation, json!({})).await?;
+        let mut reply: Value = control::call_as_person(&endpoint.socket(), operation, json!({})).await?;
         report[key] = reply.get_mut(key).map(Value::take).unwrap_or(reply);
     }
     Ok(report)
@@ -110,11 +112,11 @@ fn plain(value: &Value) -> String {
 }
 
 pub fn info(target: &Target, commands: &[String]) -> Result<()> {
-    let place = Place::of(&target.source()?)?;
+    let endpoint = Endpoint::of(&target.source()?)?;
     say(format_args!("Name: {}\nVersion: {VERSION}", program_name()));
     say(format_args!("Installed at: {}", std::env::current_exe()?.display()));
     paths(target)?;
-    match place.source.load() {
+    match endpoint.source.load() {
         Ok(workspace) => say(format_args!("Port: {}", workspace.http.port)),
         Err(error) => say(format_args!("Port: unknown. {error}")),
     }
@@ -123,7 +125,7 @@ pub fn info(target: &Target, commands: &[String]) -> Result<()> {
 }
 
 pub fn paths(target: &Target) -> Result<()> {
-    let locations = Place::of(&target.source()?)?.locations;
+    let locations = Endpoint::of(&target.source()?)?.locations;
     for (label, path) in [("Home", &locations.home), ("Data", &locations.data), ("State", &locations.state)] {
         say(format_args!("{label}: {}", path.display()));
     }

@@ -12,9 +12,9 @@ use serde_json::json;
 
 use super::target::Target;
 use super::terminal::say;
-use crate::config::{Believe, Source};
+use crate::config::{Source, Trusted};
 use crate::daemon::control::{call_as_person, running_servers};
-use crate::daemon::place::Place;
+use crate::daemon::endpoint::Endpoint;
 use crate::lifecycle::on_one_thread;
 
 #[derive(Args)]
@@ -60,14 +60,14 @@ fn give(source: &Source) -> Result<()> {
     Ok(())
 }
 
-/// What waits on a private server in this folder and on the workspace's shared one, which may read other files.
+/// What needs trust for a private server in this folder, and for the shared one, which may read other files.
 fn waiting(source: &Source) -> Result<Vec<Grant>> {
     let origin = Origin::of_this_process(source.flags.clone())?;
     let shared =
         (!source.workspace && !source.is_stand_alone_memory()).then(|| Source { workspace: true, ..source.clone() });
     let mut waiting = Vec::<Grant>::new();
     for source in [source].into_iter().chain(&shared) {
-        let workspace = source.load_believing(Believe::All)?;
+        let workspace = source.load_trusting(Trusted::All)?;
         for grant in tools::waiting_for_trust(&workspace, &workspace.projects, &origin) {
             if !waiting.contains(&grant) {
                 waiting.push(grant);
@@ -91,7 +91,7 @@ fn revoke(source: &Source) -> Result<()> {
 /// Any call makes a server look at its settings, so this one lets idle clients hear of new tools at once.
 fn tell_servers(source: &Source) -> Result<()> {
     let around = Source { folder: source.working_folder(), ..Source::default() };
-    let servers = running_servers(&Place::of(&around)?);
+    let servers = running_servers(&Endpoint::of(&around)?);
     on_one_thread(async {
         for socket in &servers {
             _ = call_as_person::<IgnoredAny>(socket, "agents_list", json!({})).await;

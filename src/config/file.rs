@@ -96,7 +96,7 @@ fn syntax(text: &str) -> Result<Option<ast::Value<'_>>, ParseError> {
     let options = ParseOptions {
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
-        // They would read "C:\users" as something else instead of refusing it.
+        // These extensions would misread "C:\users" instead of refusing it.
         allow_extended_string_escapes: false,
         ..ParseOptions::default()
     };

@@ -9,9 +9,9 @@ use base::settings::{Plugins, Project};
 use base::toolset::Toolset;
 use base::trust::{Grant, Power, Repository, lies_within};
 
-/// Which config files a reading of the settings believes unasked.
+/// Which config files get what they ask for without `better-mcp trust`.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Believe {
+pub enum Trusted {
     /// Only the one that `--config` names.
     Named,
     /// The workspace's own, however it was found: a client of the running server has named it.
@@ -20,10 +20,10 @@ pub enum Believe {
     All,
 }
 
-/// What one reading of the settings has asked for. Only a power that is asked for costs a look at the disk.
+/// What the settings have asked to be trusted with. Trust records are read only for what is asked.
 pub struct Grants {
     home: Home,
-    /// The folder that the person started in, all of which is reached with no config too.
+    /// The folder that the person started in. It needs no trust, since tools reach it without a config too.
     start: Option<PathBuf>,
     /// The config file that the person named.
     named: Option<PathBuf>,
@@ -46,7 +46,7 @@ impl Grants {
         self.named.as_deref() == Some(file)
     }
 
-    /// Fails with the reason if what `file` asks for has to wait.
+    /// Fails with the reason if what `file` asks for is not trusted yet.
     pub fn ask(&self, file: &Path, power: Power) -> Result<()> {
         if self.is_named(file) {
             return Ok(());
@@ -69,7 +69,7 @@ impl Grants {
         self.ask(file, Power::Path(path.into()))
     }
 
-    /// As much of `path` as may be reached now: while a folder around the repository waits, the repository.
+    /// The part of `path` that tools may reach now. Of an untrusted folder around the repository, that is the repository.
     pub fn reachable_part(&self, file: &Path, path: PathBuf) -> Option<PathBuf> {
         if self.reach(file, &path).is_ok() {
             return Some(path);

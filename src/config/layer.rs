@@ -59,7 +59,7 @@ pub struct Layer {
     pub tools: Tools,
     pub allowed_paths: Option<Vec<PathBuf>>,
     pub plugin_dir: Option<PathBuf>,
-    /// The last file that spoke of plugins, whose repository must be trusted with them.
+    /// The last file that set up plugins. Its repository must be trusted to run them.
     pub plugins_from: Option<PathBuf>,
     /// The folder of the file that gave `db.url`.
     pub db_base: Option<PathBuf>,
@@ -91,7 +91,7 @@ impl Layer {
             layer.db_base = Some(section.file.folder().into());
             layer.db_is_named = section.grants.is_named(&section.file.path);
         }
-        // The top of a list of projects may hold only what their databases have in common.
+        // Above a list of projects the URL may be missing, since each project can give its own.
         let is_template = section.prefix.is_empty() && section.file.config.projects.is_some();
         let lacks_url = tools.db.as_ref().is_some_and(|db| db.enabled != Some(false)) && layer.db_base.is_none();
         section.require(

@@ -27,7 +27,7 @@ use self::grants::Grants;
 use self::layer::{Environment, Section};
 use self::projects::{Loader, missing_root, shut};
 
-pub use self::grants::Believe;
+pub use self::grants::Trusted;
 pub use self::project::DETECTED_URL;
 
 /// What the command line says about where the settings come from.
@@ -52,7 +52,7 @@ impl Source {
             return Ok(start);
         }
         let file = self.read_config(&start)?;
-        let grants = self.grants(&start, file.as_ref(), Believe::Named)?;
+        let grants = self.grants(&start, file.as_ref(), Trusted::Named)?;
         Ok(self.top_root(&start, file.as_ref(), &environment(), &grants)?.0)
     }
 
@@ -76,17 +76,17 @@ impl Source {
     }
 
     pub fn load(&self) -> Result<Workspace> {
-        self.load_believing(Believe::Named)
+        self.load_trusting(Trusted::Named)
     }
 
-    pub fn load_believing(&self, believe: Believe) -> Result<Workspace> {
+    pub fn load_trusting(&self, trusted: Trusted) -> Result<Workspace> {
         let start = self.start()?;
-        self.assemble(start.clone(), self.read_config(&start)?, believe)
+        self.assemble(start.clone(), self.read_config(&start)?, trusted)
     }
 
     /// What `load` would give if there were no config file.
     pub fn detect(&self) -> Result<Workspace> {
-        self.assemble(self.start()?, None, Believe::Named)
+        self.assemble(self.start()?, None, Trusted::Named)
     }
 
     pub fn is_stand_alone_memory(&self) -> bool {
@@ -162,12 +162,12 @@ impl Source {
         ConfigFile::read(&path).map(Some)
     }
 
-    fn grants(&self, start: &Path, file: Option<&ConfigFile>, believe: Believe) -> Result<Grants> {
-        let named = file.filter(|_| self.config_file.is_some() || believe == Believe::Top);
-        Ok(Grants::new(Home::locate()?, start, named.map(|file| &*file.path), believe == Believe::All))
+    fn grants(&self, start: &Path, file: Option<&ConfigFile>, trusted: Trusted) -> Result<Grants> {
+        let named = file.filter(|_| self.config_file.is_some() || trusted == Trusted::Top);
+        Ok(Grants::new(Home::locate()?, start, named.map(|file| &*file.path), trusted == Trusted::All))
     }
 
-    /// The folder that the config's top level speaks of. While that waits for trust, the file's own and the reason.
+    /// The root that the config's top level names. If that is not trusted yet, the file's own folder and the reason.
     fn top_root(
         &self,
         start: &Path,
@@ -186,7 +186,7 @@ impl Source {
         missing_root(&root).map_or(Ok((root, None)), |problem| Err(section.error(&["root"], Error::invalid(problem))))
     }
 
-    fn assemble(&self, mut start: PathBuf, file: Option<ConfigFile>, believe: Believe) -> Result<Workspace> {
+    fn assemble(&self, mut start: PathBuf, file: Option<ConfigFile>, trusted: Trusted) -> Result<Workspace> {
         if self.root_is_accidental() {
             return Err(Error::invalid(format!("{} is served only when it is named outright", start.display()))
                 .hint("Start in the project's folder, or pass --root with it."));
@@ -198,7 +198,7 @@ impl Source {
             start = drop_ins.usable_start(start, listed.as_deref(), has_config);
         }
 
-        let grants = self.grants(&start, file.as_ref(), believe)?;
+        let grants = self.grants(&start, file.as_ref(), trusted)?;
         let (top_root, root_refusal) = self.top_root(&start, file.as_ref(), &environment, &grants)?;
         let root = if self.workspace && self.config_file.is_none() { start } else { top_root.clone() };
         let top = file.as_ref().map(|file| Section {

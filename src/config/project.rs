@@ -27,7 +27,7 @@ pub struct Stated {
     pub description: Option<String>,
     pub stack: Option<Vec<String>>,
     pub resources: Option<BTreeMap<String, PathBuf>>,
-    /// `None` when no config file speaks for the project.
+    /// `None` when no config file has settings for the project.
     pub layer: Option<Layer>,
     /// Whether the project's own commands count beside those of the layer, which were written for the root.
     pub keeps_own_commands: bool,

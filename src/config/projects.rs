@@ -26,7 +26,7 @@ pub struct Loader<'a> {
     top: Option<&'a Section<'a>>,
     grants: &'a Grants,
     shared: bool,
-    /// What detection sees of the environment: on a shared server, whose agents each have their own, nothing.
+    /// The environment that detection sees. It is empty on a shared server, where each agent has its own.
     own_environment: &'a Environment,
     root_variables: Variables<'a>,
     detector: Detector,
@@ -145,7 +145,7 @@ impl<'a> Loader<'a> {
         projects
     }
 
-    /// A discovered project's own file. What it asks for but cannot have fails the project rather than pass unseen.
+    /// Reads a discovered project's own config. A setting that it may not have breaks the project, so that it is noticed.
     fn own_config(&mut self, folder: &Path, inherited: Option<&Layer>) -> Result<Stated> {
         let file = ConfigFile::read(&folder.join(manifests::CONFIG))?;
         let variables = Variables::new(self.environment, &[folder, self.workspace_root]);

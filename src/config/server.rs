@@ -25,7 +25,7 @@ pub fn auth(top: Option<&Section>) -> Result<Auth> {
     })
 }
 
-/// `environment` has no `.env` behind it in a project, where `PORT` there is the application's.
+/// In a project, `environment` leaves out `.env`, whose `PORT` is the application's and not ours.
 pub fn http(top: Option<&Section>, environment: &Variables) -> Result<Http> {
     let variable = |name| environment.get(name).map(str::trim).filter(|value| !value.is_empty());
     let mut http = Http {

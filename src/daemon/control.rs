@@ -12,8 +12,8 @@ use runtime::schema::Object;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::endpoint::Endpoint;
 use super::launch;
-use super::place::Place;
 use super::protocol::{Answer, Hello, Purpose, SERVER_DIED};
 use crate::mcp::lines::{self, Inlet, Line, Outlet};
 
@@ -29,16 +29,16 @@ pub struct Exchange<T> {
     pub outlet: Outlet,
 }
 
-/// Asks the place's server, starting it if none runs.
-pub async fn ask_or_start<T: DeserializeOwned>(place: &Place, purpose: &Purpose) -> Result<Exchange<T>> {
+/// Asks the endpoint's server, starting it if none runs.
+pub async fn ask_or_start<T: DeserializeOwned>(endpoint: &Endpoint, purpose: &Purpose) -> Result<Exchange<T>> {
     for _ in 0..ATTEMPTS {
         if let Some(exchange) =
-            exchange(launch::connect_or_start(place, purpose)?, place.source.named_config(), purpose).await?
+            exchange(launch::connect_or_start(endpoint, purpose)?, endpoint.source.named_config(), purpose).await?
         {
             return Ok(exchange);
         }
     }
-    Err(Error::failed(format!("The server keeps ending; see {}", place.locations.log.display())))
+    Err(Error::failed(format!("The server keeps ending; see {}", endpoint.locations.log.display())))
 }
 
 /// Asks the server at `socket`; `None` if there is none.
@@ -48,9 +48,9 @@ pub async fn ask<T: DeserializeOwned>(socket: &Path, purpose: &Purpose) -> Resul
 }
 
 /// The sockets of the workspace's running servers, shared and private.
-pub fn running_servers(place: &Place) -> Vec<PathBuf> {
-    place.await_repair();
-    place.sockets().into_iter().filter(|socket| socket::connect_blocking(socket).is_ok()).collect()
+pub fn running_servers(endpoint: &Endpoint) -> Vec<PathBuf> {
+    endpoint.await_repair();
+    endpoint.sockets().into_iter().filter(|socket| socket::connect_blocking(socket).is_ok()).collect()
 }
 
 /// Calls a tool as the person at this terminal, and decodes its result.

@@ -26,10 +26,10 @@ use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
+use super::endpoint::Endpoint;
 use super::options::Options;
-use super::place::Place;
-use super::protocol::{Answer, Hello, LEAVING, Presence, Purpose};
-use crate::config::{Believe, Source};
+use super::protocol::{Answer, Hello, LEAVING, Purpose, ServerStatus};
+use crate::config::{Source, Trusted};
 use crate::http::{self, Address};
 use crate::mcp::lines::{self, Line, MAX_MESSAGE_BYTES, Outlet};
 use crate::mcp::{Naming, Session, transport};
@@ -39,7 +39,7 @@ const IDLE_SECONDS: u64 = 600;
 const LEAVING_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a server starts with.
-pub struct Settings {
+pub struct Startup {
     pub source: Source,
     pub workspace: Workspace,
     /// When `workspace` was read, if it is to follow its files.
@@ -48,7 +48,7 @@ pub struct Settings {
     pub vault: Arc<Vault>,
 }
 
-impl Settings {
+impl Startup {
     pub fn load(source: &Source, vault: Arc<Vault>) -> Result<Self> {
         let read_from = SystemTime::now();
         let workspace = source.load()?;
@@ -69,7 +69,7 @@ pub struct Host {
     config_is_named: Arc<AtomicBool>,
     http: OnceCell<(http::Service, Options)>,
     /// `None` for a private server.
-    place: Option<Place>,
+    endpoint: Option<Endpoint>,
     has_had_visitor: AtomicBool,
     /// Fires when it has decided to make way for another server.
     leaving: CancellationToken,
@@ -77,22 +77,22 @@ pub struct Host {
 
 impl Host {
     /// Starts a private server.
-    pub async fn start(settings: Settings, flags: Flags) -> Result<Arc<Self>> {
-        Self::start_at(None, settings, flags).await
+    pub async fn start(startup: Startup, flags: Flags) -> Result<Arc<Self>> {
+        Self::start_at(None, startup, flags).await
     }
 
-    pub(super) async fn start_at(place: Option<Place>, settings: Settings, flags: Flags) -> Result<Arc<Self>> {
-        let Settings { source, workspace, read_from, vault } = settings;
+    pub(super) async fn start_at(endpoint: Option<Endpoint>, startup: Startup, flags: Flags) -> Result<Arc<Self>> {
+        let Startup { source, workspace, read_from, vault } = startup;
         let origin = Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(flags)? });
         let server = tools::start(workspace, vault).await?;
         let config_is_named = Arc::new(AtomicBool::new(false));
         if let Some(read_from) = read_from {
             let is_named = config_is_named.clone();
-            let believe = move || if is_named.load(Ordering::SeqCst) { Believe::Top } else { Believe::Named };
-            server.settings().reload_with(read_from, move || source.load_believing(believe()));
+            let trusted = move || if is_named.load(Ordering::SeqCst) { Trusted::Top } else { Trusted::Named };
+            server.settings().reload_with(read_from, move || source.load_trusting(trusted()));
         }
         let (http, has_had_visitor, leaving) = Default::default();
-        Ok(Arc::new(Self { server, origin, config_is_named, http, place, has_had_visitor, leaving }))
+        Ok(Arc::new(Self { server, origin, config_is_named, http, endpoint, has_had_visitor, leaving }))
     }
 
     pub fn origin(&self) -> Arc<Origin> {
@@ -128,14 +128,14 @@ impl Host {
     }
 
     pub(super) fn store_options(&self) {
-        let Some(place) = &self.place else { return };
+        let Some(endpoint) = &self.endpoint else { return };
         let of_http = self.http.get().map(|(_, options)| options.clone()).unwrap_or_default();
-        Options { config_file: place.source.named_config(), root: place.named_root(), ..of_http }.store(place);
+        Options { config_file: endpoint.source.named_config(), root: endpoint.named_root(), ..of_http }.store(endpoint);
     }
 
     /// Lets a person reach a private server, until the future is dropped.
-    pub async fn listen_privately(self: &Arc<Self>, place: &Place) -> Result<()> {
-        self.accept(&place.listen(place.private_socket())?).await;
+    pub async fn listen_privately(self: &Arc<Self>, endpoint: &Endpoint) -> Result<()> {
+        self.accept(&endpoint.listen(endpoint.private_socket())?).await;
         Ok(())
     }
 
@@ -175,7 +175,7 @@ impl Host {
             return std::future::pending().await;
         }
         let was_named = self.config_is_named.load(Ordering::SeqCst);
-        // A newcomer may work in a project that is new, or name a config that is, of which no watch would tell.
+        // The client may work in a new project or name a new config, and no watch covers those.
         if matches!(purpose, Ok(Purpose::Attach { .. })) || hello.config_file.is_some() {
             self.server.settings().reload().await;
         }
@@ -205,12 +205,12 @@ impl Host {
                     _ = inlet.next() => {}
                 }
             }
-            Ok(Purpose::Status) => answer(&outlet, Ok(self.presence().await)).await,
+            Ok(Purpose::Status) => answer(&outlet, Ok(self.status().await)).await,
             Ok(Purpose::ServeHttp { host, port, flags, umask }) => {
                 let served =
                     self.serve_http_as(Address { host, port, or_any_port: port.is_none() }, flags, umask).await;
-                let presence = self.presence().await;
-                answer(&outlet, served.map(|_| presence)).await;
+                let status = self.status().await;
+                answer(&outlet, served.map(|_| status)).await;
             }
             Ok(Purpose::SignIn) if is_own_job => {
                 answer::<()>(&outlet, Err(Error::denied("Only a person signs in; run this in your own terminal")))
@@ -228,7 +228,7 @@ impl Host {
     fn check_config(&self, named: Option<PathBuf>) -> Result<()> {
         let Some(named) = named else { return Ok(()) };
         let workspace = self.server.workspace();
-        let is_ignored = self.place.as_ref().is_some_and(|place| !place.source.reads_config());
+        let is_ignored = self.endpoint.as_ref().is_some_and(|endpoint| !endpoint.source.reads_config());
         if is_ignored || workspace.config_file == Some(resolve_existing(&named)) {
             return Ok(());
         }
@@ -237,10 +237,10 @@ impl Host {
             .hint("Leave out --config, or end that server with `better-mcp stop`."))
     }
 
-    async fn presence(&self) -> Presence {
+    async fn status(&self) -> ServerStatus {
         let workspace = self.server.workspace();
         let waiting = tools::waiting_for_trust(&workspace, &workspace.projects, &self.origin);
-        Presence {
+        ServerStatus {
             waits_for_trust: waiting.iter().map(ToString::to_string).collect(),
             pid: std::process::id(),
             version: VERSION.into(),
@@ -260,7 +260,7 @@ impl Host {
         let is_less_limited = matches!(purpose, Some(Purpose::Attach { allowance, .. })
             if allowance.exceeds(&Allowance::of_this_process()));
         // A server with an HTTP side was started on purpose, and stays until it is stopped.
-        if self.place.is_none() || self.http().is_some() {
+        if self.endpoint.is_none() || self.http().is_some() {
             false
         } else if self.leaving.is_cancelled() {
             true

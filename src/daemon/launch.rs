@@ -9,40 +9,40 @@ use base::os::process_table::MARK_VARIABLE;
 use base::os::{self, socket};
 use base::{Error, Result, process};
 
-use super::place::Place;
+use super::endpoint::Endpoint;
 use super::protocol::Purpose;
 
-/// The server's last words on the standard error that it was started with.
+/// What a new server writes to its starter, on standard error, once its socket answers.
 const READY: &str = "ready\n";
 const PROGRAM: &str = "better-mcp";
 /// The server must find the folders that its starter means by these.
 const FOLDER_VARIABLES: [&str; 2] = ["BETTER_MCP_HOME", "MCP_MEMORY_HOME"];
 
 /// Connects to the server, starting it if none runs.
-pub fn connect_or_start(place: &Place, purpose: &Purpose) -> Result<socket::Stream> {
-    if let Ok(stream) = socket::connect(&place.socket()) {
+pub fn connect_or_start(endpoint: &Endpoint, purpose: &Purpose) -> Result<socket::Stream> {
+    if let Ok(stream) = socket::connect(&endpoint.socket()) {
         return Ok(stream);
     }
-    place.await_repair();
-    let starting = place.open_lock("start.lock")?;
+    endpoint.await_repair();
+    let starting = endpoint.open_lock("start.lock")?;
     starting.lock()?;
-    if let Ok(stream) = socket::connect(&place.socket()) {
+    if let Ok(stream) = socket::connect(&endpoint.socket()) {
         return Ok(stream);
     }
-    let started = start(place, purpose);
-    // A server in the foreground may have won the place meanwhile, and does as well.
-    socket::connect(&place.socket()).or_else(|error| started.and(Err(error).context("Cannot reach the server")))
+    let started = start(endpoint, purpose);
+    // A server in the foreground may have won the endpoint meanwhile, and does as well.
+    socket::connect(&endpoint.socket()).or_else(|error| started.and(Err(error).context("Cannot reach the server")))
 }
 
-fn start(place: &Place, purpose: &Purpose) -> Result<()> {
-    let source = &place.source;
-    if !place.root.is_dir() {
-        return Err(Error::failed(format!("Cannot start the server: its folder {} is gone", place.root.display())));
+fn start(endpoint: &Endpoint, purpose: &Purpose) -> Result<()> {
+    let source = &endpoint.source;
+    if !endpoint.root.is_dir() {
+        return Err(Error::failed(format!("Cannot start the server: its folder {} is gone", endpoint.root.display())));
     }
-    let mut command = program_at(place.program.as_deref());
+    let mut command = program_at(endpoint.program.as_deref());
     // Not in the agent's own folder, which may be gone by now.
-    command.args(["serve", "--detach"]).current_dir(&place.root);
-    // The server is everyone's, and so neither that agent nor a part of the job that may have started it.
+    command.args(["serve", "--detach"]).current_dir(&endpoint.root);
+    // The server is shared, so it must not take its starter's agent name, nor end with its starter's job.
     command.env_remove("BETTER_MCP_AGENT").env_remove(MARK_VARIABLE);
     for name in FOLDER_VARIABLES {
         let relative = std::env::var_os(name).filter(|path| !path.is_empty() && Path::new(path).is_relative());
@@ -55,7 +55,7 @@ fn start(place: &Place, purpose: &Purpose) -> Result<()> {
         }
     }
     command.args(source.workspace.then_some("--workspace"));
-    for (flag, path) in [("--config", source.named_config()), ("--root", place.named_root())] {
+    for (flag, path) in [("--config", source.named_config()), ("--root", endpoint.named_root())] {
         command.args(path.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
     }
     if let Some(tools) = &source.flags.tools {
@@ -68,7 +68,7 @@ fn start(place: &Place, purpose: &Purpose) -> Result<()> {
     starter.wait()?;
     match said.trim() {
         _ if said.ends_with(READY) => Ok(()),
-        "" => Err(Error::failed(format!("The server ended while starting; see {}", place.locations.log.display()))),
+        "" => Err(Error::failed(format!("The server ended while starting; see {}", endpoint.locations.log.display()))),
         complaint => Err(Error::failed(complaint.trim_start_matches("error: "))),
     }
 }
@@ -82,14 +82,14 @@ pub fn detach() -> Result<()> {
 }
 
 /// Tells the starter that the socket answers, and lets go of it.
-pub fn report_ready(place: &Place) -> Result<()> {
+pub fn report_ready(endpoint: &Endpoint) -> Result<()> {
     _ = std::io::stderr().write_all(READY.as_bytes());
-    send_stderr_to_log(place)
+    send_stderr_to_log(endpoint)
 }
 
-pub fn send_stderr_to_log(place: &Place) -> Result<()> {
+pub fn send_stderr_to_log(endpoint: &Endpoint) -> Result<()> {
     // A full disk may have no room for the log.
-    Ok(os::streams::redirect_errors(crate::logging::open_for_append(&place.locations.log).ok())?)
+    Ok(os::streams::redirect_errors(crate::logging::open_for_append(&endpoint.locations.log).ok())?)
 }
 
 /// The program at `path`. Where an upgrade has removed that, as Homebrew's does, the one that this was started as.

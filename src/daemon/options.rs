@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use base::origin::Flags;
 use serde::{Deserialize, Serialize};
 
-use super::place::Place;
+use super::endpoint::Endpoint;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Options {
@@ -22,23 +22,23 @@ pub struct Options {
 
 impl Options {
     /// Of the running server, or of one that was killed.
-    pub fn recall(place: &Place) -> Self {
-        let stored = std::fs::read(path(place)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+    pub fn recall(endpoint: &Endpoint) -> Self {
+        let stored = std::fs::read(path(endpoint)).ok().and_then(|json| serde_json::from_slice(&json).ok());
         stored.unwrap_or_default()
     }
 
-    pub fn store(&self, place: &Place) {
-        let stored = serde_json::to_vec(self).map_err(Into::into).and_then(|json| std::fs::write(path(place), json));
+    pub fn store(&self, endpoint: &Endpoint) {
+        let stored = serde_json::to_vec(self).map_err(Into::into).and_then(|json| std::fs::write(path(endpoint), json));
         if let Err(error) = stored {
             tracing::warn!("`restart` will not know this server's flags: {error}");
         }
     }
 
-    pub fn forget(place: &Place) {
-        _ = std::fs::remove_file(path(place));
+    pub fn forget(endpoint: &Endpoint) {
+        _ = std::fs::remove_file(path(endpoint));
     }
 }
 
-fn path(place: &Place) -> PathBuf {
-    place.folder.join("server.json")
+fn path(endpoint: &Endpoint) -> PathBuf {
+    endpoint.folder.join("server.json")
 }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::task::{JoinHandle, LocalSet, spawn_local};
 
 use super::control::{self, Exchange};
-use super::place::Place;
+use super::endpoint::Endpoint;
 use super::protocol::{LEAVING, Purpose, SERVER_DIED};
 use super::questions::{CANCELLED, Questions};
 use crate::mcp::Remembered;
@@ -21,7 +21,7 @@ use crate::mcp::lines::{Inlet, Line, Outlet};
 use crate::mcp::message::{self, Envelope, error_response};
 
 struct Pipe {
-    place: Place,
+    endpoint: Endpoint,
     origin: Origin,
     id: AgentId,
     client: Outlet,
@@ -55,14 +55,15 @@ struct Link {
 
 /// Returns when the client has left. `greeted` is an `initialize` line that has been answered already.
 pub async fn relay(
-    place: Place,
+    endpoint: Endpoint,
     origin: Origin,
     mut inlet: Inlet,
     client: Outlet,
     greeted: Option<Vec<u8>>,
 ) -> Result<()> {
     let handshake = greeted.into_iter().collect();
-    let mut pipe = Pipe { place, origin, id: AgentId::random(), client, handshake, link: None, state: Rc::default() };
+    let mut pipe =
+        Pipe { endpoint, origin, id: AgentId::random(), client, handshake, link: None, state: Rc::default() };
     let relaying = async {
         // A broken config fails the start, as it does for a private server.
         pipe.link = Some(pipe.attach().await?);
@@ -103,7 +104,7 @@ impl Pipe {
             Awaited::Other
         };
         let request = envelope.id.clone().filter(|_| envelope.method.is_some()).map(|id| (id, awaited));
-        // A line that a dead server never got is no replay, so it may go to the next one.
+        // The dead server never got this line, so sending it to the next one repeats nothing.
         if !self.deliver(&line, request.as_ref()).await
             && let Err(error) = self.deliver_to_next(&line, request.as_ref()).await
             && let Some((id, awaited)) = &request
@@ -151,7 +152,8 @@ impl Pipe {
         let remembered = self.state.borrow().remembered.clone();
         let (origin, id, allowance) = (self.origin.clone(), self.id.clone(), Allowance::of_this_process());
         let purpose = Purpose::Attach { origin, id, name, remembered, allowance };
-        let Exchange { answer: (), mut inlet, outlet: server } = control::ask_or_start(&self.place, &purpose).await?;
+        let Exchange { answer: (), mut inlet, outlet: server } =
+            control::ask_or_start(&self.endpoint, &purpose).await?;
         self.state.borrow_mut().is_server_leaving = false;
         if let Some((initialize, rest)) = self.handshake.split_first() {
             server.write(initialize).await?;

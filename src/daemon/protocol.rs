@@ -41,9 +41,9 @@ pub enum Purpose {
     },
     /// Answered with the call's output.
     Call { origin: Origin, audience: Audience, agent: Option<String>, tool: String, arguments: Object },
-    /// Answered with a [`Presence`].
+    /// Answered with a [`ServerStatus`].
     Status,
-    /// Serves HTTP too, from now until the server is stopped. Answered with a [`Presence`].
+    /// Serves HTTP too, from now until the server is stopped. Answered with a [`ServerStatus`].
     ServeHttp {
         host: Option<String>,
         port: Option<u16>,
@@ -67,7 +67,7 @@ pub enum Answer<T> {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Presence {
+pub struct ServerStatus {
     pub pid: u32,
     pub version: String,
     pub root: PathBuf,

@@ -1,4 +1,4 @@
-//! The life of a shared server, from taking its place to its exit.
+//! The life of a shared server, from taking its endpoint to its exit.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -7,33 +7,34 @@ use base::origin::Flags;
 use base::secrets::Vault;
 use base::{Result, VERSION};
 
-use super::host::{Host, Settings};
-use super::place::Place;
-use super::tenancy::Tenancy;
+use super::endpoint::Endpoint;
+use super::host::{Host, Startup};
+use super::server_lock::ServerLock;
 use super::{launch, settings_watch};
 use crate::http::Address;
 
-/// Serves the place until it is told to stop or, with no HTTP side, has been idle. With no `http` it is in the background.
-pub async fn serve(place: Place, http: Option<Address>, vault: Arc<Vault>) -> Result<()> {
+/// Serves until it is told to stop or, with no HTTP side, has been idle. With no `http` it is in the background.
+pub async fn serve(endpoint: Endpoint, http: Option<Address>, vault: Arc<Vault>) -> Result<()> {
     let mut termination = pin!(crate::lifecycle::termination()?);
-    let settings = Settings::load(&place.source, vault)?;
-    let mut tenancy = Tenancy::begin(&place)?;
+    let startup = Startup::load(&endpoint.source, vault)?;
+    let mut server_lock = ServerLock::begin(&endpoint)?;
     let is_in_background = http.is_none();
     // The flags of whoever happened to start a background server are not its HTTP callers' business.
-    let flags = if is_in_background && place.source.workspace { Flags::default() } else { place.source.flags.clone() };
-    let host = Host::start_at(Some(place.clone()), settings, flags).await?;
+    let flags =
+        if is_in_background && endpoint.source.workspace { Flags::default() } else { endpoint.source.flags.clone() };
+    let host = Host::start_at(Some(endpoint.clone()), startup, flags).await?;
     host.store_options();
-    let mut listener = place.listen(place.socket())?;
+    let mut listener = endpoint.listen(endpoint.socket())?;
     match http {
         Some(address) => host.serve_http(address).await?.announce(),
-        None => launch::report_ready(&place)?,
+        None => launch::report_ready(&endpoint)?,
     }
-    tracing::info!("better-mcp {VERSION} serves {} as PID {}", place.root.display(), std::process::id());
-    place.source.workspace.then(|| tokio::spawn(settings_watch::follow(host.server.clone())));
+    tracing::info!("better-mcp {VERSION} serves {} as PID {}", endpoint.root.display(), std::process::id());
+    endpoint.source.workspace.then(|| tokio::spawn(settings_watch::follow(host.server.clone())));
 
     let outcome = loop {
         let was_disturbed = tokio::select! {
-            () = tenancy.until_disturbed(&listener) => true,
+            () = server_lock.until_disturbed(&listener) => true,
             () = host.accept(&listener) => false,
             () = host.until_idle() => false,
             () = host.until_replaced() => false,
@@ -41,18 +42,18 @@ pub async fn serve(place: Place, http: Option<Address>, vault: Arc<Vault>) -> Re
         };
         drop(listener);
         // Whoever deleted the files may want them gone, so they come back only for a server that is in use.
-        if !was_disturbed || host.is_unused() || !place.root.is_dir() {
+        if !was_disturbed || host.is_unused() || !endpoint.root.is_dir() {
             break Ok(());
         }
-        listener = match tenancy.renew().and_then(|()| place.listen(place.socket())) {
+        listener = match server_lock.renew().and_then(|()| endpoint.listen(endpoint.socket())) {
             Ok(listener) => listener,
             Err(error) => break Err(error),
         };
         host.store_options();
         if is_in_background {
-            _ = launch::send_stderr_to_log(&place);
+            _ = launch::send_stderr_to_log(&endpoint);
         }
-        tracing::warn!("The files in {} were deleted; the server has begun them anew", place.folder.display());
+        tracing::warn!("The files in {} were deleted; the server has begun them anew", endpoint.folder.display());
     };
     host.shut_down().await;
     tracing::info!("Stopped");

@@ -1,5 +1,7 @@
 //! Drives the real binary as a client does. Run with `tests/run`.
 
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests stand outside the server")]
+
 mod approvals;
 mod config;
 mod dashboard;

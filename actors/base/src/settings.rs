@@ -208,7 +208,7 @@ pub struct Http {
 }
 
 impl Workspace {
-    /// What the settings ask for and have not been given. A database is not among it: its URL is each agent's own.
+    /// What the settings ask for that is not trusted yet. Databases are left out, since each agent has its own URL.
     pub fn waiting(&self) -> impl Iterator<Item = &Grant> {
         self.grants.iter().filter(|grant| !grant.is_given)
     }

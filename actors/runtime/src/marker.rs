@@ -9,10 +9,8 @@ use std::path::{Path, PathBuf};
 
 use base::home::resolve_existing;
 use base::os::files::permissions;
-use base::os::{FileFacts, exact, user};
+use base::os::{FileFacts, MARKER_FOLDER, exact, user};
 
-/// Not under `TMPDIR`, which differs from user to user.
-const FOLDER: &str = "/tmp/better-mcp-servers";
 /// Everyone may add a file, and remove only their own.
 const FOLDER_MODE: u32 = 0o1777;
 const MAX_NAME_BYTES: u64 = 255;
@@ -39,12 +37,14 @@ impl Holder {
 impl Marker {
     /// `None` where `/tmp` takes no file; a server works without.
     pub fn place(subject: &str) -> Option<Self> {
-        Self::try_place(subject).inspect_err(|error| tracing::debug!("Cannot add a file to {FOLDER}: {error}")).ok()
+        Self::try_place(subject)
+            .inspect_err(|error| tracing::debug!("Cannot add a file to {MARKER_FOLDER}: {error}"))
+            .ok()
     }
 
     fn try_place(subject: &str) -> io::Result<Self> {
-        if fs::create_dir(FOLDER).is_ok() {
-            fs::set_permissions(FOLDER, permissions(FOLDER_MODE))?;
+        if fs::create_dir(MARKER_FOLDER).is_ok() {
+            fs::set_permissions(MARKER_FOLDER, permissions(FOLDER_MODE))?;
         }
         let folder = folder().ok_or(io::ErrorKind::NotADirectory)?;
         remove_abandoned(&folder);
@@ -88,7 +88,7 @@ pub fn holders(prefix: &str) -> Vec<Holder> {
 
 /// Anyone can put something at that name, so a link there is not followed.
 fn folder() -> Option<PathBuf> {
-    let folder = Path::new(FOLDER);
+    let folder = Path::new(MARKER_FOLDER);
     folder.symlink_metadata().ok()?.is_dir().then(|| resolve_existing(folder))
 }
 

@@ -69,7 +69,7 @@ pub struct Detector {
 
 impl Detector {
     pub fn detect(&mut self, folder: &Folder, written: &Written) -> Detected {
-        // What the project's authors wrote comes first, and so gets a name that collides.
+        // Where names collide, the first gets the plain name, so what the project's authors wrote comes first.
         let candidates = [
             self.node(folder),
             written_targets("make", Runner::Make, &written.make),

@@ -45,7 +45,7 @@ fn follow(line: &str, written: &Written, scripts_left: usize) -> Route {
     let words: Vec<_> = words.iter().map(String::as_str).collect();
     for (index, word) in words.iter().enumerate() {
         let after = &words[index + 1..];
-        // As the file is in `dotenv -e .env -- turbo run test`.
+        // The word may be an option's value, as `.env` is in `dotenv -e .env -- turbo run test`.
         let may_be_value = words[..index].last().is_some_and(|before| before.starts_with('-') && *before != "--");
         let program = word.rsplit('/').next().unwrap_or_default();
         if PACKAGE_MANAGERS.contains(&program) {
@@ -77,7 +77,7 @@ fn through_script(manager: &str, words: &[&str], written: &Written, scripts_left
     if manager == "npm" && !words.contains(&"--") {
         route.runners.insert(0, TaskRunner::Npm);
     }
-    // A script cannot lose a word, so for named paths its program runs directly, where that skips nothing.
+    // A script's default paths cannot be removed, so its program is run directly, unless that would skip a hook.
     let has_hooks = ["pre", "post"].iter().any(|hook| written.scripts.contains_key(&format!("{hook}{name}")));
     let is_plain = !has_hooks && words.iter().all(|word| [*name, "run", "--"].contains(word));
     let is_bare =

@@ -26,7 +26,7 @@ pub fn settings(environment: &Environment, folder: &Path, grants: &Grants) -> Re
             continue;
         }
         match resolve_existing(path) {
-            // A link to nothing yet would have its target made, wherever that is.
+            // Writing through a dangling link would create its target, which may be anywhere.
             path if path.is_symlink() => grants.ask(&file, Power::Path(path))?,
             path => grants.reach(&file, &path)?,
         }

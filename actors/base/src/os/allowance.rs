@@ -34,7 +34,7 @@ impl Allowance {
     }
 }
 
-/// Sheds as much of what this process inherited as the system lets it.
+/// Raises this process's limits and priority as far as the system allows.
 pub fn widen() {
     for (resource, wanted) in WANTED {
         let Rlimit { current: Some(soft), maximum } = getrlimit(resource) else { continue };

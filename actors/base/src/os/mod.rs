@@ -1,5 +1,7 @@
 //! Every call that is particular to a platform. A port to another one would change this folder alone.
 
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is their home")]
+
 pub mod allowance;
 pub mod attributes;
 mod bytes;
@@ -23,3 +25,5 @@ pub use self::facts::{FileFacts, FileId, FileKind, FileTime, Stat};
 pub const IS_MACOS: bool = cfg!(target_os = "macos");
 /// The program that opens a link in the user's browser.
 pub const OPENER: &str = if IS_MACOS { "open" } else { "xdg-open" };
+/// Where servers of all users leave their markers. Not under `TMPDIR`, which differs from user to user.
+pub const MARKER_FOLDER: &str = "/tmp/better-mcp-servers";

@@ -53,7 +53,7 @@ impl Sentinel {
         }
         let mut command = quiet_shell(SCRIPT);
         command.args(["better-mcp-sentinel", MARK_VARIABLE, mark_prefix]);
-        // A server that is itself a job's must not lose its sentinel with that job.
+        // If another server's job started this server, ending that job must not kill the sentinel.
         command.env_remove(MARK_VARIABLE);
         set_group(&mut command, None);
         self.process = Some(command.stdin(Stdio::piped()).spawn()?);

@@ -14,7 +14,7 @@ const GRACE: Duration = Duration::from_millis(1500);
 const KILLING: Duration = Duration::from_millis(200);
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 
-/// A value in the environment of one command, which what it starts inherits.
+/// A random value in one command's environment. Whatever the command starts inherits it, and so can be found.
 #[derive(Clone)]
 pub struct Mark(pub(super) Arc<str>);
 

@@ -10,6 +10,8 @@
 //! | [`Survivor::start`] | By itself or when interrupted, even after the server | A commit and its hooks |
 //! | [`start_detached`] | Not by us | The shared server, a browser |
 
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is their home")]
+
 mod family;
 mod group;
 mod start;

@@ -20,7 +20,7 @@ pub(super) fn public_in(path: &Path, committed: &[u8]) -> BTreeSet<Pattern> {
 pub(super) fn uncommitted(path: &Path, content: &[u8], public: &BTreeSet<Pattern>) -> BTreeSet<Pattern> {
     let public: BTreeSet<_> = public.iter().map(Pattern::secret).collect();
     let mut found = Found::in_file(path, &UTF_8.decode(content).0);
-    // A committed file is a place for stand-ins, and whoever writes one must be able to commit it.
+    // A committed file is meant for placeholders, and an agent that writes one must be able to commit it.
     found.retain(|pattern| !public.contains(pattern.secret()) && !judge::is_stand_in(pattern.secret()));
     found
 }

@@ -58,7 +58,7 @@ const IN_FOLDERS: [(&str, &str); 6] = [
 ];
 /// Each is a file of variables, also with more after a dot or a dash.
 const ENV_NAMES: [&str; 3] = [".env", ".envrc", ".dev.vars"];
-/// With one of these it is code or a text about variables. JavaScript is not here, since `env-cmd` loads `.env.js`.
+/// With one of these endings, a file is code or documentation. JavaScript is not here, since `env-cmd` loads `.env.js`.
 const SOURCE_ENDINGS: [&str; 5] = [".ts", ".mts", ".cts", ".tsx", ".md"];
 const TEMPLATE_WORDS: [&str; 7] = ["example", "sample", "template", "tmpl", "tpl", "dist", "schema"];
 /// Package managers fill these with published files, among them test keys and certificates.

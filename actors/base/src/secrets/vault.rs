@@ -29,7 +29,7 @@ const UNNOTICED: Duration = Duration::from_millis(1);
 pub struct Known {
     /// All secrets, for what programs print.
     pub in_output: Arc<Secrets>,
-    /// Those that no other text can be taken for, which are masked in every reply.
+    /// The secrets that cannot be mistaken for other text. They are masked in every reply.
     pub everywhere: Secrets,
     /// The files that a link with a secret name leads to.
     pub linked: BTreeSet<PathBuf>,

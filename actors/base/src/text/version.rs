@@ -18,7 +18,7 @@ impl Version {
         Self(xxhash_rust::xxh3::xxh3_64(bytes))
     }
 
-    /// A hash of a secret could be tested against guesses. Tools only append to one, so its size will do.
+    /// A secret file's hash could be tested against guesses. Tools only append to such a file, so its size will do.
     pub fn of_secret(size: u64) -> Self {
         Self::of(&size.to_le_bytes())
     }

@@ -13,13 +13,13 @@ use runtime::supervisor::Handle;
 
 use super::job::{Interest, Job};
 use super::jobs::Jobs;
-use super::recipe::Recipe;
+use super::runnable::Runnable;
 use super::runner::Runner;
 use crate::children::Children;
 
 /// A job that is checked and ready to start.
 pub struct Launch {
-    pub recipe: Recipe,
+    pub runnable: Runnable,
     pub timeout: Duration,
     pub background: bool,
     pub share_key: Option<u64>,
@@ -63,22 +63,22 @@ impl ShellActor {
 
     /// Starts a job, or joins the next run of a shared command.
     pub fn launch(&mut self, launch: Launch, call: &Call) -> Result<Interest> {
-        let Launch { recipe, timeout, background, share_key } = launch;
+        let Launch { runnable, timeout, background, share_key } = launch;
         let after = self.jobs.runs_of(share_key);
         if let Some(next) = after.iter().find(|run| run.join(&call.agent.id)) {
             return Ok(Interest::new(next.clone(), call));
         }
-        let job = Arc::new(Job::new(call, &recipe.label(), background, share_key, self.children.stop.child_token()));
+        let job = Arc::new(Job::new(call, &runnable.label(), background, share_key, self.children.stop.child_token()));
         job.note(|state| state.shared = !after.is_empty());
         self.jobs.add(job.clone())?;
         let (agent, server, actor) = (call.agent.clone(), call.server.clone(), self.myself.clone());
         let on_end = Box::new(move |job| actor.tell(move |shell| shell.jobs.retire(&job)));
-        self.children.tasks.spawn(Runner { job: job.clone(), recipe, timeout, after, agent, server, on_end }.run());
+        self.children.tasks.spawn(Runner { job: job.clone(), runnable, timeout, after, agent, server, on_end }.run());
         Ok(Interest::new(job, call))
     }
 }
 
-/// Not by the id's route: a job outlives its project's name, and its removal from the config.
+/// Asks every shell actor, since the project in a job's id may have been renamed or removed from the config.
 pub async fn find_anywhere(id: &str, call: &Call) -> Result<Arc<Job>> {
     let mut found = Err(Error::not_found("There are no jobs."));
     for actor in ShellActor::started(&call.server) {

@@ -22,7 +22,7 @@ pub fn is_incidental(name: &OsStr) -> bool {
     })
 }
 
-/// A value as calls are compared by it: with the links that lie beside fnm's `link` followed.
+/// A variable's value for comparing two calls. fnm's links are followed, since each shell has its own.
 pub fn comparable(name: &OsStr, value: &OsStr, link: Option<&Path>) -> OsString {
     let folder = link.filter(|link| link.is_absolute() && (name == "PATH" || name == FNM_LINK)).and_then(Path::parent);
     let Some(folder) = folder else { return value.into() };

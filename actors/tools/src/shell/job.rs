@@ -112,7 +112,7 @@ impl Job {
         self.state.borrow().clone()
     }
 
-    /// Changes what nobody waits for.
+    /// Changes the state without waking those who wait on it.
     pub fn note<R: Default>(&self, change: impl FnOnce(&mut State) -> R) -> R {
         let mut result = R::default();
         self.state.send_if_modified(|state| {

@@ -8,8 +8,8 @@ mod jobs;
 pub mod keywords;
 pub mod line;
 pub(crate) mod output;
-mod recipe;
 mod report;
+mod runnable;
 mod runner;
 mod tools;
 

@@ -18,7 +18,7 @@ use tokio::sync::Notify;
 
 use super::job::{Cause, End, Job};
 use super::output::Stream;
-use super::recipe::Recipe;
+use super::runnable::Runnable;
 
 /// What `timeout(1)` exits with. The command's own code could be 0, if it handles TERM.
 const TIMED_OUT: i32 = 124;
@@ -28,12 +28,12 @@ const NOT_STARTED: i32 = 127;
 const READ_BYTES: usize = 64 << 10;
 /// Enough reads to empty the largest pipe, but not to follow a child that writes on.
 const FINAL_READS: usize = 16;
-/// Output can bring new secrets, and is followed by a look for them within this range of time.
+/// The shortest and longest pause between a job's output and the next search for new secrets.
 const LOOKS_APART: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(1)];
 
 pub struct Runner {
     pub job: Arc<Job>,
-    pub recipe: Recipe,
+    pub runnable: Runnable,
     pub timeout: Duration,
     /// Runs of the same shared command, which must end first.
     pub after: Vec<Arc<Job>>,
@@ -58,9 +58,9 @@ impl Runner {
         // From here on nobody joins, so no caller gets a run that began before it asked.
         job.note(|state| state.started = Some(Instant::now()));
         self.hide(&self.server.vault().known());
-        let mut group = match self.server.launcher().start(self.recipe.process(job.background)) {
+        let mut group = match self.server.launcher().start(self.runnable.process(job.background)) {
             Ok(group) => group,
-            Err(cause) => return self.finish(NOT_STARTED, Cause::Failed(self.recipe.cannot_start(&cause)), false),
+            Err(cause) => return self.finish(NOT_STARTED, Cause::Failed(self.runnable.cannot_start(&cause)), false),
         };
         let printed = Notify::new();
         let mut pipes = Pipes {
@@ -122,7 +122,7 @@ impl Runner {
     }
 
     async fn look_for_secrets(&self) {
-        if let Ok(known) = self.recipe.secrets(self.server.vault()).await {
+        if let Ok(known) = self.runnable.secrets(self.server.vault()).await {
             self.hide(&known);
         }
     }

@@ -63,7 +63,7 @@ impl LineFilter {
         }
     }
 
-    /// The wanted lines, those to keep first when not all fit, each with a step number that never falls.
+    /// The wanted lines in the order in which they get room. Each has a rising number that keeps both streams in step.
     fn candidates<'a>(
         &'a self,
         stretches: &'a [(usize, String)],

@@ -3,13 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use base::budget::{escaped_chars, fit_text, json_chars};
+use base::budget::{escaped_chars, fit_text, json_chars, room_beside};
 
 const KEPT_BYTES: usize = 10 << 20;
 /// The part of the kept bytes that is the stream's start.
 const HEAD_BYTES: usize = 1 << 20;
-/// Room for the mark that stands for what was left out.
-const MARK_CHARS: usize = 60;
 
 /// Cheap to clone. Once the stream outgrows the bound, text is dropped between `head` and `tail`.
 #[derive(Clone, Default)]
@@ -80,7 +78,8 @@ impl Snapshot {
                 return (text, false);
             }
         }
-        let budget = budget.saturating_sub(MARK_CHARS);
+        let omission = |bytes: usize| format!("\n[… {bytes} bytes omitted …]\n");
+        let budget = room_beside(&omission(usize::MAX), budget);
         let (before, after) = if is_whole { (usize::MAX, usize::MAX) } else { (self.head.len(), self.tail.len()) };
         let start: String = enough(self.pieces().take(before), budget / 3).concat();
         let head = fit_text(&start, budget / 3);
@@ -90,7 +89,7 @@ impl Snapshot {
         let tail = fit_end(&end, budget);
         let tail = tail.find('\n').filter(|at| *at < tail.len() / 2).map_or(tail, |at| &tail[at + 1..]);
         let omitted = (self.size + self.dropped_bytes).saturating_sub(head.len() + tail.len());
-        (without_final_newline(format!("{head}\n[… {omitted} bytes omitted …]\n{tail}")), true)
+        (without_final_newline(format!("{head}{}{tail}", omission(omitted))), true)
     }
 }
 

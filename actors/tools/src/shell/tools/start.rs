@@ -15,8 +15,8 @@ use crate::shell::actor::{Launch, ShellActor};
 use crate::shell::arguments::may_look_at_disk;
 use crate::shell::environment::FNM_LINK;
 use crate::shell::job::{Cause, End, Interest};
-use crate::shell::recipe::{Recipe, checked_timeout};
 use crate::shell::report::{JobReport, checked_wait};
+use crate::shell::runnable::{Runnable, checked_timeout};
 
 const RUN_TIMEOUT: Duration = Duration::from_secs(300);
 const RAW_TIMEOUT_SECONDS: u64 = 120;
@@ -29,7 +29,7 @@ trait JobRequest: Clone + Send + 'static {
     const BACKGROUND: bool = false;
 
     /// What to run, and for how long at most.
-    fn check(&self, call: &Call) -> Result<(Recipe, Duration)>;
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)>;
 
     /// Few requests do, and only those pay for another thread.
     fn looks_at_disk(&self, call: &Call) -> bool;
@@ -42,9 +42,9 @@ trait JobRequest: Clone + Send + 'static {
     fn launch(self, shell: &mut ShellActor, call: &Call) -> Result<Work<Interest>> {
         let looks_at_disk = self.looks_at_disk(call);
         let prepare = move |call: &Call| -> Result<_> {
-            let (recipe, timeout) = self.check(call)?;
-            let share_key = if Self::BACKGROUND { None } else { recipe.share_key() };
-            Ok(Launch { recipe, timeout, background: Self::BACKGROUND, share_key })
+            let (runnable, timeout) = self.check(call)?;
+            let share_key = if Self::BACKGROUND { None } else { runnable.share_key() };
+            Ok(Launch { runnable, timeout, background: Self::BACKGROUND, share_key })
         };
         if !looks_at_disk {
             return shell.launch(prepare(call)?, call).map(Work::done);
@@ -68,11 +68,11 @@ pub struct Run {
 }
 
 impl JobRequest for Run {
-    fn check(&self, call: &Call) -> Result<(Recipe, Duration)> {
-        let recipe = Recipe::named(&self.command, &self.args, call)?;
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
+        let runnable = Runnable::named(&self.command, &self.args, call)?;
         checked_wait(self.wait, call.project.shell.wait)?;
-        let timeout = recipe.timeout().unwrap_or(RUN_TIMEOUT);
-        Ok((recipe, timeout))
+        let timeout = runnable.timeout().unwrap_or(RUN_TIMEOUT);
+        Ok((runnable, timeout))
     }
 
     fn looks_at_disk(&self, call: &Call) -> bool {
@@ -109,11 +109,11 @@ pub struct Raw {
 }
 
 impl JobRequest for Raw {
-    fn check(&self, call: &Call) -> Result<(Recipe, Duration)> {
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
         let timeout = checked_timeout(self.timeout.unwrap_or(RAW_TIMEOUT_SECONDS), MAX_RAW_TIMEOUT_SECONDS)?;
-        let recipe = Recipe::raw(&self.command, &[], call)?;
+        let runnable = Runnable::raw(&self.command, &[], call)?;
         checked_wait(self.wait, call.project.shell.wait)?;
-        Ok((recipe, timeout))
+        Ok((runnable, timeout))
     }
 
     fn looks_at_disk(&self, _: &Call) -> bool {
@@ -167,18 +167,18 @@ impl JobRequest for Background {
         may_look_at_disk(&self.args)
     }
 
-    fn check(&self, call: &Call) -> Result<(Recipe, Duration)> {
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
         let shell = &call.project.shell;
-        let recipe = if shell.allow_raw && !shell.commands.contains_key(self.command.trim()) {
-            Recipe::raw(&self.command, &self.args, call)?
+        let runnable = if shell.allow_raw && !shell.commands.contains_key(self.command.trim()) {
+            Runnable::raw(&self.command, &self.args, call)?
         } else {
-            Recipe::named(&self.command, &self.args, call)?
+            Runnable::named(&self.command, &self.args, call)?
         };
         let timeout = match self.timeout {
             Some(seconds) => checked_timeout(seconds, MAX_BACKGROUND_TIMEOUT_SECONDS)?,
-            None => recipe.timeout().unwrap_or(BACKGROUND_TIMEOUT),
+            None => runnable.timeout().unwrap_or(BACKGROUND_TIMEOUT),
         };
-        Ok((recipe, timeout))
+        Ok((runnable, timeout))
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) const REPAIR_SIGNAL: Signal = Signal::Nudge;
 pub(super) const SERVER_LOCK: &str = "server.lock";
 
 #[derive(Clone)]
-pub struct Place {
+pub struct Endpoint {
     /// What the server loads its settings from.
     pub source: Source,
     pub root: PathBuf,
@@ -32,8 +32,8 @@ pub struct Place {
     pub(super) program: Option<PathBuf>,
 }
 
-impl Place {
-    /// The place of the server that `source` leads to.
+impl Endpoint {
+    /// The endpoint of the server that `source` leads to.
     pub fn of(source: &Source) -> Result<Self> {
         let (home, program) = (Home::locate()?, std::env::current_exe().ok());
         if let Some(locations) = source.own_locations()? {
@@ -69,7 +69,7 @@ impl Place {
         sockets
     }
 
-    /// `socket` is one of this place's.
+    /// `socket` is one of this endpoint's.
     pub(super) fn listen(&self, socket: PathBuf) -> Result<Listener> {
         create_private_dir(&self.folder)?;
         Listener::bind(socket.clone()).context(format_args!("Cannot listen on {}", socket.display()))
@@ -96,7 +96,7 @@ impl Place {
         format!("shared-{}", path_key(&self.folder))
     }
 
-    /// The server that has marked this place as its own outside `BETTER_MCP_HOME`.
+    /// The server that has marked this endpoint as its own outside `BETTER_MCP_HOME`.
     pub(super) fn marked_server(&self) -> Option<Pid> {
         let holder = marker::holders(&self.marker_subject()).into_iter().find(Holder::is_this_user)?;
         Pid::new(holder.pid)

@@ -25,7 +25,7 @@ const MAX_NAME_CHARS: usize = 100;
 const MAX_LINE_CHARS: usize = 10_000;
 const MAX_ARGS_BYTES: usize = 100_000;
 
-pub struct Recipe {
+pub struct Runnable {
     /// `None` for a raw command line.
     name: Option<String>,
     command: Command,
@@ -37,7 +37,7 @@ pub struct Recipe {
     workspace: Arc<Workspace>,
 }
 
-impl Recipe {
+impl Runnable {
     pub fn named(name: &str, args: &[String], call: &Call) -> Result<Self> {
         if name.chars().nth(MAX_NAME_CHARS).is_some() {
             return Err(Error::invalid(format!("`command` is a name of at most {MAX_NAME_CHARS} characters")));
