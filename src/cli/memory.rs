@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use base::Result;
 use clap::Args;
-use tools::memory;
 
 use super::target::Target;
 use super::terminal::say;

@@ -29,11 +29,14 @@ pub enum ErrorKind {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
+    /// What an unknown id should have named, such as "Task", for a front end that words this failure itself.
+    #[serde(skip)]
+    pub missing: Option<&'static str>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), missing: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

@@ -1,5 +1,8 @@
 //! What a call returns, and fitting it into the reply budget.
 
+use std::fs::File;
+use std::sync::Arc;
+
 use base::budget::{fit_items, fit_text, json_chars};
 use base::error::Context;
 use base::secrets::Secrets;
@@ -27,11 +30,17 @@ pub struct Output {
     pub blocks: Vec<Block>,
     /// Set when the call failed; the first block then says why.
     pub failure: Option<ErrorKind>,
+    /// The failure's [`Error::missing`]. Like `file`, it reaches only a front end in this process.
+    #[serde(skip)]
+    pub missing: Option<&'static str>,
+    /// A result that is too large for a block.
+    #[serde(skip)]
+    pub file: Option<Arc<File>>,
 }
 
 impl Output {
     pub fn text(text: impl Into<String>) -> Self {
-        Self { blocks: vec![Block::Text(text.into())], failure: None }
+        Self { blocks: vec![Block::Text(text.into())], ..Self::default() }
     }
 
     pub fn json(reply: &impl Serialize) -> Result<Self> {

@@ -110,6 +110,7 @@ impl Server {
         };
         let mut output = result.unwrap_or_else(|error| Output {
             failure: Some(error.kind),
+            missing: error.missing,
             ..Output::text((entry.render_failure)(&error))
         });
         if entry.worst_effect != Effect::Reads {

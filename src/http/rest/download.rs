@@ -9,13 +9,12 @@ use axum::extract::State;
 use axum::http::Uri;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use base::Result;
-use base::error::Context;
 use base::work::Work;
+use base::{Error, Result};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use runtime::schema::Object;
-use tools::memory::operations::projects::{Locate, Located};
-use tools::memory::{Operation, snapshot};
+use runtime::tool::Tool;
+use tools::memory::{Download, Downloaded};
 
 use super::exchange::{call, refuse};
 use crate::http::app::App;
@@ -29,19 +28,18 @@ pub async fn serve(State(app): State<Arc<App>>, uri: Uri) -> Response {
 }
 
 async fn attachment(app: &App, uri: &Uri) -> Result<Response> {
-    let located = call(app, uri, Locate::NAME, Object::new()).await?;
-    let Located { path } = serde_json::from_str(&located).context("Cannot locate the database")?;
-    let disposition = disposition(&path.file_name().unwrap_or_default().to_string_lossy());
-    let file = Work::blocking(move || snapshot(&path)).await?;
-    let length = file.metadata()?.len().to_string();
+    let output = call(app, uri, Download::NAME, Object::new()).await?;
+    let Downloaded { name, bytes, .. } = output.decode()?;
+    let file = output.file.ok_or_else(|| Error::failed("The download gave no file"))?;
+    let (disposition, length) = (disposition(&name), bytes.to_string());
     let headers = [(CONTENT_TYPE, MEDIA_TYPE.into()), (CONTENT_DISPOSITION, disposition), (CONTENT_LENGTH, length)];
     let chunks = futures::stream::try_unfold(file, |file| Work::blocking(|| next_chunk(file)));
     Ok((headers, Body::from_stream(chunks)).into_response())
 }
 
-fn next_chunk(file: File) -> Result<Option<(Vec<u8>, File)>> {
+fn next_chunk(file: Arc<File>) -> Result<Option<(Vec<u8>, Arc<File>)>> {
     let mut chunk = Vec::new();
-    (&file).take(CHUNK_BYTES).read_to_end(&mut chunk)?;
+    (&*file).take(CHUNK_BYTES).read_to_end(&mut chunk)?;
     Ok((!chunk.is_empty()).then_some((chunk, file)))
 }
 

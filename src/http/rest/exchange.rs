@@ -5,26 +5,24 @@ use axum::response::Response;
 use base::{Error, ErrorKind, Result};
 use runtime::agent::Audience;
 use runtime::call::Request;
-use runtime::reply::Block;
+use runtime::reply::Output;
 use runtime::schema::Object;
-use tools::memory::{Failure, Noun};
+use tools::memory::Failure;
 
 use crate::http::app::{App, refusal};
 
 pub const JSON: &str = "application/json";
 pub const TOON: &str = "text/toon";
 
-pub async fn call(app: &App, uri: &Uri, tool: &str, arguments: Object) -> Result<String> {
+pub async fn call(app: &App, uri: &Uri, tool: &str, arguments: Object) -> Result<Output> {
     let output = app.server.call(&app.caller(Audience::Programs, uri)?, Request::new(tool, arguments)).await;
-    let Some(Block::Text(text)) = output.blocks.into_iter().next() else {
-        return Err(Error::failed(format!("{tool} gave no result")));
+    let Some(kind) = output.failure else { return Ok(output) };
+    let message = match (output.missing, serde_json::from_str::<Failure>(output.body())) {
+        (Some(noun), _) => format!("{noun} not found"),
+        (None, Ok(failure)) => failure.message,
+        (None, Err(_)) => output.body().into(),
     };
-    match output.failure {
-        None => Ok(text),
-        Some(kind) => {
-            Err(Error::new(kind, serde_json::from_str(&text).map_or(text, |failure: Failure| failure.message)))
-        }
-    }
+    Err(Error::new(kind, message))
 }
 
 pub fn refuse(error: Error) -> Response {
@@ -36,8 +34,5 @@ pub fn refuse(error: Error) -> Response {
         ErrorKind::Busy | ErrorKind::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
         ErrorKind::Failed => StatusCode::INTERNAL_SERVER_ERROR,
     };
-    match Noun::of_message(&error.message).filter(|_| error.kind == ErrorKind::NotFound) {
-        Some(Noun(noun)) => refusal(status, &format!("{noun} not found")),
-        None => refusal(status, &error.message),
-    }
+    refusal(status, &error.message)
 }

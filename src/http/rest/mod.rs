@@ -47,7 +47,8 @@ async fn answer(app: &App, route: &Route, uri: &Uri, ids: &RawPathParams, body: 
     let arguments = request::arguments(route, ids, uri.query().unwrap_or_default(), body)?;
     let is_toon = arguments.get("format").is_some_and(|format| format == "toon");
     let message = route.message.map(|message| message(&arguments));
-    let mut text = call(app, uri, route.tool, arguments).await.map_err(|error| route.reworded(error))?;
+    let mut text =
+        call(app, uri, route.tool, arguments).await.map_err(|error| route.reworded(error))?.body().to_owned();
     if let (Some(message), Ok(mut result)) = (message, text.parse::<Value>()) {
         result["message"] = message.into();
         text = result.to_string();

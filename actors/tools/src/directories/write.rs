@@ -27,7 +27,7 @@ impl Outcome {
         Work::future(async move {
             match change.await.map_err(|error| beginning_with("Cannot write file", error)) {
                 Ok(path) => Ok(Self { success: true, path, error: None }),
-                Err(Error { kind: ErrorKind::Failed, message }) => {
+                Err(Error { kind: ErrorKind::Failed, message, .. }) => {
                     Ok(Self { success: false, path: door.enter(&given)?.shown(), error: Some(message) })
                 }
                 Err(refusal) => Err(refusal),

@@ -7,57 +7,62 @@ use std::sync::Arc;
 use base::Result;
 use base::toolset::Toolset;
 use base::work::Work;
+use memory::{Memory, Repository, Store};
 use runtime::Call;
-use runtime::owner::{Owner, Setup};
+use runtime::owner::{Owner, Scope, Setup};
 
-use super::scope::{Repository, Scope};
-use super::store::{Database, Store};
+use super::call::MemoryCall;
 
 pub struct MemoryActor {
-    database: Arc<Database>,
+    pub(super) memory: Arc<Memory>,
     /// By project root.
-    repositories: HashMap<PathBuf, Repository>,
+    repositories: HashMap<PathBuf, Arc<Repository>>,
 }
 
 impl Owner for MemoryActor {
     const NAME: &str = "memory";
     const TOOLSET: Toolset = Toolset::Memory;
-    const SCOPE: runtime::owner::Scope = runtime::owner::Scope::Workspace;
+    const SCOPE: Scope = Scope::Workspace;
 
     fn new(setup: Setup<Self>) -> Self {
         let path = setup.server.workspace().locations.db.clone();
-        Self { database: Arc::new(Database::at(path)), repositories: HashMap::new() }
+        Self { memory: Arc::new(Memory::at(path)), repositories: HashMap::new() }
     }
 
     fn stop(&mut self) -> Work<()> {
-        Work::future(self.database.clone().close())
+        Work::future(self.memory.clone().close())
     }
 }
 
 impl MemoryActor {
-    /// Runs `job` on one snapshot. It may be started twice.
     pub(super) fn read<R: Send + 'static>(
         &mut self,
         call: Call,
-        job: impl Fn(&Store, &Scope) -> Result<R> + Send + 'static,
+        job: impl Fn(&Store, &MemoryCall) -> Result<R> + Send + 'static,
     ) -> Work<R> {
-        let (cancel, scope) = (call.cancel.clone(), self.scope_of(call));
-        Work::future(self.database.clone().read(cancel, move |store| job(store, &scope)))
+        let (memory, call) = (self.memory.clone(), self.with_repository(call));
+        Work::future(async move {
+            // A quick read stays on this thread, where git's files must not be read.
+            if !call.repository.is_located() {
+                let repository = call.repository.clone();
+                Work::blocking(move || Ok(repository.locate().to_owned())).await?;
+            }
+            memory.read(call.cancel.clone(), move |store| job(store, &call)).await
+        })
     }
 
-    /// Runs `job` in a transaction of its own, after the writes that came before it.
     pub(super) fn write<R: Send + 'static>(
         &mut self,
         call: Call,
-        job: impl FnOnce(&Store, &Scope) -> Result<R> + Send + 'static,
+        job: impl FnOnce(&Store, &MemoryCall) -> Result<R> + Send + 'static,
     ) -> Work<R> {
-        let agent = (!call.agent.anonymous).then(|| call.agent.name.clone());
-        let scope = self.scope_of(call);
-        Work::future(self.database.clone().write(agent, move |store| job(store, &scope)))
+        let call = self.with_repository(call);
+        Work::future(self.memory.clone().write(call.agent.author.clone(), move |store| job(store, &call)))
     }
 
-    fn scope_of(&mut self, call: Call) -> Scope {
-        let repository = self.repositories.entry(call.project.root.clone()).or_default().clone();
-        Scope { call, repository }
+    fn with_repository(&mut self, call: Call) -> MemoryCall {
+        let new = || Arc::new(Repository::of(&call.workspace.root, &call.project.root));
+        let repository = self.repositories.entry(call.project.root.clone()).or_insert_with(new).clone();
+        MemoryCall { call, repository }
     }
 }

@@ -1,13 +1,17 @@
 //! The results of memory tools, and their encoding in each format.
 
 use base::Result;
+use base::budget::room_beside;
 use base::error::Context;
+use memory::{Cut, Page, Pagination, Slice, Window};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::arguments::{Format, Shape};
 use super::envelope::{Envelope, Packed, Packer};
-use super::window::{Cut, Pagination, Slice};
+
+/// How to get the rest of an entry's context. No other hint for a cut list is as long.
+pub const REST_OF_CONTEXT: &str = "memory-facts-get with this entry_id lists every decision and relationship.";
 
 pub trait Reply: Serialize + JsonSchema + Send + Sized + 'static {
     fn render(self) -> Result<String> {
@@ -150,6 +154,20 @@ impl<T> Answer<T> {
         let rest = || format!("The entry's content goes on: call entry-get-context with offset={offset}.");
         Self { next_offset, ..self }.explaining(Some(Cut::ReplyBudget), rest)
     }
+}
+
+/// What `budget` leaves for the lists in `body`, which is given with those empty.
+pub fn window(shape: Shape, body: impl Serialize, budget: usize) -> Window<'static> {
+    const MANY: usize = u32::MAX as usize;
+    let trailer = Trailer {
+        metrics: Some(Metrics { bytes: MANY, chars: MANY, estimated_tokens: MANY }),
+        pagination: Some(Page { number: MANY, limit: 1 }.of(MANY)),
+    };
+    let widest = Answer { next_cursor: Some(Some(uuid::Uuid::max().into())), trailer, ..Answer::new(shape, body) };
+    let widest = widest.explaining(Some(Cut::ReplyBudget), || REST_OF_CONTEXT.into()).continuing(Some(MANY));
+    let room = room_beside(&widest, budget);
+    // Items are measured as JSON, and TOON's indentation can take more.
+    Window::within(if shape.format() == Format::Toon { room / 5 * 4 } else { room })
 }
 
 impl<T: Body> Reply for Answer<T> {

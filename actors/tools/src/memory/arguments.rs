@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
+use memory::{Page, Window};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Error, Unexpected};
 use serde::{Deserialize, Deserializer};
 
 /// The most that one text may hold, so that a program's reply can carry it.
 pub const MAX_TEXT_BYTES: usize = 8_000_000;
+const DEFAULT_LIMIT: usize = 50;
 
 /// Text of at least `MIN` bytes.
 pub struct Bounded<const MIN: usize>(String);
@@ -78,15 +80,32 @@ count!(Seconds, "a number of seconds, 1 or more");
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Paging {
-    pub page: Option<PageNumber>,
-    pub limit: Option<Limit>,
+    page: Option<PageNumber>,
+    limit: Option<Limit>,
+}
+
+impl Paging {
+    pub fn narrow<'a>(&self, window: Window<'a>) -> Window<'a> {
+        let page = (self.page.is_some() || self.limit.is_some()).then(|| Page {
+            number: self.page.map_or(1, |page| page.0),
+            limit: self.limit.map_or(DEFAULT_LIMIT, |limit| limit.0),
+        });
+        Window { page, ..window }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Budget {
-    pub cursor: Option<String>,
-    pub max_items: Option<MaxItems>,
-    pub max_chars: Option<MaxChars>,
+    cursor: Option<String>,
+    max_items: Option<MaxItems>,
+    max_chars: Option<MaxChars>,
+}
+
+impl Budget {
+    pub fn narrow<'a>(&'a self, window: Window<'a>) -> Window<'a> {
+        let (max_items, max_chars) = (self.max_items.map(|max| max.0), self.max_chars.map(|max| max.0));
+        Window { cursor: given(&self.cursor), max_items, max_chars, ..window }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -130,10 +149,6 @@ impl Shape {
 /// An optional id or filter, which models often send as an empty string.
 pub fn given(id: &Option<String>) -> Option<&str> {
     id.as_deref().filter(|id| !id.is_empty())
-}
-
-pub fn owned<const MIN: usize>(text: &Option<Bounded<MIN>>) -> Option<String> {
-    text.as_deref().map(str::to_owned)
 }
 
 /// A field of an edit: left out, or sent. Only a `Sent<Option<_>>` may be sent as `null`.

@@ -1,11 +1,15 @@
 //! The `toon-r` and `toon-d` formats: JSON with short keys, or with none.
 
+use memory::{
+    Classification, Decision, EntryStatus, Fact, Priority, Project, Relation, Relationship, Section, TaskStatus,
+    shortest_number,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::arguments::Format;
-use super::records::{Classification, Decision, Fact, Project, Relationship, ViewedEntry, ViewedTask, shortest_number};
+use super::views::{ViewedEntry, ViewedTask};
 
 /// A compact result in `toon-r` or `toon-d`.
 #[derive(Serialize, JsonSchema)]
@@ -74,6 +78,27 @@ impl Packer {
 pub fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
     fields.into_iter().collect()
 }
+
+/// A value that envelopes abbreviate.
+trait Coded {
+    fn code(self) -> &'static str;
+}
+
+macro_rules! codes {
+    ($name:ident { $($variant:ident $code:literal),+ }) => {
+        impl Coded for $name {
+            fn code(self) -> &'static str {
+                match self { $(Self::$variant => $code),+ }
+            }
+        }
+    };
+}
+
+codes!(Section { Plan "p", Design "d", Tasks "t", General "g" });
+codes!(EntryStatus { Draft "dr", Review "rv", Done "dn" });
+codes!(TaskStatus { Pending "pd", InProgress "ip", Completed "cp", Cancelled "cx" });
+codes!(Priority { Low "l", Medium "m", High "h", Critical "c" });
+codes!(Relation { DependsOn "dep", Implements "imp", RelatedTo "rel", Supersedes "sup" });
 
 impl Pack for ViewedEntry {
     const KEYS: &[&str] = &["id", "p", "sec", "st", "ttl", "sum", "kw"];

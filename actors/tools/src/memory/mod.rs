@@ -1,27 +1,21 @@
-//! Lasting memory: projects, entries and tasks in one SQLite file. See `docs/memory.md`.
+//! The memory tools, with the arguments and replies of mcp-memory 1.0. See `docs/memory.md`.
 
 mod actor;
 mod answer;
 mod arguments;
-mod derived;
+mod call;
+mod download;
 mod envelope;
 mod operation;
 pub mod operations;
 mod overview;
-mod query;
-mod records;
-mod scope;
-mod store;
-mod window;
-mod words;
+mod views;
 
-pub use actor::MemoryActor;
 pub use answer::Failure;
+pub use download::{Download, Downloaded};
 pub use envelope::Envelope;
 pub use operation::Operation;
-pub use overview::{Overview, overview};
-pub use records::Noun;
-pub use store::{import, rebuild, snapshot};
+pub(crate) use overview::{Overview, overview};
 
 use runtime::entry::Entry;
 
@@ -48,7 +42,6 @@ pub(crate) fn tools() -> Vec<Entry> {
         entry::<projects::Update>(),
         entry::<projects::Delete>(),
         entry::<projects::Classify>(),
-        entry::<projects::Locate>(),
         entry::<entries::Create>(),
         entry::<entries::Update>(),
         entry::<entries::Edit>(),
@@ -71,5 +64,6 @@ pub(crate) fn tools() -> Vec<Entry> {
         entry::<tasks::Remove>(),
         entry::<history::Facts>(),
         entry::<history::Audit>(),
+        Entry::of::<Download>(),
     ]
 }

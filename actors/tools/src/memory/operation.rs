@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use base::work::Work;
 use base::{Error, Result};
+use memory::Store;
 use runtime::Call;
 use runtime::agent::Audience;
 use runtime::entry::Entry;
@@ -13,10 +14,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::MemoryActor;
+use super::actor::MemoryActor;
 use super::answer::{Failure, Reply};
-use super::scope::Scope;
-use super::store::Store;
+use super::call::MemoryCall;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -37,7 +37,7 @@ pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     type Reply: Reply;
 
     /// Runs inside one transaction, which an error rolls back.
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply>;
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply>;
 }
 
 pub fn entry<T: Operation>() -> Entry {
@@ -69,7 +69,7 @@ impl<T: Operation> Tool for Served<T> {
     type Reply = T::Reply;
 
     fn start(self, memory: &mut MemoryActor, call: Call) -> Result<Work<T::Reply>> {
-        let job = move |store: &Store, scope: &Scope| self.0.run(store, scope);
+        let job = move |store: &Store, call: &MemoryCall| self.0.run(store, call);
         Ok(if T::ACCESS == Access::Reads { memory.read(call, job) } else { memory.write(call, job) })
     }
 

@@ -2,14 +2,13 @@
 
 use base::Result;
 use base::error::clip;
+use memory::{Priority, Store, TaskStatus};
 use runtime::Call;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::MemoryActor;
-use super::records::{Priority, TaskStatus};
-use super::scope::{Scope, UNMADE};
-use super::store::Store;
+use super::actor::MemoryActor;
+use super::call::{MemoryCall, NO_PROJECT_YET};
 
 const TASKS_SHOWN: usize = 10;
 const ENTRIES_SHOWN: usize = 3;
@@ -55,8 +54,10 @@ pub async fn overview(call: &Call) -> Result<Option<Overview>> {
     call.actor::<MemoryActor>().ask(move |memory| memory.read(asking, read)).await?.await
 }
 
-fn read(store: &Store, scope: &Scope) -> Result<Option<Overview>> {
-    let Some(project_id) = scope.filter(store, &None, false)?.filter(|id| id != UNMADE) else { return Ok(None) };
+fn read(store: &Store, call: &MemoryCall) -> Result<Option<Overview>> {
+    let Some(project_id) = call.project_filter(store, &None, false)?.filter(|id| id != NO_PROJECT_YET) else {
+        return Ok(None);
+    };
     let (open_tasks, tasks) = store.open_tasks(&project_id, TASKS_SHOWN)?;
     let tasks = tasks.into_iter().map(|task| OpenTask {
         title: clip(&task.title, TITLE_CHARS).into_owned(),

@@ -174,7 +174,7 @@ fn output(call: &Call, result: CallToolResult) -> Result<Output> {
     let is_new = |value: &Value| !blocks.iter().any(|block| matches!(block, Block::Text(text) if repeats(text, value)));
     let structured = result.structured_content.filter(is_new);
     blocks.extend(structured.map(|value| Block::Text(value.to_string())));
-    Ok(Output { blocks, failure: (result.is_error == Some(true)).then_some(ErrorKind::Failed) })
+    Ok(Output { blocks, failure: (result.is_error == Some(true)).then_some(ErrorKind::Failed), ..Output::default() })
 }
 
 /// A PNG, JPEG, GIF or WebP is held to the limits of `fs_read`, and a broken one gives way to the reason.

@@ -2,18 +2,16 @@
 
 use base::Result;
 use base::budget::json_chars;
+use memory::{Decision, Fact, Relation, Relationship, Store, Window, entries};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lookup::viewed_entry;
-use crate::memory::answer::{Answer, Body, Created, Done, done};
-use crate::memory::arguments::{MaxChars, MaxItems, Prose, Shape, Text, owned};
+use crate::memory::answer::{Answer, Body, Created, Done, REST_OF_CONTEXT, done, window};
+use crate::memory::arguments::{MaxChars, MaxItems, Prose, Shape, Text};
+use crate::memory::call::MemoryCall;
 use crate::memory::envelope::{Packed, Packer, object};
 use crate::memory::operation::{Access, Operation};
-use crate::memory::records::{Decision, Entry, Fact, Noun, Relation, Relationship, ViewedEntry, new_id};
-use crate::memory::scope::Scope;
-use crate::memory::store::Store;
-use crate::memory::window::{Window, fit_content, shares};
+use crate::memory::views::{ViewedEntry, fit_content, shares, viewed_entry};
 
 /// Get an entry with its decisions and relationships.
 #[derive(Deserialize, JsonSchema)]
@@ -60,15 +58,19 @@ impl Operation for Get {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<EntryInContext>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         let (id, compact) = (&*self.entry_id, self.shape.is_compact());
         let mut entry = viewed_entry(store, id, None, self.shape)?;
         if let (ViewedEntry::Full(entry), Some(offset)) = (&mut entry, self.offset) {
             entry.content = entry.content.chars().skip(offset).collect();
         }
-        let whole = scope.window(self.shape).room;
+        let context = EntryContext { entry, decisions: Vec::new(), relationships: Vec::new(), facts: Some(Vec::new()) };
+        let (entry_chars, empty) = (json_chars(&context.entry), EntryInContext { context });
+        // The entry can be cut too, so it counts as part of the room.
+        let whole = window(self.shape, &empty, call.budget + entry_chars).room;
+        let mut entry = empty.context.entry;
         // A huge entry leaves some room for the rest.
-        let room = whole.saturating_sub(json_chars(&entry)).max(whole / 4);
+        let room = whole.saturating_sub(entry_chars).max(whole / 4);
         let window = Window { max_items: self.max_items.filter(|_| compact).map(|max| max.0), ..Window::within(room) };
         let mut decisions = store.decisions(id, window)?;
         let mut relationships = store.relationships(id, window)?;
@@ -88,8 +90,9 @@ impl Operation for Get {
         let answer = Answer::new(self.shape, EntryInContext { context });
         let budgeted = compact && (self.max_items.is_some() || self.max_chars.is_some());
         let answer = if budgeted { answer.reporting(cut) } else { answer };
-        let all = || "memory-facts-get with this entry_id lists every decision and relationship.".into();
-        Ok(answer.explaining(cut, all).continuing(kept.map(|kept| self.offset.unwrap_or(0) + kept)))
+        Ok(answer
+            .explaining(cut, || REST_OF_CONTEXT.into())
+            .continuing(kept.map(|kept| self.offset.unwrap_or(0) + kept)))
     }
 }
 
@@ -107,18 +110,10 @@ impl Operation for AddDecision {
     const ACCESS: Access = Access::Adds;
     type Reply = Done<Created>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
-        store.require::<Entry>(&self.entry_id, Noun::ENTRY)?;
-        let decision = Decision {
-            id: new_id(),
-            entry_id: self.entry_id.to_string(),
-            decision: self.decision.to_string(),
-            rationale: self.rationale.to_string(),
-            alternatives_considered: owned(&self.alternatives_considered),
-            created_at: store.now().into(),
-        };
-        store.add_decision(&decision)?;
-        done(Created { id: decision.id, message: format!("Decision \"{}\" recorded", decision.decision) })
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
+        let alternatives = self.alternatives_considered.as_deref();
+        let id = entries::add_decision(store, &self.entry_id, &self.decision, &self.rationale, alternatives)?;
+        done(Created { id, message: format!("Decision \"{}\" recorded", &*self.decision) })
     }
 }
 
@@ -135,18 +130,8 @@ impl Operation for AddRelationship {
     const ACCESS: Access = Access::Adds;
     type Reply = Done<Created>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
-        store.require::<Entry>(&self.source_entry_id, Noun::SOURCE)?;
-        store.require::<Entry>(&self.target_entry_id, Noun::TARGET)?;
-        let relationship = Relationship {
-            id: new_id(),
-            source_entry_id: self.source_entry_id.to_string(),
-            target_entry_id: self.target_entry_id.to_string(),
-            relationship_type: self.relationship_type,
-            created_at: store.now().into(),
-        };
-        store.add_relationship(&relationship)?;
-        let message = format!("Relationship \"{}\" created", self.relationship_type.name());
-        done(Created { id: relationship.id, message })
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
+        let id = entries::link(store, &self.source_entry_id, self.relationship_type, &self.target_entry_id)?;
+        done(Created { id, message: format!("Relationship \"{}\" created", self.relationship_type.name()) })
     }
 }

@@ -2,6 +2,8 @@
 
 use base::budget::json_chars;
 use base::{Error, Result};
+use memory::entries::{self, Fields, Updated};
+use memory::{Entry, EntryStatus, Project, Section, Store};
 use runtime::agent::Audience;
 use runtime::schema::Object;
 use schemars::JsonSchema;
@@ -9,11 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::memory::answer::{Changed, Created, Done, done};
-use crate::memory::arguments::{MAX_TEXT_BYTES, Prose, Sent, Text, given, owned};
+use crate::memory::arguments::{MAX_TEXT_BYTES, Prose, Sent, Text, given};
+use crate::memory::call::MemoryCall;
 use crate::memory::operation::{Access, Operation};
-use crate::memory::records::{Entry, EntryStatus, Noun, Project, Section, new_id};
-use crate::memory::scope::Scope;
-use crate::memory::store::Store;
 
 /// Save a plan, design or note to lasting memory. Without project_id, memory tools use this repository's.
 #[derive(Deserialize, JsonSchema)]
@@ -31,22 +31,17 @@ impl Operation for Create {
     const ACCESS: Access = Access::Adds;
     type Reply = Done<Created>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        let entry = Entry {
-            id: new_id(),
-            project_id: scope.project_to_write(store, &self.project_id)?,
-            section: self.section,
-            title: self.title.to_string(),
-            content: owned(&self.content).unwrap_or_default(),
-            status: self.status.unwrap_or(EntryStatus::Draft),
-            parent_id: given(&self.parent_id).map(str::to_owned),
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        let fields = Fields {
+            title: Some(&self.title),
+            content: self.content.as_deref(),
+            status: self.status,
+            section: Some(self.section),
+            parent_id: Some(given(&self.parent_id)),
             metadata: None,
-            created_at: store.now().into(),
-            updated_at: store.now().into(),
         };
-        store.add_entry(&entry)?;
-        let message = format!("Entry \"{}\" created in {}", entry.title, entry.section.name());
-        done(Created { id: entry.id, message })
+        let id = entries::create(store, call.project_to_write(store, &self.project_id)?, fields)?;
+        done(Created { id, message: format!("Entry \"{}\" created in {}", &*self.title, self.section.name()) })
     }
 }
 
@@ -72,22 +67,23 @@ impl Operation for Update {
     const ACCESS: Access = Access::Changes;
     type Reply = Done<EntryUpdated>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        let author = self.content.as_ref().map(|_| store.other_author(&self.id)).transpose()?.flatten();
-        let entry = store.update_entry(&self.id, None, |entry| {
-            if let Some(author) =
-                author.filter(|_| self.content.as_ref().is_some_and(|new| !new.contains(&entry.content)))
-            {
-                scope.call.notice(format!(
-                    "This replaced content that agent `{author}` wrote. If you had not read its latest version, get \
-                     that from audit-get with this `entity_id`, and merge it in."
-                ));
-            }
-            if self.parent_id.is_some() {
-                entry.parent_id = given(&self.parent_id).map(str::to_owned);
-            }
-            revise(scope, entry, &self.title, &self.content, self.status, self.section)
-        })?;
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        let fields = Fields {
+            title: self.title.as_deref(),
+            content: self.content.as_deref(),
+            status: self.status,
+            section: self.section,
+            parent_id: self.parent_id.is_some().then(|| given(&self.parent_id)),
+            metadata: None,
+        };
+        let masked = &call.server.vault().known().everywhere;
+        let Updated { entry, overwritten } = entries::update(store, &self.id, None, fields, masked)?;
+        if let Some(author) = overwritten {
+            call.notice(format!(
+                "This replaced content that agent `{author}` wrote. If you had not read its latest version, get \
+                 that from audit-get with this `entity_id`, and merge it in."
+            ));
+        }
         done(EntryUpdated { message: format!("Entry {} updated", entry.id), entry })
     }
 }
@@ -117,37 +113,22 @@ impl Operation for Edit {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, Noun::PROJECT)?;
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        store.require::<Project>(&self.project_id, None)?;
         if json_chars(&self.metadata.0) > MAX_TEXT_BYTES {
             return Err(Error::invalid(format!("`metadata` is longer than {MAX_TEXT_BYTES} characters of JSON")));
         }
-        store.update_entry(&self.id, Some(&self.project_id), |entry| {
-            if let Some(parent) = &self.parent_id.0 {
-                entry.parent_id = given(parent).map(str::to_owned);
-            }
-            if let Some(metadata) = &self.metadata.0 {
-                entry.metadata = metadata.clone().map(Value::Object);
-            }
-            revise(scope, entry, &self.title.0, &self.content.0, self.status.0, self.section.0)
-        })?;
+        let fields = Fields {
+            title: self.title.0.as_deref(),
+            content: self.content.0.as_deref(),
+            status: self.status.0,
+            section: self.section.0,
+            parent_id: self.parent_id.0.as_ref().map(given),
+            metadata: self.metadata.0.clone().map(|metadata| metadata.map(Value::Object)),
+        };
+        entries::update(store, &self.id, Some(&self.project_id), fields, &call.server.vault().known().everywhere)?;
         done(Changed { message: "Entry updated".into() })
     }
-}
-
-fn revise(
-    scope: &Scope,
-    entry: &mut Entry,
-    title: &Option<Text>,
-    content: &Option<Prose>,
-    status: Option<EntryStatus>,
-    section: Option<Section>,
-) -> Result<()> {
-    scope.revise("title", &mut entry.title, owned(title))?;
-    scope.revise("content", &mut entry.content, owned(content))?;
-    entry.status = status.unwrap_or(entry.status);
-    entry.section = section.unwrap_or(entry.section);
-    Ok(())
 }
 
 /// Delete a memory entry.
@@ -161,7 +142,7 @@ impl Operation for Delete {
     const ACCESS: Access = Access::Changes;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
         store.delete_entry(&self.id, None)?;
         done(Changed { message: format!("Entry {} deleted", &*self.id) })
     }
@@ -180,8 +161,8 @@ impl Operation for Remove {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, Noun::PROJECT)?;
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
+        store.require::<Project>(&self.project_id, None)?;
         store.delete_entry(&self.id, Some(&self.project_id))?;
         done(Changed { message: "Entry deleted".into() })
     }

@@ -1,16 +1,15 @@
 //! The rows that nobody writes by hand: facts and the audit log.
 
 use base::Result;
+use memory::{AuditFilter, AuditRow, Audited, Fact, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::memory::answer::{Answer, Body};
+use crate::memory::answer::{Answer, Body, window};
 use crate::memory::arguments::{Budget, Format, Paging, Shape, given};
+use crate::memory::call::MemoryCall;
 use crate::memory::envelope::{Packed, Packer, object};
 use crate::memory::operation::{Access, Operation};
-use crate::memory::records::{AuditRow, Audited, Fact};
-use crate::memory::scope::Scope;
-use crate::memory::store::{AuditFilter, Store};
 
 /// List facts about entries, of kind section, status, decision or relationship.
 #[derive(Deserialize, JsonSchema)]
@@ -25,7 +24,7 @@ pub struct Facts {
     budget: Budget,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct FactList {
     count: usize,
     facts: Vec<Fact>,
@@ -42,10 +41,10 @@ impl Operation for Facts {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<FactList>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         let (entry, shape) = (given(&self.entry_id), Shape::compact(self.format));
-        let project = scope.filter(store, &self.project_id, entry.is_some())?;
-        let window = scope.window(shape).paged(&self.paging).budgeted(&self.budget);
+        let project = call.project_filter(store, &self.project_id, entry.is_some())?;
+        let window = self.budget.narrow(self.paging.narrow(window(shape, FactList::default(), call.budget)));
         let slice = store.facts(project.as_deref(), entry, given(&self.kind), window)?;
         Ok(Answer::list(shape, slice, |fact| &fact.id, |facts| FactList { count: facts.len(), facts }))
     }
@@ -61,7 +60,7 @@ pub struct Audit {
     paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct AuditRows {
     count: usize,
     entries: Vec<AuditRow>,
@@ -74,11 +73,11 @@ impl Operation for Audit {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<AuditRows>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         let (entity, shape) = (given(&self.entity_id), Shape::default());
-        let project = scope.filter(store, &self.project_id, entity.is_some())?;
+        let project = call.project_filter(store, &self.project_id, entity.is_some())?;
         let filter = AuditFilter { project: project.as_deref(), entity_type: self.entity_type, entity };
-        let slice = store.audit(&filter, scope.window(shape).paged(&self.paging))?;
+        let slice = store.audit(&filter, self.paging.narrow(window(shape, AuditRows::default(), call.budget)))?;
         Ok(Answer::list(shape, slice, |row| &row.id, |entries| AuditRows { count: entries.len(), entries }))
     }
 }

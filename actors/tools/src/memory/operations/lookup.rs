@@ -1,42 +1,19 @@
 //! Finding and reading entries.
 
 use base::{Error, Result};
+use memory::{Classifiable, Classification, EntryFilter, Project, Query, Section, Store};
 use runtime::agent::Audience;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::memory::answer::{Answer, Body};
+use crate::memory::answer::{Answer, Body, window};
 use crate::memory::arguments::{Budget, Format, Paging, Shape, Text};
+use crate::memory::call::MemoryCall;
 use crate::memory::envelope::{Packed, Packer, object};
 use crate::memory::operation::{Access, Operation};
-use crate::memory::query::Query;
-use crate::memory::records::{Classifiable, Classification, Noun, Project, Section, ViewedEntry};
-use crate::memory::scope::Scope;
-use crate::memory::store::{Selection, Store};
-use crate::memory::window::{Slice, Window, fit_content};
+use crate::memory::views::{ViewedEntry, fit_content, viewed_entries, viewed_entry};
 
 const MAX_BATCH: usize = 200;
-
-pub(super) fn viewed_entries(
-    store: &Store,
-    selection: &Selection,
-    shape: Shape,
-    window: Window,
-) -> Result<Slice<ViewedEntry>> {
-    Ok(if shape.is_compact() {
-        store.entries(selection, window)?.map(ViewedEntry::Compact)
-    } else {
-        store.entries(selection, window)?.map(ViewedEntry::Full)
-    })
-}
-
-pub(super) fn viewed_entry(store: &Store, id: &str, project: Option<&str>, shape: Shape) -> Result<ViewedEntry> {
-    if shape.is_compact() {
-        store.get(id, project).map(ViewedEntry::Compact)
-    } else {
-        store.get(id, project).map(ViewedEntry::Full)
-    }
-}
 
 // The arguments of every list of entries.
 #[derive(Deserialize, JsonSchema)]
@@ -50,24 +27,24 @@ struct Listing {
 }
 
 impl Listing {
-    fn answer<T>(
+    fn answer<T: Serialize>(
         &self,
         store: &Store,
-        scope: &Scope,
-        selection: &Selection,
+        call: &MemoryCall,
+        filter: &EntryFilter,
         body: fn(Vec<ViewedEntry>) -> T,
     ) -> Result<Answer<T>> {
-        let window = scope.window(self.shape).paged(&self.paging);
-        let window = if self.shape.is_compact() { window.budgeted(&self.budget) } else { window };
-        let mut slice = viewed_entries(store, selection, self.shape, window)?;
+        let window = self.paging.narrow(window(self.shape, body(Vec::new()), call.budget));
+        let window = if self.shape.is_compact() { self.budget.narrow(window) } else { window };
+        let mut slice = viewed_entries(store, filter, self.shape, window)?;
         let oversize = slice.items.first_mut().filter(|_| slice.used > window.room);
         let next_offset = oversize.and_then(|entry| fit_content(entry, window.room));
         Ok(Answer::list(self.shape, slice, id_of, body).continuing(next_offset))
     }
 
-    fn search(&self, store: &Store, scope: &Scope, project: Option<&str>, query: &str) -> Result<Answer<Matches>> {
-        let selection = Selection::Search { project, query: &Query::new(query, self.shape.is_compact())? };
-        self.answer(store, scope, &selection, |results| Matches { count: results.len(), results })
+    fn search(&self, store: &Store, call: &MemoryCall, project: Option<&str>, query: &str) -> Result<Answer<Matches>> {
+        let filter = EntryFilter::Search { project, query: &Query::new(query, self.shape.is_compact())? };
+        self.answer(store, call, &filter, |results| Matches { count: results.len(), results })
     }
 }
 
@@ -127,9 +104,9 @@ impl Operation for List {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<Entries>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        let id = &scope.project(store, &self.project_id)?;
-        self.listing.answer(store, scope, &Selection::Project { id, section: self.section }, Entries::of)
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        let id = &call.project_to_read(store, &self.project_id)?;
+        self.listing.answer(store, call, &EntryFilter::Project { id, section: self.section }, Entries::of)
     }
 }
 
@@ -147,8 +124,8 @@ impl Operation for Search {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<Matches>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        self.listing.search(store, scope, Some(&scope.project(store, &self.project_id)?), &self.query)
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        self.listing.search(store, call, Some(&call.project_to_read(store, &self.project_id)?), &self.query)
     }
 }
 
@@ -165,8 +142,8 @@ impl Operation for SearchAll {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<Matches>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        self.listing.search(store, scope, None, &self.query)
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        self.listing.search(store, call, None, &self.query)
     }
 }
 
@@ -185,13 +162,13 @@ impl Operation for Batch {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<Entries>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         if !(1..=MAX_BATCH).contains(&self.entry_ids.len()) {
             return Err(Error::invalid(format!("`entry_ids` must hold 1 to {MAX_BATCH} ids")));
         }
         let shape = Shape::compact(self.format);
-        let window = scope.window(shape).budgeted(&self.budget);
-        let slice = viewed_entries(store, &Selection::Ids(&self.entry_ids), shape, window)?;
+        let window = self.budget.narrow(window(shape, Entries::of(Vec::new()), call.budget));
+        let slice = viewed_entries(store, &EntryFilter::Ids(&self.entry_ids), shape, window)?;
         Ok(Answer::list(shape, slice, id_of, Entries::of))
     }
 }
@@ -222,7 +199,7 @@ impl Operation for Summary {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<OneEntry>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
         let shape = Shape::compact(self.format);
         let entry = viewed_entry(store, &self.entry_id, None, shape)?;
         Ok(Answer::new(shape, OneEntry { entry, classifications: None }))
@@ -244,14 +221,15 @@ impl Operation for Read {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Answer<OneEntry>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, Noun::PROJECT)?;
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        store.require::<Project>(&self.project_id, None)?;
         let entry = viewed_entry(store, &self.id, Some(&self.project_id), self.shape)?;
         if self.shape.is_compact() {
             return Ok(Answer::new(self.shape, OneEntry { entry, classifications: None }));
         }
-        let tags = store.classifications(Classifiable::Entry, &self.id, scope.window(self.shape))?;
-        let answer = Answer::new(self.shape, OneEntry { entry, classifications: Some(tags.items) });
+        let untagged = OneEntry { entry, classifications: Some(Vec::new()) };
+        let tags = store.classifications(Classifiable::Entry, &self.id, window(self.shape, &untagged, call.budget))?;
+        let answer = Answer::new(self.shape, OneEntry { classifications: Some(tags.items), ..untagged });
         Ok(answer.explaining(tags.cut, || "The least confident classifications are left out.".into()))
     }
 }

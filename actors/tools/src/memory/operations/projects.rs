@@ -1,24 +1,17 @@
-//! Projects, and what concerns the whole database.
+//! Projects, and classifications.
 
-use std::path::PathBuf;
-
-use base::budget::json_chars;
 use base::{Error, Result};
+use memory::{Classifiable, Classification, EntryFilter, Project, ProjectStatus, Store, Window, tags};
 use runtime::agent::Audience;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lookup::viewed_entries;
-use crate::memory::answer::{Answer, Body, Changed, Created, Done, done};
-use crate::memory::arguments::{Paging, Prose, Sent, Shape, Text, owned};
+use crate::memory::answer::{Answer, Body, Changed, Created, Done, done, window};
+use crate::memory::arguments::{Paging, Prose, Sent, Shape, Text};
+use crate::memory::call::{MemoryCall, NO_PROJECT_YET};
 use crate::memory::envelope::{Packed, Packer, object};
 use crate::memory::operation::{Access, Operation};
-use crate::memory::records::{
-    Classifiable, Classification, Entry, Noun, Project, ProjectStatus, Task, ViewedEntry, ViewedTask, new_id,
-};
-use crate::memory::scope::{Scope, UNMADE};
-use crate::memory::store::{Selection, Store};
-use crate::memory::window::{Window, shares};
+use crate::memory::views::{ViewedEntry, ViewedTask, shares, viewed_entries};
 
 const MAX_COMPACT_ITEMS: usize = 200;
 
@@ -34,7 +27,7 @@ impl Operation for Create {
     const ACCESS: Access = Access::Adds;
     type Reply = Done<Created>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
         let id = store.add_project(&self.name, self.description.as_deref())?;
         done(Created { id, message: format!("Project \"{}\" created", &*self.name) })
     }
@@ -47,7 +40,7 @@ pub struct List {
     paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Projects {
     projects: Vec<Project>,
 }
@@ -59,9 +52,9 @@ impl Operation for List {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<Projects>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         let shape = Shape::default();
-        let slice = store.projects(scope.window(shape).paged(&self.paging))?;
+        let slice = store.projects(self.paging.narrow(window(shape, Projects::default(), call.budget)))?;
         Ok(Answer::list(shape, slice, |project| &project.id, |projects| Projects { projects }))
     }
 }
@@ -101,20 +94,21 @@ impl Operation for Get {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<ProjectContents>;
 
-    fn run(&self, store: &Store, scope: &Scope) -> Result<Self::Reply> {
-        let id = &scope.project(store, &self.id)?;
-        if id == UNMADE {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        let id = &call.project_to_read(store, &self.id)?;
+        if id == NO_PROJECT_YET {
             return Err(Error::not_found("Project not found: nothing is saved for this workspace yet")
                 .hint("The first entry-create or task-create makes it."));
         }
-        let project: Project = store.get(id, None)?;
-        let whole = Window::within(scope.window(self.shape).room.saturating_sub(json_chars(&project)));
+        let (entries, tasks, classifications) = Default::default();
+        let empty = ProjectContents { project: store.get(id, None)?, entries, tasks, classifications };
+        let whole = window(self.shape, &empty, call.budget);
         let first = |limit: Option<usize>| Window {
             max_items: limit.filter(|_| self.shape.is_compact()).map(|limit| limit.min(MAX_COMPACT_ITEMS)),
             ..whole
         };
-        let selection = Selection::Project { id, section: None };
-        let mut entries = viewed_entries(store, &selection, self.shape, first(self.entry_limit))?;
+        let filter = EntryFilter::Project { id, section: None };
+        let mut entries = viewed_entries(store, &filter, self.shape, first(self.entry_limit))?;
         let mut tasks = if self.shape.is_compact() {
             store.tasks(id, None, first(self.task_limit))?.map(ViewedTask::Compact)
         } else {
@@ -127,7 +121,7 @@ impl Operation for Get {
         tasks.fit(for_tasks);
         tags.fit(for_tags);
         let cut = entries.cut.max(tasks.cut).max(tags.cut);
-        let body = ProjectContents { project, entries: entries.items, tasks: tasks.items, classifications: tags.items };
+        let body = ProjectContents { entries: entries.items, tasks: tasks.items, classifications: tags.items, ..empty };
         Ok(Answer::new(self.shape, body)
             .explaining(cut, || "Page through entry-get and task-list for the rest.".into()))
     }
@@ -151,11 +145,11 @@ impl Operation for Update {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
         let old: Project = store.get(&self.id, None)?;
         store.update_project(&Project {
-            name: owned(&self.name.0).unwrap_or(old.name),
-            description: self.description.0.as_ref().map_or(old.description, owned),
+            name: self.name.0.as_deref().map_or(old.name, String::from),
+            description: self.description.0.as_ref().map_or(old.description, |new| new.as_deref().map(String::from)),
             status: self.status.0.unwrap_or(old.status),
             ..old
         })?;
@@ -175,8 +169,8 @@ impl Operation for Delete {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
-        store.require::<Project>(&self.id, Noun::PROJECT)?;
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
+        store.require::<Project>(&self.id, None)?;
         store.delete_project(&self.id)?;
         done(Changed { message: "Project deleted".into() })
     }
@@ -203,45 +197,9 @@ impl Operation for Classify {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Classified>;
 
-    fn run(&self, store: &Store, _: &Scope) -> Result<Self::Reply> {
-        if !(0.0..=1.0).contains(&self.confidence) {
-            return Err(Error::invalid("`confidence` must be from 0 to 1"));
-        }
-        let id = &*self.classifiable_id;
-        match self.classifiable_type {
-            Classifiable::Project => store.require::<Project>(id, Noun::PROJECT),
-            Classifiable::Entry => store.require::<Entry>(id, Noun::ENTRY),
-            Classifiable::Task => store.require::<Task>(id, Noun::TASK),
-        }?;
-        let classification = Classification {
-            id: new_id(),
-            classifiable_type: self.classifiable_type,
-            classifiable_id: id.into(),
-            tag: self.tag.to_string(),
-            confidence: self.confidence,
-            created_at: store.now().into(),
-        };
-        store.add_classification(&classification)?;
+    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
+        let classification =
+            tags::add(store, self.classifiable_type, &self.classifiable_id, &self.tag, self.confidence)?;
         done(Classified { classification })
-    }
-}
-
-/// Check that the memory database is usable, and say where it is.
-#[derive(Deserialize, JsonSchema)]
-pub struct Locate {}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Located {
-    pub path: PathBuf,
-}
-
-impl Operation for Locate {
-    const NAME: &str = "memory-locate";
-    const ACCESS: Access = Access::Reads;
-    const AUDIENCE: Audience = Audience::Programs;
-    type Reply = Done<Located>;
-
-    fn run(&self, _: &Store, scope: &Scope) -> Result<Self::Reply> {
-        done(Located { path: scope.call.workspace.locations.db.clone() })
     }
 }

@@ -3,15 +3,15 @@
 use base::Result;
 use rusqlite::params;
 
-use super::Store;
-use crate::memory::records::{Audited, Entry, Priority, Task, TaskStatus};
+use super::transaction::Store;
+use crate::records::{Audited, Entry, Priority, Task, TaskStatus};
 
 const MOST_URGENT_FIRST: [Priority; 4] = [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
 
 impl Store<'_> {
-    pub fn add_task(&self, task: &Task) -> Result<()> {
+    pub(crate) fn add_task(&self, task: &Task) -> Result<()> {
         if let Some(entry) = &task.sdd_entry_id {
-            self.require_in::<Entry>(entry, &task.project_id)?;
+            self.require::<Entry>(entry, Some(&task.project_id))?;
         }
         let Task { id, project_id, sdd_entry_id, title, description, priority, created_at, .. } = task;
         self.execute(
@@ -23,14 +23,14 @@ impl Store<'_> {
     }
 
     /// Stores what `change` makes of a task. Leaving `in_progress` ends its claim.
-    pub fn update_task(&self, old: Task, change: impl FnOnce(&mut Task)) -> Result<Task> {
+    pub(crate) fn update_task(&self, old: Task, change: impl FnOnce(&mut Task)) -> Result<Task> {
         let mut new = Task { updated_at: self.now().into(), ..old.clone() };
         change(&mut new);
         if new.status != TaskStatus::InProgress {
             new.end_claim();
         }
         if let Some(entry) = new.sdd_entry_id.as_ref().filter(|_| new.sdd_entry_id != old.sdd_entry_id) {
-            self.require_in::<Entry>(entry, &new.project_id)?;
+            self.require::<Entry>(entry, Some(&new.project_id))?;
         }
         self.execute(
             "UPDATE tasks SET sdd_entry_id = ?, title = ?, description = ?, status = ?, priority = ?, updated_at = ?,
@@ -54,13 +54,13 @@ impl Store<'_> {
     }
 
     pub fn delete_task(&self, id: &str, project: &str) -> Result<()> {
-        self.require_in::<Task>(id, project)?;
-        self.see_off(Audited::Task, "tasks", "id", id)?;
+        self.require::<Task>(id, Some(project))?;
+        self.prepare_deletion(Audited::Task, "tasks", "id", id)?;
         self.execute("DELETE FROM tasks WHERE id = ?", [id])
     }
 
     /// The oldest of the most urgent tasks that nobody holds.
-    pub fn next_task(&self, project: &str) -> Result<Option<Task>> {
+    pub(crate) fn next_task(&self, project: &str) -> Result<Option<Task>> {
         // Reads already show these as pending, so storing it is no change to log.
         self.execute(
             "UPDATE tasks SET status = 'pending', claimed_by = NULL, claim_expires_at = NULL, claimant_id = NULL

@@ -9,7 +9,8 @@ use base::{Error, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{Store, damaged, failure, migrations};
+use super::migrations;
+use super::transaction::{Store, damaged, failure};
 
 /// Long enough for another process to migrate or rebuild a large database.
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);

@@ -4,7 +4,7 @@ use base::error::clip;
 use base::{Error, Result};
 use rusqlite::Connection;
 
-use super::{Store, failure};
+use super::transaction::{Store, failure};
 
 type Migration = (&'static str, &'static str);
 

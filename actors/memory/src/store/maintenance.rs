@@ -1,6 +1,5 @@
 //! Work on a whole database file. All of it is safe beside a running server.
 
-use std::fs::File;
 use std::path::Path;
 
 use base::error::Context;
@@ -9,7 +8,8 @@ use rusqlite::{Connection, OpenFlags};
 use tempfile::NamedTempFile;
 
 use super::connection::{self, about};
-use super::{Store, failure, migrations};
+use super::migrations;
+use super::transaction::{Store, failure};
 
 /// All but the derived tables, each after those it refers to.
 const COPIED: [&str; 9] = [
@@ -27,12 +27,6 @@ const COPIED: [&str; 9] = [
 /// Regenerates summaries, facts and the search index, and returns the number of entries.
 pub fn rebuild(path: &Path) -> Result<usize> {
     Store::writing(&connection::writer(path)?, None, Store::regenerate)
-}
-
-/// A consistent copy, with what is still in the WAL, in a file that has no name.
-pub fn snapshot(path: &Path) -> Result<File> {
-    let source = if path.exists() { connection::reader(path)? } else { connection::empty()? };
-    Ok(copy(&source)?.into_file())
 }
 
 /// Fills the database at `target` from a snapshot of `source`, and returns the number of entries.
@@ -75,7 +69,8 @@ fn migrated_copy(source: &Path) -> Result<NamedTempFile> {
     Ok(copy)
 }
 
-fn copy(source: &Connection) -> Result<NamedTempFile> {
+/// A consistent copy, with what is still in the WAL.
+pub fn copy(source: &Connection) -> Result<NamedTempFile> {
     let copy = NamedTempFile::new().context("Cannot make a temporary file")?;
     source.execute("VACUUM INTO ?", [copy.path().to_string_lossy()]).map_err(failure)?;
     Ok(copy)

@@ -1,17 +1,13 @@
 //! The part of a list that a call asks for: its page, the caller's budget and the reply budget.
 
 use base::Result;
-use base::budget::{fit_text, json_chars};
+use base::budget::json_chars;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::arguments::{Budget, Paging, given};
-use super::records::{
+use crate::records::{
     AuditRow, Classification, CompactEntry, CompactTask, Decision, Entry, Fact, Project, Relationship, Task,
-    ViewedEntry,
 };
-
-const DEFAULT_LIMIT: usize = 50;
 
 pub trait Item: Serialize {
     /// What the item counts against `max_chars`.
@@ -57,7 +53,8 @@ pub struct Window<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Page {
-    number: usize,
+    /// From 1.
+    pub number: usize,
     pub limit: usize,
 }
 
@@ -71,7 +68,7 @@ pub struct Pagination {
 }
 
 /// What stopped a list early.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cut {
     /// `max_items` or `max_chars`.
     Asked,
@@ -87,7 +84,7 @@ pub struct Slice<T> {
 }
 
 impl Page {
-    pub fn offset(self) -> usize {
+    pub(crate) fn offset(self) -> usize {
         (self.number - 1).saturating_mul(self.limit)
     }
 
@@ -96,31 +93,14 @@ impl Page {
     }
 }
 
-impl<'a> Window<'a> {
+impl Window<'_> {
     pub fn within(room: usize) -> Self {
         Self { room, ..Self::default() }
     }
 
-    pub fn paged(self, paging: &Paging) -> Self {
-        let page = (paging.page.is_some() || paging.limit.is_some()).then(|| Page {
-            number: paging.page.map_or(1, |page| page.0),
-            limit: paging.limit.map_or(DEFAULT_LIMIT, |limit| limit.0),
-        });
-        Self { page, ..self }
-    }
-
-    pub fn budgeted(self, budget: &'a Budget) -> Self {
-        Self {
-            cursor: given(&budget.cursor),
-            max_items: budget.max_items.map(|max| max.0),
-            max_chars: budget.max_chars.map(|max| max.0),
-            ..self
-        }
-    }
-
     /// Draws items, which start after the page's offset and the cursor, until a budget is spent.
     /// The first always stays, so that a caller who follows the cursor gets ahead.
-    pub fn take<T: Item>(&self, candidates: impl Iterator<Item = Result<T>>) -> Result<Slice<T>> {
+    pub(crate) fn take<T: Item>(&self, candidates: impl Iterator<Item = Result<T>>) -> Result<Slice<T>> {
         let mut slice = Slice { items: Vec::new(), cut: None, pagination: None, used: 0 };
         let mut size = 0;
         for item in candidates {
@@ -145,16 +125,6 @@ impl<'a> Window<'a> {
     }
 }
 
-/// Cuts an entry's content to what fits `room`. If any is left out, returns how many characters stay.
-pub fn fit_content(entry: &mut ViewedEntry, room: usize) -> Option<usize> {
-    let ViewedEntry::Full(entry) = entry else { return None };
-    let content = std::mem::take(&mut entry.content);
-    // Beside a huge title or metadata some still stays, so that a caller who reads on gets ahead.
-    let kept = fit_text(&content, room.saturating_sub(json_chars(entry)).max(room / 8));
-    entry.content = kept.into();
-    (kept.len() < content.len()).then(|| kept.chars().count())
-}
-
 impl<T: Serialize> Slice<T> {
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Slice<U> {
         let Self { items, cut, pagination, used } = self;
@@ -172,14 +142,29 @@ impl<T: Serialize> Slice<T> {
     }
 }
 
-/// Shares `room` among lists of these sizes: a small one keeps all it has, and large ones get equal parts.
-pub fn shares<const N: usize>(mut room: usize, sizes: [usize; N]) -> [usize; N] {
-    let mut smallest_first: [usize; N] = std::array::from_fn(|index| index);
-    smallest_first.sort_by_key(|index| sizes[*index]);
-    let mut shares = [0; N];
-    for (served, index) in smallest_first.into_iter().enumerate() {
-        shares[index] = sizes[index].min(room / (N - served));
-        room -= shares[index];
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Item for &str {
+        fn size(&self) -> usize {
+            self.len()
+        }
     }
-    shares
+
+    #[test]
+    fn a_list_stops_at_the_first_budget_that_is_spent_and_keeps_its_first_item() {
+        let wide = Window::within(100);
+        for (window, kept, cut) in [
+            (wide, 3, None),
+            (Window { max_items: Some(3), ..wide }, 3, None),
+            (Window { max_items: Some(2), ..wide }, 2, Some(Cut::Asked)),
+            (Window { max_chars: Some(1), ..wide }, 1, Some(Cut::Asked)),
+            (Window::within(10), 2, Some(Cut::ReplyBudget)),
+            (Window::within(0), 1, Some(Cut::ReplyBudget)),
+        ] {
+            let slice = window.take(["aa", "bb", "cc"].into_iter().map(Ok)).unwrap();
+            assert_eq!((slice.items.len(), slice.cut), (kept, cut));
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! What the memory holds, in the shapes that results carry.
+//! What the memory holds.
 
 use base::Error;
 use base::error::clip;
@@ -6,21 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-/// An enum whose variants have a stored name and, for the envelopes, perhaps a short code.
+/// An enum whose variants have a stored name.
 macro_rules! choice {
-    ($name:ident { $($(#[$attribute:meta])* $variant:ident $text:literal $code:literal),+ }) => {
-        choice!($name { $($(#[$attribute])* $variant $text),+ });
-
-        impl $name {
-            pub fn code(self) -> &'static str {
-                match self { $(Self::$variant => $code),+ }
-            }
-        }
-    };
-    ($name:ident { $($(#[$attribute:meta])* $variant:ident $text:literal),+ }) => {
+    ($name:ident { $($variant:ident $text:literal),+ }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         pub enum $name {
-            $($(#[$attribute])* #[serde(rename = $text)] $variant),+
+            $(#[serde(rename = $text)] $variant),+
         }
 
         impl $name {
@@ -32,40 +23,18 @@ macro_rules! choice {
 }
 
 choice!(ProjectStatus { Active "active", Archived "archived", Completed "completed" });
-choice!(Section { Plan "plan" "p", Design "design" "d", Tasks "tasks" "t", General "general" "g" });
-choice!(EntryStatus { Draft "draft" "dr", Review "review" "rv", Done "done" "dn" });
-choice!(TaskStatus {
-    Pending "pending" "pd", InProgress "in_progress" "ip", Completed "completed" "cp", Cancelled "cancelled" "cx"
-});
-choice!(Priority { Low "low" "l", Medium "medium" "m", High "high" "h", Critical "critical" "c" });
-choice!(Relation {
-    DependsOn "depends_on" "dep", Implements "implements" "imp", RelatedTo "related_to" "rel",
-    Supersedes "supersedes" "sup"
-});
+choice!(Section { Plan "plan", Design "design", Tasks "tasks", General "general" });
+choice!(EntryStatus { Draft "draft", Review "review", Done "done" });
+choice!(TaskStatus { Pending "pending", InProgress "in_progress", Completed "completed", Cancelled "cancelled" });
+choice!(Priority { Low "low", Medium "medium", High "high", Critical "critical" });
+choice!(Relation { DependsOn "depends_on", Implements "implements", RelatedTo "related_to", Supersedes "supersedes" });
 choice!(Classifiable { Project "project", Entry "entry", Task "task" });
 choice!(Audited { Entry "entry", Task "task" });
 choice!(Action { Created "created", Updated "updated", Deleted "deleted" });
 
-/// What an id can fail to name.
-#[derive(Clone, Copy)]
-pub struct Noun(pub &'static str);
-
-impl Noun {
-    pub(super) const PROJECT: Self = Self("Project");
-    pub(super) const ENTRY: Self = Self("Entry");
-    pub(super) const TASK: Self = Self("Task");
-    pub(super) const SOURCE: Self = Self("Source entry");
-    pub(super) const TARGET: Self = Self("Target entry");
-
-    pub(super) fn not_found(self, id: &str) -> Error {
-        Error::not_found(format!("{} {} not found", self.0, clip(id, 100)))
-    }
-
-    /// What a message of [`Self::not_found`] is about.
-    pub fn of_message(message: &str) -> Option<Self> {
-        let all = [Self::PROJECT, Self::ENTRY, Self::TASK, Self::SOURCE, Self::TARGET];
-        all.into_iter().find(|noun| message.starts_with(noun.0))
-    }
+/// `noun` is what the id should have named, such as "Task".
+pub fn unknown_id(noun: &'static str, id: &str) -> Error {
+    Error { missing: Some(noun), ..Error::not_found(format!("{noun} {} not found", clip(id, 100))) }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -106,13 +75,6 @@ pub struct CompactEntry {
     pub keywords: Vec<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-#[serde(untagged)]
-pub enum ViewedEntry {
-    Full(Entry),
-    Compact(CompactEntry),
-}
-
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Task {
     pub id: String,
@@ -132,7 +94,7 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn end_claim(&mut self) {
+    pub(crate) fn end_claim(&mut self) {
         (self.claimed_by, self.claim_expires_at, self.claimant_id) = (None, None, None);
     }
 }
@@ -145,13 +107,6 @@ pub struct CompactTask {
     pub title: String,
     pub status: TaskStatus,
     pub priority: Priority,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(untagged)]
-pub enum ViewedTask {
-    Full(Task),
-    Compact(CompactTask),
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -226,6 +181,6 @@ pub fn new_id() -> String {
 }
 
 /// ISO 8601 with milliseconds, which sorts as text.
-pub fn stamp(time: jiff::Timestamp) -> String {
+pub fn iso_time(time: jiff::Timestamp) -> String {
     format!("{time:.3}")
 }

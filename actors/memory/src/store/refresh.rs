@@ -3,9 +3,9 @@
 use base::Result;
 use rusqlite::params;
 
-use super::Store;
-use crate::memory::derived::Source;
-use crate::memory::records::Entry;
+use super::transaction::Store;
+use crate::derived::LinkedEntry;
+use crate::records::Entry;
 
 impl Store<'_> {
     pub(super) fn refresh_id(&self, id: &str) -> Result<()> {
@@ -17,7 +17,7 @@ impl Store<'_> {
 
     pub(super) fn refresh(&self, key: i64, entry: &Entry) -> Result<()> {
         let id = [&entry.id];
-        let source = Source {
+        let source = LinkedEntry {
             entry,
             decisions: self.load_all("SELECT rowid FROM design_decisions WHERE entry_id = ? ORDER BY rowid", id)?,
             relationships: self.load_all(
@@ -46,7 +46,7 @@ impl Store<'_> {
         Ok(keys.len())
     }
 
-    fn write_summary(&self, source: &Source) -> Result<()> {
+    fn write_summary(&self, source: &LinkedEntry) -> Result<()> {
         let summary = source.summary();
         let keywords = serde_json::Value::from(summary.keywords).to_string();
         self.execute(
@@ -60,7 +60,7 @@ impl Store<'_> {
 
     /// Rewrites the facts from the first that differs, which keeps them in order by rowid. An id covers all that a
     /// fact says.
-    fn write_facts(&self, source: &Source) -> Result<()> {
+    fn write_facts(&self, source: &LinkedEntry) -> Result<()> {
         let facts = source.facts(self.now());
         let stored: Vec<String> =
             self.column("SELECT id FROM memory_facts WHERE entry_id = ? ORDER BY rowid", [&source.entry.id])?;

@@ -7,13 +7,14 @@ use foldhash::{HashMap, HashMapExt};
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use super::records::{Decision, Entry, Fact, Relationship};
-use super::words::{fold, is_letter_or_digit, is_unspaced};
+use crate::records::{Decision, Entry, Fact, Relationship};
+use crate::words::{fold, is_letter_or_digit, is_unspaced};
 
 const STOP_WORDS: [&str; 10] = ["and", "con", "del", "for", "las", "los", "para", "por", "the", "una"];
 const KEYWORDS: usize = 8;
 
-pub struct Source<'a> {
+/// An entry with its decisions and relationships.
+pub struct LinkedEntry<'a> {
     pub entry: &'a Entry,
     pub decisions: Vec<Decision>,
     pub relationships: Vec<Relationship>,
@@ -26,7 +27,7 @@ pub struct Summary {
     pub source_hash: String,
 }
 
-impl Source<'_> {
+impl LinkedEntry<'_> {
     pub fn summary(&self) -> Summary {
         let Entry { title, content, section, status, .. } = self.entry;
         let preview = clip(content, 140);

@@ -4,13 +4,13 @@ use base::{Error, Result};
 use rusqlite::params;
 use serde_json::Value;
 
-use super::Store;
-use crate::memory::records::{Audited, Decision, Entry, Relationship};
+use super::transaction::Store;
+use crate::records::{Audited, Decision, Entry, Relationship};
 
 impl Store<'_> {
-    pub fn add_entry(&self, entry: &Entry) -> Result<()> {
+    pub(crate) fn add_entry(&self, entry: &Entry) -> Result<()> {
         if let Some(parent) = &entry.parent_id {
-            self.require_in::<Entry>(parent, &entry.project_id)?;
+            self.require::<Entry>(parent, Some(&entry.project_id))?;
         }
         self.execute(
             "INSERT INTO sdd_entries (id, project_id, section, title, content, status, parent_id, created_at, updated_at)
@@ -32,7 +32,7 @@ impl Store<'_> {
     }
 
     /// Stores what `change` makes of an entry, which must be in `project` if there is one.
-    pub fn update_entry(
+    pub(crate) fn update_entry(
         &self,
         id: &str,
         project: Option<&str>,
@@ -43,7 +43,7 @@ impl Store<'_> {
         let mut new = Entry { updated_at: self.now().into(), ..old.clone() };
         change(&mut new)?;
         if let Some(parent) = new.parent_id.as_ref().filter(|_| new.parent_id != old.parent_id) {
-            self.require_in::<Entry>(parent, &new.project_id)?;
+            self.require::<Entry>(parent, Some(&new.project_id))?;
             self.refuse_cycle(id, parent)?;
         }
         self.execute(
@@ -84,7 +84,7 @@ impl Store<'_> {
             "SELECT target_entry_id FROM entry_relationships WHERE source_entry_id IN {going}
              UNION SELECT source_entry_id FROM entry_relationships WHERE target_entry_id IN {going}"
         ))?;
-        self.see_off(Audited::Entry, "sdd_entries", column, value)?;
+        self.prepare_deletion(Audited::Entry, "sdd_entries", column, value)?;
         for key in self.column(&format!("SELECT rowid FROM sdd_entries WHERE {column} = ? ORDER BY rowid"), [value])? {
             self.unindex(key)?;
         }
@@ -92,7 +92,7 @@ impl Store<'_> {
         other_ends.iter().try_for_each(|id| self.refresh_id(id))
     }
 
-    pub fn add_decision(&self, new: &Decision) -> Result<()> {
+    pub(crate) fn add_decision(&self, new: &Decision) -> Result<()> {
         self.execute(
             "INSERT INTO design_decisions (id, entry_id, decision, rationale, alternatives_considered, created_at)
              VALUES (?, ?, ?, ?, ?, ?)",
@@ -101,7 +101,7 @@ impl Store<'_> {
         self.refresh_id(&new.entry_id)
     }
 
-    pub fn add_relationship(&self, new: &Relationship) -> Result<()> {
+    pub(crate) fn add_relationship(&self, new: &Relationship) -> Result<()> {
         self.execute(
             "INSERT INTO entry_relationships (id, source_entry_id, target_entry_id, relationship_type, created_at)
              VALUES (?, ?, ?, ?, ?)",

@@ -4,13 +4,13 @@ use base::Result;
 use rusqlite::params_from_iter;
 
 use super::rows::Record;
-use super::{Store, failure};
-use crate::memory::query::Query;
-use crate::memory::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section};
-use crate::memory::window::{Slice, Window};
+use super::transaction::{Store, failure};
+use crate::query::Query;
+use crate::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section};
+use crate::window::{Slice, Window};
 
 /// Which entries a list holds, and in what order.
-pub enum Selection<'a> {
+pub enum EntryFilter<'a> {
     Project {
         id: &'a str,
         section: Option<Section>,
@@ -23,16 +23,16 @@ pub enum Selection<'a> {
     Ids(&'a [String]),
 }
 
-/// The conditions of a list. Rowids grow with time, so their order is oldest first.
-pub(super) struct Filter<'a> {
-    conditions: String,
+/// What a list selects, and its order. Rowids grow with time, so their order is oldest first.
+pub(super) struct Conditions<'a> {
+    sql: String,
     values: Vec<&'a str>,
     order: &'static str,
 }
 
-impl<'a> Filter<'a> {
+impl<'a> Conditions<'a> {
     pub fn ordered_by(order: &'static str) -> Self {
-        Self { conditions: "true".into(), values: Vec::new(), order }
+        Self { sql: "true".into(), values: Vec::new(), order }
     }
 
     pub fn oldest_first() -> Self {
@@ -47,7 +47,7 @@ impl<'a> Filter<'a> {
 
     pub fn when(mut self, applies: bool, condition: &str) -> Self {
         if applies {
-            self.conditions.extend([" AND ", condition]);
+            self.sql.extend([" AND ", condition]);
         }
         self
     }
@@ -60,23 +60,23 @@ impl<'a> Filter<'a> {
 
 impl Store<'_> {
     pub fn projects(&self, window: Window) -> Result<Slice<Project>> {
-        self.list(Filter::ordered_by("rowid DESC"), window)
+        self.list(Conditions::ordered_by("rowid DESC"), window)
     }
 
-    pub fn entries<T: Record>(&self, selection: &Selection, window: Window) -> Result<Slice<T>> {
-        match *selection {
-            Selection::Project { id, section } => {
-                let rows = Filter::oldest_first().in_project(Some(id), false);
+    pub fn entries<T: Record>(&self, filter: &EntryFilter, window: Window) -> Result<Slice<T>> {
+        match *filter {
+            EntryFilter::Project { id, section } => {
+                let rows = Conditions::oldest_first().in_project(Some(id), false);
                 self.list(rows.with("section = ?", section.map(Section::name)), window)
             }
-            Selection::Search { project, query } => {
+            EntryFilter::Search { project, query } => {
                 let keys = self.search(project, query)?;
                 let Some(page) = window.page else { return self.load_keys(&keys, window) };
                 let paged = keys.get(page.offset()..).unwrap_or_default();
                 let slice = self.load_keys(&paged[..page.limit.min(paged.len())], window)?;
                 Ok(Slice { pagination: Some(page.of(keys.len())), ..slice })
             }
-            Selection::Ids(ids) => {
+            EntryFilter::Ids(ids) => {
                 let mut keys = Vec::new();
                 for id in ids {
                     keys.extend(self.key::<T>(id)?.filter(|key| !keys.contains(key)));
@@ -87,21 +87,24 @@ impl Store<'_> {
     }
 
     pub fn tasks<T: Record>(&self, project: &str, entry: Option<&str>, window: Window) -> Result<Slice<T>> {
-        let rows = Filter::oldest_first().in_project(Some(project), entry.is_some());
+        let rows = Conditions::oldest_first().in_project(Some(project), entry.is_some());
         self.list(rows.with("sdd_entry_id = ?", entry), window)
     }
 
     pub fn decisions(&self, entry: &str, window: Window) -> Result<Slice<Decision>> {
-        self.list(Filter::oldest_first().with("entry_id = ?", Some(entry)), window)
+        self.list(Conditions::oldest_first().with("entry_id = ?", Some(entry)), window)
     }
 
     /// In both directions.
     pub fn relationships(&self, entry: &str, window: Window) -> Result<Slice<Relationship>> {
-        self.list(Filter::oldest_first().with("(source_entry_id = ?1 OR target_entry_id = ?1)", Some(entry)), window)
+        self.list(
+            Conditions::oldest_first().with("(source_entry_id = ?1 OR target_entry_id = ?1)", Some(entry)),
+            window,
+        )
     }
 
     pub fn classifications(&self, kind: Classifiable, id: &str, window: Window) -> Result<Slice<Classification>> {
-        let rows = Filter::ordered_by("confidence DESC, rowid").with("classifiable_type = ?", Some(kind.name()));
+        let rows = Conditions::ordered_by("confidence DESC, rowid").with("classifiable_type = ?", Some(kind.name()));
         self.list(rows.with("classifiable_id = ?", Some(id)), window)
     }
 
@@ -112,7 +115,7 @@ impl Store<'_> {
         kind: Option<&str>,
         window: Window,
     ) -> Result<Slice<Fact>> {
-        let rows = Filter::oldest_first().in_project(project, entry.is_some()).with("entry_id = ?", entry);
+        let rows = Conditions::oldest_first().in_project(project, entry.is_some()).with("entry_id = ?", entry);
         // Spelling out the condition of the partial indexes lets SQLite use them.
         let is_rare = entry.is_none() && kind.is_some_and(|kind| kind != "section" && kind != "status");
         self.list(rows.with("kind = ?", kind).when(is_rare, "kind != 'section' AND kind != 'status'"), window)
@@ -131,8 +134,8 @@ impl Store<'_> {
     }
 
     /// Only a list that is oldest first may have a cursor without a page.
-    pub(super) fn list<T: Record>(&self, filter: Filter, window: Window) -> Result<Slice<T>> {
-        let Filter { conditions, values, order } = filter;
+    pub(super) fn list<T: Record>(&self, conditions: Conditions, window: Window) -> Result<Slice<T>> {
+        let Conditions { sql: conditions, values, order } = conditions;
         let rows = format!("FROM {} WHERE {conditions}", T::TABLE);
         let texts = || values.iter().map(|value| value as &dyn rusqlite::ToSql);
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use base::{Error, Result};
 use memchr::memmem::Finder;
 
-use super::words::tokens;
+use crate::words::tokens;
 
 const MAX_CHARS: usize = 10_000;
 /// How many mentions in the body one in the title is worth.

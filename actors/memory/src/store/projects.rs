@@ -3,8 +3,8 @@
 use base::Result;
 use rusqlite::params;
 
-use super::Store;
-use crate::memory::records::{Audited, Classification, Project, new_id};
+use super::transaction::Store;
+use crate::records::{Audited, Classification, Project, new_id};
 
 impl Store<'_> {
     pub fn add_project(&self, name: &str, description: Option<&str>) -> Result<String> {
@@ -24,7 +24,7 @@ impl Store<'_> {
     }
 
     pub fn delete_project(&self, id: &str) -> Result<()> {
-        self.see_off(Audited::Task, "tasks", "project_id", id)?;
+        self.prepare_deletion(Audited::Task, "tasks", "project_id", id)?;
         self.execute("DELETE FROM tasks WHERE project_id = ?", [id])?;
         self.delete_entries("project_id", id)?;
         self.execute("DELETE FROM classifications WHERE classifiable_type = 'project' AND classifiable_id = ?", [id])?;
@@ -32,23 +32,23 @@ impl Store<'_> {
     }
 
     /// The project with this id, else the oldest with this name.
-    pub fn project_called(&self, name_or_id: &str) -> Result<Option<String>> {
+    pub(crate) fn project_called(&self, name_or_id: &str) -> Result<Option<String>> {
         let sql = "SELECT id FROM projects WHERE id = ?1 OR name = ?1 ORDER BY id != ?1, rowid";
         self.first(sql, [name_or_id], |row| row.get(0))
     }
 
-    pub fn bound_project(&self, repository: &str) -> Result<Option<String>> {
+    pub(crate) fn bound_project(&self, repository: &str) -> Result<Option<String>> {
         let sql = "SELECT project_id FROM workspace_bindings WHERE repository = ?";
         self.first(sql, [repository], |row| row.get(0))
     }
 
     /// A repository that is already bound stays as it is.
-    pub fn bind(&self, repository: &str, project: &str) -> Result<()> {
+    pub(crate) fn bind(&self, repository: &str, project: &str) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO workspace_bindings (repository, project_id) VALUES (?, ?)";
         self.execute(sql, [repository, project])
     }
 
-    pub fn add_classification(&self, new: &Classification) -> Result<()> {
+    pub(crate) fn add_classification(&self, new: &Classification) -> Result<()> {
         self.execute(
             "INSERT INTO classifications (id, classifiable_type, classifiable_id, tag, confidence, created_at)
              VALUES (?, ?, ?, ?, ?, ?)",

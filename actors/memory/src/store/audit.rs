@@ -4,10 +4,10 @@ use base::Result;
 use rusqlite::params;
 use serde_json::{Value, json};
 
-use super::Store;
-use super::listing::Filter;
-use crate::memory::records::{Action, AuditRow, Audited, Entry, Task};
-use crate::memory::window::{Slice, Window};
+use super::listing::Conditions;
+use super::transaction::Store;
+use crate::records::{Action, AuditRow, Audited, Entry, Task};
+use crate::window::{Slice, Window};
 
 pub struct AuditFilter<'a> {
     pub project: Option<&'a str>,
@@ -53,7 +53,7 @@ impl Store<'_> {
         let narrowed = filter.entity.is_some();
         // A literal lets SQLite use the partial indexes.
         let of_tasks = !narrowed && filter.entity_type == Some(Audited::Task);
-        let rows = Filter::ordered_by("rowid DESC")
+        let rows = Conditions::ordered_by("rowid DESC")
             .in_project(filter.project, narrowed)
             .with("entity_id = ?", filter.entity)
             .with("+entity_type = ?", filter.entity_type.filter(|_| !of_tasks).map(Audited::name))
@@ -62,7 +62,7 @@ impl Store<'_> {
     }
 
     /// The agent that gave an entry its present content, unless that is the caller or unknown.
-    pub fn other_author(&self, entry: &str) -> Result<Option<String>> {
+    pub(crate) fn other_author(&self, entry: &str) -> Result<Option<String>> {
         let sql = "SELECT agent FROM audit_log WHERE entity_id = ?
                    AND CASE WHEN action != 'updated' OR agent IS NULL THEN true
                             ELSE changes ->> '$.old.content' != changes ->> '$.new.content' END
@@ -80,7 +80,7 @@ impl Store<'_> {
     }
 
     /// Logs the deletion of the rows of `table` whose `column` is `value`, and removes their classifications.
-    pub(super) fn see_off(&self, kind: Audited, table: &str, column: &str, value: &str) -> Result<()> {
+    pub(super) fn prepare_deletion(&self, kind: Audited, table: &str, column: &str, value: &str) -> Result<()> {
         let rows = format!("FROM {table} WHERE {column} = ?1");
         self.execute(
             &format!(

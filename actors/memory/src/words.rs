@@ -74,3 +74,19 @@ pub fn tokens(text: &str) -> String {
     }
     tokens
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tokens_are_folded_words_and_single_unspaced_characters() {
+        for (text, expected) in [
+            ("Café-Straße, snake_case", " cafe strasse snake case"),
+            ("C++ and C# + #1", " c++ and c# 1"),
+            ("東京 大阪x", " 東 京 · 大 阪 x"),
+        ] {
+            assert_eq!(tokens(text), expected);
+        }
+    }
+}

@@ -1,10 +1,12 @@
 //! The connections to one file: a single writer with a queue, and a few readers beside it.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base::Result;
+use base::author::Author;
 use base::os::FileId;
 use base::work::Work;
 use parking_lot::Mutex;
@@ -12,7 +14,8 @@ use rusqlite::Connection;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::{Store, connection, failure};
+use super::transaction::{Store, failure};
+use super::{connection, maintenance};
 
 /// Most reads take less time than a hop to another thread and back. One that outlasts this starts again there.
 const INLINE_READ: Duration = Duration::from_millis(2);
@@ -20,7 +23,7 @@ const INLINE_READ: Duration = Duration::from_millis(2);
 const INSTRUCTIONS_PER_CHECK: i32 = 500;
 const SLOW_READERS: usize = 4;
 
-pub struct Database {
+pub struct Memory {
     path: PathBuf,
     /// Tokio's lock is fair, so writes happen in the order they came.
     writer: Arc<tokio::sync::Mutex<Option<Open>>>,
@@ -28,22 +31,21 @@ pub struct Database {
     slow_reads: Arc<Semaphore>,
 }
 
-/// What is at the path, if anything. A connection to a file that was deleted or replaced is of no use.
-type File = Option<FileId>;
-
 struct Open {
     connection: Connection,
-    file: File,
+    /// What was at the path, if anything. A connection to a file that was deleted or replaced is of no use.
+    file: Option<FileId>,
 }
 
 #[derive(Default)]
 struct Readers {
     /// The file that the writer has accepted and migrated.
-    file: File,
+    file: Option<FileId>,
     idle: Vec<Connection>,
 }
 
-impl Database {
+impl Memory {
+    /// Opens nothing yet. The first write makes the file.
     pub fn at(path: PathBuf) -> Self {
         Self {
             path,
@@ -53,15 +55,22 @@ impl Database {
         }
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Runs `job` after the writes that came before it. An error rolls all of it back.
     pub async fn write<R: Send + 'static>(
         self: Arc<Self>,
-        agent: Option<String>,
+        author: Arc<Author>,
         job: impl FnOnce(&Store) -> Result<R> + Send + 'static,
     ) -> Result<R> {
+        let agent = (!author.anonymous).then(|| author.name.clone());
         let mut writer = self.writer.clone().lock_owned().await;
         Work::blocking(move || Store::writing(&self.current(&mut writer)?.connection, agent.as_deref(), job)).await
     }
 
+    /// Runs `job` on one state of the memory, beside any write. It may be started twice.
     pub async fn read<R: Send + 'static>(
         self: Arc<Self>,
         cancel: CancellationToken,
@@ -83,6 +92,11 @@ impl Database {
         .await
     }
 
+    /// A copy of the whole database, in a file that has no name. It blocks.
+    pub fn snapshot(&self) -> Result<File> {
+        Ok(maintenance::copy(&self.new_reader()?.connection)?.into_file())
+    }
+
     /// Waits for the queued writes. The last connection to close moves the WAL into the file.
     pub async fn close(self: Arc<Self>) -> Result<()> {
         let mut writer = self.writer.clone().lock_owned().await;
@@ -93,7 +107,7 @@ impl Database {
         .await
     }
 
-    fn file(&self) -> File {
+    fn file(&self) -> Option<FileId> {
         FileId::at(&self.path)
     }
 

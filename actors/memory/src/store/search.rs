@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use base::Result;
 use rusqlite::params;
 
-use super::{Store, failure};
-use crate::memory::derived::Source;
-use crate::memory::query::{Document, Query};
-use crate::memory::words::{is_unspaced, tokens};
+use super::transaction::{Store, failure};
+use crate::derived::LinkedEntry;
+use crate::query::{Document, Query};
+use crate::words::{is_unspaced, tokens};
 
 /// The index only says which rows have a token, which keeps it small; [`Query::score`] reads the rest from the row.
 /// The `ascii` tokenizer splits at the spaces that `tokens` put in, and leaves all but a final `+` or `#` alone.
@@ -72,8 +72,8 @@ impl Store<'_> {
     }
 
     /// Brings an entry's row up to date, leaving it alone when none of its words changed.
-    pub(super) fn index(&self, key: i64, source: &Source) -> Result<()> {
-        let Source { entry, .. } = source;
+    pub(super) fn index(&self, key: i64, source: &LinkedEntry) -> Result<()> {
+        let LinkedEntry { entry, .. } = source;
         let body = tokens(&entry.content) + &tokens(entry.section.name());
         let decisions: String = source.decision_texts().map(|decision| tokens(decision)).collect();
         let values = params![key, entry.project_id, tokens(&entry.title), body, decisions];

@@ -1,43 +1,85 @@
 //! Reading each record from its table.
 
+use base::Result;
 use rusqlite::types::Type;
-use rusqlite::{Error, Result, Row};
+use rusqlite::{Error, Params, Row};
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, value};
 
-use super::Store;
-use crate::memory::records::{
-    AuditRow, Classification, CompactEntry, CompactTask, Decision, Entry, Fact, Noun, Project, Relationship, Task,
-    TaskStatus,
+use super::transaction::{Store, failure};
+use crate::records::{
+    AuditRow, Classification, CompactEntry, CompactTask, Decision, Entry, Fact, Project, Relationship, Task,
+    TaskStatus, unknown_id,
 };
-use crate::memory::window::Item;
+use crate::window::Item;
 
 pub trait Record: Item + Sized {
     const TABLE: &str;
     /// What a missing one is reported as. Only projects, entries and tasks are asked for by id.
-    const NOUN: Noun = Noun::ENTRY;
+    const NOUN: &str = "Entry";
     /// Selects one by its rowid.
     const BY_KEY: &str;
 
-    fn read(row: &Row, store: &Store) -> Result<Self>;
+    fn read(row: &Row, store: &Store) -> rusqlite::Result<Self>;
+}
+
+impl Store<'_> {
+    /// The row with this id, which must be in `project` if there is one.
+    pub fn get<T: Record>(&self, id: &str, project: Option<&str>) -> Result<T> {
+        self.load(self.key_in::<T>(id, project)?)
+    }
+
+    /// Fails as [`Self::get`] would, and loads nothing.
+    pub fn require<T: Record>(&self, id: &str, project: Option<&str>) -> Result<()> {
+        self.key_in::<T>(id, project).map(drop)
+    }
+
+    pub(crate) fn has<T: Record>(&self, id: &str) -> Result<bool> {
+        Ok(self.key::<T>(id)?.is_some())
+    }
+
+    pub(super) fn key<T: Record>(&self, id: &str) -> Result<Option<i64>> {
+        self.first(&format!("SELECT rowid FROM {} WHERE id = ?", T::TABLE), [id], |row| row.get(0))
+    }
+
+    pub(super) fn key_in<T: Record>(&self, id: &str, project: Option<&str>) -> Result<i64> {
+        let key = match project {
+            None => self.key::<T>(id)?,
+            Some(project) => {
+                let sql = format!("SELECT rowid FROM {} WHERE id = ? AND project_id = ?", T::TABLE);
+                self.first(&sql, [id, project], |row| row.get(0))?
+            }
+        };
+        key.ok_or_else(|| unknown_id(T::NOUN, id))
+    }
+
+    pub(super) fn load<T: Record>(&self, key: i64) -> Result<T> {
+        let mut statement = self.connection.prepare_cached(T::BY_KEY).map_err(failure)?;
+        statement.query_row([key], |row| T::read(row, self)).map_err(failure)
+    }
+
+    /// The rows whose keys `sql` selects.
+    pub(super) fn load_all<T: Record>(&self, sql: &str, values: impl Params) -> Result<Vec<T>> {
+        self.column(sql, values)?.into_iter().map(|key| self.load(key)).collect()
+    }
 }
 
 /// An enum, by its stored name.
-fn choice<T: DeserializeOwned>(row: &Row, index: usize) -> Result<T> {
+fn choice<T: DeserializeOwned>(row: &Row, index: usize) -> rusqlite::Result<T> {
     T::deserialize(StrDeserializer::<value::Error>::new(row.get_ref(index)?.as_str()?))
         .map_err(|error| Error::FromSqlConversionFailure(index, Type::Text, error.into()))
 }
 
 /// Implements [`Record`] for a struct whose fields are columns of the same name, each read by `get` or `choice`.
 macro_rules! record {
-    ($name:ident in $table:literal $(as $noun:ident)? { $($how:ident $field:ident),+ }) => {
+    ($name:ident in $table:literal $(as $noun:literal)? { $($how:ident $field:ident),+ }) => {
         impl Record for $name {
             const TABLE: &str = $table;
-            $(const NOUN: Noun = Noun::$noun;)?
+            $(const NOUN: &str = $noun;)?
             const BY_KEY: &str =
                 concat!("SELECT rowid", $(", ", stringify!($field),)+ " FROM ", $table, " WHERE rowid = ?");
 
-            fn read(row: &Row, _: &Store) -> Result<Self> {
+            fn read(row: &Row, _: &Store) -> rusqlite::Result<Self> {
                 let mut index = 0;
                 Ok(Self { $($field: { index += 1; $how(row, index)? }),+ })
             }
@@ -45,17 +87,17 @@ macro_rules! record {
     };
 }
 
-fn get<T: rusqlite::types::FromSql>(row: &Row, index: usize) -> Result<T> {
+fn get<T: rusqlite::types::FromSql>(row: &Row, index: usize) -> rusqlite::Result<T> {
     row.get(index)
 }
 
 /// Text that is no JSON comes back as a string, rather than making its entry unreadable.
-fn json(row: &Row, index: usize) -> Result<Option<serde_json::Value>> {
+fn json(row: &Row, index: usize) -> rusqlite::Result<Option<serde_json::Value>> {
     let parsed = row.get_ref(index)?.as_str_or_null()?.map(|text| text.parse().unwrap_or_else(|_| text.into()));
     Ok(parsed.filter(|value: &serde_json::Value| !value.is_null()))
 }
 
-record!(Project in "projects" as PROJECT {
+record!(Project in "projects" as "Project" {
     get id, get name, get description, choice status, get created_at, get updated_at
 });
 record!(Entry in "sdd_entries" {
@@ -87,7 +129,7 @@ impl Record for CompactEntry {
             coalesce(keywords, '')
         FROM sdd_entries LEFT JOIN entry_summaries ON entry_id = id WHERE sdd_entries.rowid = ?";
 
-    fn read(row: &Row, _: &Store) -> Result<Self> {
+    fn read(row: &Row, _: &Store) -> rusqlite::Result<Self> {
         Ok(Self {
             id: row.get(0)?,
             project_id: row.get(1)?,
@@ -103,14 +145,14 @@ impl Record for CompactEntry {
 
 impl Record for Task {
     const TABLE: &str = "tasks";
-    const NOUN: Noun = Noun::TASK;
+    const NOUN: &str = "Task";
     const BY_KEY: &str = "
         SELECT id, project_id, sdd_entry_id, title, description, status, priority, created_at, updated_at,
             claimed_by, claim_expires_at, claimant_id
         FROM tasks WHERE rowid = ?";
 
     /// A claim expires here, as it is read, so that no timer has to run.
-    fn read(row: &Row, store: &Store) -> Result<Self> {
+    fn read(row: &Row, store: &Store) -> rusqlite::Result<Self> {
         let mut task = Self {
             id: row.get(0)?,
             project_id: row.get(1)?,
@@ -135,10 +177,10 @@ impl Record for Task {
 
 impl Record for CompactTask {
     const TABLE: &str = Task::TABLE;
-    const NOUN: Noun = Task::NOUN;
+    const NOUN: &str = Task::NOUN;
     const BY_KEY: &str = Task::BY_KEY;
 
-    fn read(row: &Row, store: &Store) -> Result<Self> {
+    fn read(row: &Row, store: &Store) -> rusqlite::Result<Self> {
         let Task { id, project_id, sdd_entry_id, title, status, priority, .. } = Task::read(row, store)?;
         Ok(Self { id, project_id, sdd_entry_id, title, status, priority })
     }

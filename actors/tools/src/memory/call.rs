@@ -1,0 +1,63 @@
+//! Which memory project a call means.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use base::{Error, Result};
+use memory::{DefaultProject, Project, Repository, Store};
+use runtime::Call;
+
+use super::arguments::given;
+
+/// Stands for the default project until the first write makes it. No row has this id, so its lists are empty.
+pub const NO_PROJECT_YET: &str = "";
+
+pub struct MemoryCall {
+    pub call: Call,
+    pub repository: Arc<Repository>,
+}
+
+impl Deref for MemoryCall {
+    type Target = Call;
+
+    fn deref(&self) -> &Call {
+        &self.call
+    }
+}
+
+impl MemoryCall {
+    /// The id of the project that is named, else that of the default one.
+    pub fn project_to_read(&self, store: &Store, named: &Option<String>) -> Result<String> {
+        match given(named) {
+            Some(id) => store.require::<Project>(id, None).map(|()| id.into()),
+            None => Ok(self.default_project()?.find(store)?.unwrap_or_else(|| NO_PROJECT_YET.into())),
+        }
+    }
+
+    /// The same, making the default project if this is its first write.
+    pub fn project_to_write(&self, store: &Store, named: &Option<String>) -> Result<String> {
+        match given(named) {
+            Some(_) => self.project_to_read(store, named),
+            None => self.default_project()?.find_or_create(store),
+        }
+    }
+
+    /// The project to filter by, or `None` for all. `narrowed` says that the call names one entry or task.
+    pub fn project_filter(&self, store: &Store, named: &Option<String>, narrowed: bool) -> Result<Option<String>> {
+        match given(named) {
+            Some(id) => Ok(Some(id.into())),
+            None if narrowed || !self.workspace.is_project => Ok(None),
+            None => self.project_to_read(store, &None).map(Some),
+        }
+    }
+
+    fn default_project(&self) -> Result<DefaultProject<'_>> {
+        if !self.workspace.is_project {
+            return Err(Error::invalid("The id of a project is required").hint(
+                "Pass `project_id` (`id` for project-get); project-list shows them, and project-create adds one.",
+            ));
+        }
+        let configured = self.project.memory_project.as_deref();
+        Ok(configured.map_or(DefaultProject::BoundTo(&self.repository), DefaultProject::Configured))
+    }
+}
