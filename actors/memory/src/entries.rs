@@ -90,7 +90,8 @@ pub fn add_decision(
         alternatives_considered: alternatives.map(String::from),
         created_at: store.now().into(),
     };
-    store.add_decision(&decision)?;
+    store.insert(&decision)?;
+    store.refresh_id(entry)?;
     Ok(decision.id)
 }
 
@@ -108,6 +109,8 @@ pub fn link(store: &Store, source: &str, relation: Relation, target: &str) -> Re
         relationship_type: relation,
         created_at: store.now().into(),
     };
-    store.add_relationship(&relationship)?;
+    store.insert(&relationship)?;
+    store.refresh_id(source)?;
+    store.refresh_id(target)?;
     Ok(relationship.id)
 }

@@ -22,6 +22,6 @@ pub fn add(store: &Store, kind: Classifiable, id: &str, tag: &str, confidence: f
         confidence,
         created_at: store.now().into(),
     };
-    store.add_classification(&classification)?;
+    store.insert(&classification)?;
     Ok(classification)
 }

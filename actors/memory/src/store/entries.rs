@@ -1,31 +1,18 @@
-//! Writing entries, decisions and relationships, each with its audit and derived rows.
+//! Writing entries, each with its audit and derived rows.
 
 use base::{Error, Result};
 use rusqlite::params;
 use serde_json::Value;
 
 use super::transaction::Store;
-use crate::records::{Audited, Decision, Entry, Relationship};
+use crate::records::{Audited, Entry};
 
 impl Store<'_> {
     pub(crate) fn add_entry(&self, entry: &Entry) -> Result<()> {
         if let Some(parent) = &entry.parent_id {
             self.require::<Entry>(parent, Some(&entry.project_id))?;
         }
-        self.execute(
-            "INSERT INTO sdd_entries (id, project_id, section, title, content, status, parent_id, created_at, updated_at)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8)",
-            params![
-                entry.id,
-                entry.project_id,
-                entry.section.name(),
-                entry.title,
-                entry.content,
-                entry.status.name(),
-                entry.parent_id,
-                entry.created_at
-            ],
-        )?;
+        self.insert(entry)?;
         let key = self.connection.last_insert_rowid();
         self.log_creation(entry)?;
         self.refresh(key, entry)
@@ -90,25 +77,6 @@ impl Store<'_> {
         }
         self.execute(&format!("DELETE FROM sdd_entries WHERE {column} = ?"), [value])?;
         other_ends.iter().try_for_each(|id| self.refresh_id(id))
-    }
-
-    pub(crate) fn add_decision(&self, new: &Decision) -> Result<()> {
-        self.execute(
-            "INSERT INTO design_decisions (id, entry_id, decision, rationale, alternatives_considered, created_at)
-             VALUES (?, ?, ?, ?, ?, ?)",
-            params![new.id, new.entry_id, new.decision, new.rationale, new.alternatives_considered, new.created_at],
-        )?;
-        self.refresh_id(&new.entry_id)
-    }
-
-    pub(crate) fn add_relationship(&self, new: &Relationship) -> Result<()> {
-        self.execute(
-            "INSERT INTO entry_relationships (id, source_entry_id, target_entry_id, relationship_type, created_at)
-             VALUES (?, ?, ?, ?, ?)",
-            params![new.id, new.source_entry_id, new.target_entry_id, new.relationship_type.name(), new.created_at],
-        )?;
-        self.refresh_id(&new.source_entry_id)?;
-        self.refresh_id(&new.target_entry_id)
     }
 
     fn refuse_cycle(&self, id: &str, parent: &str) -> Result<()> {

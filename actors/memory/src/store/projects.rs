@@ -1,10 +1,10 @@
-//! Writing projects, their bindings to repositories, and classifications.
+//! Writing projects, and their bindings to repositories.
 
 use base::Result;
 use rusqlite::params;
 
 use super::transaction::Store;
-use crate::records::{Audited, Classification, Project, new_id};
+use crate::records::{Audited, Project, new_id};
 
 impl Store<'_> {
     pub fn add_project(&self, name: &str, description: Option<&str>) -> Result<String> {
@@ -46,13 +46,5 @@ impl Store<'_> {
     pub(crate) fn bind(&self, repository: &str, project: &str) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO workspace_bindings (repository, project_id) VALUES (?, ?)";
         self.execute(sql, [repository, project])
-    }
-
-    pub(crate) fn add_classification(&self, new: &Classification) -> Result<()> {
-        self.execute(
-            "INSERT INTO classifications (id, classifiable_type, classifiable_id, tag, confidence, created_at)
-             VALUES (?, ?, ?, ?, ?, ?)",
-            params![new.id, new.classifiable_type.name(), new.classifiable_id, new.tag, new.confidence, new.created_at],
-        )
     }
 }

@@ -8,7 +8,8 @@ use crate::derived::LinkedEntry;
 use crate::records::Entry;
 
 impl Store<'_> {
-    pub(super) fn refresh_id(&self, id: &str) -> Result<()> {
+    /// Derives an entry's rows anew, if it exists.
+    pub(crate) fn refresh_id(&self, id: &str) -> Result<()> {
         match self.key::<Entry>(id)? {
             Some(key) => self.refresh(key, &self.load(key)?),
             None => Ok(()),
@@ -68,24 +69,6 @@ impl Store<'_> {
         for id in &stored[kept..] {
             self.execute("DELETE FROM memory_facts WHERE id = ?", [id])?;
         }
-        facts[kept..].iter().try_for_each(|fact| {
-            self.execute(
-                "INSERT INTO memory_facts
-                     (id, project_id, entry_id, kind, subject, predicate, object, weight, source, created_at)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    fact.id,
-                    fact.project_id,
-                    fact.entry_id,
-                    fact.kind,
-                    fact.subject,
-                    fact.predicate,
-                    fact.object,
-                    fact.weight,
-                    fact.source,
-                    fact.created_at
-                ],
-            )
-        })
+        facts[kept..].iter().try_for_each(|fact| self.insert(fact))
     }
 }

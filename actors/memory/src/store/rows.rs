@@ -1,8 +1,8 @@
-//! Reading each record from its table.
+//! Each record as a row of its table.
 
 use base::Result;
 use rusqlite::types::Type;
-use rusqlite::{Error, Params, Row};
+use rusqlite::{Error, Params, Row, params};
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, value};
 
@@ -23,7 +23,16 @@ pub trait Record: Item + Sized {
     fn read(row: &Row, store: &Store) -> rusqlite::Result<Self>;
 }
 
+/// A record that holds every column of its table.
+pub trait Insert {
+    fn insert(&self, store: &Store) -> Result<()>;
+}
+
 impl Store<'_> {
+    pub(crate) fn insert(&self, record: &impl Insert) -> Result<()> {
+        record.insert(self)
+    }
+
     /// The row with this id, which must be in `project` if there is one.
     pub fn get<T: Record>(&self, id: &str, project: Option<&str>) -> Result<T> {
         self.load(self.key_in::<T>(id, project)?)
@@ -70,21 +79,36 @@ fn choice<T: DeserializeOwned>(row: &Row, index: usize) -> rusqlite::Result<T> {
         .map_err(|error| Error::FromSqlConversionFailure(index, Type::Text, error.into()))
 }
 
-/// Implements [`Record`] for a struct whose fields are columns of the same name, each read by `get` or `choice`.
+/// Implements [`Record`] and [`Insert`] for a struct whose fields are columns of the same name. Each is kept as it is
+/// (`get`), by its name (`choice`) or as `json`. The function after `then` completes a record that was read.
 macro_rules! record {
-    ($name:ident in $table:literal $(as $noun:literal)? { $($how:ident $field:ident),+ }) => {
+    ($name:ident in $table:literal $(as $noun:literal)? { id, $($how:ident $field:ident),+ } $(then $last:ident)?) => {
         impl Record for $name {
             const TABLE: &str = $table;
             $(const NOUN: &str = $noun;)?
             const BY_KEY: &str =
-                concat!("SELECT rowid", $(", ", stringify!($field),)+ " FROM ", $table, " WHERE rowid = ?");
+                concat!("SELECT id", $(", ", stringify!($field),)+ " FROM ", $table, " WHERE rowid = ?");
 
-            fn read(row: &Row, _: &Store) -> rusqlite::Result<Self> {
+            fn read(row: &Row, _store: &Store) -> rusqlite::Result<Self> {
                 let mut index = 0;
-                Ok(Self { $($field: { index += 1; $how(row, index)? }),+ })
+                let record = Self { id: row.get(0)?, $($field: { index += 1; $how(row, index)? }),+ };
+                Ok(record) $(.map(|record| $last(record, _store)))?
+            }
+        }
+
+        impl Insert for $name {
+            fn insert(&self, store: &Store) -> Result<()> {
+                let sql = concat!(
+                    "INSERT INTO ", $table, " (id", $(", ", stringify!($field),)+ ")",
+                    " VALUES (:id", $(", :", stringify!($field),)+ ")"
+                );
+                store.execute(sql, params![self.id, $(record!(@ $how self.$field)),+])
             }
         }
     };
+    (@ get $value:expr) => { $value };
+    (@ choice $value:expr) => { $value.name() };
+    (@ json $value:expr) => { $value.as_ref().map(serde_json::Value::to_string) };
 }
 
 fn get<T: rusqlite::types::FromSql>(row: &Row, index: usize) -> rusqlite::Result<T> {
@@ -98,27 +122,27 @@ fn json(row: &Row, index: usize) -> rusqlite::Result<Option<serde_json::Value>> 
 }
 
 record!(Project in "projects" as "Project" {
-    get id, get name, get description, choice status, get created_at, get updated_at
+    id, get name, get description, choice status, get created_at, get updated_at
 });
 record!(Entry in "sdd_entries" {
-    get id, get project_id, choice section, get title, get content, choice status, get parent_id, json metadata,
+    id, get project_id, choice section, get title, get content, choice status, get parent_id, json metadata,
     get created_at, get updated_at
 });
 record!(Classification in "classifications" {
-    get id, choice classifiable_type, get classifiable_id, get tag, get confidence, get created_at
+    id, choice classifiable_type, get classifiable_id, get tag, get confidence, get created_at
 });
 record!(Decision in "design_decisions" {
-    get id, get entry_id, get decision, get rationale, get alternatives_considered, get created_at
+    id, get entry_id, get decision, get rationale, get alternatives_considered, get created_at
 });
 record!(Relationship in "entry_relationships" {
-    get id, get source_entry_id, get target_entry_id, choice relationship_type, get created_at
+    id, get source_entry_id, get target_entry_id, choice relationship_type, get created_at
 });
 record!(Fact in "memory_facts" {
-    get id, get project_id, get entry_id, get kind, get subject, get predicate, get object, get weight, get source,
+    id, get project_id, get entry_id, get kind, get subject, get predicate, get object, get weight, get source,
     get created_at
 });
 record!(AuditRow in "audit_log" {
-    get id, choice entity_type, get entity_id, choice action, get changes, get project_id, get timestamp, get agent
+    id, choice entity_type, get entity_id, choice action, get changes, get project_id, get timestamp, get agent
 });
 
 impl Record for CompactEntry {
@@ -143,36 +167,18 @@ impl Record for CompactEntry {
     }
 }
 
-impl Record for Task {
-    const TABLE: &str = "tasks";
-    const NOUN: &str = "Task";
-    const BY_KEY: &str = "
-        SELECT id, project_id, sdd_entry_id, title, description, status, priority, created_at, updated_at,
-            claimed_by, claim_expires_at, claimant_id
-        FROM tasks WHERE rowid = ?";
+record!(Task in "tasks" as "Task" {
+    id, get project_id, get sdd_entry_id, get title, get description, choice status, choice priority, get created_at,
+    get updated_at, get claimed_by, get claim_expires_at, get claimant_id
+} then expire_claim);
 
-    /// A claim expires here, as it is read, so that no timer has to run.
-    fn read(row: &Row, store: &Store) -> rusqlite::Result<Self> {
-        let mut task = Self {
-            id: row.get(0)?,
-            project_id: row.get(1)?,
-            sdd_entry_id: row.get(2)?,
-            title: row.get(3)?,
-            description: row.get(4)?,
-            status: choice(row, 5)?,
-            priority: choice(row, 6)?,
-            created_at: row.get(7)?,
-            updated_at: row.get(8)?,
-            claimed_by: row.get(9)?,
-            claim_expires_at: row.get(10)?,
-            claimant_id: row.get(11)?,
-        };
-        if task.claim_expires_at.as_deref().is_some_and(|expiry| expiry <= store.now()) {
-            task.status = TaskStatus::Pending;
-            task.end_claim();
-        }
-        Ok(task)
+/// A claim expires as it is read, so that no timer has to run.
+fn expire_claim(mut task: Task, store: &Store) -> Task {
+    if task.claim_expires_at.as_deref().is_some_and(|expiry| expiry <= store.now()) {
+        task.status = TaskStatus::Pending;
+        task.end_claim();
     }
+    task
 }
 
 impl Record for CompactTask {

@@ -13,12 +13,7 @@ impl Store<'_> {
         if let Some(entry) = &task.sdd_entry_id {
             self.require::<Entry>(entry, Some(&task.project_id))?;
         }
-        let Task { id, project_id, sdd_entry_id, title, description, priority, created_at, .. } = task;
-        self.execute(
-            "INSERT INTO tasks (id, project_id, sdd_entry_id, title, description, priority, created_at, updated_at)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7)",
-            params![id, project_id, sdd_entry_id, title, description, priority.name(), created_at],
-        )?;
+        self.insert(task)?;
         self.log_creation(task)
     }
 

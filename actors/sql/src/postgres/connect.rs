@@ -1,6 +1,5 @@
 //! Logging in, and finding out what the role could do to the server.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
@@ -40,28 +39,21 @@ pub struct Profile {
     pub search_path: Option<String>,
 }
 
+/// What all connections to one URL share.
 pub struct Server {
     pub target: Target,
     pub profile: ArcSwap<Profile>,
     pub definitions: ArcSwap<Definitions>,
 }
 
-#[derive(Clone)]
+/// How the pool makes a connection.
 pub struct Connector(pub Arc<Server>);
-
-impl Deref for Connector {
-    type Target = Server;
-
-    fn deref(&self) -> &Server {
-        &self.0
-    }
-}
 
 impl deadpool_postgres::Connect for Connector {
     fn connect(&self, _: &Config) -> BoxFuture<'_, Result<(Client, JoinHandle<()>), Error>> {
         Box::pin(async {
-            let login = self.log_in_anywhere(&self.target.config).await?;
-            self.profile.store(Arc::new(login.profile));
+            let login = self.0.log_in_anywhere(&self.0.target.config).await?;
+            self.0.profile.store(Arc::new(login.profile));
             Ok((login.client, login.task))
         })
     }

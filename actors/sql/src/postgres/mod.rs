@@ -29,7 +29,7 @@ use base::settings::Db;
 use base::{Error, Result};
 use deadpool_postgres::{Manager, ManagerConfig, Pool, PoolError, Runtime, TimeoutType, Timeouts};
 
-use self::connect::Connector;
+use self::connect::{Connector, Server};
 use self::failure::Failure;
 use self::lexer::Sql;
 use self::session::Session;
@@ -47,7 +47,7 @@ const TIMEOUT_GRACE: Duration = Duration::from_millis(500);
 
 pub struct Postgres {
     pool: Pool,
-    connector: Connector,
+    server: Arc<Server>,
 }
 
 /// The addresses that a URL connects to, given what follows its scheme. One that cannot be read has none.
@@ -65,11 +65,11 @@ impl Postgres {
     pub fn new(location: &str, dialect: Dialect, settings: &Db, variables: &PgVariables) -> Result<Self> {
         let target = url::parse(&after_slashes(location), dialect, &settings.base, variables)?;
         let config = target.config.clone();
-        let connector = Connector(Arc::new(connect::Server::new(target)));
-        let manager = Manager::from_connect(config, connector.clone(), ManagerConfig::default());
+        let server = Arc::new(Server::new(target));
+        let manager = Manager::from_connect(config, Connector(server.clone()), ManagerConfig::default());
         let pool = Pool::builder(manager).max_size(settings.pool_size).runtime(Runtime::Tokio1);
         let pool = pool.queue_mode(deadpool_postgres::QueueMode::Lifo).build().context("Cannot make the pool")?;
-        Ok(Self { pool, connector })
+        Ok(Self { pool, server })
     }
 
     pub async fn read(&self, statement: &Statement) -> Result<Reading> {
@@ -101,7 +101,7 @@ impl Postgres {
         let status = self.pool.status();
         Usage {
             kind: "postgres",
-            address: self.connector.target.address(),
+            address: self.server.target.address(),
             in_use: status.size.saturating_sub(status.available),
             idle: status.available,
             connected: status.size > 0,
@@ -116,9 +116,9 @@ impl Postgres {
     }
 
     async fn session(&self, timeout: Duration) -> Result<Session> {
-        let address = || self.connector.target.address();
+        let address = || self.server.target.address();
         match self.pool.timeout_get(&Timeouts { wait: Some(timeout), create: Some(timeout), recycle: None }).await {
-            Ok(client) => Ok(Session::new(client, self.connector.clone(), timeout)),
+            Ok(client) => Ok(Session::new(client, self.server.clone(), timeout)),
             Err(PoolError::Timeout(TimeoutType::Wait)) => {
                 Err(all_connections_busy(self.pool.status().max_size, timeout))
             }

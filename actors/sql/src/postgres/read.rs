@@ -94,7 +94,7 @@ fn may_have_caught(session: &Session, sql: &Sql<'_>, outcome: &Outcome) -> bool 
 
 async fn may_hide_writes(session: &mut Session, sql: &Sql<'_>) -> Result<bool, Failure> {
     match session.refresh_definitions().await {
-        Ok(()) => Ok(session.connector.definitions.load().hide_writes(sql)),
+        Ok(()) => Ok(session.server.definitions.load().hide_writes(sql)),
         // A role that is kept from the catalog can still query.
         Err(error) if error.code() == Some(&SqlState::INSUFFICIENT_PRIVILEGE) => Ok(false),
         Err(error) => Err(error.into()),
@@ -132,7 +132,7 @@ async fn check_syntax(session: &mut Session, sql: &Sql<'_>) -> Result<(), Failur
 }
 
 async fn as_superuser(session: &mut Session, sql: &Sql<'_>) -> Outcome {
-    let seemed_to_depend = session.connector.definitions.load().depend_on_role(sql);
+    let seemed_to_depend = session.server.definitions.load().depend_on_role(sql);
     if (seemed_to_depend || is_report(sql)) && unvouched_function(session, sql).await?.is_none() {
         return run(session, sql, false).await;
     }
@@ -142,7 +142,7 @@ async fn as_superuser(session: &mut Session, sql: &Sql<'_>) -> Outcome {
         Ok(Reading::Writes(_)) => false,
         Ok(Reading::Rows(_)) => {
             session.refresh_definitions().await?;
-            session.connector.definitions.load().depend_on_role(sql)
+            session.server.definitions.load().depend_on_role(sql)
         }
     };
     if !fell_short {

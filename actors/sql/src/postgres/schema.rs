@@ -67,7 +67,7 @@ type Oid = u32;
 
 pub async fn describe(session: &mut Session, filter: &TableFilter) -> Result<Schema, Failure> {
     let configured = &filter.default_schemas;
-    let schemas = match &session.connector.target.schemas {
+    let schemas = match &session.server.target.schemas {
         _ if !filter.schemas.is_empty() => filter.schemas.clone(),
         in_url if !in_url.is_empty() && *configured == ["public"] => in_url.clone(),
         _ => configured.clone(),

@@ -9,7 +9,7 @@ use futures::TryStreamExt;
 use tokio_postgres::types::{FromSql, Type};
 use tokio_postgres::{Client, Error, SimpleQueryMessage};
 
-use super::connect::{Connector, Profile};
+use super::connect::{Profile, Server};
 use super::lexer::Sql;
 use super::params::bound;
 use crate::rows::Rows;
@@ -25,7 +25,7 @@ const CANCEL_PATIENCE: Duration = Duration::from_millis(500);
 pub struct Session {
     /// Taken on drop.
     client: Option<Object>,
-    pub connector: Connector,
+    pub server: Arc<Server>,
     pub profile: Arc<Profile>,
     timeout: Duration,
     /// Whether the server may still be in a transaction of this call's.
@@ -49,11 +49,11 @@ pub struct BatchSummary {
 }
 
 impl Session {
-    pub fn new(client: Object, connector: Connector, timeout: Duration) -> Self {
-        let profile = connector.profile.load_full();
+    pub fn new(client: Object, server: Arc<Server>, timeout: Duration) -> Self {
+        let profile = server.profile.load_full();
         Self {
             client: Some(client),
-            connector,
+            server,
             profile,
             timeout,
             busy: false,
@@ -90,7 +90,7 @@ impl Session {
 
     /// Catches up with the views and functions that were committed before the last read.
     pub async fn refresh_definitions(&mut self) -> Result<(), Error> {
-        let known = self.connector.definitions.load_full();
+        let known = self.server.definitions.load_full();
         // A read that failed, or a report, leaves no snapshot.
         if known.snapshot == self.snapshot && !self.snapshot.is_empty() {
             return Ok(());
@@ -99,7 +99,7 @@ impl Session {
         let (client, snapshot) = (self.client(), self.snapshot.clone());
         let (begun, current) = futures::join!(client.batch_execute(&begin), known.refreshed(client, snapshot));
         let current = self.end("ROLLBACK", begun.and(current)).await?;
-        self.connector.definitions.store(Arc::new(current));
+        self.server.definitions.store(Arc::new(current));
         Ok(())
     }
 
@@ -173,7 +173,7 @@ impl Drop for Session {
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
             match self.busy {
-                true => _ = runtime.spawn(abandon(client, self.connector.clone())),
+                true => _ = runtime.spawn(abandon(client, self.server.clone())),
                 false => drop(Object::take(client)),
             }
         }
@@ -181,14 +181,14 @@ impl Drop for Session {
 }
 
 /// Stops what a connection runs and closes it. It keeps its place in the pool until then.
-async fn abandon(client: Object, connector: Connector) {
+async fn abandon(client: Object, server: Arc<Server>) {
     // Behind a pooler, the backend lives on.
     let ending = format!("{ROLL_BACK}; DEALLOCATE ALL");
     for _ in 0..CANCEL_ATTEMPTS {
         if client.is_closed() {
             break;
         }
-        _ = tokio::time::timeout(connector.target.connect_timeout, connector.cancel(&client)).await;
+        _ = tokio::time::timeout(server.target.connect_timeout, server.cancel(&client)).await;
         if tokio::time::timeout(CANCEL_PATIENCE, client.batch_execute(&ending)).await.is_ok() {
             break;
         }

@@ -8,12 +8,13 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use base::os::socket::connect_to_service;
 use base::work::Work;
 use bytes::Bytes;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufRead, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, Empty, ReadBuf};
-use tokio::net::{TcpStream, UnixStream};
+use tokio::net::TcpStream;
 use tokio_postgres::tls::{ChannelBinding, MakeTlsConnect, TlsConnect, TlsStream};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::codec::FramedRead;
@@ -41,7 +42,7 @@ impl Dial {
 
     async fn open(self) -> io::Result<Transport> {
         if self.host.address.starts_with('/') {
-            let socket = UnixStream::connect(format!("{}/.s.PGSQL.{}", self.host.address, self.host.port)).await?;
+            let socket = connect_to_service(format!("{}/.s.PGSQL.{}", self.host.address, self.host.port)).await?;
             return Ok(Transport::over(socket, None));
         }
         let mut socket = self.tcp().await?;

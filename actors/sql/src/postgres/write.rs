@@ -82,8 +82,8 @@ async fn run_outside_transaction(session: &mut Session, sql: &Sql<'_>, reset: &s
 
 /// Makes sure that the statement will mean what it does under our search path, which nothing may `SET`.
 async fn in_the_urls_schema(session: &mut Session, text: String) -> Result<String, Failure> {
-    let (connector, profile) = (session.connector.clone(), session.profile.clone());
-    let (Some(schema), Some(path)) = (connector.target.schemas.first(), &profile.search_path) else { return Ok(text) };
+    let (server, profile) = (session.server.clone(), session.profile.clone());
+    let (Some(schema), Some(path)) = (server.target.schemas.first(), &profile.search_path) else { return Ok(text) };
     let obstacle = match qualify::statement(session, &text, schema).await {
         Ok(Some(qualified)) => return Ok(qualified),
         Err(error) if session.busy => return Err(error.into()),
@@ -91,7 +91,7 @@ async fn in_the_urls_schema(session: &mut Session, text: String) -> Result<Strin
         Ok(None) => base::Error::invalid("Nothing was changed: this runs outside a transaction, where a pooler cannot keep the URL's schema for it")
             .hint("Put the database's direct address in tools.db.url, or make the schema the role's own: `ALTER ROLE … SET search_path`."),
     };
-    session.trade_for(connector.connect_with_path(path).await.ok_or(obstacle)?);
+    session.trade_for(server.connect_with_path(path).await.ok_or(obstacle)?);
     Ok(text)
 }
 

@@ -100,61 +100,34 @@ codes!(TaskStatus { Pending "pd", InProgress "ip", Completed "cp", Cancelled "cx
 codes!(Priority { Low "l", Medium "m", High "h", Critical "c" });
 codes!(Relation { DependsOn "dep", Implements "imp", RelatedTo "rel", Supersedes "sup" });
 
-impl Pack for ViewedEntry {
-    const KEYS: &[&str] = &["id", "p", "sec", "st", "ttl", "sum", "kw"];
+/// Implements [`Pack`]. Envelopes are made only of compact views, so the pattern always matches.
+macro_rules! pack {
+    ($name:ident: $pattern:pat => { $($key:literal: $value:expr),+ }) => {
+        impl Pack for $name {
+            const KEYS: &[&str] = &[$($key),+];
 
-    fn values(&self) -> Value {
-        let Self::Compact(entry) = self else { return Value::Null };
-        let (section, status) = (entry.section.code(), entry.status.code());
-        json!([entry.id, entry.project_id, section, status, entry.title, entry.summary_short, entry.keywords])
-    }
+            fn values(&self) -> Value {
+                match Some(self) {
+                    Some($pattern) => json!([$($value),+]),
+                    _ => Value::Null,
+                }
+            }
+        }
+    };
 }
 
-impl Pack for ViewedTask {
-    const KEYS: &[&str] = &["id", "p", "e", "ttl", "st", "pr"];
-
-    fn values(&self) -> Value {
-        let Self::Compact(task) = self else { return Value::Null };
-        json!([task.id, task.project_id, task.sdd_entry_id, task.title, task.status.code(), task.priority.code()])
-    }
-}
-
-impl Pack for Project {
-    const KEYS: &[&str] = &["id", "n", "st"];
-
-    fn values(&self) -> Value {
-        json!([self.id, self.name, self.status])
-    }
-}
-
-impl Pack for Decision {
-    const KEYS: &[&str] = &["id", "d", "r"];
-
-    fn values(&self) -> Value {
-        json!([self.id, self.decision, self.rationale])
-    }
-}
-
-impl Pack for Relationship {
-    const KEYS: &[&str] = &["s", "t", "rt"];
-
-    fn values(&self) -> Value {
-        json!([self.source_entry_id, self.target_entry_id, self.relationship_type.code()])
-    }
-}
-
-impl Pack for Fact {
-    const KEYS: &[&str] = &["k", "s", "p", "o", "w"];
-
-    fn values(&self) -> Value {
-        json!([self.kind, self.subject, self.predicate, self.object, shortest_number(self.weight)])
-    }
-}
-
-impl Pack for Classification {
-    const KEYS: &[&str] = &["id", "t", "c"];
-
-    fn values(&self) -> Value {
-        json!([self.id, self.tag, shortest_number(self.confidence)])
-    }
-}
+pack!(ViewedEntry: Self::Compact(it) => {
+    "id": it.id, "p": it.project_id, "sec": it.section.code(), "st": it.status.code(), "ttl": it.title,
+    "sum": it.summary_short, "kw": it.keywords
+});
+pack!(ViewedTask: Self::Compact(it) => {
+    "id": it.id, "p": it.project_id, "e": it.sdd_entry_id, "ttl": it.title, "st": it.status.code(),
+    "pr": it.priority.code()
+});
+pack!(Project: it => { "id": it.id, "n": it.name, "st": it.status });
+pack!(Decision: it => { "id": it.id, "d": it.decision, "r": it.rationale });
+pack!(Relationship: it => { "s": it.source_entry_id, "t": it.target_entry_id, "rt": it.relationship_type.code() });
+pack!(Fact: it => {
+    "k": it.kind, "s": it.subject, "p": it.predicate, "o": it.object, "w": shortest_number(it.weight)
+});
+pack!(Classification: it => { "id": it.id, "t": it.tag, "c": shortest_number(it.confidence) });

@@ -1,7 +1,5 @@
 //! A memory tool is a function of the store. This makes it a row of the tool table.
 
-use std::borrow::Cow;
-
 use base::work::Work;
 use base::{Error, Result};
 use memory::Store;
@@ -10,7 +8,7 @@ use runtime::agent::Audience;
 use runtime::entry::Entry;
 use runtime::reply::Output;
 use runtime::tool::{Effect, Tool};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -44,19 +42,9 @@ pub fn entry<T: Operation>() -> Entry {
     Entry::of::<Served<T>>()
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
 struct Served<T>(T);
-
-impl<T: JsonSchema> JsonSchema for Served<T> {
-    fn schema_name() -> Cow<'static, str> {
-        T::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        T::json_schema(generator)
-    }
-}
 
 impl<T: Operation> Tool for Served<T> {
     const NAME: &str = T::NAME;
