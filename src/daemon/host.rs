@@ -238,8 +238,9 @@ impl Host {
     }
 
     async fn status(&self) -> ServerStatus {
-        let workspace = self.server.workspace();
-        let waiting = tools::waiting_for_trust(&workspace, &workspace.projects, &self.origin);
+        let (workspace, origin) = (self.server.workspace(), self.origin.clone());
+        let waiting = Work::blocking(move || Ok(tools::waiting_for_trust(&workspace, &workspace.projects, &origin)));
+        let waiting = waiting.await.unwrap_or_default();
         ServerStatus {
             waits_for_trust: waiting.iter().map(ToString::to_string).collect(),
             pid: std::process::id(),
