@@ -9,6 +9,7 @@ mod db;
 mod directories;
 mod files;
 mod git;
+mod layers;
 mod memory;
 mod plugins;
 mod released;

@@ -21,7 +21,7 @@ fn auto_runs_and_audits() {
     std::fs::File::options().write(true).open(audit_path(&sandbox)).unwrap().set_len(11 << 20).unwrap();
     client.ok("shell_raw", logs("begins"));
     assert_eq!(audit(&sandbox).len(), 1);
-    assert!(audit_path(&sandbox).with_extension("log.1").metadata().unwrap().len() > 11 << 20);
+    assert_eq!(audit_path(&sandbox).with_extension("log.1").metadata().unwrap().len(), 11 << 20);
 }
 
 #[test]

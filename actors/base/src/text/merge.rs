@@ -50,3 +50,39 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, usize> 
     merged.extend(&base[last.map_or(0, |last| last.end)..]);
     Ok(merged.concat())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn merged(base: &str, ours: &str, theirs: &str) -> Result<String, usize> {
+        merge(base.as_bytes(), ours.as_bytes(), theirs.as_bytes()).map(|bytes| String::from_utf8(bytes).unwrap())
+    }
+
+    #[test]
+    fn changes_to_different_lines_both_stand() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            // Each line is kept, or changed by one of the sides.
+            let changed_by: Vec<_> = (0..random.usize(1..12)).map(|_| random.usize(..3)).collect();
+            let text = |sides: &[usize]| -> String {
+                let line = |(number, side)| format!("{number}{}\n", if sides.contains(side) { " changed" } else { "" });
+                changed_by.iter().enumerate().map(line).collect()
+            };
+            assert_eq!(merged(&text(&[]), &text(&[1]), &text(&[2])), Ok(text(&[1, 2])));
+        }
+    }
+
+    #[test]
+    fn the_same_change_is_made_once() {
+        assert_eq!(merged("a\nb\n", "a\nB\n", "a\nB\n").unwrap(), "a\nB\n");
+    }
+
+    #[test]
+    fn an_overlap_gives_its_line() {
+        assert_eq!(merged("a\nb\n", "a\nB\n", "a\nC\n"), Err(2));
+        assert_eq!(merged("a\nb\n", "a\nx\nb\n", "a\ny\nb\n"), Err(2));
+        // Text after a last line with no ending would join that line.
+        assert_eq!(merged("a\n", "b", "a\nc\n"), Err(1));
+    }
+}

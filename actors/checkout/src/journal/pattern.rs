@@ -130,3 +130,32 @@ impl Segment {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pattern(text: &str) -> Pattern {
+        let segment = |name: &str| match name {
+            "**" => Segment::AnyDepth,
+            _ if name.contains(GLOB_SIGNS) => Segment::Glob(name.into(), OnceCell::new()),
+            _ => Segment::Name(name.into()),
+        };
+        Pattern(text.split('/').map(segment).collect())
+    }
+
+    #[test]
+    fn two_patterns_overlap_if_a_path_can_match_both() {
+        for (one, other, overlap) in [
+            ("src/**", "src/a/b.rs", true),
+            ("src/**", "docs/**", false),
+            ("**/*.ts", "web/**", true),
+            ("src/*.rs", "src/a.ts", false),
+            ("src/*.rs", "src/a/b.rs", false),
+            ("a/**/z", "a/z", true),
+        ] {
+            assert_eq!(pattern(one).overlaps(&pattern(other)), overlap, "{one} and {other}");
+            assert_eq!(pattern(other).overlaps(&pattern(one)), overlap, "{other} and {one}");
+        }
+    }
+}

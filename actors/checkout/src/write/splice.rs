@@ -210,3 +210,33 @@ fn closest_line(text: &[u8], wanted: &[u8]) -> Option<usize> {
     }
     best.1
 }
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::WINDOWS_1252;
+
+    use super::*;
+
+    fn edited(file: &[u8], encoding: &'static Encoding, [old, new]: [&str; 2], all: bool) -> Result<Vec<u8>> {
+        splice(file, encoding, &Replacement { old_text: old.into(), new_text: new.into(), all }, 100)
+    }
+
+    #[test]
+    fn the_rest_of_the_file_keeps_its_bytes() {
+        assert_eq!(edited(b"\xff a \xfe", UTF_8, ["a", "b"], false).unwrap(), b"\xff b \xfe");
+        assert_eq!(edited(b"\xe9 a", WINDOWS_1252, ["a", "è"], false).unwrap(), b"\xe9 \xe8");
+        assert_eq!(edited(b"\xff\xfea\0b\0", UTF_8, ["b", "c"], false).unwrap(), b"\xff\xfea\0c\0");
+    }
+
+    #[test]
+    fn new_lines_end_as_those_around_them() {
+        assert_eq!(edited(b"a\r\nb\r\n", UTF_8, ["a\nb", "a\nx\nb"], false).unwrap(), b"a\r\nx\r\nb\r\n");
+    }
+
+    #[test]
+    fn several_matches_need_all() {
+        assert_eq!(edited(b"a a", UTF_8, ["a", "b"], true).unwrap(), b"b b");
+        assert!(edited(b"a a", UTF_8, ["a", "b"], false).unwrap_err().message.contains("`all`"));
+        assert!(edited(&[b'a'; 60], UTF_8, ["a", "bb"], true).unwrap_err().message.contains("maxFileSize"));
+    }
+}

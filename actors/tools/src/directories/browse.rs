@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::budget::{fit_items, json_chars};
+use base::budget::{fit_items, json_chars, room_beside};
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, Result};
@@ -22,8 +22,6 @@ use crate::tree::{self, Folder, Kind, Node, Reach};
 const DEFAULT_DEPTH: usize = 5;
 /// Parsers refuse JSON that nests much deeper.
 const MAX_DEPTH: usize = 60;
-/// Room for the keys around a list.
-const ENVELOPE: usize = 100;
 
 /// A folder under the path that the caller reached it by.
 #[derive(Clone)]
@@ -132,13 +130,14 @@ impl Tool for ListDirectory {
         Ok(Browser::walk(call, self.path, reach(1, self.respect_gitignore), |browser, top| {
             let items = browser.entries(&top).map(|(node, r#type)| Item::at(&top.shown.join(&node.name), r#type));
             let mut items: Vec<_> = items.collect();
-            let (total, truncated) = (items.len(), fit_items(&mut items, browser.call.budget.saturating_sub(ENVELOPE)));
+            let rest = Listing { items: Vec::new(), total: items.len(), error: None, truncated: true };
+            let truncated = fit_items(&mut items, room_beside(&rest, browser.call.budget));
             if truncated {
                 browser
                     .call
                     .notice("The list was cut (limits.replyChars). search_files finds the other files by name.");
             }
-            Ok(Listing { items, total, error: None, truncated })
+            Ok(Listing { items, truncated, ..rest })
         }))
     }
 
@@ -192,7 +191,7 @@ impl Tool for DirectoryTree {
 /// Opens directories level by level while the reply has room, so that the deepest are the ones left closed.
 fn grow(browser: &Browser, top: Opened) -> Result<TreeNode> {
     let mut root = TreeNode::closed(&top.shown, Type::Directory);
-    let (mut room, mut was_cut) = (browser.call.budget.saturating_sub(json_chars(&root) + ENVELOPE), false);
+    let (mut room, mut was_cut) = (room_beside(&root, browser.call.budget), false);
     // Each directory with the real paths of those above it, to which a link may lead back.
     let mut waiting = VecDeque::from([(&mut root, top, Vec::new())]);
     while let Some((node, opened, mut above)) = waiting.pop_front() {
@@ -301,9 +300,10 @@ fn search(browser: &Browser, top: Opened, pattern: &str) -> Result<Found> {
         }
     }
     results.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-    let (total, truncated) = (results.len(), fit_items(&mut results, browser.call.budget.saturating_sub(ENVELOPE)));
+    let rest = Found { results: Vec::new(), total: results.len(), truncated: true };
+    let truncated = fit_items(&mut results, room_beside(&rest, browser.call.budget));
     if truncated {
         browser.call.notice("The results were cut (limits.replyChars). Search with a longer pattern or a deeper path.");
     }
-    Ok(Found { results, total, truncated })
+    Ok(Found { results, truncated, ..rest })
 }

@@ -11,7 +11,7 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ProjectActor;
+use super::actor::ProjectActor;
 use super::outline::{Outline, serves};
 use crate::tree::{self, IndexState, Summary};
 use crate::{memory, plugins, waiting_for_trust};

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::ProjectActor;
+use super::actor::ProjectActor;
 use crate::door::door_of;
 use crate::fs;
 use crate::tree::{self, Reach};

@@ -10,7 +10,7 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ProjectActor;
+use super::actor::ProjectActor;
 use super::outline::Outline;
 
 /// List the workspace's projects.
