@@ -10,6 +10,7 @@ pub mod budget;
 pub mod error;
 pub mod folder_watch;
 pub mod home;
+pub mod ignore_rules;
 pub mod locations;
 pub mod log_file;
 pub mod manifests;

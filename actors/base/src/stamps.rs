@@ -69,6 +69,12 @@ impl ChangeTime {
     }
 }
 
+/// Whether a file changed so shortly before `now` that the next write may leave its stamp as it is. A folder never has,
+/// as [`Stamp::ignoring_entries`] sees it.
+pub fn is_recent(file: &impl FileFacts, now: SystemTime) -> bool {
+    file.kind() != FileKind::Folder && !ChangeTime::of(file).is_before(now)
+}
+
 /// The stamps of the files that something was worked out from.
 pub struct Stamps {
     files: Vec<(Option<Stamp>, PathBuf)>,

@@ -3,6 +3,8 @@
 //! - [`door`] turns a caller's path into a [`door::Place`], which is the only way to its content.
 //! - [`journal`] knows who changed what, who has seen what, and who holds which lease.
 //! - [`read`] shows a file, and [`write`] is the one way to change one. Both work through an [`Access`].
+//! - [`tree`] keeps a watched list of the files, and finds and searches in it.
+//! - [`git`] reads the repositories, and commits.
 //!
 //! This crate knows no call, tool or actor. It is given an author, settings and a cancel token, and whoever makes one of
 //! its values keeps it. Its functions block, unless they return `Work` or are `async`.
@@ -10,9 +12,11 @@
 mod access;
 mod disk;
 pub mod door;
+pub mod git;
 pub mod journal;
 mod node;
 pub mod read;
+pub mod tree;
 pub mod write;
 
 pub use access::Access;

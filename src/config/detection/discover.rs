@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use base::ignore_rules::IgnoredFolders;
 use base::manifests;
 use base::repository::is_linked_worktree;
 use globset::{Glob, GlobBuilder, GlobSet};
 use serde_json::Value;
-use tools::tree::IgnoredFolders;
 use yaml_rust2::YamlLoader;
 
 use super::folder::{Ecosystem, Folder, go_words};

@@ -18,6 +18,24 @@ pub fn open_dir(path: &Path) -> io::Result<Dir> {
     open(path, OFlags::DIRECTORY).map(Dir::from_std_file)
 }
 
+/// Whether an open failed because a link was in the way.
+pub fn met_link(error: &io::Error) -> bool {
+    rustix::io::Errno::from_io_error(error) == Some(rustix::io::Errno::LOOP)
+}
+
+/// What to do about a link at the end of a path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LastLink {
+    Follow,
+    Refuse,
+}
+
+/// Opens a file for reading through any linked folders, never waiting on a FIFO.
+pub fn open_without_waiting(path: &Path, link: LastLink) -> io::Result<File> {
+    let link = if link == LastLink::Refuse { OFlags::NOFOLLOW } else { OFlags::empty() };
+    Ok(rustix::fs::open(path, link | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
+}
+
 /// The folder of a path, and its name there.
 pub fn split(path: &Path) -> io::Result<(&Path, &OsStr)> {
     path.parent().zip(path.file_name()).ok_or_else(|| io::ErrorKind::InvalidInput.into())

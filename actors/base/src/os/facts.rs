@@ -71,7 +71,11 @@ pub enum FileKind {
 impl FileKind {
     #[inline]
     pub fn of_mode(mode: u32) -> Self {
-        match FileType::from_raw_mode(mode as _) {
+        Self::of_type(FileType::from_raw_mode(mode as _))
+    }
+
+    pub(super) fn of_type(file_type: FileType) -> Self {
+        match file_type {
             FileType::RegularFile => Self::File,
             FileType::Directory => Self::Folder,
             FileType::Symlink => Self::Link,

@@ -10,6 +10,7 @@ pub mod entries;
 pub mod exact;
 mod facts;
 pub mod files;
+mod open_folder;
 pub mod process;
 pub mod process_table;
 pub(crate) mod sentinel;
@@ -21,7 +22,12 @@ pub mod user;
 
 pub use self::bytes::{as_name, as_path, bytes_of, into_bytes, into_path};
 pub use self::facts::{FileFacts, FileId, FileKind, FileTime, Stat};
+pub use self::open_folder::OpenFolder;
 
+/// Whether a watcher reports the events of all its watches in the order in which they happened.
+pub const ORDERS_FILE_EVENTS: bool = cfg!(target_os = "linux");
+/// A folder whose files never reach a disk. It need not exist.
+pub const FOLDER_IN_MEMORY: &str = "/dev/shm";
 pub const IS_MACOS: bool = cfg!(target_os = "macos");
 /// The program that opens a link in the user's browser.
 pub const OPENER: &str = if IS_MACOS { "open" } else { "xdg-open" };

@@ -113,6 +113,12 @@ pub fn leave_session() {
     _ = system::setsid();
 }
 
+/// Lets other work come before this thread and those it starts. Only on Linux: elsewhere it would slow the whole process.
+pub fn lower_thread_priority() {
+    #[cfg(target_os = "linux")]
+    let _ = system::setpriority_process(Some(rustix::thread::gettid()), 19);
+}
+
 /// A script that needs no folder and prints nothing.
 pub(crate) fn quiet_shell(script: &str) -> Command {
     let mut command = Command::new(SHELL);

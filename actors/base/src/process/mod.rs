@@ -1,6 +1,6 @@
 //! The one way to start and end a child process.
 //!
-//! Make a [`command`] or a [`shell`], let it [`act_for`] an agent if it runs that agent's or the project's code, and
+//! Make a [`command`], a [`git_command`] or a [`shell`], let it [`act_for`] an agent if it runs that agent's or the project's code, and
 //! start it in the way that says when it is to end:
 //!
 //! | Start | Ends | For |
@@ -13,11 +13,13 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is their home")]
 
 mod family;
+mod git;
 mod group;
 mod start;
 mod survivor;
 
 pub use self::family::Mark;
+pub use self::git::{GIT_LOCATING_VARIABLES, GIT_MISLEADING_VARIABLES, git_command, git_variables};
 pub use self::group::{Group, Launcher};
 pub use self::start::{act_for, command, inherited_variables, output, shell, start_brief, start_detached};
 pub use self::survivor::Survivor;

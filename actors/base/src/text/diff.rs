@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use encoding_rs::Encoding;
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::{Algorithm, DiffOp};
 
 use super::encoding::is_binary;
 use super::lines::{after_lines, count_newlines};
@@ -23,6 +23,8 @@ pub fn compare(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
 }
 
 /// A unified diff, empty if nothing differs. `unmarked` is the encoding of content with no BOM.
+///
+/// `similar`'s own printer cannot count in the lines that are left out before comparing.
 pub fn unified(name: &str, old: &[u8], new: &[u8], unmarked: &'static Encoding) -> String {
     if is_binary(old, unmarked) || is_binary(new, unmarked) {
         return format!("Binary file {name} differs\n");
@@ -41,16 +43,10 @@ pub fn unified(name: &str, old: &[u8], new: &[u8], unmarked: &'static Encoding) 
             _ = writeln!(diff, "--- a/{name}\n+++ b/{name}");
         }
         _ = writeln!(diff, "@@ -{} +{} @@", span(DiffOp::old_range), span(DiffOp::new_range));
-        for op in &hunk {
-            let (sign, added) = if op.tag() == DiffTag::Equal { (' ', &[][..]) } else { ('-', &new[op.new_range()]) };
-            let signed =
-                old[op.old_range()].iter().map(|line| (sign, line)).chain(added.iter().map(|line| ('+', line)));
-            for (sign, line) in signed {
-                diff.push(sign);
-                diff.push_str(&line.to_str_lossy());
-                if !line.ends_with(b"\n") {
-                    diff.push_str("\n\\ No newline at end of file\n");
-                }
+        for line in hunk.iter().flat_map(|op| op.iter_changes(&old, &new)) {
+            _ = write!(diff, "{}{}", line.tag(), line.value().to_str_lossy());
+            if !line.value().ends_with(b"\n") {
+                diff.push_str("\n\\ No newline at end of file\n");
             }
         }
     }

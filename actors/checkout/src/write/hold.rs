@@ -15,7 +15,7 @@ use crate::journal::{Authored, IsInHead};
 
 /// While it lives, every write to the repository through any server waits.
 pub struct Hold {
-    access: Access,
+    pub(crate) access: Access,
     top: Arc<Path>,
     lock: WriteLock,
 }

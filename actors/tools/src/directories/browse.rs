@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::budget::{fit_items, json_chars, room_beside};
+use base::ignore_rules::IgnoreRules;
+use base::os::FileKind;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, Result};
 use checkout::door::Door;
+use checkout::tree::{Folder, Node, Reach, read_folder};
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
@@ -17,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Type, failure, locate};
 use crate::fs::FsActor;
-use crate::tree::{self, Folder, Kind, Node, Reach};
+use crate::tree;
 
 const DEFAULT_DEPTH: usize = 5;
 /// Parsers refuse JSON that nests much deeper.
@@ -35,6 +38,8 @@ struct Browser {
     call: Call,
     door: Door,
     reach: Reach,
+    /// For the folders that links lead to.
+    rules: IgnoreRules,
 }
 
 impl Browser {
@@ -51,18 +56,18 @@ impl Browser {
             let (shown, real) = (place.entry().into(), place.path().into());
             let folder = tree::folder(&call, place, reach).await?;
             let is_small = reach.depth == 1 && folder.listed().nth(200).is_none();
-            Work::blocking_unless(is_small, move || walk(&Self { call, door, reach }, Opened { shown, real, folder }))
-                .await
+            let browser = Self { call, door, reach, rules: IgnoreRules::default() };
+            Work::blocking_unless(is_small, move || walk(&browser, Opened { shown, real, folder })).await
         })
     }
 
     /// `None` for a link that leads nowhere, or out of the roots.
     fn type_of(&self, parent: &Opened, node: &Node) -> Option<Type> {
         match node.kind {
-            Kind::Symlink => {
+            FileKind::Link => {
                 Some(Type::of(self.door.enter_path(&parent.real.join(&node.name)).ok()?.metadata()?.is_dir()))
             }
-            kind => Some(Type::of(kind == Kind::Folder)),
+            kind => Some(Type::of(kind == FileKind::Folder)),
         }
     }
 
@@ -76,7 +81,8 @@ impl Browser {
         if is_visited(place.path()) {
             return Ok(None);
         }
-        let folder = tree::read_folder(&self.call, &place, Reach { depth: 1, ..self.reach })?;
+        let reach = Reach { depth: 1, ..self.reach };
+        let folder = read_folder(&self.door, &place, reach, &self.rules, &self.call.cancel)?;
         Ok(Some(Opened { shown, real: place.path().into(), folder }))
     }
 
@@ -289,7 +295,7 @@ fn search(browser: &Browser, top: Opened, pattern: &str) -> Result<Found> {
         };
         for (node, r#type) in browser.entries(&opened) {
             match (r#type, node.kind) {
-                (Type::Directory, Kind::Symlink) => links.push((opened.clone(), node.clone())),
+                (Type::Directory, FileKind::Link) => links.push((opened.clone(), node.clone())),
                 (Type::Directory, _) => waiting.extend(open(&opened, node)),
                 (Type::File, _) if node.name.to_string_lossy().to_lowercase().contains(pattern) => {
                     let Item { name, path, .. } = Item::at(&opened.shown.join(&node.name), r#type);

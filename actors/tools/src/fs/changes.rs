@@ -10,6 +10,7 @@ use base::work::Work;
 use base::{Error, Result};
 use checkout::Access;
 use checkout::journal::{Action, Cursor, Lease, Record};
+use checkout::tree::ChangeKind;
 use jiff::Timestamp;
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
@@ -19,7 +20,7 @@ use tokio::time::Instant;
 
 use super::actor::{Copied, FsActor, Watched};
 use super::lease::{self, LeaseView};
-use crate::tree::{self, ChangeKind};
+use crate::tree;
 
 const MAX_WAIT: f64 = 3600.0;
 /// How far back a call with no cursor looks.

@@ -1,6 +1,7 @@
 //! `fs_info`.
 
 use base::Result;
+use base::ignore_rules::IgnoreRules;
 use base::os::FileFacts;
 use base::text::Version;
 use base::work::Work;
@@ -58,12 +59,14 @@ impl Tool for Info {
             let place = door.enter_unfollowed(&self.path)?;
             let target = place.existing()?.is_symlink().then(|| door.enter(&self.path).ok()).flatten();
             let shown_target = target.as_ref().map(|target| door.show(target.path()));
-            sized(target.unwrap_or_else(|| place.clone()), move |file| describe(&place, &file, shown_target)).await
+            let rules = tree::ignore_rules(&call).await?;
+            sized(target.unwrap_or_else(|| place.clone()), move |file| describe(&place, &file, shown_target, &rules))
+                .await
         }))
     }
 }
 
-fn describe(place: &Place, file: &Place, target: Option<String>) -> Result<Description> {
+fn describe(place: &Place, file: &Place, target: Option<String>, rules: &IgnoreRules) -> Result<Description> {
     let metadata = place.existing()?;
     let version = match file.metadata().filter(|metadata| metadata.is_file()) {
         Some(metadata) if file.is_secret() => Some(Version::of_secret(metadata.len())),
@@ -82,7 +85,7 @@ fn describe(place: &Place, file: &Place, target: Option<String>) -> Result<Descr
         size: metadata.len(),
         modified: format!("{modified:.3}"),
         mode: format!("{:o}", metadata.mode() & 0o7777),
-        ignored: tree::is_ignored(place.path(), metadata.is_dir()),
+        ignored: rules.ignores(place.path(), metadata.is_dir()),
         version: version.map(|version| version.to_string()),
         target,
     })

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{ErrorKind, Result};
+use checkout::tree::IndexState;
 use runtime::Call;
 use runtime::reload::Basis;
 use runtime::tool::{Effect, Tool};
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::ProjectActor;
 use super::outline::{Outline, serves};
-use crate::tree::{self, IndexState, Summary};
+use crate::tree::{self, Summary};
 use crate::{memory, plugins, waiting_for_trust};
 
 /// Get the project's stack, size, commands, documents and open tasks.

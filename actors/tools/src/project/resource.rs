@@ -7,6 +7,7 @@ use base::work::Work;
 use base::{Error, Result};
 use checkout::door::Place;
 use checkout::read::{Page, Window};
+use checkout::tree::Reach;
 use runtime::Call;
 use runtime::reload::Basis;
 use runtime::tool::{Effect, Tool};
@@ -16,8 +17,7 @@ use serde_json::json;
 
 use super::actor::ProjectActor;
 use crate::door::door_of;
-use crate::fs;
-use crate::tree::{self, Reach};
+use crate::{fs, tree};
 
 /// Read a document that project_info names. A folder lists its files, read as `docs/x.md`.
 #[derive(Deserialize, JsonSchema)]

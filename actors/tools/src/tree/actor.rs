@@ -6,8 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base::Result;
+use base::ignore_rules::IgnoreRules;
 use base::toolset::Toolset;
 use base::work::Work;
+use checkout::tree::{Indexer, RecentPatterns, Snapshot, Tracker};
 use futures::FutureExt;
 use runtime::owner::{Owner, Scope, Setup};
 use runtime::supervisor::Handle;
@@ -15,12 +17,8 @@ use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::index::Indexer;
-use super::search::RecentPatterns;
-use super::tracker::{Snapshot, Tracker};
-
 /// Events that nobody asks about are gathered for this long.
-const SETTLING: Duration = Duration::from_millis(20);
+const GATHER_FOR: Duration = Duration::from_millis(20);
 /// The least pause between surveys of a checkout without a watcher, while someone waits for a change.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// On a large checkout the pause is this many times as long as the survey.
@@ -50,6 +48,7 @@ pub struct TreeActor {
     pub(super) latest: watch::Sender<Option<Arc<Snapshot>>>,
     pub(super) indexer: Indexer,
     pub(super) patterns: RecentPatterns,
+    pub(super) ignore_rules: IgnoreRules,
 }
 
 impl Owner for TreeActor {
@@ -63,6 +62,7 @@ impl Owner for TreeActor {
         Self {
             indexer: Indexer::new(workspace.home.path(), &root, life.clone()),
             patterns: RecentPatterns::default(),
+            ignore_rules: IgnoreRules::default(),
             root,
             private: workspace.private_folders().map(PathBuf::from).into(),
             myself: setup.myself,
@@ -144,7 +144,7 @@ impl TreeActor {
             self.indexer.sweep();
         }
         if let Some(snapshot) = snapshot {
-            self.indexer.notice(&snapshot);
+            self.indexer.start_if_needed(&snapshot);
             waiting.into_iter().for_each(|asker| _ = asker.answer.send(snapshot.clone()));
         }
         self.begin_round();
@@ -152,10 +152,10 @@ impl TreeActor {
 
     fn new_tracker(&self) -> Tracker {
         let (myself, runtime) = (self.myself.clone(), tokio::runtime::Handle::current());
-        let stirred = move || {
+        let on_event = move || {
             let myself = myself.clone();
             runtime.spawn(async move {
-                tokio::time::sleep(SETTLING).await;
+                tokio::time::sleep(GATHER_FOR).await;
                 myself.tell(|tree| {
                     if tree.tracker.as_ref().is_none_or(Tracker::has_unread_events) {
                         drop(tree.refresh());
@@ -163,6 +163,12 @@ impl TreeActor {
                 });
             });
         };
-        Tracker::new(self.root.clone(), self.private.clone(), Arc::new(stirred), self.life.clone())
+        Tracker::new(
+            self.root.clone(),
+            self.private.clone(),
+            self.ignore_rules.afresh(),
+            Arc::new(on_event),
+            self.life.clone(),
+        )
     }
 }

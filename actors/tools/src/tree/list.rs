@@ -1,19 +1,17 @@
 //! `fs_list`.
 
 use base::Result;
+use base::os::FileKind;
 use base::work::Work;
+use checkout::tree::{Node, Reach, notice_names};
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
-use super::folder::{Kind, Node};
-use super::location::notice_names;
 use super::paging;
-use super::rules::GIT;
 use super::start::Start;
-use super::view::Reach;
 
 const MOST_ENTRIES: usize = 10_000;
 
@@ -60,9 +58,8 @@ impl Tool for List {
                     "The list is truncated after {next} of {total} entries. Pass offset {next} for more."
                 ));
             }
-            let ignored = folder.nodes.iter().filter(|node| !node.shown.listed && node.name != GIT);
-            let names = ignored.map(|node| node.name.to_string_lossy().into_owned());
-            notice_names(&call, "Left out as ignored (includeIgnored shows them)", names);
+            let names = folder.ignored().map(|node| node.name.to_string_lossy().into_owned());
+            notice_names(&call.notices, "Left out as ignored (includeIgnored shows them)", names);
             Ok(entries)
         }))
     }
@@ -70,9 +67,9 @@ impl Tool for List {
 
 fn entry(node: &Node) -> FolderEntry {
     let r#type = match node.kind {
-        Kind::File | Kind::Special => EntryType::File,
-        Kind::Folder => EntryType::Dir,
-        Kind::Symlink => EntryType::Symlink,
+        FileKind::File | FileKind::Other => EntryType::File,
+        FileKind::Folder => EntryType::Dir,
+        FileKind::Link => EntryType::Symlink,
     };
     FolderEntry { name: node.name.to_string_lossy().into_owned(), r#type, size: node.size }
 }

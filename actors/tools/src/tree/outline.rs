@@ -3,21 +3,19 @@
 use std::collections::HashSet;
 
 use base::Result;
-use base::budget::{fit_text, json_chars};
+use base::budget::{fit_text, json_chars, room_beside};
+use base::os::FileKind;
 use base::work::Work;
+use checkout::tree::{Folder, Node, Reach};
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
-use super::folder::{Folder, Kind, Node};
 use super::start::Start;
-use super::view::Reach;
 
 const INDENT: &str = "  ";
-/// Room for the keys around the text.
-const ENVELOPE: usize = 32;
 
 /// Show a folder's structure as indented text.
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +43,8 @@ impl Tool for Tree {
     fn start(self, _: &mut TreeActor, call: Call) -> Result<Work<Outline>> {
         Ok(Work::future(async move {
             let start = Start::of(&call, self.path.as_deref())?;
-            let (depth, budget) = (self.depth.unwrap_or(3), call.budget.saturating_sub(ENVELOPE));
+            let depth = self.depth.unwrap_or(3);
+            let budget = room_beside(&Outline { tree: String::new(), truncated: Some(true) }, call.budget);
             let mut reach = Reach::whole(self.include_ignored.unwrap_or(false));
             // Closed folders show how many files they hold, unless that takes a walk of unknown size.
             if reach.include_ignored || !start.path(&call).starts_with(&call.project.checkout) {
@@ -117,7 +116,7 @@ fn write(folder: &Folder, indent: usize, opened: &HashSet<*const Folder>, text: 
 fn label(node: &Node, open: bool) -> String {
     let name = node.name.to_string_lossy();
     let mut label = if name.contains(char::is_control) { format!("{name:?}") } else { name.into_owned() };
-    if node.kind == Kind::Folder {
+    if node.kind == FileKind::Folder {
         label.push('/');
     }
     label.extend(node.folder.as_deref().filter(|_| !open).map(remark));

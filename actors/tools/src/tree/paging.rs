@@ -4,9 +4,6 @@ use base::budget::fit_items;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// Room for the keys around a list.
-const ENVELOPE: usize = 64;
-
 /// Present in a reply when there is more.
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -17,12 +14,16 @@ pub struct More {
     pub next_offset: Option<usize>,
 }
 
+impl More {
+    pub const LONGEST: Self = Self { truncated: Some(true), next_offset: Some(usize::MAX) };
+}
+
 /// `items` start at `offset`, and go on past `limit` if there are more.
-pub(super) fn cut<T: Serialize + Clone>(items: &mut Vec<T>, offset: usize, limit: usize, budget: usize) -> More {
+pub(super) fn cut<T: Serialize + Clone>(items: &mut Vec<T>, offset: usize, limit: usize, room: usize) -> More {
     let found = items.len();
     items.truncate(limit);
     let first = items.first().cloned();
-    fit_items(items, budget.saturating_sub(ENVELOPE));
+    fit_items(items, room);
     // A page with nothing on it would never lead to the next.
     items.extend(first.filter(|_| items.is_empty()));
     let more = items.len() < found;

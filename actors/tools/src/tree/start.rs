@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use base::Result;
 use checkout::door::Place;
+use checkout::tree::{Folder, Location, Reach, Snapshot};
 use runtime::Call;
 
-use super::folder::{Folder, Node};
-use super::rules::Rules;
-use super::tracker::Snapshot;
-use super::view::{Reach, view};
+use super::view::view;
 use crate::door::door_of;
 
 pub(super) enum Start {
@@ -48,20 +46,29 @@ impl Start {
             Self::Place(place) => return view(call, *place, reach).await,
             Self::Parts(parts) => parts,
         };
-        let mut top = Arc::default();
+        let mut top = Arc::<Folder>::default();
         for part in parts {
             let path = part.path().strip_prefix(&call.project.root).unwrap_or(part.path()).to_owned();
-            top = graft(&top, path.iter(), view(call, part, reach).await?.0);
+            top = top.with_folder_at(&path, view(call, part, reach).await?.0);
         }
         Ok((top, None))
     }
 }
 
-/// `onto` with `folder` put at `path`, and folders on the way to it that show nothing else.
-fn graft(onto: &Folder, mut path: std::path::Iter, folder: Arc<Folder>) -> Arc<Folder> {
-    let Some(name) = path.next() else { return folder };
-    let below = onto.child(name).and_then(|node| node.folder.clone()).unwrap_or_default();
-    let mut nodes: Vec<_> = onto.nodes.iter().filter(|node| node.name != name).cloned().collect();
-    nodes.push(Node::holding(name.into(), graft(&below, path, folder)));
-    Arc::new(Folder::new(nodes, Rules::default()))
+/// For a search that found nothing: says how to look further, if it covered just one project of several.
+pub fn suggest_workspace(call: &Call, location: &Location) {
+    let (workspace, project, door) = (&call.workspace, &call.project, &location.door);
+    if location.path != project.root || project.root == workspace.root || workspace.projects.len() == 1 {
+        return;
+    }
+    let how = match workspace.projects.iter().find(|other| other.root == workspace.root) {
+        Some(whole) => format!("To search the whole workspace, pass `project: \"{}\"`.", whole.name),
+        None if door.admits(&workspace.root) => {
+            format!("To search the whole workspace, pass `path: \"{}\"`.", door.show(&workspace.root))
+        }
+        None => {
+            "To search the rest of the workspace, pass another `project`; workspace_list_projects lists them.".into()
+        }
+    };
+    call.notice(format!("Only project `{}` was searched. {how}", project.name));
 }

@@ -3,6 +3,7 @@
 use base::Result;
 use base::toolset::Toolset;
 use base::work::Work;
+use checkout::tree::IndexState;
 use runtime::Call;
 use runtime::agent::Audience;
 use runtime::owner::Owner;
@@ -11,7 +12,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
-use super::index::IndexState;
 
 /// The watcher and the search index of each checkout in use.
 #[derive(Deserialize, JsonSchema)]
@@ -58,7 +58,7 @@ impl Tool for TreeState {
 
 fn describe(tree: &mut TreeActor) -> Option<Checkout> {
     let snapshot = tree.latest.borrow().clone()?;
-    let totals = snapshot.top.totals;
+    let totals = snapshot.totals();
     Some(Checkout {
         root: snapshot.root.to_string_lossy().into_owned(),
         watching: snapshot.unwatched.is_none(),

@@ -1,44 +1,18 @@
-//! What other parts ask of the tree: fresh snapshots, folders, counts and changes.
+//! What other parts ask of the tree: fresh snapshots, folders and changes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+use base::ignore_rules::IgnoreRules;
 use base::work::Work;
 use base::{Error, Result};
 use checkout::door::Place;
+use checkout::tree::{ChangeKind, Folder, Reach, Snapshot, read_folder};
 use runtime::Call;
 use tokio::time::Instant;
 
 use super::actor::TreeActor;
-use super::changes::ChangeKind;
-use super::folder::Folder;
-use super::index::IndexState;
-use super::rules::Loader;
-use super::scan::Scan;
-use super::start::Start;
-use super::tracker::Snapshot;
 use crate::door::door_of;
-
-/// How much of a folder is wanted.
-#[derive(Clone, Copy)]
-pub struct Reach {
-    /// 1 gives its own entries, `usize::MAX` all.
-    pub depth: usize,
-    pub include_ignored: bool,
-}
-
-impl Reach {
-    pub const fn whole(include_ignored: bool) -> Self {
-        Self { depth: usize::MAX, include_ignored }
-    }
-}
-
-pub struct Summary {
-    pub files: u64,
-    pub folders: u64,
-    pub bytes: u64,
-    pub index: IndexState,
-}
 
 /// What a caller will wait for.
 #[derive(Clone, Copy)]
@@ -114,14 +88,6 @@ async fn next_look(call: &Call, cursor: u64) -> Result<Arc<Snapshot>> {
     snapshot(call).await
 }
 
-/// Counts what is not ignored below an absolute path.
-pub async fn summary(call: &Call, path: &Path) -> Result<Summary> {
-    let start = Start::of(call, Some(&door_of(call).show(path)))?;
-    let totals = start.open(call, Reach::whole(false)).await?.0.totals;
-    let index = call.actor::<TreeActor>().ask(|tree| tree.indexer.state()).await?;
-    Ok(Summary { files: totals.files, folders: totals.folders, bytes: totals.bytes, index })
-}
-
 /// A folder as it is now: from the file list where that has it, and then with all its depth, else from the disk.
 pub async fn folder(call: &Call, place: Place, reach: Reach) -> Result<Arc<Folder>> {
     Ok(view(call, place, reach).await?.0)
@@ -135,28 +101,17 @@ pub(super) async fn view(call: &Call, place: Place, reach: Reach) -> Result<(Arc
     {
         let patience = if reach.depth == usize::MAX { Patience::Scan } else { Patience::Barrier };
         if let Some(snapshot) = fresh(call, place.path(), patience).await?
-            && let Some(folder) = snapshot.top.descend(path)
-            && folder.unreadable.is_none()
-            && folder.rules.is_in_plain_view()
+            && let Some(folder) = snapshot.folder(path)
         {
             return Ok((folder.clone(), Some(snapshot)));
         }
     }
-    let call = call.clone();
-    Work::blocking(move || Ok((read_folder(&call, &place, reach)?, None))).await
+    let rules = if reach.include_ignored { IgnoreRules::default() } else { ignore_rules(call).await? };
+    let (door, cancel) = (door_of(call), call.cancel.clone());
+    Work::blocking(move || Ok((read_folder(&door, &place, reach, &rules, &cancel)?, None))).await
 }
 
-/// Reads a folder from the disk, blocking.
-pub fn read_folder(call: &Call, place: &Place, reach: Reach) -> Result<Arc<Folder>> {
-    let loader = (!reach.include_ignored).then(Loader::default);
-    let private = &call.workspace.private_folders().map(PathBuf::from);
-    let scan = Scan { loader: loader.as_ref(), private, watcher: None, cancel: &call.cancel };
-    // For its errors, which say what to do.
-    place.open_dir()?;
-    let folder = scan.folder(place.path(), reach.depth);
-    call.check_cancelled()?;
-    match folder.unreadable {
-        Some(cause) => Err(Error::failed(format!("Cannot read the folder `{}`: {cause}", place.shown()))),
-        None => Ok(Arc::new(folder)),
-    }
+/// A reader of ignore rules that need not compile again those that the checkout has met.
+pub async fn ignore_rules(call: &Call) -> Result<IgnoreRules> {
+    call.actor::<TreeActor>().ask(|tree| tree.ignore_rules.afresh()).await
 }

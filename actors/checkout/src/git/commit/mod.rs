@@ -1,0 +1,20 @@
+//! Committing chosen files, with the repository's hooks, and without anyone else's changes.
+//!
+//! In order: find the [`destination`], pause writes, open it [`when_free`], make the [`Chosen`] files, and [`run`].
+
+mod acceptance;
+mod attempt;
+mod chosen;
+mod contents;
+mod destination;
+mod preview;
+mod rescue;
+mod respelling;
+mod run;
+mod stash;
+mod stored;
+
+pub use chosen::{Chosen, list};
+pub use destination::destination;
+pub use preview::{Preview, preview};
+pub use run::{as_submodule, run, when_free};

@@ -1,0 +1,32 @@
+//! Reading a checkout's repositories, and committing to them.
+//!
+//! The `git` command defines every answer. libgit2 gives it in process wherever the two are sure to agree.
+//!
+//! [`Worktrees`] keeps what is known between questions. It gives a [`Requester`] a [`View`] of one repository, which
+//! everything else here takes. Functions block unless they are `async`, and need a tokio runtime to run git.
+
+mod blame;
+mod command;
+pub mod commit;
+mod config;
+mod contents;
+mod diff;
+mod history;
+mod log;
+mod repository;
+mod requester;
+pub mod revision;
+mod status;
+mod trees;
+mod view;
+mod worktrees;
+
+pub use blame::{BlamedLines, blame};
+pub use contents::file_in;
+pub use diff::{Comparison, FilePatch, QUICK_TO_DIFF, State, has_untracked};
+pub use history::{CommitRecord, LogEntry, LogQuery, LogStart, record, records};
+pub use log::{log_filters, log_start};
+pub use requester::Requester;
+pub use status::{Changes, StatusCache};
+pub use view::View;
+pub use worktrees::{Worktree, Worktrees, project_top};

@@ -1,0 +1,47 @@
+//! Whom git answers. Each agent's own variables steer git, never those that the server inherited.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use base::origin::Origin;
+use base::os::bytes_of;
+use base::process::{GIT_LOCATING_VARIABLES, git_variables};
+use tokio_util::sync::CancellationToken;
+
+use crate::door::Door;
+
+/// The starts of names that change no answer, and so need not keep agents from sharing one.
+const INCIDENTAL: [&str; 7] =
+    ["GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_EDITOR", "GIT_PAGER", "GIT_ASKPASS", "GIT_SSH", "GIT_TRACE"];
+
+/// Whom git answers.
+#[derive(Clone)]
+pub struct Requester {
+    /// What they may see.
+    pub door: Door,
+    /// Their variables.
+    pub origin: Arc<Origin>,
+    /// Ends any command that runs for them.
+    pub cancel: CancellationToken,
+}
+
+/// What of a caller's environment can change an answer.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Environment(BTreeMap<OsString, OsString>);
+
+impl Environment {
+    pub fn of(requester: &Requester) -> Self {
+        let matters = |name: &OsStr| !INCIDENTAL.iter().any(|start| bytes_of(name).starts_with(start.as_bytes()));
+        Self(git_variables(&requester.origin.environment).filter(|(name, _)| matters(name)).cloned().collect())
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.0.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+
+    pub fn has_the_servers_settings(&self) -> bool {
+        GIT_LOCATING_VARIABLES.iter().all(|name| self.0.get(OsStr::new(name)) == std::env::var_os(name).as_ref())
+    }
+}

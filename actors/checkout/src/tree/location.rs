@@ -1,0 +1,46 @@
+//! The folder that a tool works in, and how its files are named in the reply.
+
+use std::path::{Path, PathBuf};
+
+use base::notices::Notices;
+
+use super::folder::Folder;
+use crate::door::Door;
+
+const MOST_NAMED: usize = 20;
+
+pub struct Location {
+    pub door: Door,
+    /// Absolute.
+    pub path: PathBuf,
+    /// As replies show it; empty for the project's root.
+    pub(super) shown: PathBuf,
+}
+
+impl Location {
+    pub fn new(door: Door, path: &Path) -> Self {
+        let shown = Some(door.show(path)).filter(|shown| shown != ".").unwrap_or_default().into();
+        Self { door, path: path.into(), shown }
+    }
+
+    /// A path below the folder as replies show it.
+    pub fn show(&self, path: &Path) -> String {
+        self.door.show(&self.path.join(path))
+    }
+
+    pub fn notice_unreadable(&self, notices: &Notices, folder: &Folder) {
+        let unreadable = folder.unreadable_folders();
+        let named = unreadable.iter().map(|(path, cause)| format!("{} ({cause})", self.show(path)));
+        notice_names(notices, "Could not read these folders", named);
+    }
+}
+
+/// Adds a notice with the first few of `names`, if there are any.
+pub fn notice_names(notices: &Notices, heading: &str, mut names: impl Iterator<Item = String>) {
+    let named: Vec<_> = names.by_ref().take(MOST_NAMED).collect();
+    match names.count() {
+        0 if named.is_empty() => {}
+        0 => notices.add(format!("{heading}: {}", named.join(", "))),
+        more => notices.add(format!("{heading}: {} and {more} more", named.join(", "))),
+    }
+}

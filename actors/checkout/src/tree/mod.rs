@@ -1,0 +1,37 @@
+//! The files of a checkout: a watched list of them, and finding and searching in it.
+//!
+//! A [`Tracker`] keeps the list. Its `refresh` is the barrier: it returns a [`Snapshot`] that has every change made
+//! before it was called, and that can say which paths changed since an earlier one. A snapshot holds [`Folder`]s, which
+//! are immutable, so any number of calls read them at once.
+//!
+//! [`find`] and [`Search`] work on a folder, whether from a snapshot or from [`read_folder`]. An [`Indexer`] only narrows
+//! which files a search reads.
+
+mod changes;
+mod find;
+mod folder;
+mod glob;
+mod index;
+mod location;
+mod path_list;
+mod reading;
+mod regexes;
+mod scan;
+mod search;
+mod snapshot;
+mod survey;
+mod targets;
+mod tracker;
+mod unlisted;
+mod watcher;
+
+pub use changes::{Change, ChangeKind};
+pub use find::{QUICK_TO_FIND_IN, find};
+pub use folder::{Folder, Node, Totals};
+pub use glob::{FileGlob, GLOB_ADVICE};
+pub use index::{IndexState, Indexer};
+pub use location::{Location, notice_names};
+pub use search::{Found, Hit, Pattern, PatternFlags, RecentPatterns, Search, Searched};
+pub use snapshot::Snapshot;
+pub use tracker::Tracker;
+pub use unlisted::{Reach, read_folder};

@@ -1,0 +1,12 @@
+//! Searching the contents of files.
+
+mod hits;
+mod matcher;
+mod page;
+mod pattern;
+mod run;
+mod secret_files;
+
+pub use hits::Hit;
+pub use page::{Found, Search, Searched};
+pub use pattern::{Pattern, PatternFlags, RecentPatterns};

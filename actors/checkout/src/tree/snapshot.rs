@@ -1,0 +1,64 @@
+//! The files of a checkout at one moment, and what changed on the way there.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base::ignore_rules::GIT;
+use base::os::FileKind;
+
+use super::changes::{Change, Log};
+use super::folder::{Folder, Totals};
+
+/// The files of a checkout at one moment.
+pub struct Snapshot {
+    pub root: PathBuf,
+    /// Where the log of changes stood.
+    pub cursor: u64,
+    pub(super) top: Arc<Folder>,
+    /// Why no watcher vouches for it, so that the next one takes a survey.
+    pub unwatched: Option<String>,
+    pub(super) log: Arc<Log>,
+}
+
+impl Snapshot {
+    pub fn totals(&self) -> Totals {
+        self.top.totals
+    }
+
+    /// The folder at a relative path, unless it is unreadable or some rule leaves it out.
+    pub fn folder(&self, path: &Path) -> Option<&Arc<Folder>> {
+        self.top.descend(path).filter(|folder| folder.unreadable.is_none() && folder.rules.is_in_plain_view())
+    }
+
+    /// Oldest first; a path may come several times. `None` when the log does not reach back to `cursor`.
+    pub fn changes_since(&self, cursor: u64) -> Option<Vec<Change>> {
+        self.log.between(cursor, self.cursor)
+    }
+
+    /// Like [`Self::changes_since`], for a cursor that may also be a later one.
+    pub(super) fn changes_between(&self, cursor: u64) -> Option<Vec<Change>> {
+        self.log.between(cursor.min(self.cursor), cursor.max(self.cursor))
+    }
+
+    /// Whether a change at this relative path would be logged: not so inside an ignored or missing folder.
+    pub fn tracks(&self, path: &Path) -> bool {
+        path.parent().and_then(|parent| self.top.descend(parent)).is_some_and(|folder| folder.unreadable.is_none())
+    }
+
+    /// Whether this relative path is a file or a link, and not ignored.
+    pub fn lists(&self, path: &Path) -> bool {
+        self.top
+            .node(path)
+            .is_some_and(|node| node.shown.listed && matches!(node.kind, FileKind::File | FileKind::Link))
+    }
+
+    /// Whether something has just this relative path, in this case, ignored or not.
+    pub fn has(&self, path: &Path) -> bool {
+        self.top.node(path).is_some()
+    }
+
+    /// Whether this relative folder has a `.git`, and so ignore rules of its own.
+    pub fn is_repository(&self, folder: &Path) -> bool {
+        self.has(&folder.join(GIT))
+    }
+}

@@ -1,0 +1,167 @@
+//! The watcher, and the barrier that proves it has reported every change made so far.
+//!
+//! One inotify queue orders the events of all its watches. So once a write to the cookie, a nameless file outside
+//! the checkout, has come back as an event, every earlier event has too.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use base::error::clip;
+use base::os::files::write_all_at;
+use base::os::{self, OpenFolder};
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
+use tempfile::NamedTempFile;
+use tokio::sync::Semaphore;
+
+/// Past this many changed paths, reading everything again is cheaper.
+const MOST_PENDING: usize = 50_000;
+const COOKIE_PATIENCE: Duration = Duration::from_secs(5);
+
+/// How much of a path an event put in doubt.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Mark {
+    Attributes,
+    /// What is there, and all below it.
+    Entry,
+}
+
+/// The absolute paths that events named.
+pub(super) type Events = HashMap<PathBuf, Mark>;
+
+pub(super) struct Watcher {
+    inner: Mutex<RecommendedWatcher>,
+    cookie: File,
+    inbox: Arc<Inbox>,
+    failure: OnceLock<String>,
+}
+
+struct Inbox {
+    /// `None` once events were lost.
+    events: Mutex<Option<Events>>,
+    cookies: Semaphore,
+}
+
+impl Watcher {
+    /// `on_event` is called, on another thread, at the first event since the last [`Self::drain`].
+    pub fn start(on_event: impl Fn() + Send + 'static) -> Result<Self, String> {
+        if !os::ORDERS_FILE_EVENTS {
+            return Err("this platform does not promise the order of file events".into());
+        }
+        // In memory, a write never waits for a journal.
+        let cookie = NamedTempFile::new_in(os::FOLDER_IN_MEMORY).or_else(|_| NamedTempFile::new());
+        let cookie = cookie.map_err(|cause| format!("cannot make a temporary file: {cause}"))?;
+        let inbox = Arc::new(Inbox { events: Mutex::new(Some(Events::new())), cookies: Semaphore::new(0) });
+        let (receiver, cookie_path) = (inbox.clone(), cookie.path().to_owned());
+        let handler = move |event| receiver.receive(event, &cookie_path, &on_event);
+        // Closing is the only event of a write through a memory map.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        let inner = RecommendedWatcher::new(handler, config.with_follow_symlinks(false))
+            .and_then(|mut inner| inner.watch(cookie.path(), RecursiveMode::NonRecursive).map(|()| inner))
+            .map_err(|cause| format!("cannot start watching: {cause}"))?;
+        Ok(Self { inner: Mutex::new(inner), cookie: cookie.into_file(), inbox, failure: OnceLock::new() })
+    }
+
+    /// Watches files, and the entries of folders.
+    pub fn watch(&self, paths: Vec<PathBuf>) {
+        let config = notify::WatchPathConfig::new(RecursiveMode::NonRecursive).with_dereference_symlinks(false);
+        self.update(paths.into_iter().map(|path| PathOp::Watch(path, config.clone())).collect());
+    }
+
+    pub fn unwatch(&self, paths: Vec<PathBuf>) {
+        self.update(paths.into_iter().map(PathOp::Unwatch).collect());
+    }
+
+    fn update(&self, mut operations: Vec<PathOp>) {
+        while !operations.is_empty() && self.failure().is_none() {
+            let Err(failed) = self.inner.lock().update_paths(operations) else { return };
+            match (&failed.origin, &failed.source.kind) {
+                (Some(PathOp::Unwatch(_)), _) | (_, notify::ErrorKind::PathNotFound) => {}
+                (_, notify::ErrorKind::MaxFilesWatch) => {
+                    self.give_up("no inotify watches are left; raise fs.inotify.max_user_watches".into());
+                }
+                // What cannot be watched for these reasons cannot be read, and its parent reports when that ends.
+                (_, notify::ErrorKind::Io(cause))
+                    if [std::io::ErrorKind::PermissionDenied, std::io::ErrorKind::NotADirectory]
+                        .contains(&cause.kind()) => {}
+                _ => self.give_up(format!("cannot watch: {}", clip(&failed.source.to_string(), 200))),
+            }
+            operations = failed.remaining;
+        }
+    }
+
+    /// Gives up unless every change to this folder passes through this machine's kernel.
+    pub fn check_file_system(&self, folder: &OpenFolder) {
+        if !folder.is_local() {
+            self.give_up("a network, FUSE or shared file system can change without an event".into());
+        }
+    }
+
+    pub fn give_up(&self, reason: String) {
+        _ = self.failure.set(reason);
+    }
+
+    /// Why it cannot vouch for the checkout.
+    pub fn failure(&self) -> Option<&String> {
+        self.failure.get()
+    }
+
+    pub fn has_unread_events(&self) -> bool {
+        self.inbox.events.lock().as_ref().is_none_or(|events| !events.is_empty())
+    }
+
+    /// Every event up to now, or `None` when some were lost, after which the watcher is of no more use.
+    /// `meanwhile` runs while the cookie is on its way. Only one call may be under way.
+    pub async fn drain(&self, meanwhile: impl FnOnce()) -> Option<Events> {
+        let sent = write_all_at(&self.cookie, &[0], 0).is_ok();
+        meanwhile();
+        if !sent {
+            self.give_up("cannot write to a temporary file".into());
+            return None;
+        }
+        match tokio::time::timeout(COOKIE_PATIENCE, self.inbox.cookies.acquire()).await {
+            Ok(cookie) => cookie.ok()?.forget(),
+            Err(_) => {
+                self.give_up("the watcher does not answer".into());
+                return None;
+            }
+        }
+        self.inbox.events.lock().as_mut().map(std::mem::take)
+    }
+}
+
+impl Inbox {
+    fn receive(&self, event: notify::Result<Event>, cookie: &Path, on_event: &impl Fn()) {
+        let event = event.ok().filter(|event| !event.need_rescan());
+        if let Some(event) = &event
+            && event.paths.first().is_some_and(|path| path.as_os_str() == cookie.as_os_str())
+        {
+            self.cookies.add_permits(matches!(event.kind, EventKind::Modify(ModifyKind::Data(_))).into());
+            return;
+        }
+        let mut guard = self.events.lock();
+        let Some(events) = &mut *guard else { return };
+        if events.is_empty() {
+            on_event();
+        }
+        match event.filter(|_| events.len() < MOST_PENDING) {
+            Some(event) => {
+                let attributes = matches!(event.kind, EventKind::Modify(ModifyKind::Metadata(_)));
+                for path in event.paths {
+                    let mark = events.entry(path).or_insert(Mark::Attributes);
+                    if !attributes {
+                        *mark = Mark::Entry;
+                    }
+                }
+            }
+            None => {
+                *guard = None;
+                self.cookies.close();
+            }
+        }
+    }
+}

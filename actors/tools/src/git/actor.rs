@@ -1,0 +1,44 @@
+//! The actor that holds what is known of a checkout's repositories.
+
+use base::toolset::Toolset;
+use base::work::Work;
+use checkout::git::{Requester, Worktrees};
+use runtime::Call;
+use runtime::owner::{Owner, Scope, Setup};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::door::door_of;
+
+/// One for each checkout, so that projects in one repository share its state.
+#[derive(Default)]
+pub struct GitActor {
+    pub(super) worktrees: Worktrees,
+    /// A commit outlives its cancelled call for as long as its hooks need to clean up.
+    pub(super) commits: TaskTracker,
+    pub(super) stopping: CancellationToken,
+}
+
+impl Owner for GitActor {
+    const NAME: &str = "git";
+    const TOOLSET: Toolset = Toolset::Git;
+    const SCOPE: Scope = Scope::Checkout;
+
+    fn new(_setup: Setup<Self>) -> Self {
+        Self::default()
+    }
+
+    fn stop(&mut self) -> Work<()> {
+        self.stopping.cancel();
+        self.commits.close();
+        let commits = self.commits.clone();
+        Work::future(async move {
+            commits.wait().await;
+            Ok(())
+        })
+    }
+}
+
+pub(super) fn requester(call: &Call) -> Requester {
+    Requester { door: door_of(call), origin: call.caller.origin.clone(), cancel: call.cancel.clone() }
+}

@@ -1,0 +1,95 @@
+//! `git_diff`.
+
+use std::sync::Arc;
+
+use base::Result;
+use base::work::Work;
+use checkout::git::{self, Changes, Comparison, QUICK_TO_DIFF, State, View, revision};
+use runtime::Call;
+use runtime::tool::{Effect, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::actor::{GitActor, requester};
+use super::patch::GitDiff;
+use super::status::with_changes;
+
+/// More than any file has lines, and safe to add to in git's integers.
+const MAX_CONTEXT: u32 = 100_000_000;
+
+/// Show uncommitted changes, or those between commits.
+#[derive(Deserialize, JsonSchema)]
+pub struct Diff {
+    /// HEAD, another ref, a..b or a...b.
+    target: Option<String>,
+    #[serde(default)]
+    staged: bool,
+    path: Option<String>,
+    #[serde(default)]
+    stat: bool,
+    context: Option<u32>,
+}
+
+impl Tool for Diff {
+    const NAME: &str = "git_diff";
+    const EFFECT: Effect = Effect::Reads;
+    type Owner = GitActor;
+    type Reply = GitDiff;
+
+    fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitDiff>> {
+        let (worktrees, requester) = (git.worktrees.clone(), requester(&call));
+        if revision::or_head(self.target.as_deref()) != "HEAD" {
+            return Ok(Work::blocking(move || {
+                self.answer(&worktrees.view(self.path.as_deref(), requester)?, None, &call)
+            }));
+        }
+        Ok(Work::future(async move {
+            let (path, caller) = (self.path.clone(), call.clone());
+            let find = move || Ok((worktrees.holding(path.as_deref(), &requester)?, requester));
+            let (worktree, requester) = Work::blocking_unless(self.path.is_none(), find).await?;
+            let decide = move |view: &View, known: Option<Arc<Changes>>| match &known {
+                Some(known) if known.tracked().len() <= QUICK_TO_DIFF => {
+                    self.answer(view, Some(known), &call).map(Work::done)
+                }
+                _ => {
+                    let view = view.clone();
+                    Ok(call.clone().heavy(move || self.answer(&view, known.as_deref(), &call)))
+                }
+            };
+            with_changes(worktree, requester, caller, decide).await?.await
+        }))
+    }
+}
+
+impl Diff {
+    fn answer(&self, view: &View, known: Option<&Changes>, call: &Call) -> Result<GitDiff> {
+        let (old, new) = Comparison::sides(view, self.target.as_deref(), self.staged)?;
+        let paths = match &self.path {
+            Some(path) => vec![view.locate(path)?],
+            None => view.roots()?,
+        };
+        let comparison = Comparison { old, new, paths, context: self.context.map(|n| n.min(MAX_CONTEXT)), known };
+        let budget = call.budget;
+        let diff = if self.stat {
+            let (files, stat) = comparison.stat(view)?;
+            GitDiff::of_stat(view, &files, &stat, budget)
+        } else {
+            GitDiff::of(view, comparison.patches(view, budget)?, budget, call)
+        };
+        if diff.truncated {
+            call.notice(
+                "The diff was truncated (limits.replyChars). Pass `path` for a file or folder that was left out. If one \
+                 file's patch is too long, lower `context`, or read its versions with git_show and fs_read.",
+            );
+        }
+        if let (Some(_), [path]) = (&self.path, &comparison.paths[..]) {
+            if let Some(hint) = view.submodule_hint(path) {
+                call.notice(hint);
+            } else if diff.files.is_empty() && new == State::WorkingTree && git::has_untracked(view, path)? {
+                // Or the empty diff would pass for "unchanged".
+                call.notice("Untracked files are in no diff. git_status lists them, and fs_read shows them.");
+            }
+        }
+        Ok(diff)
+    }
+}

@@ -1,0 +1,148 @@
+//! `git_status`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use base::Result;
+use base::budget::{fit_items, json_chars};
+use base::error::clip;
+use base::work::Work;
+use bstr::BString;
+use checkout::git::{self, Changes, CommitRecord, LogEntry, Requester, View, Worktree, revision};
+use runtime::Call;
+use runtime::tool::{Effect, Tool};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::actor::{GitActor, requester};
+use crate::tree;
+
+/// Show the branch and the changed files.
+#[derive(Deserialize, JsonSchema)]
+pub struct Status {}
+
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GitStatus {
+    /// `HEAD` when detached.
+    branch: String,
+    is_clean: bool,
+    staged: Vec<String>,
+    unstaged: Vec<String>,
+    untracked: Vec<String>,
+    ahead: usize,
+    behind: usize,
+    last_commit: Option<LogEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    conflicted: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    renamed: Vec<Rename>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    detached: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    operation: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Rename {
+    from: String,
+    to: String,
+}
+
+impl Tool for Status {
+    const NAME: &str = "git_status";
+    const EFFECT: Effect = Effect::Reads;
+    type Owner = GitActor;
+    type Reply = GitStatus;
+
+    fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitStatus>> {
+        let requester = requester(&call);
+        let worktree = git.worktrees.holding(None, &requester)?;
+        Ok(Work::future(with_changes(worktree, requester, call.clone(), move |view, known| {
+            Ok(report(view, &*Changes::covering(view, known)?)?.fit(&call))
+        })))
+    }
+}
+
+/// Runs `then` on a worker, with the changes of the whole working tree if the watcher covers it.
+pub(super) async fn with_changes<R: Send + 'static>(
+    worktree: Arc<Worktree>,
+    requester: Requester,
+    call: Call,
+    then: impl FnOnce(&View, Option<Arc<Changes>>) -> Result<R> + Send + 'static,
+) -> Result<R> {
+    let mut watched = None;
+    if worktree.top.starts_with(&call.project.checkout) {
+        // The barrier comes second, so that the cache never gets an older file list than it had.
+        let cache = worktree.status.clone().lock_owned().await;
+        watched = tree::watched(&call).await?.map(|files| (cache, files));
+    }
+    Work::blocking(move || {
+        let view = worktree.view(requester)?;
+        let changes = match watched {
+            Some((mut cache, files)) => cache.refresh(&view, &files)?,
+            None => None,
+        };
+        then(&view, changes)
+    })
+    .await
+}
+
+fn report(view: &View, changes: &Changes) -> Result<GitStatus> {
+    let indexed = &changes.indexed;
+    let show = |paths: &mut dyn Iterator<Item = &BString>| -> Vec<String> {
+        paths.filter(|path| view.admits(path)).map(|path| view.show(path)).collect()
+    };
+    // A file that was moved out of sight is a deletion.
+    let moved_away = indexed.renamed.iter().filter(|(to, _)| !view.admits(to)).map(|(_, from)| from);
+    let staged: BTreeSet<_> = indexed.staged.keys().chain(moved_away).collect();
+    let renamed = indexed.renamed.iter().filter(|(to, from)| view.admits(to) && view.admits(from));
+    let last_commit = indexed.head.map(|head| git::record(view, head)).transpose()?;
+    let status = GitStatus {
+        branch: indexed.branch.clone().unwrap_or_else(|| "HEAD".into()),
+        staged: show(&mut staged.into_iter()),
+        unstaged: show(&mut changes.unstaged.keys()),
+        untracked: show(&mut changes.untracked.iter()),
+        conflicted: show(&mut indexed.conflicted.iter()),
+        renamed: renamed.map(|(to, from)| Rename { from: view.show(from), to: view.show(to) }).collect(),
+        ahead: indexed.ahead,
+        behind: indexed.behind,
+        last_commit: last_commit.map(CommitRecord::into_summary),
+        detached: indexed.branch.is_none(),
+        operation: revision::operation(view)?,
+        ..GitStatus::default()
+    };
+    let lists = [&status.staged, &status.unstaged, &status.untracked, &status.conflicted];
+    Ok(GitStatus { is_clean: lists.iter().all(|list| list.is_empty()), ..status })
+}
+
+impl GitStatus {
+    /// Cuts the longest lists first, so that a flood of untracked files hides no conflict.
+    fn fit(mut self, call: &Call) -> Self {
+        if json_chars(&self) <= call.budget {
+            return self;
+        }
+        if let Some(commit) = &mut self.last_commit {
+            commit.message = clip(&commit.message, call.budget / 10).into_owned();
+        }
+        self.truncated = true;
+        let counts = [&self.staged, &self.unstaged, &self.untracked, &self.conflicted].map(Vec::len);
+        fit_items(&mut self.renamed, call.budget / 5);
+        let whole = json_chars(&self);
+        let mut lists = [&mut self.staged, &mut self.unstaged, &mut self.untracked, &mut self.conflicted];
+        lists.sort_by_cached_key(json_chars);
+        let mut room = (call.budget + lists.iter().map(json_chars).sum::<usize>()).saturating_sub(whole);
+        for (list, left) in lists.into_iter().zip((1..=4).rev()) {
+            fit_items(list, room / left);
+            room = room.saturating_sub(json_chars(list));
+        }
+        let [staged, unstaged, untracked, conflicted] = counts;
+        call.notice(format!(
+            "The lists were truncated (limits.replyChars). In all: {staged} staged, {unstaged} unstaged, {untracked} \
+             untracked, {conflicted} conflicted. git_diff with `path`, and fs_find, list a folder at a time."
+        ));
+        self
+    }
+}
