@@ -1,4 +1,4 @@
-"""db_query and db_schema beside @modelcontextprotocol/server-postgres and @bytebase/dbhub, which needs Node 22.
+"""db_query and db_schema beside @modelcontextprotocol/server-postgres and @bytebase/dbhub.
 
 Run it in a shell that has sourced tests/services/start.sh, or set TEST_POSTGRES_URL to a superuser of a spare server.
 """

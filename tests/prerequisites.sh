@@ -38,9 +38,8 @@ need_debian_package sqlite3 sqlite3
 git --version | awk '{ split($3, version, "."); exit version[1] * 100 + version[2] < 245 }' ||
     need_conda_package git "The tests need git 2.45 or later (https://git-scm.com), or micromamba to install it."
 
-# TypeScript plugins and the conformance suite need Node 22.
-node -e 'const [major, minor] = process.versions.node.split(".").map(Number); process.exit(major * 100 + minor < 2218)' 2>/dev/null ||
-    need_conda_package nodejs=22 "The tests need Node.js 22.18 or later (https://nodejs.org), or micromamba to install it."
+node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' 2>/dev/null ||
+    need_conda_package nodejs=26 "The tests need Node.js 26 or later (https://nodejs.org), or micromamba to install it."
 
 if ! cmp -s package-lock.json node_modules/.installed; then
     npm ci --silent --no-audit --no-fund

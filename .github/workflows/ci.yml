@@ -22,14 +22,14 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install Rust and the programs that the tests run
         run: |
-          rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
-          rustup default 1.95
+          rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt
+          rustup default 1.100
           sudo apt-get update
           sudo apt-get install --yes postgresql pgbouncer ripgrep sqlite3
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
@@ -44,6 +44,6 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - uses: Swatinem/rust-cache@v2
       - run: cargo check --locked --all-targets

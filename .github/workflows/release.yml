@@ -32,7 +32,7 @@ jobs:
         with:
           working-directory: packaging/python
           args: --release --out ../../dist
-          rust-toolchain: "1.95"
+          rust-toolchain: "1.100"
           manylinux: "2_28"
       - name: Archive the wheel's binaries, if they have the tag's version
         run: |
@@ -58,7 +58,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
           registry-url: https://registry.npmjs.org
       - uses: actions/download-artifact@v5
         with:

@@ -1,4 +1,4 @@
-// A plugin module. Copy it into your project's plugin folder; Node 22.6 or later runs it as it is.
+// A plugin module. Copy it into your project's plugin folder; Node runs it as it is.
 
 interface ToolResult {
   content: { type: "text"; text: string }[];

@@ -19,7 +19,7 @@ CHECKOUT = Path(__file__).parents[2]
 CURL_COULD_NOT_CONNECT = 7
 PROFILE = os.environ.get("PACKAGING_PROFILE", "dev")
 NPM_PLATFORM = f"{sys.platform}-{'x64' if platform.machine() == 'x86_64' else 'arm64'}"
-WAYS = ["pip", "npm", "npm on Node 20", "npx", *(["cargo", "uvx"] if PROFILE == "release" else [])]
+WAYS = ["pip", "npm", "npx", *(["cargo", "uvx"] if PROFILE == "release" else [])]
 
 
 def run(*command, **options):
@@ -96,11 +96,9 @@ def cargo_bin(outside):
 def program(request):
     """Gives the words that start a program, when it was installed in one of `WAYS`."""
     installed = request.getfixturevalue
-    without_execve = ["node", "--import", "data:text/javascript,delete process.execve"]
     return {
         "pip": lambda name: [installed("venv") / "bin" / name],
         "npm": lambda name: [installed("npm_global") / name],
-        "npm on Node 20": lambda name: [*without_execve, installed("npm_global") / name],
         "npx": lambda name: ["npx", "--offline", "--prefix", installed("npm_local"), name],
         "cargo": lambda name: [installed("cargo_bin") / name],
         "uvx": lambda name: ["uvx", "--quiet", "--python", sys.executable, "--from", installed("wheel"), name],
@@ -162,7 +160,7 @@ def test_mcp_memory_serves_memory_alone(program, user):
     assert agent.leave() == 0
 
 
-@pytest.mark.parametrize("program", ["npm", "npm on Node 20"], indirect=True)
+@pytest.mark.parametrize("program", ["npm"], indirect=True)
 def test_the_launcher_passes_on_failures_and_signals(program, user):
     command = program("better-mcp")
     failed = subprocess.run([*command, "no such $word"], capture_output=True, text=True, **user)

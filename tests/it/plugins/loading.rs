@@ -206,13 +206,10 @@ fn check_says_why_each_plugin_was_skipped() {
 }
 
 #[test]
-fn a_missing_or_old_node_is_named() {
+fn a_missing_node_is_named() {
     let sandbox = project(json!({"dir": examples(), "allowlist": ["example-echo"]}));
-    sandbox.write_program("old/node", "#!/bin/sh\necho \"node: bad option: $2\" >&2; exit 9\n");
-    for (folder, problem) in [("old", "Node 22.6 or later"), ("none", "no `node`")] {
-        let output = sandbox.command(&["check"]).env("PATH", sandbox.path(folder)).output().unwrap();
-        assert_contains(&String::from_utf8([output.stdout, output.stderr].concat()).unwrap(), problem);
-    }
+    let output = sandbox.command(&["check"]).env("PATH", sandbox.path("none")).output().unwrap();
+    assert_contains(&String::from_utf8([output.stdout, output.stderr].concat()).unwrap(), "no `node`");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Plugins, run by the real Node and Python. The TypeScript example needs Node 22.6 or later on PATH.
+//! Plugins, run by the real Node and Python.
 
 mod faults;
 mod loading;

@@ -17,12 +17,11 @@ const IMPORTABLE: [&str; 5] = [".js", ".mjs", ".cjs", ".ts", ".py"];
 /// Too large to look through at each call.
 const INSTALLED_OR_BUILT: [&str; 4] = ["node_modules", "site-packages", "target", "vendor"];
 const COMMAND_NOT_FOUND: i32 = 127;
-const NODE_BAD_OPTION: i32 = 9;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    JavaScript,
-    TypeScript,
+    /// JavaScript or TypeScript, which Node runs.
+    Module,
     Executable,
 }
 
@@ -70,8 +69,7 @@ impl Kind {
     fn of(name: &str, file: &Metadata) -> Option<Self> {
         match name.rsplit_once('.') {
             _ if !file.is_file() => None,
-            Some((_, "js" | "mjs" | "cjs")) => Some(Self::JavaScript),
-            Some((_, "ts")) => Some(Self::TypeScript),
+            Some((_, "js" | "mjs" | "cjs" | "ts")) => Some(Self::Module),
             _ => file.is_executable().then_some(Self::Executable),
         }
     }
@@ -88,22 +86,13 @@ impl Source {
             return process::command(&self.path);
         }
         let mut command = process::shell(START_NODE);
-        command.args(["sh", "--no-warnings"]);
-        command.args((self.kind == Kind::TypeScript).then_some("--experimental-strip-types"));
-        command.args(["-e", HOST]).arg(&self.path);
+        command.args(["sh", "--no-warnings", "-e", HOST]).arg(&self.path);
         command
     }
 
     /// What an exit before the handshake says about Node.
     pub fn missing_runtime(&self, exit_code: i32) -> Option<&'static str> {
-        match (self.kind, exit_code) {
-            (Kind::Executable, _) => None,
-            (_, COMMAND_NOT_FOUND) => Some("it needs Node.js, and there is no `node` on the server's PATH"),
-            (Kind::TypeScript, NODE_BAD_OPTION) => Some(
-                "a .ts plugin needs Node 22.6 or later, and the `node` on the server's PATH is older. \
-                 Upgrade it, or compile the plugin to .js",
-            ),
-            _ => None,
-        }
+        let is_missing = self.kind == Kind::Module && exit_code == COMMAND_NOT_FOUND;
+        is_missing.then_some("it needs Node.js, and there is no `node` on the server's PATH")
     }
 }
