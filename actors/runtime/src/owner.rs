@@ -8,7 +8,7 @@ use base::toolset::Toolset;
 use base::work::Work;
 
 use crate::state::ServerState;
-use crate::supervisor::{Handle, Recipe};
+use crate::supervisor::{Handle, Supervised};
 
 /// How wide the state of an actor is. Projects that share it share the actor.
 #[derive(Clone, Copy)]
@@ -46,16 +46,26 @@ pub trait Owner: Sized + Send + 'static {
             Scope::Checkout => project.checkout.as_ref(),
             Scope::Project => project.name.as_ref(),
         };
-        server.supervisor().handle(scope, || {
-            let (server, project) = (server.clone(), project.clone());
-            let make = move |myself| Self::new(Setup { server: server.clone(), project: project.clone(), myself });
-            Recipe { name: Self::NAME, make: Box::new(make), stop: Self::stop, is_busy: Self::is_busy }
+        server.supervisor().find(scope).unwrap_or_else(|| {
+            let (state, project) = (server.clone(), project.clone());
+            let make = move |myself| Self::new(Setup { server: state.clone(), project: project.clone(), myself });
+            server.supervisor().add(Self::NAME, scope, make)
         })
     }
 
     /// The actors of this kind that have been used.
     fn started(server: &ServerState) -> Vec<Handle<Self>> {
         server.supervisor().started()
+    }
+}
+
+impl<O: Owner> Supervised for O {
+    fn stop(&mut self) -> Work<()> {
+        Owner::stop(self)
+    }
+
+    fn is_busy(&mut self) -> Work<bool> {
+        Owner::is_busy(self)
     }
 }
 

@@ -23,22 +23,15 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(1);
 /// An actor that lived this long starts its backoff anew.
 const HEALTHY_AFTER: Duration = Duration::from_secs(10);
 
-/// How to make an actor's state, and what the supervisor asks of every actor.
-pub(crate) struct Recipe<O> {
-    pub name: &'static str,
-    pub make: Box<dyn Fn(Handle<O>) -> O + Send + Sync>,
-    pub stop: fn(&mut O) -> Work<()>,
-    pub is_busy: fn(&mut O) -> Work<bool>,
+/// What the supervisor asks of the state of every actor.
+pub(crate) trait Supervised: Any + Send {
+    fn stop(&mut self) -> Work<()>;
+    fn is_busy(&mut self) -> Work<bool>;
 }
 
-type State = Box<dyn Any + Send>;
+type State = Box<dyn Supervised>;
 type MakeState = Box<dyn Fn(&Arc<Slot>) -> State + Send + Sync>;
 type Job = Box<dyn FnOnce(&mut State) + Send>;
-type Method<R> = Arc<dyn Fn(&mut State) -> Work<R> + Send + Sync>;
-
-fn untyped<O: 'static, R: Default + Send + 'static>(method: fn(&mut O) -> Work<R>) -> Method<R> {
-    Arc::new(move |state| state.downcast_mut().map_or_else(|| Work::done(R::default()), method))
-}
 
 /// The address of an actor, valid across its restarts.
 pub struct Handle<O>(Arc<Slot>, PhantomData<fn() -> O>);
@@ -60,7 +53,7 @@ impl<O: 'static> Handle<O> {
     /// Queues `job` without waiting; callable from any thread.
     pub fn tell(&self, job: impl FnOnce(&mut O) + Send + 'static) {
         self.0.deliver(Box::new(move |state| {
-            if let Some(owner) = state.downcast_mut() {
+            if let Some(owner) = (&mut **state as &mut dyn Any).downcast_mut() {
                 job(owner);
             }
         }));
@@ -80,12 +73,10 @@ struct Slot {
     worker: ArcSwapOption<ActorRef<Message>>,
     restarts: AtomicU32,
     make_state: MakeState,
-    stop: Method<()>,
-    is_busy: Method<bool>,
 }
 
 impl Slot {
-    async fn ask<R: Send + 'static>(self: &Arc<Self>, method: Method<R>) -> Result<R> {
+    async fn ask<R: Send + 'static>(self: &Arc<Self>, method: fn(&mut State) -> Work<R>) -> Result<R> {
         let (answer, answered) = oneshot::channel();
         self.deliver(Box::new(move |state| _ = answer.send(method(state))));
         answered.await.map_err(|_| crashed(self.name))?.await
@@ -142,7 +133,7 @@ impl Actor for Worker {
 #[derive(Serialize, JsonSchema)]
 pub struct ActorState {
     pub actor: &'static str,
-    /// The project, checkout or database that it serves.
+    /// The project, checkout or workspace that it serves.
     pub scope: String,
     pub running: bool,
     pub restarts: u32,
@@ -159,24 +150,27 @@ impl Supervisor {
         Ok(Self { actor, slots: RwLock::default() })
     }
 
-    /// The actor of this type and scope. If there is none yet, it is made by `describe`'s recipe at its first message.
-    pub fn handle<O: Send + 'static>(&self, scope: &OsStr, describe: impl FnOnce() -> Recipe<O>) -> Handle<O> {
-        let known = self.slots.read().get(&TypeId::of::<O>()).and_then(|slots| slots.get(scope).cloned());
-        let slot = known.unwrap_or_else(|| {
-            let Recipe { name, make, stop, is_busy } = describe();
-            let slot = Slot {
-                name,
-                scope: scope.into(),
-                supervisor: self.actor.clone(),
-                worker: ArcSwapOption::empty(),
-                restarts: AtomicU32::new(0),
-                make_state: Box::new(move |slot| Box::new(make(Handle(slot.clone(), PhantomData)))),
-                stop: untyped(stop),
-                is_busy: untyped(is_busy),
-            };
-            self.slots.write().entry(TypeId::of::<O>()).or_default().entry(scope.into()).or_insert(slot.into()).clone()
+    pub fn find<O: 'static>(&self, scope: &OsStr) -> Option<Handle<O>> {
+        Some(Handle(self.slots.read().get(&TypeId::of::<O>())?.get(scope)?.clone(), PhantomData))
+    }
+
+    /// Adds the actor of this type and scope, unless another call just has. `make` runs at its first message.
+    pub fn add<O: Supervised>(
+        &self,
+        name: &'static str,
+        scope: &OsStr,
+        make: impl Fn(Handle<O>) -> O + Send + Sync + 'static,
+    ) -> Handle<O> {
+        let slot = Arc::new(Slot {
+            name,
+            scope: scope.into(),
+            supervisor: self.actor.clone(),
+            worker: ArcSwapOption::empty(),
+            restarts: AtomicU32::new(0),
+            make_state: Box::new(move |slot| Box::new(make(Handle(slot.clone(), PhantomData)))),
         });
-        Handle(slot, PhantomData)
+        let mut slots = self.slots.write();
+        Handle(slots.entry(TypeId::of::<O>()).or_default().entry(scope.into()).or_insert(slot).clone(), PhantomData)
     }
 
     pub fn started<O: 'static>(&self) -> Vec<Handle<O>> {
@@ -200,7 +194,7 @@ impl Supervisor {
 
     pub async fn stop_all(&self) {
         let stops = self.all_slots().into_iter().map(async |slot| {
-            if let Err(error) = slot.ask(slot.stop.clone()).await {
+            if let Err(error) = slot.ask(|state| state.stop()).await {
                 tracing::warn!("The {} actor did not stop cleanly: {error}", slot.name);
             }
         });
@@ -208,7 +202,7 @@ impl Supervisor {
     }
 
     pub async fn is_any_busy(&self) -> bool {
-        let answers = self.all_slots().into_iter().map(async |slot| slot.ask(slot.is_busy.clone()).await);
+        let answers = self.all_slots().into_iter().map(async |slot| slot.ask(|state| state.is_busy()).await);
         futures::future::join_all(answers).await.into_iter().any(|is_busy| is_busy.unwrap_or(false))
     }
 

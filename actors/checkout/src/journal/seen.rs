@@ -70,10 +70,12 @@ impl Seen {
     }
 }
 
+type Reader = (Weak<Author>, Arc<Knowledge>);
+
 /// What each agent that is present has seen.
 pub struct Readers {
     folder: PathBuf,
-    present: Mutex<HashMap<AgentId, (Weak<Author>, Arc<Knowledge>)>>,
+    present: Mutex<HashMap<AgentId, Reader>>,
     last_pruned: Mutex<Option<Instant>>,
 }
 

@@ -5,12 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base::Result;
 use base::budget::{fit_items, json_chars, room_beside};
 use base::ignore_rules::IgnoreRules;
 use base::os::FileKind;
-use base::toolset::Toolset;
 use base::work::Work;
-use base::{Error, Result};
 use checkout::door::Door;
 use checkout::tree::{Folder, Node, Reach, read_folder};
 use runtime::Call;
@@ -18,7 +17,7 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::dialect::{self, Type, failure, locate};
+use super::dialect::{self, Type, locate};
 use crate::fs::FsActor;
 use crate::tree;
 
@@ -128,7 +127,6 @@ pub struct Listing {
 impl Tool for ListDirectory {
     const NAME: &str = "list_directory";
     const EFFECT: Effect = Effect::Reads;
-    const TOOLSET: Toolset = Toolset::Directories;
     type Owner = FsActor;
     type Reply = Listing;
 
@@ -145,10 +143,6 @@ impl Tool for ListDirectory {
             }
             Ok(Listing { items, truncated, ..rest })
         }))
-    }
-
-    fn render_failure(error: &Error) -> String {
-        failure(error)
     }
 }
 
@@ -180,17 +174,12 @@ impl TreeNode {
 impl Tool for DirectoryTree {
     const NAME: &str = "directory_tree";
     const EFFECT: Effect = Effect::Reads;
-    const TOOLSET: Toolset = Toolset::Directories;
     type Owner = FsActor;
     type Reply = TreeNode;
 
     fn start(self, _: &mut FsActor, call: Call) -> Result<Work<TreeNode>> {
         let levels = self.max_depth.unwrap_or(DEFAULT_DEPTH).min(MAX_DEPTH) + 1;
         Ok(Browser::walk(call, self.path, reach(levels, self.respect_gitignore), grow))
-    }
-
-    fn render_failure(error: &Error) -> String {
-        failure(error)
     }
 }
 
@@ -267,7 +256,6 @@ struct FoundFile {
 impl Tool for SearchFiles {
     const NAME: &str = "search_files";
     const EFFECT: Effect = Effect::Reads;
-    const TOOLSET: Toolset = Toolset::Directories;
     type Owner = FsActor;
     type Reply = Found;
 
@@ -275,10 +263,6 @@ impl Tool for SearchFiles {
         let pattern = self.pattern.to_lowercase();
         let reach = reach(usize::MAX, self.respect_gitignore);
         Ok(Browser::walk(call, self.path, reach, move |browser, top| search(browser, top, &pattern)))
-    }
-
-    fn render_failure(error: &Error) -> String {
-        failure(error)
     }
 }
 

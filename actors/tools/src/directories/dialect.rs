@@ -1,9 +1,12 @@
 //! How this toolset differs from `fs`: its roots, its paths and its errors.
 
+use base::toolset::Toolset;
 use base::{Error, ErrorKind, Result};
 use checkout::Access;
 use checkout::door::{Confinement, Door, Place};
 use runtime::Call;
+use runtime::entry::Entry;
+use runtime::tool::Tool;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -59,6 +62,8 @@ pub fn beginning_with(beginning: &str, error: Error) -> Error {
     }
 }
 
-pub fn failure(error: &Error) -> String {
-    serde_json::json!({"error": error.message}).to_string()
+/// A tool's row of the table. Its failures are JSON too.
+pub fn entry<T: Tool>() -> Entry {
+    let render_failure = |error: &Error| serde_json::json!({"error": error.message}).to_string();
+    Entry { toolset: Toolset::Directories, render_failure, ..Entry::of::<T>() }
 }

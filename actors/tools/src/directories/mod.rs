@@ -7,14 +7,16 @@ mod write;
 
 use runtime::entry::Entry;
 
+use self::dialect::entry;
+
 pub(crate) fn tools() -> Vec<Entry> {
     vec![
-        Entry::of::<read::ReadFile>(),
-        Entry::of::<write::WriteFile>(),
-        Entry::of::<browse::ListDirectory>(),
-        Entry::of::<browse::DirectoryTree>(),
-        Entry::of::<browse::SearchFiles>(),
-        Entry::of::<read::GetFileInfo>(),
-        Entry::of::<write::CreateDirectory>(),
+        entry::<read::ReadFile>(),
+        entry::<write::WriteFile>(),
+        entry::<browse::ListDirectory>(),
+        entry::<browse::DirectoryTree>(),
+        entry::<browse::SearchFiles>(),
+        entry::<read::GetFileInfo>(),
+        entry::<write::CreateDirectory>(),
     ]
 }

@@ -1,9 +1,8 @@
 //! `read_file` and `get_file_info`.
 
+use base::Result;
 use base::os::{FileFacts, FileTime};
-use base::toolset::Toolset;
 use base::work::Work;
-use base::{Error, Result};
 use checkout::read::{Content, Image, Page, Window};
 use runtime::Call;
 use runtime::reply::Output;
@@ -11,7 +10,7 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::dialect::{self, Type, access, beginning_with, failure, locate};
+use super::dialect::{self, Type, access, beginning_with, locate};
 use crate::fs::{FsActor, read};
 
 /// Read a text file, whole or from line `offset`.
@@ -51,7 +50,6 @@ pub struct FileText {
 impl Tool for ReadFile {
     const NAME: &str = "read_file";
     const EFFECT: Effect = Effect::Reads;
-    const TOOLSET: Toolset = Toolset::Directories;
     const PERSONAL: bool = true;
     type Owner = FsActor;
     type Reply = FileContent;
@@ -96,10 +94,6 @@ impl Tool for ReadFile {
             FileContent::Image(image) => read::render(Content::Image(image)),
         }
     }
-
-    fn render_failure(error: &Error) -> String {
-        failure(error)
-    }
 }
 
 /// The type, size and times of a file or directory.
@@ -125,7 +119,6 @@ pub struct FileInfo {
 impl Tool for GetFileInfo {
     const NAME: &str = "get_file_info";
     const EFFECT: Effect = Effect::Reads;
-    const TOOLSET: Toolset = Toolset::Directories;
     type Owner = FsActor;
     type Reply = FileInfo;
 
@@ -144,9 +137,5 @@ impl Tool for GetFileInfo {
                 is_symlink: place.entry() != place.path(),
             })
         }))
-    }
-
-    fn render_failure(error: &Error) -> String {
-        failure(error)
     }
 }

@@ -1,7 +1,6 @@
 //! `write_file` and `create_directory`.
 
 use base::settings::Gate;
-use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, ErrorKind, Result};
 use checkout::door::Door;
@@ -11,7 +10,7 @@ use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::dialect::{self, access, beginning_with, failure};
+use super::dialect::{self, access, beginning_with};
 use crate::fs::{FsActor, Mkdir, Write, change};
 
 #[derive(Serialize, JsonSchema)]
@@ -56,7 +55,6 @@ fn utf8_write(path: String, content: String) -> Write {
 impl Tool for WriteFile {
     const NAME: &str = "write_file";
     const EFFECT: Effect = Effect::Gated(Gate::Files);
-    const TOOLSET: Toolset = Toolset::Directories;
     type Owner = FsActor;
     type Reply = Outcome;
 
@@ -73,10 +71,6 @@ impl Tool for WriteFile {
     fn render(outcome: Outcome) -> Result<Output> {
         outcome.render()
     }
-
-    fn render_failure(error: &Error) -> String {
-        failure(error)
-    }
 }
 
 /// Create a directory and its missing parents.
@@ -90,7 +84,6 @@ pub struct CreateDirectory {
 impl Tool for CreateDirectory {
     const NAME: &str = "create_directory";
     const EFFECT: Effect = Effect::Gated(Gate::Files);
-    const TOOLSET: Toolset = Toolset::Directories;
     const DESTRUCTIVE: bool = false;
     type Owner = FsActor;
     type Reply = Outcome;
@@ -107,9 +100,5 @@ impl Tool for CreateDirectory {
 
     fn render(outcome: Outcome) -> Result<Output> {
         outcome.render()
-    }
-
-    fn render_failure(error: &Error) -> String {
-        failure(error)
     }
 }

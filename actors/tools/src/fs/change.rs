@@ -1,18 +1,65 @@
 //! What the tools that change files share: the preview for an approval, and the way to the one write function.
 
+use base::Result;
 use base::settings::Gate;
 use base::work::Work;
 use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation};
 use runtime::Call;
-use runtime::tool::{Intent, Plan, Tool};
+use runtime::entry::Entry;
+use runtime::tool::{Effect, Intent, Plan, Tool};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-pub trait FileTool: Tool + Operation + Clone {
+use super::actor::FsActor;
+
+/// The arguments of a tool that changes files; the type's doc comment is its description.
+pub trait FileTool: Operation + Clone + DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const DESTRUCTIVE: bool = true;
+    type Reply: Serialize + JsonSchema + Send + 'static;
+
     /// The paths as the caller gave them.
     fn target(&self) -> String;
 
     fn reply(self, call: &Call, access: &Access, draft: &Draft, id: Option<ChangeId>) -> Self::Reply;
+
+    /// Whether this call changes nothing, and so is answered by [`FileTool::look`] with no approval.
+    fn only_looks(&self) -> bool {
+        false
+    }
+
+    /// A dry run, unless the tool says otherwise. It may block.
+    fn look(self, call: &Call, access: &Access) -> Result<Self::Reply> {
+        access.rehearse(&self).map(|draft| self.reply(call, access, &draft, None))
+    }
+}
+
+pub fn entry<T: FileTool>() -> Entry {
+    Entry::of::<Changing<T>>()
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+struct Changing<T>(T);
+
+impl<T: FileTool> Tool for Changing<T> {
+    const NAME: &str = T::NAME;
+    const EFFECT: Effect = Effect::Gated(Gate::Files);
+    const DESTRUCTIVE: bool = T::DESTRUCTIVE;
+    type Owner = FsActor;
+    type Reply = T::Reply;
+
+    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<T::Reply>>> {
+        Ok(if self.0.only_looks() { Work::done(Plan::Free) } else { plan(&self.0, actor.access(&call), call) })
+    }
+
+    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<T::Reply>> {
+        let (tool, access) = (self.0, actor.access(&call));
+        Ok(if tool.only_looks() { Work::blocking(move || tool.look(&call, &access)) } else { run(tool, access, call) })
+    }
 }
 
 /// For `Tool::plan`. Where nobody will look at a preview, it does not touch the disk.

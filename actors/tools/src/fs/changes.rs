@@ -144,7 +144,7 @@ impl Tool for Changes {
                 }
                 since = Some(look.bookmark);
                 tokio::select! {
-                    // The actor's restart closes the channel, and the watcher then does the waking.
+                    // After a restart of the actor its journal is another, and the watcher alone does the waking.
                     Ok(()) = news.changed() => {}
                     changed = tree::next_change(&call, copied.tree_cursor) => changed?,
                     () = tokio::time::sleep_until(look.first_expiry.map_or(deadline, |at| at.min(deadline))) => {}

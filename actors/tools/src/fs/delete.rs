@@ -3,18 +3,14 @@
 use std::path::PathBuf;
 
 use base::Result;
-use base::settings::Gate;
-use base::work::Work;
 use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, Need, Operation};
 use runtime::Call;
-use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::actor::FsActor;
-use super::change::{self, FileTool};
+use super::change::FileTool;
 use super::mkdir::ChangedPath;
 
 /// Delete a file or folder. fs_undo restores it, unless `permanent`.
@@ -27,21 +23,6 @@ pub struct Delete {
     #[serde(default)]
     permanent: bool,
     expected_version: Option<String>,
-}
-
-impl Tool for Delete {
-    const NAME: &str = "fs_delete";
-    const EFFECT: Effect = Effect::Gated(Gate::Files);
-    type Owner = FsActor;
-    type Reply = ChangedPath;
-
-    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<ChangedPath>>> {
-        Ok(change::plan(self, actor.access(&call), call))
-    }
-
-    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<ChangedPath>> {
-        Ok(change::run(self, actor.access(&call), call))
-    }
 }
 
 impl Operation for Delete {
@@ -59,6 +40,9 @@ impl Operation for Delete {
 }
 
 impl FileTool for Delete {
+    const NAME: &str = "fs_delete";
+    type Reply = ChangedPath;
+
     fn target(&self) -> String {
         self.path.clone()
     }

@@ -4,19 +4,15 @@ use std::path::PathBuf;
 
 use base::Result;
 use base::budget::{fit_text, room_beside};
-use base::settings::Gate;
 use base::text::encoding_named;
-use base::work::Work;
 use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation, Replacement};
 use runtime::Call;
-use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::FsActor;
-use super::change::{self, FileTool};
+use super::change::FileTool;
 
 /// Replace exact text in a file, all edits or none. Each oldText must match once, unless `all`.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -43,27 +39,6 @@ pub struct Edited {
     truncated: bool,
 }
 
-impl Tool for Edit {
-    const NAME: &str = "fs_edit";
-    const EFFECT: Effect = Effect::Gated(Gate::Files);
-    type Owner = FsActor;
-    type Reply = Edited;
-
-    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<Edited>>> {
-        Ok(if self.dry_run { Work::done(Plan::Free) } else { change::plan(self, actor.access(&call), call) })
-    }
-
-    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Edited>> {
-        let access = actor.access(&call);
-        if self.dry_run {
-            return Ok(Work::blocking(move || {
-                access.rehearse(&self).map(|draft| self.reply(&call, &access, &draft, None))
-            }));
-        }
-        Ok(change::run(self, access, call))
-    }
-}
-
 impl Operation for Edit {
     fn subjects(&self, access: &Access) -> Result<Vec<PathBuf>> {
         Ok(vec![access.door.enter(&self.path)?.path().into()])
@@ -75,8 +50,15 @@ impl Operation for Edit {
 }
 
 impl FileTool for Edit {
+    const NAME: &str = "fs_edit";
+    type Reply = Edited;
+
     fn target(&self) -> String {
         self.path.clone()
+    }
+
+    fn only_looks(&self) -> bool {
+        self.dry_run
     }
 
     fn reply(self, call: &Call, access: &Access, draft: &Draft, id: Option<ChangeId>) -> Edited {

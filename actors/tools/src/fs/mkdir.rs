@@ -3,18 +3,14 @@
 use std::path::PathBuf;
 
 use base::Result;
-use base::settings::Gate;
-use base::work::Work;
 use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation};
 use runtime::Call;
-use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::FsActor;
-use super::change::{self, FileTool};
+use super::change::FileTool;
 
 /// Create a folder and its parents.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -37,22 +33,6 @@ impl ChangedPath {
     }
 }
 
-impl Tool for Mkdir {
-    const NAME: &str = "fs_mkdir";
-    const EFFECT: Effect = Effect::Gated(Gate::Files);
-    const DESTRUCTIVE: bool = false;
-    type Owner = FsActor;
-    type Reply = ChangedPath;
-
-    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<ChangedPath>>> {
-        Ok(change::plan(self, actor.access(&call), call))
-    }
-
-    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<ChangedPath>> {
-        Ok(change::run(self, actor.access(&call), call))
-    }
-}
-
 impl Operation for Mkdir {
     fn subjects(&self, access: &Access) -> Result<Vec<PathBuf>> {
         Ok(vec![access.door.enter(&self.path)?.path().into()])
@@ -64,6 +44,10 @@ impl Operation for Mkdir {
 }
 
 impl FileTool for Mkdir {
+    const NAME: &str = "fs_mkdir";
+    const DESTRUCTIVE: bool = false;
+    type Reply = ChangedPath;
+
     fn target(&self) -> String {
         self.path.clone()
     }

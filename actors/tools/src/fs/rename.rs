@@ -3,18 +3,14 @@
 use std::path::PathBuf;
 
 use base::Result;
-use base::settings::Gate;
-use base::work::Work;
 use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation};
 use runtime::Call;
-use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::FsActor;
-use super::change::{self, FileTool};
+use super::change::FileTool;
 
 /// Move or rename a file or folder.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -33,21 +29,6 @@ pub struct Moved {
     change_id: Option<String>,
 }
 
-impl Tool for Move {
-    const NAME: &str = "fs_move";
-    const EFFECT: Effect = Effect::Gated(Gate::Files);
-    type Owner = FsActor;
-    type Reply = Moved;
-
-    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<Moved>>> {
-        Ok(change::plan(self, actor.access(&call), call))
-    }
-
-    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Moved>> {
-        Ok(change::run(self, actor.access(&call), call))
-    }
-}
-
 impl Operation for Move {
     fn subjects(&self, access: &Access) -> Result<Vec<PathBuf>> {
         [&self.from, &self.to].into_iter().map(|path| Ok(access.door.enter_unfollowed(path)?.path().into())).collect()
@@ -59,6 +40,9 @@ impl Operation for Move {
 }
 
 impl FileTool for Move {
+    const NAME: &str = "fs_move";
+    type Reply = Moved;
+
     fn target(&self) -> String {
         format!("{} -> {}", self.from, self.to)
     }

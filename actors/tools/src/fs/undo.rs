@@ -4,18 +4,14 @@ use std::path::{Path, PathBuf};
 
 use base::Result;
 use base::budget::{fit_items, room_beside};
-use base::settings::Gate;
-use base::work::Work;
 use checkout::Access;
 use checkout::journal::{Action, Change, ChangeId};
 use checkout::write::{Draft, Operation};
 use runtime::Call;
-use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::FsActor;
-use super::change::{self, FileTool};
+use super::change::FileTool;
 
 const LISTED_CHANGES: u32 = 20;
 
@@ -69,35 +65,7 @@ impl ChangeView {
     }
 }
 
-impl Tool for Undo {
-    const NAME: &str = "fs_undo";
-    const EFFECT: Effect = Effect::Gated(Gate::Files);
-    type Owner = FsActor;
-    type Reply = Undone;
-
-    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<Undone>>> {
-        Ok(if self.only_lists() { Work::done(Plan::Free) } else { change::plan(self, actor.access(&call), call) })
-    }
-
-    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Undone>> {
-        let access = actor.access(&call);
-        if !self.only_lists() {
-            return Ok(change::run(self, access, call));
-        }
-        Ok(Work::blocking(move || {
-            let recent = access.journal.recent_changes(LISTED_CHANGES)?.into_iter();
-            let visible = recent.filter(|change| access.reaches(change));
-            let changes = visible.map(|change| ChangeView::of(change, |path| access.door.show(path))).collect();
-            Ok(Undone { changes: Some(changes), ..Undone::default() })
-        }))
-    }
-}
-
 impl Undo {
-    fn only_lists(&self) -> bool {
-        self.change_id.is_none() && self.path.is_none()
-    }
-
     fn change(&self, access: &Access) -> Result<Change> {
         access.change_to_undo(self.change_id.as_deref(), self.path.as_deref())
     }
@@ -114,8 +82,22 @@ impl Operation for Undo {
 }
 
 impl FileTool for Undo {
+    const NAME: &str = "fs_undo";
+    type Reply = Undone;
+
     fn target(&self) -> String {
         self.path.clone().or_else(|| self.change_id.clone()).unwrap_or_default()
+    }
+
+    fn only_looks(&self) -> bool {
+        self.change_id.is_none() && self.path.is_none()
+    }
+
+    fn look(self, _: &Call, access: &Access) -> Result<Undone> {
+        let recent = access.journal.recent_changes(LISTED_CHANGES)?.into_iter();
+        let visible = recent.filter(|change| access.reaches(change));
+        let changes = visible.map(|change| ChangeView::of(change, |path| access.door.show(path))).collect();
+        Ok(Undone { changes: Some(changes), ..Undone::default() })
     }
 
     fn reply(self, call: &Call, access: &Access, draft: &Draft, id: Option<ChangeId>) -> Undone {

@@ -3,18 +3,14 @@
 use std::path::PathBuf;
 
 use base::Result;
-use base::settings::Gate;
-use base::work::Work;
 use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, NewText, Operation};
 use runtime::Call;
-use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::FsActor;
-use super::change::{self, FileTool};
+use super::change::FileTool;
 
 /// Create or replace a file. Refused if it would lose changes that you have not read.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -37,21 +33,6 @@ pub struct Written {
     change_id: Option<String>,
 }
 
-impl Tool for Write {
-    const NAME: &str = "fs_write";
-    const EFFECT: Effect = Effect::Gated(Gate::Files);
-    type Owner = FsActor;
-    type Reply = Written;
-
-    fn plan(&self, actor: &mut FsActor, call: Call) -> Result<Work<Plan<Written>>> {
-        Ok(change::plan(self, actor.access(&call), call))
-    }
-
-    fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Written>> {
-        Ok(change::run(self, actor.access(&call), call))
-    }
-}
-
 impl Operation for Write {
     fn subjects(&self, access: &Access) -> Result<Vec<PathBuf>> {
         Ok(vec![access.door.enter(&self.path)?.path().into()])
@@ -64,6 +45,9 @@ impl Operation for Write {
 }
 
 impl FileTool for Write {
+    const NAME: &str = "fs_write";
+    type Reply = Written;
+
     fn target(&self) -> String {
         self.path.clone()
     }

@@ -62,7 +62,7 @@ impl Tool for Info {
         Ok(Work::future(async move {
             let project = &call.project;
             let (size, plugins, memory) = tokio::join!(size(&call), loaded_plugins(&call), remembered(&call));
-            let shell = Some(&project.shell).filter(|_| serves(&call, project, Toolset::Shell));
+            let shell = serves(&call, project, Toolset::Shell).then_some(&project.shell);
             let withheld_commands = shell.map(|shell| shell.withheld.clone()).unwrap_or_default();
             if !withheld_commands.is_empty() {
                 call.notice("withheldCommands look risky, and run only once better-mcp.json names them.");
