@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+use crate::support::assert_contains;
+
 /// Each crate under `actors/`, and those that it may use.
 const ARROWS: [(&str, &[&str]); 6] = [
     ("base", &[]),
@@ -162,6 +164,15 @@ fn a_crate_uses_only_those_below_it() {
             assert!(!lists.iter().flatten().any(|list| list.contains_key(*other)), "{name} uses {other}");
         }
     }
+}
+
+#[test]
+fn the_tools_are_under_every_lint_of_the_root() {
+    let [all, for_tools] =
+        ["clippy.toml", "actors/tools/clippy.toml"].map(|file| std::fs::read_to_string(root().join(file)).unwrap());
+    let rules: Vec<_> = all.lines().filter(|line| line.contains("path = ")).collect();
+    assert!(!rules.is_empty());
+    rules.iter().for_each(|rule| assert_contains(&for_tools, rule));
 }
 
 #[test]

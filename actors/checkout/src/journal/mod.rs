@@ -4,11 +4,8 @@
 //! the [`Node`](crate::Node) that was there before and after. A node names its content by a hash, the *version*, under
 //! which the journal keeps a copy for undo.
 //!
-//! A change is recorded as *pending* before it touches the disk, and finished afterwards. If the server dies in between,
-//! the next holder of the write lock looks at the disk and keeps the steps that were made.
-//!
-//! Who has a part in a file is not stored. It is found by following the file's versions back to HEAD's, and a gap in that
-//! chain is an outside change.
+//! A change is recorded as *pending* before it touches the disk, and finished afterwards. Who has a part in a file is
+//! not stored, but worked out from its versions. `docs/architecture.md` has the whole model.
 //!
 //! Changes and leases are one SQLite file that all servers of the workspace share. What each agent has seen is a log of
 //! its own beside it. So everything here is on disk, and a restart loses nothing.
