@@ -14,7 +14,7 @@ use runtime::schema::Object;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::app::{App, refusal};
+use super::app::{App, Handled, refusal};
 use super::token::bearer;
 
 const MAX_BODY_BYTES: usize = 64 << 10;
@@ -31,10 +31,9 @@ struct Link {
     code: String,
 }
 
-async fn sign_in(State(app): State<Arc<App>>, Json(link): Json<Link>) -> Response {
-    app.sign_ins
-        .redeem(&link.code)
-        .map_or_else(signed_out, |credential| Json(json!({"credential": credential})).into_response())
+async fn sign_in(State(app): State<Arc<App>>, Json(link): Json<Link>) -> Handled {
+    let credential = app.sign_ins.redeem(&link.code).ok_or_else(signed_out)?;
+    Ok(Json(json!({"credential": credential})).into_response())
 }
 
 fn signed_out() -> Response {
@@ -47,21 +46,17 @@ async fn call(
     uri: Uri,
     headers: HeaderMap,
     Json(arguments): Json<Object>,
-) -> Response {
-    if !bearer(&headers).is_some_and(|given| app.sign_ins.accepts(given)) {
-        return signed_out();
-    }
-    let output = match app.caller(Audience::Person, &uri) {
-        Ok(caller) => app.server.call(&caller, Request::new(operation, arguments)).await,
-        Err(error) => return refusal(StatusCode::BAD_REQUEST, &error.message),
-    };
-    let body = output.body().to_owned();
+) -> Handled {
+    bearer(&headers).is_some_and(|given| app.sign_ins.accepts(given)).ok_or_else(signed_out)?;
+    let failure = |message: &str| refusal(StatusCode::BAD_REQUEST, message);
+    let caller = app.caller(Audience::Person, &uri).map_err(|error| failure(&error.message))?;
+    let output = app.server.call(&caller, Request::new(operation, arguments)).await;
     match output.failure {
-        None => ([(CONTENT_TYPE, "application/json")], body).into_response(),
+        None => Ok(([(CONTENT_TYPE, "application/json")], output.into_body()).into_response()),
         // Memory words its failures as JSON already.
-        Some(_) => match serde_json::from_str::<Value>(&body) {
-            Ok(failure) => (StatusCode::BAD_REQUEST, Json(failure)).into_response(),
-            Err(_) => refusal(StatusCode::BAD_REQUEST, &body),
-        },
+        Some(_) if let Ok(json) = output.body().parse::<Value>() => {
+            Err((StatusCode::BAD_REQUEST, Json(json)).into_response())
+        }
+        Some(_) => Err(failure(output.body())),
     }
 }

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use base::trust;
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
-use super::app::{App, refusal};
+use super::app::{App, Handled, refusal};
 use super::token::bearer;
 use crate::mcp::lines::MAX_MESSAGE_BYTES;
 
@@ -24,38 +24,26 @@ pub async fn require_token(State(app): State<Arc<App>>, request: Request, next: 
     ([(WWW_AUTHENTICATE, "Bearer")], refusal(StatusCode::UNAUTHORIZED, message)).into_response()
 }
 
-pub async fn screen(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    match objection(&app, &request) {
-        Some(refusal) => refusal,
-        None => next.run(request).await,
-    }
-}
-
-fn objection(app: &App, request: &Request) -> Option<Response> {
-    let text = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or("?"));
-    let host = text(HOST).unwrap_or_default();
+/// Refuses foreign web pages, and bodies that announce more than the limit.
+pub async fn screen(State(app): State<Arc<App>>, request: Request, next: Next) -> Handled {
+    let headers = request.headers();
+    let header = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or("?"));
+    let (host, origin, length) = (header(HOST).unwrap_or_default(), header(ORIGIN), header(CONTENT_LENGTH));
+    let forbid = |message| Err(refusal(StatusCode::FORBIDDEN, message));
     // A page can point its own name at 127.0.0.1, but cannot make the browser send our name.
     if app.bound.ip().is_loopback() && !is_loopback(host) {
-        return Some(refusal(
-            StatusCode::FORBIDDEN,
-            "This server answers only to localhost; the Host header names another.",
-        ));
+        return forbid("This server answers only to localhost; the Host header names another.");
     }
     let is_ours =
         |origin: &str| origin.split_once("://").is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host));
-    if text(ORIGIN).is_some_and(|origin| !is_ours(origin) && !app.allows_origin(origin)) {
-        return Some(refusal(StatusCode::FORBIDDEN, "This Origin is not allowed; add it to http.corsOrigins."));
+    if origin.is_some_and(|origin| !is_ours(origin) && !app.allows_origin(origin)) {
+        return forbid("This Origin is not allowed; add it to http.corsOrigins.");
     }
-    if text(CONTENT_LENGTH)
-        .and_then(|length| length.parse::<usize>().ok())
-        .is_some_and(|length| length > MAX_MESSAGE_BYTES)
-    {
-        return Some(refusal(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            &format!("The body is over the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20),
-        ));
+    if length.and_then(|length| length.parse::<usize>().ok()).is_some_and(|length| length > MAX_MESSAGE_BYTES) {
+        let message = format!("The body is over the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20);
+        return Err(refusal(StatusCode::PAYLOAD_TOO_LARGE, &message));
     }
-    None
+    Ok(next.run(request).await)
 }
 
 pub fn cors(app: Arc<App>) -> CorsLayer {
@@ -66,13 +54,6 @@ pub fn cors(app: Arc<App>) -> CorsLayer {
         .allow_methods(AllowMethods::mirror_request())
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers([HeaderName::from_static("mcp-session-id")])
-}
-
-impl App {
-    fn allows_origin(&self, origin: &str) -> bool {
-        let listed = &self.server.workspace().http.cors_origins;
-        listed.iter().any(|allowed| allowed == "*" || allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
-    }
 }
 
 fn is_loopback(host: &str) -> bool {

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use axum::routing::{any, get};
-use axum::{Json, Router};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
-use super::app::{App, read_message};
+use super::app::{App, Handled, malformed, read_message};
 use super::revisions;
 use super::sse::Streams;
 use crate::mcp::lines::MAX_MESSAGE_BYTES;
@@ -38,30 +38,20 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         let streams = streams.clone();
         async move |State(app): State<Arc<App>>, request: Request| streams.open(&app, request.uri())
     };
-    let either = async move |State(app): State<Arc<App>>, request: Request| -> Response {
-        if request.method() == Method::GET && !request.headers().contains_key("mcp-session-id") {
-            streams.open(&app, request.uri())
-        } else if let Some(id) =
-            url_query::value(request.uri(), "sessionId").filter(|_| request.method() == Method::POST)
-        {
+    let either = async move |State(app): State<Arc<App>>, request: Request| match *request.method() {
+        Method::GET if !request.headers().contains_key("mcp-session-id") => Ok(streams.open(&app, request.uri())),
+        Method::POST if let Some(id) = url_query::value(request.uri(), "sessionId") => {
             streams.post(&id, request.into_body()).await
-        } else {
-            answer(&streamable, request).await
         }
+        _ => answer(&streamable, request).await,
     };
     Router::new().route("/mcp", any(either)).route("/sse", get(open_stream))
 }
 
-async fn answer(streamable: &StreamableHttpService<Session, LocalSessionManager>, request: Request) -> Response {
+async fn answer(streamable: &StreamableHttpService<Session, LocalSessionManager>, request: Request) -> Handled {
     let (parts, body) = request.into_parts();
-    let body = match read_message(body).await {
-        Ok(body) => body,
-        Err(refusal) => return refusal,
-    };
-    let body = match message::with_plain_arguments(&body) {
-        Ok(rewritten) => rewritten.map_or(body, Into::into),
-        Err(error) => return (StatusCode::BAD_REQUEST, Json(error)).into_response(),
-    };
+    let body = read_message(body).await?;
+    let body = message::with_plain_arguments(&body).map_err(malformed)?.map_or(body, Into::into);
     let takes_empty_events = revisions::takes_empty_events(&parts.headers, &body);
     let ends_session = parts.method == Method::DELETE;
     let mut response = streamable.handle(Request::from_parts(parts, Body::from(body))).await.into_response();
@@ -69,5 +59,5 @@ async fn answer(streamable: &StreamableHttpService<Session, LocalSessionManager>
     if ends_session && response.status() == StatusCode::ACCEPTED {
         *response.status_mut() = StatusCode::NO_CONTENT;
     }
-    if takes_empty_events { response } else { revisions::without_empty_events(response) }
+    Ok(if takes_empty_events { response } else { revisions::without_empty_events(response) })
 }

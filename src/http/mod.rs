@@ -12,6 +12,7 @@ mod sign_ins;
 mod sse;
 pub mod token;
 
+use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -26,6 +27,7 @@ use base::{Error, ErrorKind, Result};
 use runtime::Server;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 use tower_http::normalize_path::NormalizePath;
 
 use self::app::{App, refusal};
@@ -46,14 +48,14 @@ pub struct Service {
     /// Its origin, as a client on this machine reaches it.
     pub url: String,
     app: Arc<App>,
-    stopped: CancellationToken,
+    serving: TaskTracker,
 }
 
 impl Service {
     pub async fn start(server: Server, origin: Arc<Origin>, address: Address) -> Result<Self> {
         let listener = bind(&server, address).await?;
         let bound = listener.local_addr()?;
-        let (stopping, stopped) = (CancellationToken::new(), CancellationToken::new());
+        let stopping = CancellationToken::new();
         let app =
             Arc::new(App { server, origin, bound, started: Instant::now(), stopping, sign_ins: Default::default() });
         if app.would_expose_token() {
@@ -67,15 +69,13 @@ impl Service {
         }
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let routes = ServiceExt::<Request>::into_make_service(NormalizePath::trim_trailing_slash(router(&app)));
-        let serving = axum::serve(listener, routes).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
-        let report_stopped = stopped.clone().drop_guard();
-        tokio::spawn(async move {
-            let _report_stopped = report_stopped;
-            serving.await
-        });
+        let serve = axum::serve(listener, routes).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
+        let serving = TaskTracker::new();
+        serving.spawn(serve.into_future());
+        serving.close();
         let reachable =
             if bound.ip().is_unspecified() { SocketAddr::from(([127, 0, 0, 1], bound.port())) } else { bound };
-        Ok(Self { url: format!("http://{reachable}"), app, stopped })
+        Ok(Self { url: format!("http://{reachable}"), app, serving })
     }
 
     pub fn port(&self) -> u16 {
@@ -83,12 +83,8 @@ impl Service {
     }
 
     pub fn announce(&self) {
-        use std::io::Write;
-        _ = writeln!(
-            std::io::stderr(),
-            "Listening on {}\nMCP is at /mcp; `better-mcp token` prints the bearer token.",
-            self.url
-        );
+        let next_step = "MCP is at /mcp; `better-mcp token` prints the bearer token.";
+        _ = writeln!(std::io::stderr(), "Listening on {}\n{next_step}", self.url);
     }
 
     pub fn sign_in_link(&self) -> String {
@@ -97,7 +93,7 @@ impl Service {
 
     pub async fn stop(&self) {
         self.app.stopping.cancel();
-        _ = tokio::time::timeout(DRAIN, self.stopped.cancelled()).await;
+        _ = tokio::time::timeout(DRAIN, self.serving.wait()).await;
     }
 }
 

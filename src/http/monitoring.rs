@@ -13,10 +13,8 @@ use serde_json::{Value, json};
 use super::app::App;
 
 pub async fn health(State(app): State<Arc<App>>) -> Json<Value> {
-    let timestamp = format!("{:.3}", jiff::Timestamp::now());
-    Json(
-        json!({"status": "ok", "project": "better-mcp", "uptime": app.started.elapsed().as_secs_f64(), "timestamp": timestamp}),
-    )
+    let (uptime, timestamp) = (app.started.elapsed().as_secs_f64(), format!("{:.3}", jiff::Timestamp::now()));
+    Json(json!({"status": "ok", "project": "better-mcp", "uptime": uptime, "timestamp": timestamp}))
 }
 
 pub async fn metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
@@ -27,19 +25,10 @@ pub async fn metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
         samples.iter().for_each(|(rest, value)| _ = writeln!(text, "better_mcp_{name}{rest} {value}"));
     };
     let restarts: u32 = app.server.actor_states().iter().map(|actor| actor.restarts).sum();
-    family(
-        "uptime_seconds",
-        "gauge",
-        "Time since HTTP started.",
-        vec![(String::new(), app.started.elapsed().as_secs_f64())],
-    );
-    family("agents", "gauge", "Agents present.", vec![(String::new(), app.server.agents().len() as f64)]);
-    family(
-        "actor_restarts_total",
-        "counter",
-        "Actors restarted after a panic.",
-        vec![(String::new(), restarts.into())],
-    );
+    let unlabelled = |value: f64| vec![(String::new(), value)];
+    family("uptime_seconds", "gauge", "Time since HTTP started.", unlabelled(app.started.elapsed().as_secs_f64()));
+    family("agents", "gauge", "Agents present.", unlabelled(app.server.agents().len() as f64));
+    family("actor_restarts_total", "counter", "Actors restarted after a panic.", unlabelled(restarts.into()));
 
     let (mut calls, mut errors, mut durations) = (Vec::new(), Vec::new(), Vec::new());
     for (name, tool) in &tools {
@@ -51,8 +40,8 @@ pub async fn metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
             at_most += count;
             durations.push((format!("_bucket{{{label},le=\"{bound}\"}}"), at_most as f64));
         }
-        durations
-            .extend([(format!("_sum{{{label}}}"), tool.seconds), (format!("_count{{{label}}}"), tool.calls as f64)]);
+        durations.push((format!("_sum{{{label}}}"), tool.seconds));
+        durations.push((format!("_count{{{label}}}"), tool.calls as f64));
     }
     family("calls_total", "counter", "Tool calls.", calls);
     family("call_errors_total", "counter", "Tool calls that failed.", errors);

@@ -5,22 +5,20 @@ use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Body;
 use axum::http::{StatusCode, Uri};
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use futures::StreamExt;
 use parking_lot::Mutex;
-use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
-use rmcp::transport::Transport;
+use rmcp::transport::sink_stream::SinkStreamTransport;
 use runtime::confirmation::Confirmation;
 use serde_json::json;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc};
 
-use super::app::{App, read_message, refusal};
+use super::app::{App, Handled, malformed, read_message, refusal};
 use crate::mcp::{Naming, Session, message, named_agent, transport};
 
 const QUEUED_MESSAGES: usize = 64;
@@ -31,16 +29,18 @@ pub struct Streams(Arc<Mutex<HashMap<String, mpsc::Sender<ClientJsonRpcMessage>>
 impl Streams {
     pub fn open(&self, app: &App, uri: &Uri) -> Response {
         let id = uuid::Uuid::new_v4().to_string();
-        let (post, posted) = mpsc::channel(QUEUED_MESSAGES);
+        let (post, mut posted) = mpsc::channel(QUEUED_MESSAGES);
         let (events, mut outgoing) = mpsc::channel(QUEUED_MESSAGES);
         self.0.lock().insert(id.clone(), post);
         let endpoint = Event::default().event("endpoint").data(format!("/mcp?sessionId={id}"));
         let session = Session::new(app.server.clone(), app.origin.clone(), Naming::new(named_agent(uri)));
+        let requests = futures::stream::poll_fn(move |context| posted.poll_recv(context));
+        let replies = Box::pin(futures::sink::unfold(events.clone(), send_reply));
         let confirmations = app.server.confirmations();
         let (streams, stopping) = (self.clone(), app.stopping.clone());
         tokio::spawn(async move {
             tokio::select! {
-                () = transport::serve_on(session, EventTransport { posted, events: events.clone() }, None) => {}
+                () = transport::serve_on(session, SinkStreamTransport::new(replies, requests), None) => {}
                 () = events.closed() => {}
                 () = announce_confirmations(confirmations, &events) => {}
                 () = stopping.cancelled() => {}
@@ -52,20 +52,19 @@ impl Streams {
         Sse::new(stream).keep_alive(KeepAlive::default()).into_response()
     }
 
-    pub async fn post(&self, id: &str, body: Body) -> Response {
+    pub async fn post(&self, id: &str, body: Body) -> Handled {
         let unknown = || refusal(StatusCode::NOT_FOUND, "There is no such session; GET /mcp opens one.");
-        let Some(post) = self.0.lock().get(id).cloned() else { return unknown() };
-        let body = match read_message(body).await {
-            Ok(body) => body,
-            Err(refusal) => return refusal,
-        };
-        match message::decode(&body) {
-            Ok(message) => {
-                post.send(message).await.map_or_else(|_| unknown(), |()| StatusCode::ACCEPTED.into_response())
-            }
-            Err(error) => (StatusCode::BAD_REQUEST, Json(error)).into_response(),
-        }
+        let post = self.0.lock().get(id).cloned().ok_or_else(unknown)?;
+        let message = message::decode(&read_message(body).await?).map_err(malformed)?;
+        post.send(message).await.map_err(|_| unknown())?;
+        Ok(StatusCode::ACCEPTED.into_response())
     }
+}
+
+async fn send_reply(events: mpsc::Sender<Event>, reply: ServerJsonRpcMessage) -> io::Result<mpsc::Sender<Event>> {
+    let event = Event::default().event("message").data(serde_json::to_string(&reply)?);
+    events.send(event).await.map_err(|_| io::ErrorKind::BrokenPipe)?;
+    Ok(events)
 }
 
 async fn announce_confirmations(mut pending: broadcast::Receiver<Arc<Confirmation>>, events: &mpsc::Sender<Event>) {
@@ -78,30 +77,5 @@ async fn announce_confirmations(mut pending: broadcast::Receiver<Arc<Confirmatio
             Err(RecvError::Lagged(_)) => {}
             Err(RecvError::Closed) => return,
         }
-    }
-}
-
-struct EventTransport {
-    posted: mpsc::Receiver<ClientJsonRpcMessage>,
-    events: mpsc::Sender<Event>,
-}
-
-impl Transport<RoleServer> for EventTransport {
-    type Error = io::Error;
-
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let events = self.events.clone();
-        async move {
-            let event = Event::default().event("message").data(serde_json::to_string(&message)?);
-            events.send(event).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
-        }
-    }
-
-    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        self.posted.recv().await
-    }
-
-    async fn close(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -38,13 +38,11 @@ fn create(home: &Home) -> std::io::Result<()> {
 pub(super) fn read(home: &Home) -> Result<String> {
     let path = home.path().join(FILE);
     let token = std::fs::read_to_string(&path).context(format_args!("Cannot read {}", path.display()))?;
-    match token.trim() {
-        "" => {
-            Err(Error::invalid(format!("The token file {} is empty", path.display()))
-                .hint("Delete it to get a new token."))
-        }
-        token => Ok(token.into()),
+    if token.trim().is_empty() {
+        let error = Error::invalid(format!("The token file {} is empty", path.display()));
+        return Err(error.hint("Delete it to get a new token."));
     }
+    Ok(token.trim().into())
 }
 
 pub fn random_secret() -> String {

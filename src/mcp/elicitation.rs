@@ -3,6 +3,7 @@
 //! Before revision 2026-07-28 the server sends the question while the call waits. From then on the question is the
 //! call's result, and the client sends the call again with the answer.
 
+use std::mem::DropGuard;
 use std::sync::{Arc, OnceLock};
 
 use base::error::clip;
@@ -26,7 +27,7 @@ const MAX_PREVIEW_CHARS: usize = 8000;
 /// Names the form's one field, and the form among a result's requests.
 const APPROVE: &str = "approve";
 
-/// Every `tools/call` passes here. `params` has lost its arguments to `request`.
+/// Every `tools/call` passes here. The arguments have been moved from `params` to `request`.
 pub async fn call(
     server: &Server,
     caller: &Arc<Caller>,
@@ -81,27 +82,19 @@ async fn ask(peer: Peer<RoleServer>, pending: Arc<Confirmation>) -> Answer {
     let Ok(sent) = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await else {
         return Answer::Nobody;
     };
-    let mut form = OpenForm { peer, id: Some(sent.id.clone()) };
+    // The call may stop waiting before the person answers.
+    let close_on_drop = DropGuard::new(sent.id.clone(), |id| close_form(peer, id));
     let response = sent.await_response().await;
-    form.id = None;
+    DropGuard::dismiss(close_on_drop);
     match response {
         Ok(ClientResult::ElicitResult(result)) => meaning(&result, asked_at),
         _ => Answer::Nobody,
     }
 }
 
-/// Closes the client's form when the call stops waiting for it.
-struct OpenForm {
-    peer: Peer<RoleServer>,
-    id: Option<RequestId>,
-}
-
-impl Drop for OpenForm {
-    fn drop(&mut self) {
-        if let (Some(id), Ok(runtime)) = (self.id.take(), tokio::runtime::Handle::try_current()) {
-            let peer = self.peer.clone();
-            runtime.spawn(async move { peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await });
-        }
+fn close_form(peer: Peer<RoleServer>, id: RequestId) {
+    if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+        runtime.spawn(async move { peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await });
     }
 }
 

@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 
 use super::lines::{Line, MAX_MESSAGE_BYTES};
 
+/// The byte order mark, which some Windows programs put before their JSON.
+pub const BOM: &[u8] = "\u{feff}".as_bytes();
+
 /// What can be read off a message without decoding its body, even if it is cut or broken further on.
 #[derive(Default)]
 pub struct Envelope {
@@ -23,7 +26,7 @@ impl Envelope {
     pub fn of(line: &[u8]) -> Self {
         let mut envelope = Self::default();
         // The visitor stops early, which counts as an error.
-        _ = serde_json::Deserializer::from_slice(without_bom(line)).deserialize_map(&mut envelope);
+        _ = serde_json::Deserializer::from_slice(line.trim_prefix(BOM)).deserialize_map(&mut envelope);
         envelope
     }
 
@@ -53,10 +56,6 @@ impl<'de> Visitor<'de> for &mut Envelope {
     }
 }
 
-fn without_bom(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
-}
-
 /// An error response. With no id it has `"id": null`, as JSON-RPC asks.
 pub fn error_response(id: Option<&RequestId>, code: ErrorCode, message: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
@@ -73,18 +72,15 @@ pub fn whole(line: Line) -> Result<Vec<u8>, Value> {
                 Envelope::of(&[b"{", &tail[start..]].concat()).id
             };
             let message = format!("The message is over the limit of {} MiB.", MAX_MESSAGE_BYTES >> 20);
-            Err(error_response(
-                Envelope::of(&head).id.or_else(from_tail).as_ref(),
-                ErrorCode::INVALID_REQUEST,
-                &message,
-            ))
+            let id = Envelope::of(&head).id.or_else(from_tail);
+            Err(error_response(id.as_ref(), ErrorCode::INVALID_REQUEST, &message))
         }
     }
 }
 
 /// `Err(None)` is a broken notification, which gets no answer.
 pub fn decode(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Value>> {
-    let line = without_bom(line);
+    let line = line.trim_prefix(BOM);
     let envelope = Envelope::of(line);
     let decoded = match &envelope.id {
         Some(id) if envelope.is("tools/call") => {

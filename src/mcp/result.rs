@@ -11,11 +11,8 @@ pub fn tool_result(output: Output, context: &RequestContext<RoleServer>) -> Call
         Block::Image { base64, mime_type } => ContentBlock::image(base64, mime_type),
         Block::Foreign(block) => foreign_block(&block, context.protocol_version()),
     });
-    if output.failure.is_some() {
-        CallToolResult::error(content.collect())
-    } else {
-        CallToolResult::success(content.collect())
-    }
+    let content = content.collect();
+    if output.failure.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }
 
 /// A client refuses the whole result over one kind of block that its revision lacks.

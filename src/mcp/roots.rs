@@ -32,6 +32,7 @@ pub async fn ask(inlet: &mut Inlet, outlet: &Outlet, refusal: Error) -> Result<G
     Err(refusal)
 }
 
+/// Answers the handshake and asks for the roots. Messages that must wait for a server go to `early`.
 async fn converse(inlet: &mut Inlet, outlet: &Outlet, early: &mut Vec<Vec<u8>>) -> Option<Greeting> {
     let mut greeted = None;
     loop {
@@ -48,10 +49,8 @@ async fn converse(inlet: &mut Inlet, outlet: &Outlet, early: &mut Vec<Vec<u8>>) 
             outlet.send(&json!({"jsonrpc": "2.0", "id": envelope.id, "result": {}})).await.ok()?;
         } else if envelope.is("server/discover") {
             // The stateless revision has no roots; this sends a client that knows both to the handshake.
-            outlet
-                .send(&error_response(envelope.id.as_ref(), ErrorCode::METHOD_NOT_FOUND, "Use initialize."))
-                .await
-                .ok()?;
+            let unknown = error_response(envelope.id.as_ref(), ErrorCode::METHOD_NOT_FOUND, "Use initialize.");
+            outlet.send(&unknown).await.ok()?;
         } else if envelope.is("initialize") && message["params"]["capabilities"]["roots"].is_object() {
             let mut handshake: InitializeRequestParams = serde_json::from_value(message["params"].take()).ok()?;
             let asked = &handshake.protocol_version;

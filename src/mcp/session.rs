@@ -47,38 +47,38 @@ impl Session {
     }
 
     fn caller(&self, context: &RequestContext<RoleServer>) -> Result<&Arc<Caller>, ErrorData> {
-        self.caller_named(context, false, || context.client_info().map(|client| client.name))
+        self.connect(context, None)
     }
 
-    fn caller_named(
+    /// Connects at the session's first request. In the stateless revision, that is no handshake.
+    fn connect(
         &self,
         context: &RequestContext<RoleServer>,
-        handshake: bool,
-        client: impl FnOnce() -> Option<String>,
+        handshake: Option<&InitializeRequestParams>,
     ) -> Result<&Arc<Caller>, ErrorData> {
         if let Some(caller) = self.caller.get() {
             return Ok(caller);
         }
-        let client = client().unwrap_or_default();
+        let client = handshake.map(|handshake| handshake.client_info.clone()).or_else(|| context.client_info());
+        let client = client.map_or_default(|client| client.name);
         let program = client == PROGRAM_CLIENT;
-        let (identity, project) = match &self.naming {
-            Naming::Connection { name: Some(name), remembered, .. } => {
-                (Identity::Named(name.clone()), remembered.project.as_ref())
+        let passing = matches!(self.naming, Naming::Http) && handshake.is_none();
+        let identity = match &self.naming {
+            Naming::Connection { name: Some(name), .. } => Identity::Named(name.clone()),
+            Naming::Connection { id, remembered, .. } => {
+                Identity::Connection { id: id.clone(), client: remembered.name.clone().unwrap_or(client) }
             }
-            Naming::Connection { id, remembered, .. } => (
-                Identity::Connection { id: id.clone(), client: remembered.name.clone().unwrap_or(client) },
-                remembered.project.as_ref(),
-            ),
             Naming::Http => match context.extensions.get::<Parts>().and_then(|request| named_agent(&request.uri)) {
-                Some(name) => (Identity::Named(name), None),
-                None if handshake => (Identity::Connection { id: AgentId::random(), client }, None),
-                None => (Identity::Anonymous, None),
+                Some(name) => Identity::Named(name),
+                None if passing => Identity::Anonymous,
+                None => Identity::Connection { id: AgentId::random(), client },
             },
         };
-        let passing = matches!(self.naming, Naming::Http) && !handshake;
         let arrival = Arrival { origin: self.origin.clone(), identity, audience: Audience::Agents, program, passing };
         let caller = self.server.connect(arrival).map_err(|error| ErrorData::invalid_params(error.message, None))?;
-        project.inspect(|project| caller.agent.choose_project(project));
+        if let Naming::Connection { remembered: Remembered { project: Some(project), .. }, .. } = &self.naming {
+            caller.agent.choose_project(project);
+        }
         Ok(self.caller.get_or_init(|| caller))
     }
 
@@ -125,7 +125,7 @@ impl ServerHandler for Session {
         request: InitializeRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        self.caller_named(&context, true, || Some(request.client_info.name.clone()))?;
+        self.connect(&context, Some(&request))?;
         let answer = self.negotiate_initialize(&request);
         context.peer.set_peer_info(request);
         answer

@@ -1,6 +1,7 @@
 //! Serves an rmcp session on a pair of line streams.
 
 use std::io;
+use std::mem::DropGuard;
 use std::sync::Arc;
 
 use base::send_order::SendOrder;
@@ -22,7 +23,7 @@ const MAX_UNSENT_BYTES: usize = 32 << 20;
 /// Returns when the client has left. `greeted` is a handshake that has been answered already.
 pub async fn serve(session: Session, inlet: Inlet, outlet: Outlet, greeted: Option<InitializeRequestParams>) {
     let (order, left) = (SendOrder::default(), session.left.clone());
-    serve_on(session, LineTransport { inlet, outlet, unsent: Arc::default(), order, left }, greeted).await;
+    serve_on(session, LineTransport { inlet, outlet, unsent: Default::default(), order, left }, greeted).await;
 }
 
 pub async fn serve_on(
@@ -45,30 +46,21 @@ pub async fn serve_on(
 struct LineTransport {
     inlet: Inlet,
     outlet: Outlet,
-    unsent: Arc<watch::Sender<usize>>,
+    /// The bytes of the lines that wait to be written.
+    unsent: watch::Sender<usize>,
     order: SendOrder,
     left: CancellationToken,
 }
 
 impl LineTransport {
     fn write(&self, line: io::Result<Vec<u8>>) -> impl Future<Output = io::Result<()>> + Send + use<> {
-        let (outlet, unsent) = (self.outlet.clone(), self.unsent.clone());
-        let queued = line.map(|line| {
-            unsent.send_modify(|bytes| *bytes += line.len());
-            Unsent { line, total: unsent }
-        });
-        async move { outlet.write(&queued?.line).await }
-    }
-}
-
-struct Unsent {
-    line: Vec<u8>,
-    total: Arc<watch::Sender<usize>>,
-}
-
-impl Drop for Unsent {
-    fn drop(&mut self) {
-        self.total.send_modify(|bytes| *bytes -= self.line.len());
+        let (outlet, size) = (self.outlet.clone(), line.as_ref().map_or(0, Vec::len));
+        self.unsent.send_modify(|bytes| *bytes += size);
+        let counted = DropGuard::new(self.unsent.clone(), move |unsent| unsent.send_modify(|bytes| *bytes -= size));
+        async move {
+            let _counted = counted;
+            outlet.write(&line?).await
+        }
     }
 }
 

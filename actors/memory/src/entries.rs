@@ -8,7 +8,6 @@ use crate::records::{Decision, Entry, EntryStatus, Relation, Relationship, Secti
 use crate::store::Store;
 
 /// The fields to set. One that is `None` stays as it is, and `Some(None)` clears one.
-#[derive(Default)]
 pub struct Fields<'a> {
     pub title: Option<&'a str>,
     pub content: Option<&'a str>,
@@ -68,7 +67,7 @@ pub fn update(store: &Store, id: &str, project: Option<&str>, fields: Fields, ma
 pub(crate) fn revise(name: &str, field: &mut String, sent: Option<&str>, masked: &Secrets) -> Result<()> {
     if let Some(sent) = sent {
         let restored = Hidden::new(field.as_bytes(), &Secrets::default(), masked).restore(sent.into(), name)?;
-        *field = String::from_utf8_lossy(&restored).into_owned();
+        *field = String::from_utf8_lossy_owned(restored);
     }
     Ok(())
 }
@@ -98,7 +97,7 @@ pub fn add_decision(
 /// Returns the relationship's id.
 pub fn link(store: &Store, source: &str, relation: Relation, target: &str) -> Result<String> {
     for (noun, id) in [("Source entry", source), ("Target entry", target)] {
-        if !store.has::<Entry>(id)? {
+        if store.key::<Entry>(id)?.is_none() {
             return Err(unknown_id(noun, id));
         }
     }

@@ -98,7 +98,7 @@ impl Window<'_> {
         Self { room, ..Self::default() }
     }
 
-    /// Draws items, which start after the page's offset and the cursor, until a budget is spent.
+    /// Takes items, which start after the page's offset and the cursor, until a budget is spent.
     /// The first always stays, so that a caller who follows the cursor gets ahead.
     pub(crate) fn take<T: Item>(&self, candidates: impl Iterator<Item = Result<T>>) -> Result<Slice<T>> {
         let mut slice = Slice { items: Vec::new(), cut: None, pagination: None, used: 0 };

@@ -127,10 +127,6 @@ impl Call {
         check_cancelled(&self.cancel)
     }
 
-    pub fn identity(&self) -> Result<&Arc<Agent>> {
-        self.agent.check_known().map(|()| &self.agent)
-    }
-
     /// Whether a change of this kind waits for approval, so that its preview is needed.
     pub fn needs_approval(&self, gate: Gate) -> bool {
         let auth = &self.workspace.auth;

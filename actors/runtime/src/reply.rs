@@ -55,6 +55,10 @@ impl Output {
         }
     }
 
+    pub fn into_body(self) -> String {
+        if let Some(Block::Text(text)) = self.blocks.into_iter().next() { text } else { String::new() }
+    }
+
     /// The result as a value of the tool's reply type, or the failure as an error.
     pub fn decode<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         match self.failure {

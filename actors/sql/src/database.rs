@@ -40,17 +40,18 @@ struct Identity {
     pool_size: usize,
 }
 
-impl DatabaseUrl<'_> {
-    /// The file that the URL means at this moment, or its hosts on other machines. It blocks.
-    pub fn destinations(self, base: &Path) -> Vec<Power> {
-        match self {
-            Self::Postgres(rest, dialect) => {
-                let is_local = |host: &str| host.starts_with('/') || host == "0.0.0.0" || is_loopback(host);
-                let hosts = postgres::hosts(rest, dialect).into_iter().filter(|host| !is_local(host));
-                hosts.map(Power::DatabaseHost).collect()
-            }
-            Self::Sqlite(rest, dialect) => sqlite::locate(rest, dialect, base).map(Power::Path).into_iter().collect(),
+/// The file that a URL means at this moment, or its hosts on other machines. It blocks.
+pub fn destinations(url: &str, base: &Path) -> Vec<Power> {
+    match DatabaseUrl::recognise(url) {
+        Some(DatabaseUrl::Postgres(rest, dialect)) => {
+            let is_local = |host: &str| host.starts_with('/') || host == "0.0.0.0" || is_loopback(host);
+            let hosts = postgres::hosts(rest, dialect).into_iter().filter(|host| !is_local(host));
+            hosts.map(Power::DatabaseHost).collect()
         }
+        Some(DatabaseUrl::Sqlite(rest, dialect)) => {
+            sqlite::locate(rest, dialect, base).map(Power::Path).into_iter().collect()
+        }
+        None => Vec::new(),
     }
 }
 
@@ -96,7 +97,7 @@ impl Database {
     pub async fn read(&self, statement: &Statement) -> Result<Reading> {
         self.note_health(match &self.engine {
             Engine::Postgres(postgres) => postgres.read(statement).await,
-            Engine::Sqlite(sqlite) => sqlite.read(statement.clone()).await,
+            Engine::Sqlite(sqlite) => sqlite.read(statement).await,
         })
     }
 
@@ -104,7 +105,7 @@ impl Database {
     pub async fn write(&self, statement: &Statement) -> Result<Rows> {
         self.note_health(match &self.engine {
             Engine::Postgres(postgres) => postgres.write(statement).await,
-            Engine::Sqlite(sqlite) => sqlite.write(statement.clone()).await,
+            Engine::Sqlite(sqlite) => sqlite.write(statement).await,
         })
     }
 

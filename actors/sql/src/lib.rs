@@ -17,9 +17,9 @@ mod statement;
 mod url;
 mod usage;
 
-pub use database::Database;
-pub use rows::{Cut, Rows};
+pub use database::{Database, destinations};
+pub use rows::{Cut, Limits, Rows};
 pub use schema::{Column, Enum, Schema, Table, TableFilter};
-pub use statement::{Limits, Reading, Statement};
+pub use statement::{Reading, Statement};
 pub use url::{DatabaseUrl, URL_FORMS};
 pub use usage::Usage;

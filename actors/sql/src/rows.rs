@@ -1,11 +1,21 @@
 //! A result as it arrives, row by row: encoded once, and never larger than the reply may be.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use base::budget::{fit_text, json_chars};
 
 /// A row is cut to this as it is received. It is more than any reply holds.
 pub const MAX_ROW_BYTES: usize = 12 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// For getting a connection, and again for the statement.
+    pub timeout: Duration,
+    pub max_rows: usize,
+    /// For the columns and rows together, as JSON.
+    pub max_chars: usize,
+}
 
 /// Why a result is not whole.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,9 +45,9 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub(crate) fn new(max_rows: usize, room: usize) -> Self {
+    pub(crate) fn new(Limits { max_rows, max_chars, .. }: Limits) -> Self {
         let (columns, notices, keys, json) = Default::default();
-        Self { columns, count: 0, cut: None, affected: None, notices, keys, json, max_rows, room }
+        Self { columns, count: 0, cut: None, affected: None, notices, keys, json, max_rows, room: max_chars }
     }
 
     /// The rows as a JSON array of objects, whose values are text or null.
@@ -125,7 +135,7 @@ mod tests {
     use super::*;
 
     fn filled(max_rows: usize, room: usize, values: &[&str]) -> Rows {
-        let mut rows = Rows::new(max_rows, room);
+        let mut rows = Rows::new(Limits { timeout: Duration::MAX, max_rows, max_chars: room });
         rows.set_columns(["a"].into_iter());
         values.iter().for_each(|value| rows.push(|_| Some(value)));
         rows

@@ -1,12 +1,11 @@
-//! A statement to run, and its limits.
+//! A statement to run, and what came of trying it as a read.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use base::Error;
 use serde_json::Value;
 
-use crate::rows::Rows;
+use crate::rows::{Limits, Rows};
 
 #[derive(Clone)]
 pub struct Statement {
@@ -19,24 +18,9 @@ pub struct Statement {
     pub limits: Limits,
 }
 
-#[derive(Clone, Copy)]
-pub struct Limits {
-    /// For getting a connection, and again for the statement.
-    pub timeout: Duration,
-    pub max_rows: usize,
-    /// For the columns and rows together, as JSON.
-    pub max_chars: usize,
-}
-
 /// What came of running a statement where it can change nothing.
 pub enum Reading {
     Rows(Rows),
     /// It needs more than a read may do; the error says what.
     Writes(Error),
-}
-
-impl Limits {
-    pub(crate) fn empty_rows(self) -> Rows {
-        Rows::new(self.max_rows, self.max_chars)
-    }
 }

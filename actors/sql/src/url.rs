@@ -48,7 +48,7 @@ impl<'a> DatabaseUrl<'a> {
         let (scheme, rest) = url.trim().split_once(':')?;
         match scheme.to_ascii_lowercase().as_str() {
             "jdbc" => rest.split_once(':').and_then(|(engine, rest)| Self::of(engine, rest, Dialect::Jdbc)),
-            "r2dbc" => Self::recognise(rest.strip_prefix("pool:").unwrap_or(rest)),
+            "r2dbc" => Self::recognise(rest.trim_prefix("pool:")),
             "file" => Some(Self::Sqlite(rest, Dialect::Prisma)),
             scheme => match scheme.split_once('+') {
                 Some((engine, _driver)) => Self::of(engine, rest, Dialect::SqlAlchemy),

@@ -7,7 +7,7 @@ use runtime::agent::Audience;
 use runtime::call::Request;
 use runtime::reply::Output;
 use runtime::schema::Object;
-use tools::memory::Failure;
+use serde_json::Value;
 
 use crate::http::app::{App, refusal};
 
@@ -17,10 +17,13 @@ pub const TOON: &str = "text/toon";
 pub async fn call(app: &App, uri: &Uri, tool: &str, arguments: Object) -> Result<Output> {
     let output = app.server.call(&app.caller(Audience::Programs, uri)?, Request::new(tool, arguments)).await;
     let Some(kind) = output.failure else { return Ok(output) };
-    let message = match (output.missing, serde_json::from_str::<Failure>(output.body())) {
-        (Some(noun), _) => format!("{noun} not found"),
-        (None, Ok(failure)) => failure.message,
-        (None, Err(_)) => output.body().into(),
+    let message = match output.missing {
+        Some(noun) => format!("{noun} not found"),
+        // Memory words its failures as JSON, and the call path as text.
+        None => match output.body().parse::<Value>().unwrap_or_default()["message"].as_str() {
+            Some(message) => message.into(),
+            None => output.into_body(),
+        },
     };
     Err(Error::new(kind, message))
 }

@@ -33,13 +33,12 @@ pub fn routes() -> Router<Arc<App>> {
                                   uri: Uri,
                                   ids: Result<RawPathParams, RawPathParamsRejection>,
                                   body: Result<Bytes, BytesRejection>| {
-            match (ids, body) {
-                (Ok(ids), Ok(body)) => answer(&app, route, &uri, &ids, &body).await.unwrap_or_else(refuse),
-                (Err(rejection), _) => refusal(rejection.status(), &rejection.body_text()),
-                (_, Err(rejection)) => refusal(rejection.status(), &rejection.body_text()),
-            }
+            let ids = ids.map_err(|rejection| refusal(rejection.status(), &rejection.body_text()))?;
+            let body = body.map_err(|rejection| refusal(rejection.status(), &rejection.body_text()))?;
+            answer(&app, route, &uri, &ids, &body).await.map_err(refuse)
         };
-        router.route(route.path, on(route.verb.filter(), handler))
+        let method = route.method.clone().try_into().expect("the table has only standard methods");
+        router.route(route.path, on(method, handler))
     })
 }
 
@@ -47,14 +46,13 @@ async fn answer(app: &App, route: &Route, uri: &Uri, ids: &RawPathParams, body: 
     let arguments = request::arguments(route, ids, uri.query().unwrap_or_default(), body)?;
     let is_toon = arguments.get("format").is_some_and(|format| format == "toon");
     let message = route.message.map(|message| message(&arguments));
-    let mut text =
-        call(app, uri, route.tool, arguments).await.map_err(|error| route.reworded(error))?.body().to_owned();
+    let mut text = call(app, uri, route.tool, arguments).await.map_err(|error| route.reworded(error))?.into_body();
     if let (Some(message), Ok(mut result)) = (message, text.parse::<Value>()) {
         result["message"] = message.into();
         text = result.to_string();
     }
     let media_type = if is_toon { "text/toon; charset=utf-8" } else { JSON };
-    Ok((route.verb.success(), [(CONTENT_TYPE, media_type)], text).into_response())
+    Ok((route.success(), [(CONTENT_TYPE, media_type)], text).into_response())
 }
 
 /// `/openapi.json`. It holds no data, so it needs no token.

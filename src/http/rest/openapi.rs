@@ -26,7 +26,7 @@ pub fn description() -> Value {
     let mut types = settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
     let mut paths = json!({"/health": {"get": health()}});
     for route in ROUTES.iter() {
-        paths[route.path][route.verb.name()] = operation(route, &mut types);
+        paths[route.path][route.method.as_str().to_lowercase()] = operation(route, &mut types);
     }
     let file = json!({download::MEDIA_TYPE: {"schema": {"type": "string", "format": "binary"}}});
     paths[download::PATH]["get"] = outline("Download the database", "200", file);
@@ -76,12 +76,12 @@ fn operation(route: &Route, types: &mut SchemaGenerator) -> Value {
     } else {
         json!({JSON: {"schema": result}})
     };
-    let mut operation = outline(route.summary, route.verb.success().as_str(), content);
+    let mut operation = outline(route.summary, route.success().as_str(), content);
 
-    let ids = route.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
+    let ids = route.path.split('/').filter_map(|part| part.strip_circumfix('{', '}'));
     let id = |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string", "minLength": 1}});
     let mut parameters: Vec<_> = ids.map(id).collect();
-    if route.verb.has_body() {
+    if route.has_body() {
         let fields: Object = route.inputs.iter().map(|input| (input.name.clone(), input.schema.clone())).collect();
         let required: Vec<_> = route.inputs.iter().filter(|input| input.required).map(|input| &input.name).collect();
         let schema = json!({"type": "object", "properties": fields, "required": required});

@@ -9,6 +9,7 @@ use runtime::schema::Object;
 use serde_json::Value;
 
 use super::route::{Input, Route};
+use crate::mcp::message::BOM;
 
 /// In a query, an unknown value of these means the default.
 pub const FORGIVING: [&str; 2] = ["view", "format"];
@@ -16,7 +17,7 @@ pub const FORGIVING: [&str; 2] = ["view", "format"];
 pub const CLAMPED: &str = "limit";
 
 pub fn arguments(route: &Route, ids: &RawPathParams, query: &str, body: &[u8]) -> Result<Object> {
-    let mut arguments = if route.verb.has_body() { from_body(route, body)? } else { from_query(route, query)? };
+    let mut arguments = if route.has_body() { from_body(route, body)? } else { from_query(route, query)? };
     arguments.extend(route.ids.iter().zip(ids).map(|(argument, (_, id))| ((*argument).into(), id.into())));
     if route.compact {
         arguments.insert("view".into(), "compact".into());
@@ -25,8 +26,7 @@ pub fn arguments(route: &Route, ids: &RawPathParams, query: &str, body: &[u8]) -
 }
 
 fn from_body(route: &Route, body: &[u8]) -> Result<Object> {
-    let body = body.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(body);
-    let fields = match serde_json::from_slice(body) {
+    let fields = match serde_json::from_slice(body.trim_prefix(BOM)) {
         Ok(Value::Object(fields)) => fields,
         Ok(_) => return Err(Error::invalid("The body must be a JSON object")),
         Err(error) => return Err(Error::invalid(format!("The body is not valid JSON: {error}"))),
@@ -34,7 +34,7 @@ fn from_body(route: &Route, body: &[u8]) -> Result<Object> {
     let mut arguments = Object::new();
     for (name, value) in fields {
         let Some(input) = route.input(&name) else { continue };
-        // The call path would decode it, as it does for models.
+        // Otherwise the call path would forgive it and parse the string, as it does for models.
         if value.is_string() && input.kind() != "string" {
             return Err(Error::invalid(format!("`{name}` must be a JSON {}, not a string", input.kind())));
         }

@@ -1,7 +1,6 @@
 //! How a route is declared. Its inputs and its result come from the types of its tool.
 
-use axum::http::StatusCode;
-use axum::routing::MethodFilter;
+use axum::http::{Method, StatusCode};
 use base::Error;
 use runtime::schema::Object;
 use schemars::generate::SchemaSettings;
@@ -9,45 +8,8 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 use tools::memory::Operation;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Verb {
-    Get,
-    Post,
-    Put,
-    Delete,
-}
-
-impl Verb {
-    pub fn filter(self) -> MethodFilter {
-        match self {
-            Self::Get => MethodFilter::GET,
-            Self::Post => MethodFilter::POST,
-            Self::Put => MethodFilter::PUT,
-            Self::Delete => MethodFilter::DELETE,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Get => "get",
-            Self::Post => "post",
-            Self::Put => "put",
-            Self::Delete => "delete",
-        }
-    }
-
-    pub fn success(self) -> StatusCode {
-        if self == Self::Post { StatusCode::CREATED } else { StatusCode::OK }
-    }
-
-    /// Whether its inputs are the fields of a JSON body, rather than query parameters.
-    pub fn has_body(self) -> bool {
-        matches!(self, Self::Post | Self::Put)
-    }
-}
-
 pub struct Route {
-    pub verb: Verb,
+    pub method: Method,
     pub path: &'static str,
     pub summary: &'static str,
     pub tool: &'static str,
@@ -80,12 +42,7 @@ impl Input {
 
 impl Route {
     /// A route that takes every argument of `T`.
-    pub fn of<T: Operation>(
-        verb: Verb,
-        path: &'static str,
-        ids: &'static [&'static str],
-        summary: &'static str,
-    ) -> Self {
+    pub fn of<T: Operation>(method: Method, path: &'static str, ids: &'static [&str], summary: &'static str) -> Self {
         let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
         let schema = T::json_schema(&mut settings.into_generator()).to_value();
         let inputs = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| Input {
@@ -95,7 +52,7 @@ impl Route {
             schema: property.clone(),
         });
         let (inputs, result) = (inputs.collect(), SchemaGenerator::subschema_for::<T::Reply>);
-        Self { verb, path, summary, tool: T::NAME, ids, inputs, compact: false, message: None, result }.without(ids)
+        Self { method, path, summary, tool: T::NAME, ids, inputs, compact: false, message: None, result }.without(ids)
     }
 
     pub fn without(mut self, arguments: &[&str]) -> Self {
@@ -114,6 +71,15 @@ impl Route {
 
     pub fn saying(self, message: fn(&Object) -> String) -> Self {
         Self { message: Some(message), ..self }
+    }
+
+    pub fn success(&self) -> StatusCode {
+        if self.method == Method::POST { StatusCode::CREATED } else { StatusCode::OK }
+    }
+
+    /// Whether its inputs are the fields of a JSON body, rather than query parameters.
+    pub fn has_body(&self) -> bool {
+        matches!(self.method, Method::POST | Method::PUT)
     }
 
     pub fn input(&self, name: &str) -> Option<&Input> {

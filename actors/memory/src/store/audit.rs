@@ -2,50 +2,17 @@
 
 use base::Result;
 use rusqlite::params;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::listing::Conditions;
 use super::transaction::Store;
-use crate::records::{Action, AuditRow, Audited, Entry, Task};
+use crate::records::{Action, AuditRow, Audited};
 use crate::window::{Slice, Window};
 
 pub struct AuditFilter<'a> {
     pub project: Option<&'a str>,
     pub entity_type: Option<Audited>,
     pub entity: Option<&'a str>,
-}
-
-pub(super) trait Entity {
-    const TYPE: Audited;
-
-    /// Its id, and its project's.
-    fn ids(&self) -> (&str, &str);
-    /// The fields that the log keeps.
-    fn state(&self) -> Value;
-}
-
-impl Entity for Entry {
-    const TYPE: Audited = Audited::Entry;
-
-    fn ids(&self) -> (&str, &str) {
-        (&self.id, &self.project_id)
-    }
-
-    fn state(&self) -> Value {
-        json!({"title": self.title, "content": self.content, "section": self.section, "status": self.status})
-    }
-}
-
-impl Entity for Task {
-    const TYPE: Audited = Audited::Task;
-
-    fn ids(&self) -> (&str, &str) {
-        (&self.id, &self.project_id)
-    }
-
-    fn state(&self) -> Value {
-        json!({"title": self.title, "status": self.status, "priority": self.priority})
-    }
 }
 
 impl Store<'_> {
@@ -71,12 +38,17 @@ impl Store<'_> {
         Ok(author.filter(|author| Some(author.as_str()) != self.agent))
     }
 
-    pub(super) fn log_creation(&self, entity: &impl Entity) -> Result<()> {
-        self.log(entity, Action::Created, entity.state())
-    }
-
-    pub(super) fn log_update<T: Entity>(&self, old: &T, new: &T) -> Result<()> {
-        self.log(new, Action::Updated, [("old", old.state()), ("new", new.state())].into_iter().collect())
+    /// Logs a change from the fields `old` to the fields `new`. Without `old`, it is a creation.
+    pub(super) fn log(&self, kind: Audited, id: &str, project: &str, old: Option<Value>, new: Value) -> Result<()> {
+        let (action, changes) = match old {
+            Some(old) => (Action::Updated, Value::from_iter([("old", old), ("new", new)])),
+            None => (Action::Created, new),
+        };
+        self.execute(
+            "INSERT INTO audit_log (id, entity_type, entity_id, action, changes, project_id, timestamp, agent)
+             VALUES (lower(hex(randomblob(16))), ?, ?, ?, ?, ?, ?, ?)",
+            params![kind.name(), id, action.name(), changes.to_string(), project, self.now(), self.agent],
+        )
     }
 
     /// Logs the deletion of the rows of `table` whose `column` is `value`, and removes their classifications.
@@ -95,15 +67,6 @@ impl Store<'_> {
                 "DELETE FROM classifications WHERE classifiable_type = ?2 AND classifiable_id IN (SELECT id {rows})"
             ),
             [value, kind.name()],
-        )
-    }
-
-    fn log<T: Entity>(&self, entity: &T, action: Action, changes: Value) -> Result<()> {
-        let (id, project) = entity.ids();
-        self.execute(
-            "INSERT INTO audit_log (id, entity_type, entity_id, action, changes, project_id, timestamp, agent)
-             VALUES (lower(hex(randomblob(16))), ?, ?, ?, ?, ?, ?, ?)",
-            params![T::TYPE.name(), id, action.name(), changes.to_string(), project, self.now(), self.agent],
         )
     }
 }

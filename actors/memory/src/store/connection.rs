@@ -100,7 +100,7 @@ fn use_wal(connection: &mut Connection) -> rusqlite::Result<()> {
     }
 }
 
-/// Reads every table and index, less the search index's inner logic: a stale one is no damage.
+/// Checks the pages of every table and index. What the search index holds is not checked, since it can be rebuilt.
 pub fn check_pages(store: &Store) -> Result<()> {
     let tables: Vec<String> =
         store.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0", [])?;

@@ -2,7 +2,7 @@
 
 use base::{Error, Result};
 use rusqlite::params;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::transaction::Store;
 use crate::records::{Audited, Entry};
@@ -14,7 +14,7 @@ impl Store<'_> {
         }
         self.insert(entry)?;
         let key = self.connection.last_insert_rowid();
-        self.log_creation(entry)?;
+        self.log(Audited::Entry, &entry.id, &entry.project_id, None, logged_fields(entry))?;
         self.refresh(key, entry)
     }
 
@@ -44,7 +44,7 @@ impl Store<'_> {
                 params![new.section.name(), new.metadata.as_ref().map(Value::to_string), key],
             )?;
         }
-        self.log_update(&old, &new)?;
+        self.log(Audited::Entry, id, &new.project_id, Some(logged_fields(&old)), logged_fields(&new))?;
         self.refresh(key, &new)?;
         Ok(new)
     }
@@ -91,4 +91,8 @@ impl Store<'_> {
         Err(Error::invalid(format!("Making {parent} the parent of {id} would form a cycle"))
             .hint("Choose a parent that is neither this entry nor below it."))
     }
+}
+
+fn logged_fields(entry: &Entry) -> Value {
+    json!({"title": entry.title, "content": entry.content, "section": entry.section, "status": entry.status})
 }

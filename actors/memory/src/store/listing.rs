@@ -117,8 +117,8 @@ impl Store<'_> {
     ) -> Result<Slice<Fact>> {
         let rows = Conditions::oldest_first().in_project(project, entry.is_some()).with("entry_id = ?", entry);
         // Spelling out the condition of the partial indexes lets SQLite use them.
-        let is_rare = entry.is_none() && kind.is_some_and(|kind| kind != "section" && kind != "status");
-        self.list(rows.with("kind = ?", kind).when(is_rare, "kind != 'section' AND kind != 'status'"), window)
+        let is_rare_kind = entry.is_none() && kind.is_some_and(|kind| kind != "section" && kind != "status");
+        self.list(rows.with("kind = ?", kind).when(is_rare_kind, "kind != 'section' AND kind != 'status'"), window)
     }
 
     pub fn count_entries(&self, project: &str) -> Result<usize> {

@@ -43,11 +43,7 @@ impl Store<'_> {
         self.key_in::<T>(id, project).map(drop)
     }
 
-    pub(crate) fn has<T: Record>(&self, id: &str) -> Result<bool> {
-        Ok(self.key::<T>(id)?.is_some())
-    }
-
-    pub(super) fn key<T: Record>(&self, id: &str) -> Result<Option<i64>> {
+    pub(crate) fn key<T: Record>(&self, id: &str) -> Result<Option<i64>> {
         self.first(&format!("SELECT rowid FROM {} WHERE id = ?", T::TABLE), [id], |row| row.get(0))
     }
 

@@ -2,6 +2,7 @@
 
 use base::Result;
 use rusqlite::params;
+use serde_json::{Value, json};
 
 use super::transaction::Store;
 use crate::records::{Audited, Entry, Priority, Task, TaskStatus};
@@ -14,7 +15,7 @@ impl Store<'_> {
             self.require::<Entry>(entry, Some(&task.project_id))?;
         }
         self.insert(task)?;
-        self.log_creation(task)
+        self.log(Audited::Task, &task.id, &task.project_id, None, logged_fields(task))
     }
 
     /// Stores what `change` makes of a task. Leaving `in_progress` ends its claim.
@@ -44,7 +45,7 @@ impl Store<'_> {
                 new.id
             ],
         )?;
-        self.log_update(&old, &new)?;
+        self.log(Audited::Task, &new.id, &new.project_id, Some(logged_fields(&old)), logged_fields(&new))?;
         Ok(new)
     }
 
@@ -84,4 +85,8 @@ impl Store<'_> {
         }
         Ok(tasks)
     }
+}
+
+fn logged_fields(task: &Task) -> Value {
+    json!({"title": task.title, "status": task.status, "priority": task.priority})
 }

@@ -67,10 +67,6 @@ struct Login {
 }
 
 impl Server {
-    pub fn new(target: Target) -> Self {
-        Self { target, profile: ArcSwap::default(), definitions: ArcSwap::default() }
-    }
-
     /// A connection that has this search path from its start. A pooler refuses that, or passes over it.
     pub async fn connect_with_path(&self, path: &str) -> Option<ClientWrapper> {
         let mut config = self.target.config.clone();

@@ -65,7 +65,7 @@ impl Postgres {
     pub fn new(location: &str, dialect: Dialect, settings: &Db, variables: &PgVariables) -> Result<Self> {
         let target = url::parse(&after_slashes(location), dialect, &settings.base, variables)?;
         let config = target.config.clone();
-        let server = Arc::new(Server::new(target));
+        let server = Arc::new(Server { target, profile: Default::default(), definitions: Default::default() });
         let manager = Manager::from_connect(config, Connector(server.clone()), ManagerConfig::default());
         let pool = Pool::builder(manager).max_size(settings.pool_size).runtime(Runtime::Tokio1);
         let pool = pool.queue_mode(deadpool_postgres::QueueMode::Lifo).build().context("Cannot make the pool")?;

@@ -176,15 +176,9 @@ async fn unvouched_function(session: &mut Session, sql: &Sql<'_>) -> Result<Opti
     names.sort_unstable();
     names.dedup();
     names.iter_mut().for_each(|name| *name = &name[..name.floor_char_boundary(63)]);
-    let begin = session.begin_in_catalog();
-    let client = session.client();
-    let found = async {
-        client.batch_execute(&begin).await?;
-        let params = [(&names as _, Type::TEXT_ARRAY), (&sql.text as _, Type::TEXT)];
-        client.query_typed_opt(include_str!("harmless.sql"), &params).await?.map(|row| row.try_get(0)).transpose()
-    };
-    let found = found.await;
-    Ok(session.end("ROLLBACK", found).await?)
+    let params = [(&names as _, Type::TEXT_ARRAY), (&sql.text as _, Type::TEXT)];
+    let found = session.in_catalog(async |client| client.query_typed_opt(include_str!("harmless.sql"), &params).await);
+    Ok(found.await?.map(|row| row.try_get(0)).transpose()?)
 }
 
 async fn run(session: &mut Session, sql: &Sql<'_>, confined: bool) -> Outcome {
@@ -214,7 +208,7 @@ async fn transaction(session: &mut Session, sql: &Sql<'_>, confined: bool, setup
         true => format!("CALL pg_temp.better_mcp_confined({limit}); FETCH ALL FROM better_mcp_stored; {end}"),
         false => format!("FETCH {limit} FROM better_mcp_query; {end}"),
     };
-    let (client, mut rows, mut prefix) = (session.client(), sql.statement.limits.empty_rows(), String::new());
+    let (client, mut rows, mut prefix) = (session.client(), Rows::new(sql.statement.limits), String::new());
     let result = if is_report(sql) {
         let report = async {
             client.batch_execute(&begin).await?;

@@ -83,9 +83,11 @@ impl Session {
         format!("BEGIN {mode}; SET LOCAL statement_timeout = {timeout}; {}", search_path.unwrap_or_default())
     }
 
-    /// Like [`Self::begin`], for a query of our own on the catalog, where no user's object may stand in for a name.
-    pub fn begin_in_catalog(&mut self) -> String {
-        self.begin("READ ONLY") + "SET LOCAL jit = off; SET LOCAL search_path = pg_catalog"
+    /// Runs a query of our own on the catalog, in a transaction where no user's object may stand in for a name.
+    pub async fn in_catalog<T>(&mut self, query: impl AsyncFnOnce(&Client) -> Result<T, Error>) -> Result<T, Error> {
+        let begin = self.begin("READ ONLY") + "SET LOCAL jit = off; SET LOCAL search_path = pg_catalog";
+        let (begun, found) = futures::join!(self.client().batch_execute(&begin), query(self.client()));
+        self.end("ROLLBACK", begun.and(found)).await
     }
 
     /// Catches up with the views and functions that were committed before the last read.
@@ -95,10 +97,8 @@ impl Session {
         if known.snapshot == self.snapshot && !self.snapshot.is_empty() {
             return Ok(());
         }
-        let begin = self.begin_in_catalog();
-        let (client, snapshot) = (self.client(), self.snapshot.clone());
-        let (begun, current) = futures::join!(client.batch_execute(&begin), known.refreshed(client, snapshot));
-        let current = self.end("ROLLBACK", begun.and(current)).await?;
+        let snapshot = self.snapshot.clone();
+        let current = self.in_catalog(async move |client| known.refreshed(client, snapshot).await).await?;
         self.server.definitions.store(Arc::new(current));
         Ok(())
     }

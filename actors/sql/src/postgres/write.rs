@@ -34,7 +34,7 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>) -> Result<Rows, Failure> 
     let spares_confinement =
         session.profile.role == Role::Superuser && !sql.names().any(|name| matches!(name, "pg_temp" | "do" | "call"));
     let reset = format!("{RESET}{}", if spares_confinement { DISCARD_OTHER_TEMP } else { "DISCARD TEMP" });
-    let mut rows = sql.statement.limits.empty_rows();
+    let mut rows = Rows::new(sql.statement.limits);
     let begin = session.begin("");
     let mut result = match session.client().batch_execute(&begin).await {
         Ok(()) => execute(session, sql, &mut rows).await,
@@ -68,7 +68,7 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>) -> Result<Rows, Failure> 
 
 async fn run_outside_transaction(session: &mut Session, sql: &Sql<'_>, reset: &str) -> Result<Rows, Failure> {
     let text = in_the_urls_schema(session, sql.with_literals().unwrap_or_else(|| sql.text.into())).await?;
-    let mut rows = sql.statement.limits.empty_rows();
+    let mut rows = Rows::new(sql.statement.limits);
     (session.busy, session.may_have_committed) = (true, true);
     // Sent together: a pooler keeps the backend until it has answered both.
     let (result, cleared) = futures::join!(session.fetch(&text, &mut rows), session.client().batch_execute(reset));

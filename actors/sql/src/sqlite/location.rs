@@ -16,14 +16,14 @@ const PROJECT_FOLDER: &str = "%kernel.project_dir%";
 /// The answer can change with time, since a migration may make the file.
 pub fn locate(location: &str, dialect: Dialect, base: &Path) -> Result<PathBuf> {
     let location = location.replace(PROJECT_FOLDER, ".");
-    let written = location.strip_prefix("//").unwrap_or(&location);
+    let written = location.trim_prefix("//");
     let (path, query) = written.split_once('?').unwrap_or((written, ""));
     let path = percent_decode_str(path).decode_utf8_lossy();
     if path.is_empty() || path.ends_with(":memory:") || query.split('&').any(|pair| pair == "mode=memory") {
         return Err(Error::invalid("tools.db.url names no file").hint("Write it as sqlite:data/app.db."));
     }
     // SQLite's own `file:` URI may follow a driver's scheme.
-    let uri = path.strip_prefix('/').unwrap_or(&path).strip_prefix("file:");
+    let uri = path.trim_prefix('/').strip_prefix("file:");
     let after_three_slashes = path.strip_prefix('/').filter(|_| location.starts_with("///"));
     // The likeliest comes first.
     let readings = if let Some(path) = uri {

@@ -7,12 +7,13 @@ mod math;
 mod run;
 mod schema;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use base::work::Work;
 use base::{Error, Result};
+use rusqlite::Connection;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -36,33 +37,22 @@ impl Sqlite {
         Self { file, free_connections: Arc::new(Semaphore::new(pool_size)), pool_size }
     }
 
-    pub async fn read(&self, statement: Statement) -> Result<Reading> {
-        let timeout = statement.limits.timeout;
-        let read = move |file: &Path, cancel| {
-            if statement.may_write && creates(&statement.sql) && !file.exists() {
-                return Ok(Reading::Writes(Error::denied("The statement makes the database")));
-            }
-            with_connection(file, Access::Read, timeout, cancel, |open| run::run(open, &statement, Access::Read))
-        };
-        self.on_thread(timeout, read).await
+    pub async fn read(&self, statement: &Statement) -> Result<Reading> {
+        if statement.may_write && creates(&statement.sql) && !self.file.exists() {
+            return Ok(Reading::Writes(Error::denied("The statement makes the database")));
+        }
+        self.run(statement.clone(), Access::Read).await
     }
 
-    pub async fn write(&self, statement: Statement) -> Result<Rows> {
-        let timeout = statement.limits.timeout;
-        let write = move |file: &Path, cancel| {
-            with_connection(file, Access::Write, timeout, cancel, |open| run::run(open, &statement, Access::Write))
-        };
-        match self.on_thread(timeout, write).await? {
+    pub async fn write(&self, statement: &Statement) -> Result<Rows> {
+        match self.run(statement.clone(), Access::Write).await? {
             Reading::Rows(rows) => Ok(rows),
             Reading::Writes(refusal) => Err(refusal),
         }
     }
 
     pub async fn describe(&self, filter: TableFilter, timeout: Duration) -> Result<Schema> {
-        let describe = move |file: &Path, cancel| {
-            with_connection(file, Access::Read, timeout, cancel, |open| schema::describe(open, &filter, timeout))
-        };
-        self.on_thread(timeout, describe).await
+        self.on_connection(Access::Read, timeout, move |open| schema::describe(open, &filter, timeout)).await
     }
 
     pub fn usage(&self) -> Usage {
@@ -71,11 +61,16 @@ impl Sqlite {
         Usage { kind: "sqlite", address, in_use, idle: 0, connected: self.file.is_file() }
     }
 
-    /// Waits for a free connection. The token that `work` gets fires if this future is dropped.
-    async fn on_thread<R: Send + 'static>(
+    async fn run(&self, statement: Statement, access: Access) -> Result<Reading> {
+        self.on_connection(access, statement.limits.timeout, move |open| run::run(open, &statement, access)).await
+    }
+
+    /// Waits for a free connection, and runs `work` on another thread. Dropping this future stops its statement.
+    async fn on_connection<R: Send + 'static>(
         &self,
+        access: Access,
         timeout: Duration,
-        work: impl FnOnce(&Path, CancellationToken) -> Result<R> + Send + 'static,
+        work: impl FnOnce(&mut Connection) -> Result<R> + Send + 'static,
     ) -> Result<R> {
         let permit = tokio::time::timeout(timeout, self.free_connections.clone().acquire_owned()).await;
         let permit = permit.map_err(|_| all_connections_busy(self.pool_size, timeout))?;
@@ -83,7 +78,7 @@ impl Sqlite {
         let _cancels_on_drop = cancel.clone().drop_guard();
         Work::blocking(move || {
             let _permit = permit;
-            work(&file, cancel)
+            with_connection(&file, access, timeout, cancel, work)
         })
         .await
     }

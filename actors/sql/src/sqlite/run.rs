@@ -58,7 +58,7 @@ pub fn run(connection: &mut Connection, statement: &Statement, access: Access) -
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false).map_err(failed)?;
     }
     bind(&mut prepared, &statement.params)?;
-    let mut rows = statement.limits.empty_rows();
+    let mut rows = Rows::new(statement.limits);
     if let Err(error) = fetch(connection, &mut prepared, access, &mut rows) {
         return refusal(error);
     }

@@ -35,7 +35,7 @@ struct Shortcut {
     /// New settings come with a new `Project`.
     project: Weak<Project>,
     origin: Weak<Origin>,
-    env_files: Stamps,
+    env_files: Arc<Stamps>,
     database: Weak<Database>,
 }
 
@@ -64,16 +64,21 @@ impl Owner for DbActor {
 impl DbActor {
     /// The database that the project's URL names in this caller's environment.
     pub(super) fn database(&mut self, call: &Call) -> Work<Arc<Database>> {
-        let shortcut = self.shortcuts.iter().find(|shortcut| shortcut.is_for(call) && shortcut.env_files.hold());
-        if let Some(database) = shortcut.and_then(|shortcut| shortcut.database.upgrade()) {
+        let shortcut = self.shortcuts.iter().find(|shortcut| shortcut.is_for(call));
+        let known = shortcut.and_then(|shortcut| Some((shortcut.database.upgrade()?, shortcut.env_files.clone())));
+        if let Some((database, _)) = &known {
             self.note_use(call, Ok(database.clone()));
-            return Work::done(database);
         }
-        let (myself, call, asking) = (self.myself.clone(), call.clone(), call.clone());
-        let found =
-            Work::blocking(move || destination::find(&asking.workspace, &asking.project, &asking.caller.origin));
+        let (myself, call) = (self.myself.clone(), call.clone());
         Work::future(async move {
-            let found = found.await;
+            if let Some((database, env_files)) = known
+                && env_files.hold()
+            {
+                return Ok(database);
+            }
+            let asking = call.clone();
+            let find = move || destination::find(&asking.workspace, &asking.project, &asking.caller.origin);
+            let found = Work::blocking(find).await;
             let keep = move |actor: &mut Self| {
                 let database = found.map(|found| actor.keep(found, &call));
                 actor.note_use(&call, database.clone());
@@ -91,7 +96,7 @@ impl DbActor {
         self.shortcuts.extend(env_files.map(|env_files| Shortcut {
             project: Arc::downgrade(&call.project),
             origin: Arc::downgrade(&call.caller.origin),
-            env_files,
+            env_files: env_files.into(),
             database: Arc::downgrade(&database),
         }));
         database

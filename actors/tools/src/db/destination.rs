@@ -10,7 +10,7 @@ use base::stamps::Stamps;
 use base::trust::{self, Grant, Power, Repository};
 use base::variables::{Variables, is_personal};
 use base::{Error, Result};
-use sql::{Database, DatabaseUrl};
+use sql::{Database, destinations};
 
 pub struct Found {
     pub database: Database,
@@ -73,10 +73,6 @@ fn untrusted(workspace: &Workspace, project: &Project, variables: &Variables, mu
     let is_personal = |power: &Power| is_personal(variables, |value| names(value, power, base));
     let grants = powers.into_iter().map(|power| repository.grant(power));
     grants.filter(|grant| !grant.is_given && !is_personal(&grant.power)).collect()
-}
-
-fn destinations(url: &str, base: &Path) -> Vec<Power> {
-    DatabaseUrl::recognise(url).map(|url| url.destinations(base)).unwrap_or_default()
 }
 
 /// Whether a variable's value is a URL that leads to the place, or the whole of its host or path.

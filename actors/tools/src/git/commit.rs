@@ -114,7 +114,7 @@ async fn prepare(worktree: Arc<Worktree>, call: &Call, paths: Option<Vec<String>
     let view = commit::when_free(worktree.clone(), requester(call)).await?;
     let known = with_changes(worktree, requester(call), call.clone(), |_, known| Ok(known)).await?;
     if paths.is_none() {
-        call.identity()?;
+        call.agent.check_known()?;
     }
     let chosen = Chosen::make(&view, &hold, known, paths, &call.notices).await?;
     Ok((view, hold, chosen))

@@ -5,7 +5,7 @@ use base::budget::room_beside;
 use base::error::Context;
 use memory::{Cut, Page, Pagination, Slice, Window};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::arguments::{Format, Shape};
 use super::envelope::{Envelope, Packed, Packer};
@@ -16,19 +16,6 @@ pub const REST_OF_CONTEXT: &str = "memory-facts-get with this entry_id lists eve
 pub trait Reply: Serialize + JsonSchema + Send + Sized + 'static {
     fn render(self) -> Result<String> {
         json(&self)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Failure {
-    success: bool,
-    pub message: String,
-    error: String,
-}
-
-impl Failure {
-    pub(super) fn text(message: &str) -> String {
-        json(&Self { success: false, message: message.into(), error: message.into() }).unwrap_or_default()
     }
 }
 

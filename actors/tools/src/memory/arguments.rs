@@ -152,7 +152,9 @@ pub fn given(id: &Option<String>) -> Option<&str> {
 }
 
 /// A field of an edit: left out, or sent. Only a `Sent<Option<_>>` may be sent as `null`.
-pub struct Sent<T>(pub Option<T>);
+#[derive(JsonSchema)]
+#[schemars(inline, description = "")]
+pub struct Sent<T>(#[schemars(with = "T")] pub Option<T>);
 
 impl<T> Default for Sent<T> {
     fn default() -> Self {
@@ -163,19 +165,5 @@ impl<T> Default for Sent<T> {
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Sent<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         T::deserialize(deserializer).map(|value| Self(Some(value)))
-    }
-}
-
-impl<T: JsonSchema> JsonSchema for Sent<T> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        T::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<T>()
     }
 }

@@ -33,6 +33,7 @@ struct Continuation {
 
 pub struct Packed {
     pub kind: &'static str,
+    /// Made with `Value::from_iter`, since `json!` would copy its parts.
     pub data: Value,
     pub count: usize,
 }
@@ -72,11 +73,6 @@ impl Packer {
     pub fn all<T: Pack>(self, records: &[T]) -> Value {
         records.iter().map(|record| self.one(record)).collect()
     }
-}
-
-/// An object that takes over its values, which `json!` would copy.
-pub fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    fields.into_iter().collect()
 }
 
 /// A value that envelopes abbreviate.

@@ -11,7 +11,6 @@ pub mod operations;
 mod overview;
 mod views;
 
-pub use answer::Failure;
 pub use download::{Download, Downloaded};
 pub use envelope::Envelope;
 pub use operation::Operation;

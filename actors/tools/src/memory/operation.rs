@@ -11,9 +11,10 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use super::actor::MemoryActor;
-use super::answer::{Failure, Reply};
+use super::answer::Reply;
 use super::call::MemoryCall;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +67,6 @@ impl<T: Operation> Tool for Served<T> {
     }
 
     fn render_failure(error: &Error) -> String {
-        Failure::text(&error.message)
+        json!({"success": false, "message": error.message, "error": error.message}).to_string()
     }
 }

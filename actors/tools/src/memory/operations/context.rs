@@ -5,11 +5,12 @@ use base::budget::json_chars;
 use memory::{Decision, Fact, Relation, Relationship, Store, Window, entries};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::memory::answer::{Answer, Body, Created, Done, REST_OF_CONTEXT, done, window};
 use crate::memory::arguments::{MaxChars, MaxItems, Prose, Shape, Text};
 use crate::memory::call::MemoryCall;
-use crate::memory::envelope::{Packed, Packer, object};
+use crate::memory::envelope::{Packed, Packer};
 use crate::memory::operation::{Access, Operation};
 use crate::memory::views::{ViewedEntry, fit_content, shares, viewed_entry};
 
@@ -43,7 +44,7 @@ struct EntryContext {
 impl Body for EntryInContext {
     fn pack(&self, packer: Packer) -> Option<Packed> {
         let EntryContext { entry, decisions, relationships, facts } = &self.context;
-        let data = object([
+        let data = Value::from_iter([
             ("e", packer.one(entry)),
             ("ds", packer.all(decisions)),
             ("rs", packer.all(relationships)),

@@ -4,11 +4,12 @@ use base::Result;
 use memory::{AuditFilter, AuditRow, Audited, Fact, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::memory::answer::{Answer, Body, window};
 use crate::memory::arguments::{Budget, Format, Paging, Shape, given};
 use crate::memory::call::MemoryCall;
-use crate::memory::envelope::{Packed, Packer, object};
+use crate::memory::envelope::{Packed, Packer};
 use crate::memory::operation::{Access, Operation};
 
 /// List facts about entries, of kind section, status, decision or relationship.
@@ -32,7 +33,7 @@ pub struct FactList {
 
 impl Body for FactList {
     fn pack(&self, packer: Packer) -> Option<Packed> {
-        Some(Packed { kind: "facts", data: object([("fs", packer.all(&self.facts))]), count: self.count })
+        Some(Packed { kind: "facts", data: Value::from_iter([("fs", packer.all(&self.facts))]), count: self.count })
     }
 }
 

@@ -5,11 +5,12 @@ use memory::{Classifiable, Classification, EntryFilter, Project, Query, Section,
 use runtime::agent::Audience;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::memory::answer::{Answer, Body, window};
 use crate::memory::arguments::{Budget, Format, Paging, Shape, Text};
 use crate::memory::call::MemoryCall;
-use crate::memory::envelope::{Packed, Packer, object};
+use crate::memory::envelope::{Packed, Packer};
 use crate::memory::operation::{Access, Operation};
 use crate::memory::views::{ViewedEntry, fit_content, viewed_entries, viewed_entry};
 
@@ -87,7 +88,7 @@ impl Body for Matches {
 }
 
 fn pack_list(packer: Packer, entries: &[ViewedEntry]) -> Packed {
-    Packed { kind: "entry_search", data: object([("es", packer.all(entries))]), count: entries.len() }
+    Packed { kind: "entry_search", data: Value::from_iter([("es", packer.all(entries))]), count: entries.len() }
 }
 
 /// List memory entries. The compact view and toon-d cost fewest tokens.

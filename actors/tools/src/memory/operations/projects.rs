@@ -5,11 +5,12 @@ use memory::{Classifiable, Classification, EntryFilter, Project, ProjectStatus, 
 use runtime::agent::Audience;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::memory::answer::{Answer, Body, Changed, Created, Done, done, window};
 use crate::memory::arguments::{Paging, Prose, Sent, Shape, Text};
 use crate::memory::call::{MemoryCall, NO_PROJECT_YET};
-use crate::memory::envelope::{Packed, Packer, object};
+use crate::memory::envelope::{Packed, Packer};
 use crate::memory::operation::{Access, Operation};
 use crate::memory::views::{ViewedEntry, ViewedTask, shares, viewed_entries};
 
@@ -79,7 +80,7 @@ pub struct ProjectContents {
 
 impl Body for ProjectContents {
     fn pack(&self, packer: Packer) -> Option<Packed> {
-        let data = object([
+        let data = Value::from_iter([
             ("p", packer.one(&self.project)),
             ("es", packer.all(&self.entries)),
             ("ts", packer.all(&self.tasks)),

@@ -122,7 +122,8 @@ impl Operation for Claim {
     type Reply = Done<Claimed>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        let (agent, seconds) = (call.identity()?, self.ttl.map_or(DEFAULT_TTL, |ttl| ttl.0));
+        call.agent.check_known()?;
+        let (agent, seconds) = (&call.agent, self.ttl.map_or(DEFAULT_TTL, |ttl| ttl.0));
         let project = || call.project_to_read(store, &self.project_id);
         let task = match given(&self.task_id) {
             Some(id) => {
