@@ -2,7 +2,6 @@
 // Requests come on descriptor 3 and replies go to 4, so nothing the plugin prints or reads touches the protocol.
 (() => {
   const { Socket } = require("node:net");
-  const { createInterface } = require("node:readline");
   const { pathToFileURL } = require("node:url");
 
   /**
@@ -97,27 +96,37 @@
     JSON.stringify(message).replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found.length > 2 ? "\ufffd" : found));
 
   const replies = new Socket({ fd: 4, readable: false, writable: true });
-  createInterface({
-    input: new Socket({ fd: 3, readable: true, writable: false }),
-  })
-    .on("close", () => process.exit())
-    .on("line", async (line) => {
-      const { id, method, params } = JSON.parse(line);
-      if (id === undefined || method === undefined) return;
-      let reply;
-      try {
-        reply = encode({
-          jsonrpc: "2.0",
-          id,
-          result: await answer(method, params ?? {}),
-        });
-      } catch (thrown) {
-        reply = encode({
-          jsonrpc: "2.0",
-          id,
-          error: { code: -32603, message: messageOf(thrown) },
-        });
-      }
-      replies.write(`${reply}\n`);
+
+  /** @type {(line: string) => Promise<void>} */
+  async function serve(line) {
+    const { id, method, params } = JSON.parse(line);
+    if (id === undefined || method === undefined) return;
+    let reply;
+    try {
+      reply = encode({
+        jsonrpc: "2.0",
+        id,
+        result: await answer(method, params ?? {}),
+      });
+    } catch (thrown) {
+      reply = encode({
+        jsonrpc: "2.0",
+        id,
+        error: { code: -32603, message: messageOf(thrown) },
+      });
+    }
+    replies.write(`${reply}\n`);
+  }
+
+  // `node:readline` would also end a line at U+2028 and U+2029, which JSON strings may hold.
+  let unfinished = "";
+  new Socket({ fd: 3, readable: true, writable: false })
+    .setEncoding("utf8")
+    .on("end", () => process.exit())
+    .on("data", (chunk) => {
+      const lines = String(chunk).split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? "";
+      lines.forEach(serve);
     });
 })();
