@@ -78,6 +78,7 @@ pub fn is_recent(file: &impl FileFacts, now: SystemTime) -> bool {
 /// The stamps of the files that something was worked out from.
 pub struct Stamps {
     files: Vec<(Option<Stamp>, PathBuf)>,
+    read_from: SystemTime,
     /// False if a file may have changed while it was being read, which its stamp would not show.
     are_reliable: bool,
 }
@@ -85,13 +86,20 @@ pub struct Stamps {
 impl Stamps {
     /// Stamps files that were, or will be, read no earlier than `read_from`.
     pub fn take(paths: impl IntoIterator<Item = PathBuf>, read_from: SystemTime) -> Self {
-        let mut stamps = Self { files: Vec::new(), are_reliable: true };
-        for path in paths {
-            let stat = Stat::at(&path).ok();
-            stamps.are_reliable &= stat.is_none_or(|stat| ChangeTime::of(&stat).is_before(read_from));
-            stamps.files.push((stat.as_ref().map(Stamp::of), path));
-        }
+        let mut stamps = Self { files: Vec::new(), read_from, are_reliable: true };
+        paths.into_iter().for_each(|path| stamps.add(path));
         stamps
+    }
+
+    pub fn add(&mut self, path: PathBuf) {
+        let stat = Stat::at(&path).ok();
+        self.are_reliable &= stat.is_none_or(|stat| ChangeTime::of(&stat).is_before(self.read_from));
+        self.files.push((stat.as_ref().map(Stamp::of), path));
+    }
+
+    /// How many `stat` calls [`Stamps::hold`] makes at most.
+    pub fn count(&self) -> usize {
+        self.files.len()
     }
 
     /// For stamps taken after the reading, which found these files: a file that has gone since leaves no time behind.

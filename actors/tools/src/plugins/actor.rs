@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use base::Result;
 use base::settings::Project;
+use base::stamps::Stamps;
 use base::toolset::Toolset;
 use base::work::Work;
 use runtime::entry::Entry;
@@ -17,11 +18,21 @@ use super::source::Contents;
 use super::watch;
 use crate::children::Children;
 
+/// Up to this many files are checked sooner than another thread would wake.
+const FEW_FILES: usize = 64;
+
 struct PluginsActor {
     server: ServerState,
-    /// Each with the time at which its reading began.
-    folders: Vec<(Arc<Folder>, Instant)>,
+    readings: Vec<Reading>,
     children: Children,
+}
+
+/// The latest reading of a loaded folder.
+#[derive(Clone)]
+struct Reading {
+    folder: Arc<Folder>,
+    stamps: Arc<Stamps>,
+    began: Instant,
 }
 
 impl Owner for PluginsActor {
@@ -33,36 +44,49 @@ impl Owner for PluginsActor {
         let children = Children::default();
         let following = watch::follow_changes(server.clone(), move || Work::future(refresh(myself.clone())));
         tokio::spawn(children.stop.clone().run_until_cancelled_owned(following));
-        Self { server, folders: Vec::new(), children }
+        Self { server, readings: Vec::new(), children }
     }
 
     fn stop(&mut self) -> Work<()> {
-        self.folders.clear();
+        self.readings.clear();
         self.children.end()
     }
 }
 
 impl PluginsActor {
+    fn reading_for(&mut self, project: &Project) -> Option<&mut Reading> {
+        self.readings.iter_mut().find(|reading| reading.folder.settings == project.plugins)
+    }
+
     /// Loads the folder anew if it has changed. Calls under way keep the processes that this replaces.
-    fn update(&mut self, project: &Project, contents: Contents, read_from: Instant) -> Arc<Folder> {
-        if let Some(index) = self.folders.iter().position(|(folder, _)| folder.settings == project.plugins) {
-            let (known, known_from) = &self.folders[index];
+    fn update(
+        &mut self,
+        project: &Arc<Project>,
+        contents: Contents,
+        stamps: Arc<Stamps>,
+        began: Instant,
+    ) -> Arc<Folder> {
+        if let Some(last) = self.reading_for(project) {
             // A slow reading must not undo a later one.
-            if known.contents == contents || *known_from > read_from {
-                return known.clone();
+            if last.began > began {
+                return last.folder.clone();
             }
-            self.folders.swap_remove(index);
+            if last.folder.contents == contents {
+                (last.stamps, last.began) = (stamps, began);
+                return last.folder.clone();
+            }
+            self.readings.retain(|reading| reading.folder.settings != project.plugins);
             self.server.announce_tools_changed();
         }
         let folder = Arc::new(Folder::load(project, contents, &self.server, &self.children, entry_of_project));
-        self.folders.push((folder.clone(), read_from));
+        self.readings.push(Reading { folder: folder.clone(), stamps, began });
         folder
     }
 
     /// Drops the folders that the config no longer names, and gives a project for each of the others.
     fn keep_configured(&mut self) -> Vec<Arc<Project>> {
         let (workspace, mut users) = (self.server.workspace(), Vec::new());
-        self.folders.retain(|(folder, _)| {
+        self.readings.retain(|Reading { folder, .. }| {
             let user =
                 workspace.projects.iter().find(|project| has_plugins(project) && project.plugins == folder.settings);
             users.extend(user.cloned());
@@ -74,18 +98,24 @@ impl PluginsActor {
 
 /// The project's plugins as its folder is now.
 pub async fn folder_of(server: &ServerState, project: &Arc<Project>) -> Result<Arc<Folder>> {
-    read_folder(&PluginsActor::serving(server, project), project.clone()).await
+    current_folder(&PluginsActor::serving(server, project), project.clone()).await
 }
 
-async fn read_folder(actor: &Handle<PluginsActor>, project: Arc<Project>) -> Result<Arc<Folder>> {
-    let (read_from, path) = (Instant::now(), project.plugins.dir.clone());
-    let contents = Work::blocking(move || Ok(Contents::of(&path))).await?;
-    actor.ask(move |plugins| plugins.update(&project, contents, read_from)).await
+async fn current_folder(actor: &Handle<PluginsActor>, project: Arc<Project>) -> Result<Arc<Folder>> {
+    let (last, project) = actor.ask(|plugins| (plugins.reading_for(&project).cloned(), project)).await?;
+    if let Some(Reading { folder, stamps, .. }) = last
+        && Work::blocking_unless(stamps.count() <= FEW_FILES, move || Ok(stamps.hold())).await?
+    {
+        return Ok(folder);
+    }
+    let (began, path) = (Instant::now(), project.plugins.dir.clone());
+    let (contents, stamps) = Work::blocking(move || Ok(Contents::read(&path))).await?;
+    actor.ask(move |plugins| plugins.update(&project, contents, Arc::new(stamps), began)).await
 }
 
 async fn refresh(actor: Handle<PluginsActor>) -> Result<()> {
     for project in actor.ask(PluginsActor::keep_configured).await? {
-        read_folder(&actor, project).await?;
+        current_folder(&actor, project).await?;
     }
     Ok(())
 }

@@ -57,43 +57,31 @@ pub fn has_plugins(project: &Project) -> bool {
 
 impl Folder {
     pub fn load(
-        project: &Project,
+        project: &Arc<Project>,
         contents: Contents,
         server: &ServerState,
         children: &Children,
         find: FindEntry,
     ) -> Self {
-        let (settings, sources) = (project.plugins.clone(), &contents.sources);
+        let settings = project.plugins.clone();
         let allowlist = &settings.allowlist;
-        let allowed = |source: &&Source| allowlist.is_empty() || allowlist.iter().any(|name| name == source.stem());
+        let is_allowed = |source: &&Source| allowlist.is_empty() || allowlist.iter().any(|name| name == source.stem());
+        let sources = contents.sources.iter().filter(is_allowed);
         let slot = |source: &Source| Slot { file: source.path.display().to_string(), outcome: None };
-        let (filling, slots) = watch::channel(sources.iter().filter(allowed).map(slot).collect::<Vec<_>>());
+        let (filling, slots) = watch::channel(sources.clone().map(slot).collect::<Vec<_>>());
         let (patient_until, loading) = (Instant::now() + PATIENCE, CancellationToken::new());
-        for (index, source) in sources.iter().filter(allowed).enumerate() {
-            let (filling, settings, server) = (filling.clone(), settings.clone(), server.clone());
+        for (index, source) in sources.enumerate() {
             let starter = Starter {
                 source: source.clone(),
-                folder: project.root.clone(),
+                project: project.clone(),
                 server: server.clone(),
                 stop: children.stop.clone(),
                 tasks: children.tasks.clone(),
                 tools_changed: Arc::default(),
             };
-            tokio::spawn(loading.clone().run_until_cancelled_owned(async move {
-                let fill = |outcome| filling.send_modify(|slots| slots[index].outcome = Some(outcome));
-                let (plugin, mut tools) = match load_one(starter, &settings).await {
-                    Ok(loaded) => loaded,
-                    Err(problem) => return fill(Err(problem)),
-                };
-                let mut is_news = Instant::now() >= patient_until;
-                loop {
-                    fill(Ok(Loaded::new(&plugin, &tools, &settings, find)));
-                    if is_news {
-                        server.announce_tools_changed();
-                    }
-                    (tools, is_news) = (other_tools(&plugin, &tools).await, true);
-                }
-            }));
+            let filling = filling.clone();
+            let fill = move |outcome| filling.send_modify(|slots| slots[index].outcome = Some(outcome));
+            tokio::spawn(loading.clone().run_until_cancelled_owned(keep_loaded(starter, find, patient_until, fill)));
         }
         Self { settings, contents, slots, patient_until, _loading: loading.drop_guard() }
     }
@@ -136,21 +124,26 @@ impl Folder {
     }
 }
 
-impl Loaded {
-    fn new(plugin: &Arc<Plugin>, tools: &[Tool], settings: &Plugins, find: FindEntry) -> Self {
-        let entries =
-            tools.iter().map(|declared| Arc::new(tool::entry(plugin, declared.clone(), settings, find))).collect();
-        Self { summary: Summary { tool_count: tools.len(), ..plugin.summary.clone() }, entries }
+/// Loads one plugin, and then follows its tools. `fill` puts each outcome in its slot.
+async fn keep_loaded(starter: Starter, find: FindEntry, patient_until: Instant, fill: impl Fn(Result<Loaded, String>)) {
+    let (path, server) = (starter.source.path.clone(), starter.server.clone());
+    let (plugin, mut tools) = match Plugin::load(starter).await {
+        Ok(loaded) => loaded,
+        Err(error) => {
+            let problem = format!("The plugin {} was skipped: {}", path.display(), clip(&error.message, 1000));
+            tracing::warn!("{problem}");
+            return fill(Err(problem));
+        }
+    };
+    let mut is_news = Instant::now() >= patient_until;
+    loop {
+        let entries = tools.iter().map(|declared| Arc::new(tool::entry(&plugin, declared.clone(), find))).collect();
+        fill(Ok(Loaded { summary: Summary { tool_count: tools.len(), ..plugin.summary.clone() }, entries }));
+        if is_news {
+            server.announce_tools_changed();
+        }
+        (tools, is_news) = (other_tools(&plugin, &tools).await, true);
     }
-}
-
-async fn load_one(starter: Starter, settings: &Plugins) -> Result<(Arc<Plugin>, Vec<Tool>), String> {
-    let path = starter.source.path.clone();
-    Plugin::load(starter, settings.timeout).await.map(|(plugin, tools)| (plugin.into(), tools)).map_err(|error| {
-        let problem = format!("The plugin {} was skipped: {}", path.display(), clip(&error.message, 1000));
-        tracing::warn!("{problem}");
-        problem
-    })
 }
 
 /// Waits until the plugin has tools other than these.

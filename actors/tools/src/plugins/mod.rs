@@ -1,7 +1,7 @@
 //! Plugins: child processes whose tools join the table at run time.
 //!
-//! One actor knows the folders, since projects share them. Each request looks at the folder anew, so that the
-//! watcher only has to tell clients.
+//! One actor knows the folders, since projects share them. Each request checks the stamps of the folder's
+//! files, so that the watcher only has to tell clients.
 
 mod actor;
 mod folder;
@@ -36,8 +36,16 @@ pub use self::plugin::Summary;
 pub(crate) struct Plugins;
 
 impl AddedTools for Plugins {
+    /// Loads the plugins on first use. The first tool of a name wins.
     fn list<'a>(&self, server: &'a ServerState, caller: &'a Caller) -> BoxFuture<'a, Vec<Arc<Entry>>> {
-        Box::pin(entries(server, caller))
+        Box::pin(async {
+            let (mut entries, mut names) = (Vec::new(), HashSet::new());
+            for folder in folders_for(server, caller).await {
+                folder.until_loaded_or_overdue().await;
+                entries.extend(folder.entries().into_iter().filter(|entry| names.insert(entry.name.clone())));
+            }
+            entries
+        })
     }
 
     fn find<'a>(
@@ -46,31 +54,17 @@ impl AddedTools for Plugins {
         caller: &'a Caller,
         name: &'a str,
     ) -> BoxFuture<'a, Option<Arc<Entry>>> {
-        Box::pin(entry(server, caller, name))
+        Box::pin(async {
+            name.strip_prefix(PREFIX)?;
+            let folders = folders_for(server, caller).await;
+            let lookups: FuturesUnordered<_> = folders.iter().map(|folder| folder.entry(name)).collect();
+            lookups.filter_map(std::future::ready).next().await
+        })
     }
 
     fn may_need(&self, name: &str, power: &Power) -> bool {
         name.starts_with(PREFIX) && matches!(power, Power::Plugins(..))
     }
-}
-
-/// The tools that plugins add for this connection, loading them on first use. The first of a name wins.
-async fn entries(server: &ServerState, caller: &Caller) -> Vec<Arc<Entry>> {
-    let mut entries = Vec::new();
-    for folder in folders_for(server, caller).await {
-        folder.until_loaded_or_overdue().await;
-        entries.extend(folder.entries());
-    }
-    let mut names = HashSet::new();
-    entries.retain(|entry| names.insert(entry.name.clone()));
-    entries
-}
-
-async fn entry(server: &ServerState, caller: &Caller, name: &str) -> Option<Arc<Entry>> {
-    name.strip_prefix(PREFIX)?;
-    let folders = folders_for(server, caller).await;
-    let lookups: FuturesUnordered<_> = folders.iter().map(|folder| folder.entry(name)).collect();
-    lookups.filter_map(std::future::ready).next().await
 }
 
 /// A project's plugins. One that is slow to load counts as a problem for now.

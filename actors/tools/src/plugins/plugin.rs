@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base::error::Context;
+use base::settings::Plugins;
 use base::{Error, Result};
 use rmcp::model::{CallToolRequestParams, CallToolResult, RequestMetaObject, Tool};
 use schemars::JsonSchema;
@@ -27,13 +28,13 @@ pub struct Summary {
 pub struct Plugin {
     pub summary: Summary,
     starter: Starter,
-    limit: Duration,
     /// Empty after a crash or a timeout. The next call starts another, so a broken plugin never spins.
     process: Mutex<Option<Arc<Process>>>,
 }
 
 impl Plugin {
-    pub async fn load(starter: Starter, limit: Duration) -> Result<(Self, Vec<Tool>)> {
+    pub async fn load(starter: Starter) -> Result<(Arc<Self>, Vec<Tool>)> {
+        let limit = starter.project.plugins.timeout;
         let loading = async {
             let process = starter.start().await?;
             let tools = process.peer().list_all_tools().await.context("it cannot list its tools")?;
@@ -48,21 +49,25 @@ impl Plugin {
         }
         let description = declared.description.unwrap_or_default();
         let summary = Summary { name, version: declared.version, description, tool_count: tools.len() };
-        Ok((Self { summary, starter, limit, process: Mutex::new(Some(Arc::new(process))) }, tools))
+        Ok((Arc::new(Self { summary, starter, process: Mutex::new(Some(Arc::new(process))) }), tools))
+    }
+
+    /// The settings that it was loaded under.
+    pub fn settings(&self) -> &Plugins {
+        &self.starter.project.plugins
     }
 
     pub async fn call(&self, params: CallToolRequestParams, meta: RequestMetaObject) -> Result<CallToolResult> {
-        let name = &self.summary.name;
-        let process =
-            timeout(self.limit, self.running()).await.unwrap_or_else(|_| Err(too_slow("it did not load", self.limit)));
+        let (name, limit) = (&self.summary.name, self.settings().timeout);
+        let process = timeout(limit, self.running()).await.unwrap_or_else(|_| Err(too_slow("it did not load", limit)));
         let process = process.context(format_args!("The plugin `{name}` cannot be restarted"))?;
-        let error = match timeout(self.limit, process.call(params, meta)).await {
+        let error = match timeout(limit, process.call(params, meta)).await {
             Ok(Ok(result)) => return Ok(result),
             Ok(Err(Failure::Refused(message))) => return Err(Error::failed(message)),
             Ok(Err(Failure::Crashed(code))) => {
                 Error::failed(format!("The plugin `{name}` crashed: it exited with code {code}"))
             }
-            Err(_) => too_slow(&format!("The plugin `{name}` timed out: it did not answer"), self.limit),
+            Err(_) => too_slow(&format!("The plugin `{name}` timed out: it did not answer"), limit),
         };
         // It ends once the other calls under way have let go of it too.
         self.process.lock().await.take_if(|current| Arc::ptr_eq(current, &process));
@@ -73,7 +78,7 @@ impl Plugin {
     pub async fn next_tools(&self) -> Option<Vec<Tool>> {
         self.starter.tools_changed.notified().await;
         let peer = self.process.lock().await.as_ref()?.peer().clone();
-        let listed = timeout(self.limit, peer.list_all_tools()).await.ok().and_then(Result::ok);
+        let listed = timeout(self.settings().timeout, peer.list_all_tools()).await.ok().and_then(Result::ok);
         if listed.is_none() {
             tracing::warn!("The plugin `{}` keeps its old tools, since it does not list the new", self.summary.name);
         }

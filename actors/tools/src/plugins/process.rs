@@ -1,12 +1,13 @@
 //! One run of a plugin's child process, spoken to as an MCP server.
 
-use std::path::PathBuf;
+use std::mem;
 use std::process::Stdio;
 use std::sync::Arc;
 
 use base::error::clip;
 use base::origin::Origin;
 use base::process::{Group, act_for};
+use base::settings::Project;
 use base::{Error, Result, VERSION};
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam, ClientCapabilities,
@@ -33,7 +34,8 @@ const LAST_WORDS_BYTES: usize = 600;
 /// What it takes to start a plugin, at first and again.
 pub struct Starter {
     pub source: Source,
-    pub folder: PathBuf,
+    /// The project for which it was first loaded, and in whose root it runs.
+    pub project: Arc<Project>,
     pub server: ServerState,
     pub stop: CancellationToken,
     pub tasks: TaskTracker,
@@ -96,7 +98,7 @@ impl Starter {
         self.server.vault().current(&workspace, &origin).await;
         let mut command = self.source.command();
         act_for(&mut command, &origin, &workspace);
-        command.current_dir(&self.folder).env("PROJECT_ROOT", &self.folder);
+        command.current_dir(&self.project.root).env("PROJECT_ROOT", &self.project.root);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut group = self.server.launcher().start(command).map_err(|cause| {
             Error::failed(format!("it cannot be started: {cause}")).hint("A script needs a working #! line.")
@@ -167,7 +169,7 @@ async fn watch_over(
         code = life => code,
         never = logging => never,
     };
-    exited.send_replace(Some((code, String::from_utf8_lossy(&last_words).into())));
+    exited.send_replace(Some((code, String::from_utf8_lossy_owned(last_words))));
 }
 
 /// Why a call has no result.
@@ -195,9 +197,9 @@ impl Process {
             let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
             let options = PeerRequestOptions::no_options().with_meta(meta);
             let handle = self.peer().send_cancellable_request(request, options).await?;
-            let mut unanswered = Unanswered { peer: self.peer(), id: Some(handle.id.clone()) };
+            let unanswered = mem::DropGuard::new(handle.id.clone(), |id| self.give_up(id));
             let answer = handle.await_response().await;
-            unanswered.id = None;
+            mem::DropGuard::dismiss(unanswered);
             answer
         };
         let answer = tokio::select! {
@@ -221,19 +223,10 @@ impl Process {
             Err(error) => Err(Failure::Refused(format!("The plugin failed: {}", clip(&error.to_string(), 500)))),
         }
     }
-}
 
-/// Tells the plugin when a call is given up.
-struct Unanswered<'a> {
-    peer: &'a Peer<RoleClient>,
-    id: Option<RequestId>,
-}
-
-impl Drop for Unanswered<'_> {
-    fn drop(&mut self) {
-        if let Some(id) = self.id.take() {
-            let peer = self.peer.clone();
-            tokio::spawn(async move { peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await });
-        }
+    /// Tells the plugin that nobody waits for this call any more.
+    fn give_up(&self, id: RequestId) {
+        let peer = self.peer().clone();
+        tokio::spawn(async move { peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await });
     }
 }

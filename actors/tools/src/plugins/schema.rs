@@ -12,7 +12,8 @@ pub fn plain(schema: &Object) -> Object {
     let mut plain = Inliner { root: &root, open: vec!["#"], copies: 0 }.schema(&root);
     for union in ["anyOf", "oneOf", "allOf"] {
         let Some(Value::Array(branches)) = plain.shift_remove(union) else { continue };
-        for mut branch in branches.into_iter().filter_map(into_object) {
+        for branch in branches {
+            let Value::Object(mut branch) = branch else { continue };
             branch.retain(|key, _| key == "properties");
             merge(&mut plain, branch);
         }
@@ -107,10 +108,6 @@ fn merge(schema: &mut Object, part: Object) {
             _ => {}
         }
     }
-}
-
-fn into_object(value: Value) -> Option<Object> {
-    if let Value::Object(object) = value { Some(object) } else { None }
 }
 
 #[cfg(test)]

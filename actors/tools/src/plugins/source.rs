@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use base::os::FileFacts;
 use base::process;
-use base::stamps::Stamp;
+use base::stamps::{Stamp, Stamps};
 
 const HOST: &str = include_str!("host.js");
 /// Moves the protocol to descriptors 3 and 4, where the host expects it.
@@ -36,14 +37,18 @@ pub struct Source {
 pub struct Contents {
     /// The modules and executables directly in it, in name order.
     pub sources: Vec<Source>,
-    /// Of those, and of the code that they may import.
-    stamps: BTreeMap<PathBuf, Stamp>,
+    /// Those, and the code that they may import.
+    code: BTreeMap<PathBuf, Stamp>,
 }
 
 impl Contents {
-    pub fn of(top: &Path) -> Self {
-        let (mut contents, mut folders) = (Self::default(), vec![top.to_owned()]);
+    /// Reads the folder. The stamps hold for as long as another reading would find the same.
+    #[expect(clippy::disallowed_methods, reason = "the folder comes from the config, not from a caller")]
+    pub fn read(top: &Path) -> (Self, Stamps) {
+        let (mut contents, mut stamps) = (Self::default(), Stamps::take([], SystemTime::now()));
+        let mut folders = vec![top.to_owned()];
         while let Some(folder) = folders.pop() {
+            stamps.add(folder.clone());
             for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
                 let (Ok(name), Ok(file)) = (entry.file_name().into_string(), entry.metadata()) else { continue };
                 // Editors' backups keep the original's mode, and declarations hold no code.
@@ -55,13 +60,16 @@ impl Contents {
                 }
                 let kind = Kind::of(&name, &file).filter(|_| folder == top);
                 contents.sources.extend(kind.map(|kind| Source { path: entry.path(), kind }));
-                if kind.is_some() || IMPORTABLE.iter().any(|ending| name.ends_with(ending)) {
-                    contents.stamps.insert(entry.path(), Stamp::of(&file));
+                let is_code = kind.is_some() || IMPORTABLE.iter().any(|ending| name.ends_with(ending));
+                contents.code.extend(is_code.then(|| (entry.path(), Stamp::of(&file))));
+                // `chmod` makes a plugin of any file at the top, and leaves the folder's own stamp as it is.
+                if is_code || (folder == top && file.is_file()) {
+                    stamps.add(entry.path());
                 }
             }
         }
         contents.sources.sort_by(|a, b| a.path.cmp(&b.path));
-        contents
+        (contents, stamps)
     }
 }
 
@@ -94,5 +102,46 @@ impl Source {
     pub fn missing_runtime(&self, exit_code: i32) -> Option<&'static str> {
         let is_missing = self.kind == Kind::Module && exit_code == COMMAND_NOT_FOUND;
         is_missing.then_some("it needs Node.js, and there is no `node` on the server's PATH")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #![allow(clippy::disallowed_methods, reason = "a test makes its own files")]
+
+    use std::fs;
+    use std::time::Duration;
+
+    use base::os::files::permissions;
+
+    use super::*;
+
+    /// Stamps never hold for files that have only just changed.
+    fn read_at_rest(top: &Path) -> (Contents, Stamps) {
+        let readings = std::iter::repeat_with(|| Contents::read(top));
+        let mut paced = readings.inspect(|_| std::thread::sleep(Duration::from_millis(10))).take(3000);
+        paced.find(|(_, stamps)| stamps.hold()).expect("the stamps of a folder at rest hold")
+    }
+
+    #[test]
+    fn every_change_of_the_contents_breaks_the_stamps() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = scratch.path().join("plugins");
+        let changes: [(&str, &dyn Fn() -> std::io::Result<()>); 8] = [
+            ("the first plugin", &|| fs::create_dir_all(top.join("lib")).and(fs::write(top.join("a.js"), "1"))),
+            ("another", &|| fs::write(top.join("script"), "#!/bin/sh").and(fs::write(top.join("b.js"), "1"))),
+            ("an edit in place", &|| fs::write(top.join("a.js"), "2")),
+            ("the right to run", &|| fs::set_permissions(top.join("script"), permissions(0o755))),
+            ("a new import", &|| fs::write(top.join("lib/shared.js"), "1")),
+            ("an edited import", &|| fs::write(top.join("lib/shared.js"), "2")),
+            ("a removal", &|| fs::remove_file(top.join("b.js"))),
+            ("the folder's removal", &|| fs::remove_dir_all(&top)),
+        ];
+        for (what, change) in changes {
+            let (before, stamps) = read_at_rest(&top);
+            change().unwrap();
+            assert!(Contents::read(&top).0 != before, "{what} changes the contents");
+            assert!(!stamps.hold(), "{what} breaks the stamps");
+        }
     }
 }

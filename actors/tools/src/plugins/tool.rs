@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use base::error::Context;
-use base::settings::{Plugins, Project};
+use base::settings::Project;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, ErrorKind, Result};
@@ -30,29 +30,21 @@ const CONTEXT_KEY: &str = "better-mcp/context";
 /// Looks for a tool by its name among the plugins of the call's project.
 pub type FindEntry = fn(Call, String) -> Work<Option<Arc<Entry>>>;
 
-struct Target {
+struct PluginTool {
     plugin: Arc<Plugin>,
     /// The tool's name inside the plugin, and outside it.
     own_name: String,
     public_name: String,
-    /// The settings that it was loaded under.
-    settings: Plugins,
     find: FindEntry,
 }
 
-pub fn entry(plugin: &Arc<Plugin>, declared: Tool, settings: &Plugins, find: FindEntry) -> Entry {
+pub fn entry(plugin: &Arc<Plugin>, declared: Tool, find: FindEntry) -> Entry {
     let public_name = public_name(&plugin.summary.name, &declared.name);
     let hints = declared.annotations.unwrap_or_default();
     let read_only = hints.read_only_hint == Some(true);
     let description = declared.description.unwrap_or_default().into_owned();
     let signature = move || Signature { description, arguments: Arc::new(schema::plain(&declared.input_schema)) };
-    let target = Arc::new(Target {
-        plugin: plugin.clone(),
-        own_name: declared.name.into(),
-        public_name,
-        settings: settings.clone(),
-        find,
-    });
+    let target = Arc::new(PluginTool { plugin: plugin.clone(), own_name: declared.name.into(), public_name, find });
     Entry {
         name: target.public_name.clone().into(),
         toolset: Toolset::Plugins,
@@ -84,7 +76,7 @@ fn public_name(plugin: &str, tool: &str) -> String {
 }
 
 struct PluginCall {
-    target: Arc<Target>,
+    target: Arc<PluginTool>,
     arguments: Object,
 }
 
@@ -100,7 +92,7 @@ impl Invocation for PluginCall {
     fn run(self: Box<Self>, call: Call) -> Work<Output> {
         let Self { target, arguments } = *self;
         Work::future(async move {
-            if target.settings != call.project.plugins {
+            if *target.plugin.settings() != call.project.plugins {
                 return (own_entry(&target, &call).await?.parse)(arguments)?.run(call).await;
             }
             let params = CallToolRequestParams::new(target.own_name.clone()).with_arguments(arguments);
@@ -115,10 +107,10 @@ impl Invocation for PluginCall {
 }
 
 /// The tool of the same name among the plugins of the call's project, which has another folder or allowlist.
-async fn own_entry(target: &Target, call: &Call) -> Result<Arc<Entry>> {
+async fn own_entry(target: &PluginTool, call: &Call) -> Result<Arc<Entry>> {
     let name = &target.public_name;
     let Some(entry) = (target.find)(call.clone(), name.clone()).await? else {
-        let holder = call.workspace.projects.iter().find(|project| project.plugins == target.settings);
+        let holder = call.workspace.projects.iter().find(|project| project.plugins == *target.plugin.settings());
         let holder = holder.map_or("", |project| &project.name);
         return Err(Error::denied(format!("{name} is not among the plugins of project `{}`", call.project.name))
             .hint(format!("Pass `project`: `{holder}`.")));
