@@ -27,14 +27,14 @@ fn run<T>(builder: &mut Builder, work: impl Future<Output = Result<T>>) -> Resul
 
 /// Catches the signals that ask a process to end, from now on; the future waits for the first.
 pub fn termination() -> Result<impl Future<Output = ()>> {
-    let mut terminate = Signal::Terminate.catch()?;
-    let mut interrupt = Signal::Interrupt.catch()?;
-    let mut hang_up = Signal::HangUp.catch()?;
+    let mut terminate = Signal::TERMINATE.catch()?;
+    let mut interrupt = Signal::INTERRUPT.catch()?;
+    let mut hang_up = Signal::HANG_UP.catch()?;
     Ok(async move {
         tokio::select! {
-            () = terminate.next() => {}
-            () = interrupt.next() => {}
-            () = hang_up.next() => {}
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+            _ = hang_up.recv() => {}
         }
     })
 }

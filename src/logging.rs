@@ -4,10 +4,9 @@
 //! No line holds a secret that this vault knows of.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use base::error::Context;
 use base::secrets::Vault;
 use base::{Result, log_file};
 use tracing::Level;
@@ -17,29 +16,30 @@ use tracing_subscriber::prelude::*;
 const OLD_LOGS: usize = 2;
 
 pub fn to_stderr() -> Arc<Vault> {
-    install(io::stderr())
+    install(|line| _ = io::stderr().write_all(line))
 }
 
+/// The log begins anew when its file is deleted, and drops the lines that a full disk does not take.
 pub fn to_file(path: &Path) -> Result<Arc<Vault>> {
     path.parent().map(base::home::create_private_dir).transpose()?;
-    Ok(install(LogFile { path: path.into(), rotating: None }))
-}
-
-/// Begins anew when its file is deleted, and drops the lines that a full disk does not take.
-struct LogFile {
-    path: PathBuf,
-    rotating: Option<log_file::LogFile>,
-}
-
-impl Write for LogFile {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.rotating.take_if(|_| !self.path.exists());
-        if self.rotating.is_none() {
-            self.rotating = log_file::open(&self.path, OLD_LOGS).ok();
-        }
-        if let Some(file) = &mut self.rotating {
+    let (path, mut open) = (path.to_owned(), None);
+    Ok(install(move |line| {
+        open = open.take().filter(|_| path.exists()).or_else(|| log_file::open(&path, OLD_LOGS).ok());
+        if let Some(file) = &mut open {
             _ = file.write_all(line);
         }
+    }))
+}
+
+/// Each write is a whole line of the log.
+struct Masked<F> {
+    write_line: F,
+    vault: Arc<Vault>,
+}
+
+impl<F: FnMut(&[u8])> Write for Masked<F> {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        (self.write_line)(&self.vault.known().in_output.mask_bytes(line));
         Ok(line.len())
     }
 
@@ -48,34 +48,9 @@ impl Write for LogFile {
     }
 }
 
-pub fn open_for_append(path: &Path) -> Result<std::fs::File> {
-    path.parent().map(base::home::create_private_dir).transpose()?;
-    std::fs::File::options()
-        .create(true)
-        .append(true)
-        .open(path)
-        .context(format_args!("Cannot open {}", path.display()))
-}
-
-/// Each write is a whole line of the log.
-struct Masked<W> {
-    writer: W,
-    vault: Arc<Vault>,
-}
-
-impl<W: Write> Write for Masked<W> {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.writer.write_all(&self.vault.known().in_output.mask_bytes(line)).map(|()| line.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush()
-    }
-}
-
-fn install(writer: impl Write + Send + 'static) -> Arc<Vault> {
+fn install(write_line: impl FnMut(&[u8]) + Send + 'static) -> Arc<Vault> {
     let vault = Arc::<Vault>::default();
-    let writer = Mutex::new(Masked { writer, vault: vault.clone() });
+    let writer = Mutex::new(Masked { write_line, vault: vault.clone() });
     let asked = std::env::var("RUST_LOG").ok().and_then(|filter| filter.parse::<Targets>().ok());
     let usual = || Targets::new().with_default(Level::ERROR).with_target("better_mcp", Level::INFO);
     let lines = tracing_subscriber::fmt::layer().with_writer(writer).with_target(false);

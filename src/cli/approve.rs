@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::target::Target;
 use super::terminal::{complain, say};
-use crate::daemon::control::{call_as_person, running_servers};
+use crate::daemon::control::call_as_person;
 use crate::daemon::endpoint::Endpoint;
 use crate::lifecycle::on_one_thread;
 
@@ -37,7 +37,7 @@ impl Answer {
             return Err(Error::denied("Only a person can approve a call, so `better-mcp approve` needs a terminal")
                 .hint("Ask the user to run it in one, or to use the dashboard."));
         }
-        let servers = running_servers(&Endpoint::of(&self.target.source()?)?);
+        let servers = Endpoint::of(&self.target.source()?)?.running_servers();
         on_one_thread(async {
             match &self.id {
                 Some(id) => answer(&servers, id, approve).await,
@@ -75,8 +75,8 @@ async fn list(servers: &[PathBuf]) -> Result<()> {
     }
     pending.sort_by_key(|call| call.created_at);
     for call in &pending {
-        let standing = if call.approved { " (approved; waits for its agent)" } else { "" };
-        say(format_args!("{}{standing}\n{}", printable(&call.id), printable(&call.prompt)));
+        let state = if call.approved { " (approved; waits for its agent)" } else { "" };
+        say(format_args!("{}{state}\n{}", printable(&call.id), printable(&call.prompt)));
         call.preview.lines().for_each(|line| say(format_args!("    {}", printable(line))));
         say("");
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base::error::clip;
-use base::origin::Origin;
 use base::secrets::Vault;
 use base::{Error, Result};
 use clap::Args;
@@ -46,7 +45,7 @@ impl Call {
         };
         let arguments = parse_arguments(&self.arguments)?;
         let source = self.target.source()?;
-        let origin = Origin { folder: source.working_folder(), ..Origin::of_this_process(source.flags.clone())? };
+        let origin = source.agent_origin()?;
         let agent = origin.agent_name().map(String::from);
         on_one_thread(async {
             let endpoint = Endpoint::of(&source)?;
@@ -65,8 +64,7 @@ impl Call {
             let mut workspace = source.load()?;
             workspace.shared = false;
             workspace.projects.iter_mut().for_each(|project| Arc::make_mut(project).shell.wait = WHOLE_JOB);
-            let flags = source.flags.clone();
-            let host = Host::start(Startup { source, workspace, read_from: None, vault }, flags).await?;
+            let host = Host::start(Startup { source, workspace, read_from: None, vault }, None).await?;
             let mut output = Err(Error::cancelled());
             serve_privately(&host, async {
                 output =

@@ -103,9 +103,8 @@ impl Report {
     }
 
     async fn database(&mut self, project: &Project) {
-        let root = &self.server.workspace().root;
-        let url = match Variables::new(&self.caller.origin.environment, &[&project.root, root]).expand(&project.db.url)
-        {
+        let variables = Variables::in_project(&self.server.workspace(), project, &self.caller.origin);
+        let url = match variables.expand(&project.db.url) {
             Ok(url) => url,
             Err(error) => return self.fail("db", &error.message),
         };

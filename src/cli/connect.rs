@@ -63,7 +63,7 @@ impl Client {
         match self {
             Self::ClaudeCode => "Claude Code: add to .mcp.json in the project",
             Self::ClaudeDesktop => {
-                "Claude Desktop: add to claude_desktop_config.json (Startup, Developer, Edit Config)"
+                "Claude Desktop: add to claude_desktop_config.json (Settings, Developer, Edit Config)"
             }
             Self::Cursor => "Cursor: add to .cursor/mcp.json in the project",
             Self::Vscode => "VS Code: add to .vscode/mcp.json in the project",
@@ -112,18 +112,12 @@ impl Client {
     }
 
     fn arguments(self, source: &Source) -> Result<Vec<String>> {
-        let mut arguments = vec!["run".into(), "--workspace".into()];
-        if let Some(file) = source.named_config() {
-            arguments.extend(["--config".into(), text(&file)]);
-        }
         // An entry that named the home folder would pass for a deliberate choice of it.
-        if source.root.is_some() || self.is_global() && source.config_file.is_none() && !source.root_is_accidental() {
-            arguments.extend(["--root".into(), text(&source.workspace_root()?)]);
-        }
-        if let Some(tools) = &source.flags.tools {
-            arguments
-                .extend(["--tools".into(), tools.iter().map(|toolset| toolset.key()).collect::<Vec<_>>().join(",")]);
-        }
+        let names_root =
+            source.root.is_some() || self.is_global() && source.config_file.is_none() && !source.root_is_accidental();
+        let root = names_root.then(|| source.workspace_root()).transpose()?;
+        let mut arguments = vec!["run".into()];
+        arguments.extend(source.arguments(root).iter().map(|word| text(word.as_ref())));
         arguments.extend(source.flags.read_only.then(|| "--read-only".into()));
         Ok(arguments)
     }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base::origin::Origin;
 use base::secrets::Vault;
 use base::settings::AuthMode;
 use base::{Error, Result};
@@ -19,7 +18,7 @@ use crate::daemon::{pipe, shared};
 use crate::http::Address;
 use crate::lifecycle::{on_all_cores, on_one_thread, termination};
 use crate::mcp::lines::{self, Inlet, Outlet};
-use crate::mcp::roots::{self, Greeting};
+use crate::mcp::roots;
 use crate::mcp::{Naming, Session, transport};
 
 #[derive(Args)]
@@ -55,13 +54,11 @@ impl Run {
         if source.workspace && self.http {
             return on_all_cores(shared::serve(Endpoint::of(&source)?, Some(address), vault));
         }
-        if source.root_is_accidental() && !self.http {
-            return on_one_thread(serve_client_root(source, vault, address));
+        let lacks_root = source.root_is_accidental() && !self.http;
+        if lacks_root || source.workspace {
+            return on_one_thread(serve_client(source, lacks_root, vault, address));
         }
-        if source.workspace {
-            return on_one_thread(async { attach(source, vault, address, lines::of_stdio()?, None).await });
-        }
-        let startup = Startup::load(&source, vault)?;
+        let startup = Startup::load(source, vault)?;
         if self.http || startup.workspace.http.preferred {
             on_all_cores(serve_http(startup, address))
         } else {
@@ -70,37 +67,27 @@ impl Run {
     }
 }
 
-async fn attach(
-    source: Source,
-    vault: Arc<Vault>,
-    address: Address,
-    (inlet, outlet): (Inlet, Outlet),
-    greeting: Option<Greeting>,
-) -> Result<()> {
-    let endpoint = Endpoint::of(&source)?;
-    endpoint.await_repair();
-    if endpoint.lacks_room() {
-        tracing::warn!(
-            "The disk has no room for {}, so this agent gets a server of its own",
-            endpoint.folder.display()
-        );
-        let handshake = greeting.map(|greeting| greeting.handshake);
-        return serve_stdio(Startup::load(&source, vault)?, address, (inlet, outlet), handshake).await;
-    }
-    let origin = Origin { folder: source.working_folder(), ..Origin::of_this_process(source.flags.clone())? };
-    pipe::relay(endpoint, origin, inlet, outlet, greeting.map(|greeting| greeting.handshake_line)).await
-}
-
-async fn serve_client_root(mut source: Source, vault: Arc<Vault>, address: Address) -> Result<()> {
+/// Asks the client for its root if need be. Then attaches it to the shared server, or else serves it alone.
+async fn serve_client(mut source: Source, lacks_root: bool, vault: Arc<Vault>, address: Address) -> Result<()> {
     let (mut inlet, outlet) = lines::of_stdio()?;
-    let refusal = source.load().err().unwrap_or_else(|| Error::invalid("Name the project's folder with --root"));
-    let greeting = roots::ask(&mut inlet, &outlet, refusal).await?;
-    source.folder = greeting.root.canonicalize()?;
-    if source.workspace {
-        return attach(source, vault, address, (inlet, outlet), Some(greeting)).await;
+    let mut greeting = None;
+    if lacks_root {
+        let refusal = source.load().err().unwrap_or_else(|| Error::invalid("Name the project's folder with --root"));
+        let greeting = greeting.insert(roots::ask(&mut inlet, &outlet, refusal).await?);
+        source.folder = greeting.root.canonicalize()?;
     }
-    let startup = Startup::load(&source, vault)?;
-    serve_stdio(startup, address, (inlet, outlet), Some(greeting.handshake)).await
+    if source.workspace {
+        let endpoint = Endpoint::of(&source)?;
+        endpoint.await_repair();
+        if !endpoint.lacks_room() {
+            let greeted = greeting.map(|greeting| greeting.handshake_line);
+            return pipe::relay(endpoint, source.agent_origin()?, inlet, outlet, greeted).await;
+        }
+        let folder = endpoint.folder.display();
+        tracing::warn!("The disk has no room for {folder}, so this agent gets a server of its own");
+    }
+    let greeted = greeting.map(|greeting| greeting.handshake);
+    serve_stdio(Startup::load(source, vault)?, address, (inlet, outlet), greeted).await
 }
 
 /// The future is large. Boxed, it stays off the stack of every pipe, which never runs it.
@@ -112,12 +99,11 @@ fn serve_stdio(
 ) -> LocalBoxFuture<'static, Result<()>> {
     Box::pin(async move {
         let with_rest = startup.source.is_stand_alone_memory();
-        let flags = startup.source.flags.clone();
-        let host = Host::start(startup, flags).await?;
+        let host = Host::start(startup, None).await?;
         if with_rest && let Err(error) = host.serve_http(address).await {
             tracing::info!("Serving no REST: {error}");
         }
-        let origin = host.origin();
+        let origin = host.origin.clone();
         let naming = Naming::new(origin.agent_name().map(Into::into));
         let session = Session::new(host.server.clone(), origin, naming);
         serve_privately(&host, async {
@@ -129,8 +115,7 @@ fn serve_stdio(
 }
 
 async fn serve_http(startup: Startup, address: Address) -> Result<()> {
-    let flags = startup.source.flags.clone();
-    let host = Host::start(startup, flags).await?;
+    let host = Host::start(startup, None).await?;
     serve_privately(&host, async {
         host.serve_http(address).await?.announce();
         std::future::pending().await

@@ -14,8 +14,12 @@ use crate::daemon::endpoint::Endpoint;
 use crate::daemon::protocol::{Purpose, ServerStatus};
 use crate::lifecycle::on_one_thread;
 
-/// Each list of `status`: its key, and the operation whose reply has that key.
-const LISTS: [(&str, &str); 3] = [("agents", "agents_list"), ("jobs", "jobs_list"), ("leases", "leases_list")];
+/// Each list of `status`: its label, its key, the operation whose reply has that key, and the columns to show.
+const LISTS: [(&str, &str, &str, &[&str]); 3] = [
+    ("Agents", "agents", "agents_list", &["name", "project", "lastTool"]),
+    ("Jobs", "jobs", "jobs_list", &["jobId", "agent", "command"]),
+    ("Leases", "leases", "leases_list", &["paths", "agent", "reason", "expiresAt"]),
+];
 
 #[derive(Args, Default)]
 pub struct Status {
@@ -60,7 +64,7 @@ async fn report(endpoint: &Endpoint) -> Result<Value> {
     for (key, value) in [running, json!(status)].iter().filter_map(Value::as_object).flatten() {
         report[key] = value.clone();
     }
-    for (key, operation) in LISTS {
+    for (_, key, operation, _) in LISTS {
         let mut reply: Value = control::call_as_person(&endpoint.socket(), operation, json!({})).await?;
         report[key] = reply.get_mut(key).map(Value::take).unwrap_or(reply);
     }
@@ -83,20 +87,13 @@ fn show(report: &Value) {
         say(format_args!("{label}: {}", plain(&report[key])));
     }
     report["waitsForTrust"].as_array().into_iter().flatten().for_each(|reason| say(plain(reason)));
-    let lists: [(&str, &str, &[&str]); 3] = [
-        ("Agents", "agents", &["name", "project", "lastTool"]),
-        ("Jobs", "jobs", &["jobId", "agent", "command"]),
-        ("Leases", "leases", &["paths", "agent", "reason", "expiresAt"]),
-    ];
-    for (label, key, columns) in lists {
+    for (label, key, _, columns) in LISTS {
         let Some(rows) = report[key].as_array() else { continue };
         let rows: Vec<_> = rows.iter().filter(|row| row["running"] != false).collect();
         say(format_args!("{label}: {}", rows.len()));
         for row in rows {
-            say(format_args!(
-                "  {}",
-                columns.iter().map(|column| plain(&row[column])).collect::<Vec<_>>().join("  ").trim_end()
-            ));
+            let cells: Vec<_> = columns.iter().map(|column| plain(&row[column])).collect();
+            say(format_args!("  {}", cells.join("  ").trim_end()));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use base::error::Context;
 use base::origin::Flags;
 use base::toolset::Toolset;
 use base::{Error, Result};
@@ -33,8 +34,7 @@ impl Target {
     pub fn source(&self) -> Result<Source> {
         let tools = self.tools.clone().or_else(|| invoked_as_mcp_memory().then(|| vec![Toolset::Memory]));
         Ok(Source {
-            folder: std::env::current_dir()
-                .map_err(|error| Error::failed(format!("Cannot use the working directory: {error}")))?,
+            folder: std::env::current_dir().context("Cannot use the working directory")?,
             config_file: self.config.clone(),
             root: self.root.clone(),
             workspace: self.workspace,

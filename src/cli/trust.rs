@@ -13,7 +13,7 @@ use serde_json::json;
 use super::target::Target;
 use super::terminal::say;
 use crate::config::{Source, Trusted};
-use crate::daemon::control::{call_as_person, running_servers};
+use crate::daemon::control::call_as_person;
 use crate::daemon::endpoint::Endpoint;
 use crate::lifecycle::on_one_thread;
 
@@ -79,19 +79,15 @@ fn waiting(source: &Source) -> Result<Vec<Grant>> {
 
 fn revoke(source: &Source) -> Result<()> {
     let repository = Repository::around(&resolve_existing(&source.working_folder()), &Home::locate()?);
-    let had_any = repository.revoke()?;
-    say(format_args!(
-        "{} {}.",
-        repository.top.display(),
-        if had_any { "is no longer trusted" } else { "was not trusted" }
-    ));
+    let outcome = if repository.revoke()? { "is no longer trusted" } else { "was not trusted" };
+    say(format_args!("{} {outcome}.", repository.top.display()));
     Ok(())
 }
 
 /// Any call makes a server look at its settings, so this one lets idle clients hear of new tools at once.
 fn tell_servers(source: &Source) -> Result<()> {
     let around = Source { folder: source.working_folder(), ..Source::default() };
-    let servers = running_servers(&Endpoint::of(&around)?);
+    let servers = Endpoint::of(&around)?.running_servers();
     on_one_thread(async {
         for socket in &servers {
             _ = call_as_person::<IgnoredAny>(socket, "agents_list", json!({})).await;

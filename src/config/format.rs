@@ -1,6 +1,5 @@
 //! What `better-mcp.json` may hold. The doc comments here become `better-mcp.schema.json`.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
@@ -230,8 +229,9 @@ impl<'de> Deserialize<'de> for NamedCommand {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Whole<const MIN: u64, const MAX: u64>(pub u64);
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(inline, extend("type" = "integer", "minimum" = MIN, "maximum" = MAX))]
+pub struct Whole<const MIN: u64, const MAX: u64>(#[schemars(with = "Value")] pub u64);
 
 impl<'de, const MIN: u64, const MAX: u64> Deserialize<'de> for Whole<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -243,22 +243,9 @@ impl<'de, const MIN: u64, const MAX: u64> Deserialize<'de> for Whole<MIN, MAX> {
     }
 }
 
-impl<const MIN: u64, const MAX: u64> JsonSchema for Whole<MIN, MAX> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        "Whole".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "integer", "minimum": MIN, "maximum": MAX})
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Seconds<const MIN_MILLISECONDS: u64, const MAX: u64>(pub Duration);
+#[derive(Clone, Copy, JsonSchema)]
+#[schemars(inline, extend("type" = "number", "minimum" = Self::MIN, "maximum" = MAX))]
+pub struct Seconds<const MIN_MILLISECONDS: u64, const MAX: u64>(#[schemars(with = "Value")] pub Duration);
 
 impl<const MIN_MILLISECONDS: u64, const MAX: u64> Seconds<MIN_MILLISECONDS, MAX> {
     const MIN: f64 = MIN_MILLISECONDS as f64 / 1000.0;
@@ -271,20 +258,6 @@ impl<'de, const MIN_MILLISECONDS: u64, const MAX: u64> Deserialize<'de> for Seco
             .filter(|seconds| (Self::MIN..=MAX as f64).contains(seconds))
             .map(|seconds| Self(Duration::from_secs_f64(seconds)))
             .ok_or_else(|| Error::custom(format!("expected a number of seconds from {} to {MAX}", Self::MIN)))
-    }
-}
-
-impl<const MIN_MILLISECONDS: u64, const MAX: u64> JsonSchema for Seconds<MIN_MILLISECONDS, MAX> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        "Seconds".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "number", "minimum": Self::MIN, "maximum": MAX})
     }
 }
 

@@ -11,12 +11,13 @@ mod project;
 mod projects;
 mod server;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::home::{Home, is_too_wide, resolve_existing};
 use base::locations::Locations;
-use base::origin::Flags;
+use base::origin::{Flags, Origin};
 use base::settings::Workspace;
 use base::variables::Variables;
 use base::{Error, Result, manifests};
@@ -25,7 +26,7 @@ use self::drop_in::DropIns;
 use self::file::ConfigFile;
 use self::grants::Grants;
 use self::layer::{Environment, Section};
-use self::projects::{Loader, missing_root, shut};
+use self::projects::{Loader, close_until_trusted, missing_root};
 
 pub use self::grants::Trusted;
 pub use self::project::DETECTED_URL;
@@ -62,13 +63,31 @@ impl Source {
         root.filter(|root| !self.folder.starts_with(root)).unwrap_or_else(|| self.folder.clone())
     }
 
+    /// This process, as an agent that works there.
+    pub fn agent_origin(&self) -> Result<Origin> {
+        Ok(Origin { folder: self.working_folder(), ..Origin::of_this_process(self.flags.clone())? })
+    }
+
+    /// The flags that give another process these settings from any folder, but for `--read-only`.
+    pub fn arguments(&self, root: Option<PathBuf>) -> Vec<OsString> {
+        let mut arguments = Vec::from_iter(self.workspace.then(|| "--workspace".into()));
+        for (flag, path) in [("--config", self.named_config()), ("--root", root)] {
+            arguments.extend(path.into_iter().flat_map(|path| [flag.into(), path.into()]));
+        }
+        if let Some(tools) = &self.flags.tools {
+            let keys: Vec<_> = tools.iter().map(|toolset| toolset.key()).collect();
+            arguments.extend(["--tools".into(), keys.join(",").into()]);
+        }
+        arguments
+    }
+
     /// Whether the root would be `/` or the home folder without having been named, which `load` refuses.
     pub fn root_is_accidental(&self) -> bool {
         let Ok(start) = self.start() else { return false };
         self.root.is_none()
             && self.config_file.is_none()
             && is_too_wide(&start)
-            && self.reads_config()
+            && !self.is_stand_alone_memory()
             && self.read_config(&start).is_ok_and(|file| match file {
                 Some(file) => file.config.root.is_none() && file.config.projects.is_none(),
                 None => !self.drop_ins().reaches_only_directories(false),
@@ -89,18 +108,9 @@ impl Source {
         self.assemble(self.start()?, None, Trusted::Named)
     }
 
+    /// Whether it stands in for `mcp-memory`, which reads no config file.
     pub fn is_stand_alone_memory(&self) -> bool {
         self.drop_ins().is_memory()
-    }
-
-    /// Whether a config file counts at all.
-    pub fn reads_config(&self) -> bool {
-        !self.drop_ins().is_memory()
-    }
-
-    /// Whether the settings that it has `loaded` are to be read again as their files change.
-    pub fn follows_files(&self, loaded: &Workspace) -> bool {
-        self.drop_ins().only_toolset(loaded.config_file.is_some()).is_none()
     }
 
     /// Where the files of its server are, if that belongs to no workspace.
@@ -148,7 +158,7 @@ impl Source {
     }
 
     fn read_config(&self, start: &Path) -> Result<Option<ConfigFile>> {
-        if !self.reads_config() {
+        if self.is_stand_alone_memory() {
             return Ok(None);
         }
         let Some(path) = self.named_config() else {
@@ -211,7 +221,7 @@ impl Source {
         for project in &mut projects {
             drop_ins.adapt(project, listed.as_deref(), has_config);
             if let Some(refusal) = &root_refusal {
-                shut(project, refusal);
+                close_until_trusted(project, refusal);
             }
         }
 

@@ -8,8 +8,9 @@ use base::name_rules::NameRules;
 use base::settings::{Command, Db, Files, Plugins, Project, Shell};
 use base::toolset::Toolset;
 
-use super::detection::commands::{Detected, Detector};
+use super::detection::commands::{self, Detected};
 use super::detection::folder::Folder;
+use super::detection::managers::FoldersAbove;
 use super::detection::written::Written;
 use super::detection::{route, stack};
 use super::format;
@@ -44,7 +45,7 @@ pub struct Surroundings<'a> {
     pub shared: bool,
 }
 
-pub fn build(folder: &Folder, stated: Stated, surroundings: &Surroundings, detector: &mut Detector) -> Project {
+pub fn build(folder: &Folder, stated: Stated, surroundings: &Surroundings, above: &mut FoldersAbove) -> Project {
     let is_detected = stated.layer.is_none();
     let (layer, off_because) = match stated.layer {
         Some(layer) => {
@@ -61,7 +62,7 @@ pub fn build(folder: &Folder, stated: Stated, surroundings: &Surroundings, detec
     let allowed_paths = layer.allowed_paths.unwrap_or_else(|| vec![surroundings.reach.into()]);
     let detects_commands = is_on(&Toolset::Shell) && (shell.commands.is_none() || stated.keeps_own_commands);
     let written = if is_on(&Toolset::Shell) { Written::read(folder) } else { Written::default() };
-    let mut detected = if detects_commands { detector.detect(folder, &written) } else { Detected::default() };
+    let mut detected = if detects_commands { commands::detect(folder, &written, above) } else { Detected::default() };
     let consulted = [std::mem::take(&mut detected.consulted), written.included.clone()].concat();
     let technologies = stack::technologies(folder);
     let name = stated.name.unwrap_or_else(|| folder.name());
@@ -162,12 +163,10 @@ fn detected_layer(database_url: Option<&str>) -> (Layer, BTreeMap<Toolset, Strin
 }
 
 fn switched_off(tools: &format::Tools) -> BTreeMap<Toolset, String> {
+    let db = tools.db.as_ref().filter(|db| db.url.is_some() || db.enabled == Some(false));
     let switches = [
         (Toolset::Fs, tools.fs.as_ref().map(|fs| fs.enabled)),
-        (
-            Toolset::Db,
-            tools.db.as_ref().filter(|db| db.url.is_some() || db.enabled == Some(false)).map(|db| db.enabled),
-        ),
+        (Toolset::Db, db.map(|db| db.enabled)),
         (Toolset::Shell, tools.shell.as_ref().map(|shell| shell.enabled)),
         (Toolset::Git, Some(tools.git.as_ref().and_then(|git| git.enabled))),
         (Toolset::Memory, Some(tools.memory.as_ref().and_then(|memory| memory.enabled))),

@@ -10,9 +10,9 @@ use base::settings::{AuthMode, Project};
 use base::variables::Variables;
 use base::{Error, Result};
 
-use super::detection::commands::Detector;
 use super::detection::discover;
 use super::detection::folder::Folder;
+use super::detection::managers::FoldersAbove;
 use super::file::ConfigFile;
 use super::format::ListedProject;
 use super::grants::Grants;
@@ -29,7 +29,7 @@ pub struct Loader<'a> {
     /// The environment that detection sees. It is empty on a shared server, where each agent has its own.
     own_environment: &'a Environment,
     root_variables: Variables<'a>,
-    detector: Detector,
+    above: FoldersAbove,
     protected: BTreeSet<PathBuf>,
     secret_configs: Vec<PathBuf>,
 }
@@ -51,7 +51,7 @@ impl<'a> Loader<'a> {
             shared,
             own_environment,
             root_variables: Variables::new(own_environment, &[workspace_root]),
-            detector: Detector::default(),
+            above: FoldersAbove::default(),
             protected: [workspace_root.join(manifests::CONFIG)].into(),
             secret_configs: Vec::new(),
         }
@@ -116,7 +116,7 @@ impl<'a> Loader<'a> {
             let folder = if refusal.is_none() { Folder::read(root.clone()) } else { Folder::unread(root.clone()) };
             let mut project = self.build(&folder, stated, &root);
             match refusal {
-                Some(refusal) => shut(&mut project, &refusal),
+                Some(refusal) => close_until_trusted(&mut project, &refusal),
                 None => project.broken = missing_root(&root),
             }
             for (name, path) in common.resources.iter().flatten() {
@@ -176,7 +176,7 @@ impl<'a> Loader<'a> {
         let surroundings =
             Surroundings { workspace_root: self.workspace_root, reach, database_url, shared: self.shared };
         let plugins_from = stated.layer.as_ref().and_then(|layer| layer.plugins_from.clone());
-        let mut project = build(folder, stated, &surroundings, &mut self.detector);
+        let mut project = build(folder, stated, &surroundings, &mut self.above);
         if let Some(file) = plugins_from {
             self.grants.hold_plugins(&file, &mut project);
         }
@@ -185,7 +185,7 @@ impl<'a> Loader<'a> {
 }
 
 /// Makes a project whose root waits for trust unusable, also for the tools that span the workspace.
-pub fn shut(project: &mut Project, refusal: &Error) {
+pub fn close_until_trusted(project: &mut Project, refusal: &Error) {
     project.broken = Some(refusal.message.clone());
     project.files.allowed_paths.clear();
     project.files.directories.clear();
@@ -218,7 +218,7 @@ fn name_apart(projects: &mut [Project], root: &Path) {
             *uses.entry(project.name.clone()).or_default() += 1;
         }
         for project in projects.iter_mut().skip(1).filter(|project| uses[&project.name] > 1) {
-            project.name = format!("{prefix}{}", project.root.strip_prefix(root).unwrap_or(&project.root).display());
+            project.name = format!("{prefix}{}", project.root.trim_prefix(root).display());
         }
     }
 }

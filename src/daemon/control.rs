@@ -47,12 +47,6 @@ pub async fn ask<T: DeserializeOwned>(socket: &Path, purpose: &Purpose) -> Resul
     Ok(exchange(stream, None, purpose).await?.map(|exchange| exchange.answer))
 }
 
-/// The sockets of the workspace's running servers, shared and private.
-pub fn running_servers(endpoint: &Endpoint) -> Vec<PathBuf> {
-    endpoint.await_repair();
-    endpoint.sockets().into_iter().filter(|socket| socket::connect_blocking(socket).is_ok()).collect()
-}
-
 /// Calls a tool as the person at this terminal, and decodes its result.
 pub async fn call_as_person<T: DeserializeOwned>(socket: &Path, tool: &str, arguments: Value) -> Result<T> {
     let arguments: Object = serde_json::from_value(arguments).context("The arguments are no object")?;

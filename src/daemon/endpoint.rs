@@ -18,7 +18,7 @@ const TERM_PATIENCE: Duration = Duration::from_secs(3);
 /// How long a new server waits for one that is on its way out.
 pub(super) const HANDOVER_PATIENCE: Duration = Duration::from_secs(5);
 /// Asks a server to check its files.
-pub(super) const REPAIR_SIGNAL: Signal = Signal::Nudge;
+pub(super) const REPAIR_SIGNAL: Signal = Signal::NUDGE;
 pub(super) const SERVER_LOCK: &str = "server.lock";
 
 #[derive(Clone)]
@@ -60,11 +60,12 @@ impl Endpoint {
         self.folder.join(format!("{}.sock", std::process::id()))
     }
 
-    /// The sockets of the shared server and of private ones; some may be left over from a crash.
-    pub fn sockets(&self) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+    /// The sockets of the workspace's running servers, shared and private.
+    pub fn running_servers(&self) -> Vec<PathBuf> {
+        self.await_repair();
+        let files = std::fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let mut sockets: Vec<_> =
-            entries.map(|entry| entry.path()).filter(|path| path.extension() == Some("sock".as_ref())).collect();
+            files.filter(|path| path.extension() == Some("sock".as_ref()) && socket::answers(path)).collect();
         sockets.sort();
         sockets
     }
@@ -88,10 +89,6 @@ impl Endpoint {
         !self.socket().exists() && lacks_room_for(&self.folder)
     }
 
-    pub(super) fn answers(&self) -> bool {
-        socket::connect_blocking(&self.socket()).is_ok()
-    }
-
     pub(super) fn marker_subject(&self) -> String {
         format!("shared-{}", path_key(&self.folder))
     }
@@ -102,7 +99,7 @@ impl Endpoint {
         Pid::new(holder.pid)
     }
 
-    /// Has a server whose files were deleted make them again, so that it is not taken for stopped.
+    /// If a running server's files were deleted, asks it to make them again, so that it is not taken for stopped.
     pub fn await_repair(&self) {
         let has_files = || self.socket().exists() && self.folder.join(SERVER_LOCK).exists();
         wait_until(HANDOVER_PATIENCE, || {
@@ -121,7 +118,7 @@ impl Endpoint {
     pub fn stop(&self) -> Result<Option<Pid>> {
         let running = self.pid();
         if let Some(pid) = running {
-            let ended = [Signal::Terminate, Signal::Kill].into_iter().any(|signal| {
+            let ended = [Signal::TERMINATE, Signal::KILL].into_iter().any(|signal| {
                 pid.signal(signal);
                 wait_until(TERM_PATIENCE, || self.pid() != Some(pid))
             });

@@ -44,27 +44,22 @@ pub struct Startup {
     pub workspace: Workspace,
     /// When `workspace` was read, if it is to follow its files.
     pub read_from: Option<SystemTime>,
-    /// The one by which the log is masked.
+    /// The log's vault, which the server must share so that its secrets are masked there.
     pub vault: Arc<Vault>,
 }
 
 impl Startup {
-    pub fn load(source: &Source, vault: Arc<Vault>) -> Result<Self> {
-        let read_from = SystemTime::now();
+    pub fn load(source: Source, vault: Arc<Vault>) -> Result<Self> {
+        let began = SystemTime::now();
         let workspace = source.load()?;
-        Ok(Self {
-            source: source.clone(),
-            read_from: source.follows_files(&workspace).then_some(read_from),
-            workspace,
-            vault,
-        })
+        Ok(Self { source, read_from: workspace.is_project.then_some(began), workspace, vault })
     }
 }
 
 pub struct Host {
     pub server: Server,
     /// This process, for whom HTTP callers act.
-    origin: Arc<Origin>,
+    pub origin: Arc<Origin>,
     /// Whether a client has named the config file with `--config`, though the server found it by itself.
     config_is_named: Arc<AtomicBool>,
     http: OnceCell<(http::Service, Options)>,
@@ -76,14 +71,11 @@ pub struct Host {
 }
 
 impl Host {
-    /// Starts a private server.
-    pub async fn start(startup: Startup, flags: Flags) -> Result<Arc<Self>> {
-        Self::start_at(None, startup, flags).await
-    }
-
-    pub(super) async fn start_at(endpoint: Option<Endpoint>, startup: Startup, flags: Flags) -> Result<Arc<Self>> {
+    /// With no `endpoint` it is a private server.
+    pub async fn start(startup: Startup, endpoint: Option<Endpoint>) -> Result<Arc<Self>> {
         let Startup { source, workspace, read_from, vault } = startup;
-        let origin = Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(flags)? });
+        let origin =
+            Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(source.flags.clone())? });
         let server = tools::start(workspace, vault).await?;
         let config_is_named = Arc::new(AtomicBool::new(false));
         if let Some(read_from) = read_from {
@@ -93,10 +85,6 @@ impl Host {
         }
         let (http, has_had_visitor, leaving) = Default::default();
         Ok(Arc::new(Self { server, origin, config_is_named, http, endpoint, has_had_visitor, leaving }))
-    }
-
-    pub fn origin(&self) -> Arc<Origin> {
-        self.origin.clone()
     }
 
     /// Starts the HTTP side unless it runs already.
@@ -212,23 +200,23 @@ impl Host {
                 let status = self.status().await;
                 answer(&outlet, served.map(|_| status)).await;
             }
-            Ok(Purpose::SignIn) if is_own_job => {
-                answer::<()>(&outlet, Err(Error::denied("Only a person signs in; run this in your own terminal")))
-                    .await;
-            }
-            Ok(Purpose::SignIn) => {
-                let link = self.http().map(http::Service::sign_in_link);
-                answer(&outlet, link.ok_or_else(|| Error::failed("The server is not serving HTTP"))).await;
-            }
+            Ok(Purpose::SignIn) => answer(&outlet, self.sign_in_link(is_own_job)).await,
             Err(error) => answer::<()>(&outlet, Err(error)).await,
         }
+    }
+
+    fn sign_in_link(&self, is_own_job: bool) -> Result<String> {
+        if is_own_job {
+            return Err(Error::denied("Only a person signs in; run this in your own terminal"));
+        }
+        self.http().map(http::Service::sign_in_link).ok_or_else(|| Error::failed("The server is not serving HTTP"))
     }
 
     /// Another config may be stricter, so a client that names one is not served under ours.
     fn check_config(&self, named: Option<PathBuf>) -> Result<()> {
         let Some(named) = named else { return Ok(()) };
         let workspace = self.server.workspace();
-        let is_ignored = self.endpoint.as_ref().is_some_and(|endpoint| !endpoint.source.reads_config());
+        let is_ignored = self.endpoint.as_ref().is_some_and(|endpoint| endpoint.source.is_stand_alone_memory());
         if is_ignored || workspace.config_file == Some(resolve_existing(&named)) {
             return Ok(());
         }

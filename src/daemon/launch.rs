@@ -1,10 +1,12 @@
 //! Starts a workspace's server in the background, one starter at a time.
 
+use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use base::error::Context;
+use base::home::create_private_dir;
 use base::os::process_table::MARK_VARIABLE;
 use base::os::{self, socket};
 use base::{Error, Result, process};
@@ -54,13 +56,7 @@ fn start(endpoint: &Endpoint, purpose: &Purpose) -> Result<()> {
             command.env_remove(name);
         }
     }
-    command.args(source.workspace.then_some("--workspace"));
-    for (flag, path) in [("--config", source.named_config()), ("--root", endpoint.named_root())] {
-        command.args(path.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
-    }
-    if let Some(tools) = &source.flags.tools {
-        command.arg("--tools").arg(tools.iter().map(|toolset| toolset.key()).collect::<Vec<_>>().join(","));
-    }
+    command.args(source.arguments(endpoint.named_root()));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     let mut starter = process::start_detached(command).context("Cannot start the server")?;
     let mut said = String::new();
@@ -88,8 +84,11 @@ pub fn report_ready(endpoint: &Endpoint) -> Result<()> {
 }
 
 pub fn send_stderr_to_log(endpoint: &Endpoint) -> Result<()> {
+    let path = &endpoint.locations.log;
+    _ = path.parent().map(create_private_dir);
     // A full disk may have no room for the log.
-    Ok(os::streams::redirect_errors(crate::logging::open_for_append(&endpoint.locations.log).ok())?)
+    let log = File::options().create(true).append(true).open(path).ok();
+    Ok(os::streams::redirect_errors(log)?)
 }
 
 /// The program at `path`. Where an upgrade has removed that, as Homebrew's does, the one that this was started as.

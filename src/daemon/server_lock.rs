@@ -7,7 +7,7 @@ use std::time::Duration;
 use base::home::create_private_dir;
 use base::os::FileId;
 use base::os::process::Caught;
-use base::os::socket::Listener;
+use base::os::socket::{self, Listener};
 use base::{Error, Result};
 use runtime::marker::Marker;
 
@@ -38,25 +38,21 @@ impl ServerLock {
             if endpoint.marked_server().is_none() {
                 lock = Lock::take(endpoint);
             }
-            !matches!(lock, Ok(None)) || endpoint.answers()
+            !matches!(lock, Ok(None)) || socket::answers(&endpoint.socket())
         });
         let lock = lock?.ok_or_else(|| already_running(endpoint))?;
         let repair_requests = REPAIR_SIGNAL.catch()?;
-        Ok(Self {
-            endpoint: endpoint.clone(),
-            marker: Marker::place(&endpoint.marker_subject()),
-            lock,
-            repair_requests,
-        })
+        let marker = Marker::place(&endpoint.marker_subject());
+        Ok(Self { endpoint: endpoint.clone(), marker, lock, repair_requests })
     }
 
-    /// Returns once the lock's file or the socket is gone and someone has missed it.
+    /// Returns once the lock's file or the socket is gone. It looks when a client asks for a repair, and once an hour.
     pub async fn until_disturbed(&mut self, listener: &Listener) {
         while self.lock.is_in_place(&self.endpoint) && listener.is_in_place() {
             if self.marker.take_if(|marker| !marker.is_in_place()).is_some() {
                 self.marker = Marker::place(&self.endpoint.marker_subject());
             }
-            _ = tokio::time::timeout(CHECK_EVERY, self.repair_requests.next()).await;
+            _ = tokio::time::timeout(CHECK_EVERY, self.repair_requests.recv()).await;
         }
     }
 

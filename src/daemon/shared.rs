@@ -16,13 +16,14 @@ use crate::http::Address;
 /// Serves until it is told to stop or, with no HTTP side, has been idle. With no `http` it is in the background.
 pub async fn serve(endpoint: Endpoint, http: Option<Address>, vault: Arc<Vault>) -> Result<()> {
     let mut termination = pin!(crate::lifecycle::termination()?);
-    let startup = Startup::load(&endpoint.source, vault)?;
+    let mut startup = Startup::load(endpoint.source.clone(), vault)?;
     let mut server_lock = ServerLock::begin(&endpoint)?;
     let is_in_background = http.is_none();
-    // The flags of whoever happened to start a background server are not its HTTP callers' business.
-    let flags =
-        if is_in_background && endpoint.source.workspace { Flags::default() } else { endpoint.source.flags.clone() };
-    let host = Host::start_at(Some(endpoint.clone()), startup, flags).await?;
+    // The flags of whoever happened to start a background server must not narrow it for others.
+    if is_in_background && endpoint.source.workspace {
+        startup.source.flags = Flags::default();
+    }
+    let host = Host::start(startup, Some(endpoint.clone())).await?;
     host.store_options();
     let mut listener = endpoint.listen(endpoint.socket())?;
     match http {

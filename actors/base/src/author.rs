@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-/// Outlasts a server: the name for a named agent, else a random id that its connection keeps.
+/// A named agent's name, else a random id that its connection keeps. It stays the same when the server restarts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AgentId(pub Arc<str>);
 

@@ -1,4 +1,6 @@
-//! Hearing of changes in a few folders, for what is checked at each call anyway and only announced sooner this way.
+//! Watching a few folders, so that clients hear of a change before their next call.
+//!
+//! No answer depends on it, since each call checks those files anyway.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

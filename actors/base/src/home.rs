@@ -31,7 +31,7 @@ impl Home {
     }
 }
 
-/// Whether this is `/` or the user's home folder.
+/// Whether this is `/` or the user's home folder, which hold too much to be a project by accident.
 pub fn is_too_wide(folder: &Path) -> bool {
     folder.parent().is_none() || dirs::home_dir().is_some_and(|home| resolve_existing(&home) == folder)
 }

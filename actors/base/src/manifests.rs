@@ -34,15 +34,17 @@ pub const NODE_LOCKS: &Locks = &[
 pub const PYTHON_LOCKS: &Locks = &[("uv.lock", "uv"), ("poetry.lock", "poetry")];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
-    let jvm = GRADLE_BUILDS.into_iter().chain(GRADLE_SETTINGS).chain([POM, SBT]);
-    OTHERS
-        .into_iter()
-        .chain(ENV_FILES)
-        .chain(MAKEFILES)
-        .chain(JUSTFILES)
-        .chain(PYTHON_MANIFESTS)
-        .chain(jvm)
-        .chain(lock_names())
+    const GROUPS: &[&[&str]] = &[
+        &OTHERS,
+        &ENV_FILES,
+        &MAKEFILES,
+        &JUSTFILES,
+        &PYTHON_MANIFESTS,
+        &GRADLE_BUILDS,
+        &GRADLE_SETTINGS,
+        &[POM, SBT],
+    ];
+    GROUPS.iter().copied().flatten().copied().chain(lock_names())
 }
 
 fn lock_names() -> impl Iterator<Item = &'static str> {
@@ -51,10 +53,7 @@ fn lock_names() -> impl Iterator<Item = &'static str> {
 
 /// The folders above in which to look for a lock file, the nearest first. They end at the top of a repository.
 pub fn folders_above(folder: &Path) -> impl Iterator<Item = &Path> {
-    fn above(folder: &Path) -> Option<&Path> {
-        folder.parent().filter(|_| !has_repository(folder))
-    }
-    std::iter::successors(above(folder), |folder| above(folder))
+    folder.ancestors().take_while(|folder| !has_repository(folder)).filter_map(Path::parent)
 }
 
 /// Everywhere that such a file is, or could come to be, for the project in `folder`.

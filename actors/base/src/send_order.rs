@@ -12,7 +12,7 @@ pub struct SendOrder {
     held: Arc<watch::Sender<BTreeSet<u64>>>,
 }
 
-/// Keeps later calls that wait for their turn waiting, until it is dropped.
+/// A call's place in the order. No later ticket has its turn until this one is dropped.
 pub struct Ticket {
     number: u64,
     held: Arc<watch::Sender<BTreeSet<u64>>>,

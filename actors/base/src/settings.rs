@@ -227,7 +227,7 @@ impl Workspace {
     }
 
     /// Whether a variable holds one of the server's tokens, under whatever name. No child process gets it.
-    pub fn is_own_token(&self, name: &OsStr, value: &OsStr) -> bool {
+    pub(crate) fn is_own_token(&self, name: &OsStr, value: &OsStr) -> bool {
         name == "BETTER_MCP_TOKEN" || self.own_tokens().any(|token| value == token)
     }
 

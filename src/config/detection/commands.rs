@@ -7,7 +7,7 @@ use std::time::Duration;
 use base::settings::Command;
 
 use super::folder::{Ecosystem, Folder};
-use super::managers::Above;
+use super::managers::FoldersAbove;
 use super::risk::Runner;
 use super::targets::Target;
 use super::written::Written;
@@ -62,89 +62,77 @@ impl Candidate {
     }
 }
 
-#[derive(Default)]
-pub struct Detector {
-    above: Above,
-}
-
-impl Detector {
-    pub fn detect(&mut self, folder: &Folder, written: &Written) -> Detected {
-        // Where names collide, the first gets the plain name, so what the project's authors wrote comes first.
-        let candidates = [
-            self.node(folder),
-            written_targets("make", Runner::Make, &written.make),
-            written_targets("just", Runner::Just, &written.just),
-            cargo(folder),
-            go(folder),
-            self.python(folder),
-            self.jvm(folder),
-        ];
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for candidate in candidates.iter().flatten().filter(|candidate| candidate.name.len() <= 90) {
-            by_name.entry(&candidate.name).or_default().push(candidate);
-        }
-        let (mut commands, mut withheld) = (BTreeMap::new(), BTreeSet::new());
-        for (name, rivals) in &by_name {
-            let prefixed = rivals.iter().map(|rival| (format!("{}:{name}", rival.tool), *rival));
-            let plain = ((*name).clone(), rivals[0]);
-            for (name, candidate) in prefixed.filter(|_| rivals.len() > 1).chain([plain]) {
-                if candidate.recipe.as_ref().is_some_and(|(runner, name)| written.is_risky(*runner, name)) {
-                    withheld.insert(name);
-                } else {
-                    commands.insert(name, candidate.command(written));
-                }
+pub fn detect(folder: &Folder, written: &Written, above: &mut FoldersAbove) -> Detected {
+    // Where names collide, the first gets the plain name, so what the project's authors wrote comes first.
+    let candidates = [
+        node(folder, above),
+        written_targets("make", Runner::Make, &written.make),
+        written_targets("just", Runner::Just, &written.just),
+        cargo(folder),
+        go(folder),
+        python(folder, above),
+        jvm::commands(folder, above).into_iter().map(|(tool, name, line)| Candidate::new(tool, name, line)).collect(),
+    ];
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    for candidate in candidates.iter().flatten().filter(|candidate| candidate.name.len() <= 90) {
+        by_name.entry(&candidate.name).or_default().push(candidate);
+    }
+    let (mut commands, mut withheld) = (BTreeMap::new(), BTreeSet::new());
+    for (name, rivals) in &by_name {
+        let prefixed = rivals.iter().map(|rival| (format!("{}:{name}", rival.tool), *rival));
+        let plain = ((*name).clone(), rivals[0]);
+        for (name, candidate) in prefixed.filter(|_| rivals.len() > 1).chain([plain]) {
+            if candidate.recipe.as_ref().is_some_and(|(runner, name)| written.is_risky(*runner, name)) {
+                withheld.insert(name);
+            } else {
+                commands.insert(name, candidate.command(written));
             }
         }
-        Detected { commands, withheld: withheld.into_iter().collect(), consulted: self.above.take_consulted() }
     }
+    Detected { commands, withheld: withheld.into_iter().collect(), consulted: above.take_consulted() }
+}
 
-    fn node(&mut self, folder: &Folder) -> Vec<Candidate> {
-        if !folder.has("package.json") {
-            return Vec::new();
-        }
-        let package = folder.package();
-        let manager = self.above.node_manager(folder);
-        let script = |name: &str| package["scripts"][name].as_str();
-        let candidate = |name: &str, script_name: &str| {
-            let run = format!("{manager} run {}", shlex::try_quote(script_name).ok()?);
-            let recipe = Some((Runner::Node, script_name.into()));
-            script(script_name).map(|_| Candidate { recipe, ..Candidate::new(manager, name, run) })
-        };
-        let names = package["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
-        // A name like "//" is a comment.
-        let names = names.filter(|name| name.starts_with(|c: char| c.is_alphanumeric() || "_.".contains(c)));
-        let mut candidates: Vec<_> = names.filter_map(|name| candidate(name, name)).collect();
-        for (name, usual_script) in [("fmt", "format"), ("check", "typecheck")] {
-            candidates.extend(candidate(name, usual_script).filter(|_| script(name).is_none()));
-        }
-        if script("install").is_none() {
-            let recipe = Some((Runner::Node, "install".into()));
-            candidates.push(Candidate { recipe, ..Candidate::new(manager, "install", format!("{manager} install")) });
-        }
-        candidates
+fn node(folder: &Folder, above: &mut FoldersAbove) -> Vec<Candidate> {
+    if !folder.has("package.json") {
+        return Vec::new();
     }
+    let package = folder.package();
+    let manager = above.node_manager(folder);
+    let script = |name: &str| package["scripts"][name].as_str();
+    let candidate = |name: &str, script_name: &str| {
+        let run = format!("{manager} run {}", shlex::try_quote(script_name).ok()?);
+        let recipe = Some((Runner::Node, script_name.into()));
+        script(script_name).map(|_| Candidate { recipe, ..Candidate::new(manager, name, run) })
+    };
+    let names = package["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
+    // A name like "//" is a comment.
+    let names = names.filter(|name| name.starts_with(|c: char| c.is_alphanumeric() || "_.".contains(c)));
+    let mut candidates: Vec<_> = names.filter_map(|name| candidate(name, name)).collect();
+    for (name, usual_script) in [("fmt", "format"), ("check", "typecheck")] {
+        candidates.extend(candidate(name, usual_script).filter(|_| script(name).is_none()));
+    }
+    if script("install").is_none() {
+        let recipe = Some((Runner::Node, "install".into()));
+        candidates.push(Candidate { recipe, ..Candidate::new(manager, "install", format!("{manager} install")) });
+    }
+    candidates
+}
 
-    fn python(&mut self, folder: &Folder) -> Vec<Candidate> {
-        if !folder.uses(Ecosystem::Python) {
-            return Vec::new();
-        }
-        let module = if folder.has(".venv") { ".venv/bin/python -m" } else { "python3 -m" };
-        let is_package = folder.first_of(&["pyproject.toml", "setup.py"]).is_some();
-        let wanted = if !is_package && folder.has("requirements.txt") { "-r requirements.txt" } else { "-e ." };
-        let (install, build, run) = match self.above.python_manager(folder) {
-            Some("uv") => ("uv sync".into(), "uv build".into(), "uv run"),
-            Some(_) => ("poetry install".into(), "poetry build".into(), "poetry run"),
-            None => (format!("{module} pip install {wanted}"), format!("{module} build"), module),
-        };
-        let tools = ["pytest", "ruff check .", "mypy .", "ruff format ."].map(|tool| format!("{run} {tool}"));
-        let [test, lint, check, fmt] = &tools;
-        conventional("python", [&install, &build, test, lint, check, fmt])
+fn python(folder: &Folder, above: &mut FoldersAbove) -> Vec<Candidate> {
+    if !folder.uses(Ecosystem::Python) {
+        return Vec::new();
     }
-
-    fn jvm(&mut self, folder: &Folder) -> Vec<Candidate> {
-        let lines = jvm::commands(folder, &mut self.above).into_iter();
-        lines.map(|(tool, name, line)| Candidate::new(tool, name, line)).collect()
-    }
+    let module = if folder.has(".venv") { ".venv/bin/python -m" } else { "python3 -m" };
+    let is_package = folder.first_of(&["pyproject.toml", "setup.py"]).is_some();
+    let wanted = if !is_package && folder.has("requirements.txt") { "-r requirements.txt" } else { "-e ." };
+    let (install, build, run) = match above.python_manager(folder) {
+        Some("uv") => ("uv sync".into(), "uv build".into(), "uv run"),
+        Some(_) => ("poetry install".into(), "poetry build".into(), "poetry run"),
+        None => (format!("{module} pip install {wanted}"), format!("{module} build"), module),
+    };
+    let tools = ["pytest", "ruff check .", "mypy .", "ruff format ."].map(|tool| format!("{run} {tool}"));
+    let [test, lint, check, fmt] = &tools;
+    conventional("python", [&install, &build, test, lint, check, fmt])
 }
 
 fn cargo(folder: &Folder) -> Vec<Candidate> {

@@ -1,6 +1,6 @@
 //! Finding a workspace's projects when no config lists them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use base::ignore_rules::IgnoredFolders;
@@ -25,14 +25,14 @@ pub fn members(root: &Folder) -> Vec<Folder> {
     let mut search = Search {
         root: &root.path,
         ignored: IgnoredFolders::below(&root.path),
-        declared: Vec::new(),
+        declared: HashSet::new(),
         found: BTreeMap::new(),
     };
     for declaration in [cargo(root), node(root), uv(root), go(root), gradle(root), maven(root)] {
         search.add_declared(&root.path, &declaration);
     }
     if root.gradle_settings().is_some_and(|settings| settings.computes_modules()) {
-        search.declared.retain(|ecosystem| *ecosystem != Ecosystem::Gradle);
+        search.declared.remove(&Ecosystem::Gradle);
     }
     search.scan(root, SCAN_DEPTH);
     search.found.into_values().collect()
@@ -50,7 +50,7 @@ struct Search<'a> {
     root: &'a Path,
     ignored: IgnoredFolders,
     /// The ecosystems whose members the root lists. Their other manifests are left out on purpose.
-    declared: Vec<Ecosystem>,
+    declared: HashSet<Ecosystem>,
     found: BTreeMap<PathBuf, Folder>,
 }
 
@@ -58,7 +58,7 @@ impl Search<'_> {
     fn add_declared(&mut self, base: &Path, declaration: &Declaration) {
         let (ecosystem, excluded) = (declaration.ecosystem, globs(&declaration.exclude));
         for path in declaration.include.iter().flat_map(|pattern| matches(base, pattern)) {
-            let relative = path.strip_prefix(self.root).ok().filter(|relative| !relative.as_os_str().is_empty());
+            let relative = path.strip_prefix(self.root).ok().filter(|relative| !relative.is_empty());
             if relative.is_none_or(|relative| covers(&excluded, relative)) {
                 continue;
             }
@@ -66,9 +66,7 @@ impl Search<'_> {
             if !folder.uses(ecosystem) || is_worktree(&folder) {
                 continue;
             }
-            if !self.declared.contains(&ecosystem) {
-                self.declared.push(ecosystem);
-            }
+            self.declared.insert(ecosystem);
             // Maven's modules list modules of their own.
             let nested = (ecosystem == Ecosystem::Maven).then(|| maven(&folder));
             let is_new = !self.ignored.has(&path) && self.found.insert(path.clone(), folder).is_none();
@@ -108,7 +106,7 @@ impl Search<'_> {
     }
 
     fn is_sample(&self, path: &Path) -> bool {
-        let names = path.strip_prefix(self.root).unwrap_or(path).iter().filter_map(|name| name.to_str());
+        let names = path.trim_prefix(self.root).iter().filter_map(|name| name.to_str());
         names.rev().enumerate().any(|(steps_up, name)| SAMPLES.contains(&name) || steps_up > 1 && TESTS.contains(&name))
     }
 }
@@ -187,7 +185,7 @@ fn go(root: &Folder) -> Declaration {
 }
 
 fn gradle(root: &Folder) -> Declaration {
-    let include = root.gradle_settings().map(|settings| settings.modules()).unwrap_or_default();
+    let include = root.gradle_settings().map_or_default(|settings| settings.modules());
     Declaration { ecosystem: Ecosystem::Gradle, include, exclude: Vec::new() }
 }
 

@@ -27,7 +27,7 @@ pub struct Folder {
 }
 
 /// A family of manifests. A workspace declares the members of one.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Ecosystem {
     Node,
     Cargo,

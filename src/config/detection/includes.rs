@@ -11,7 +11,7 @@ use globset::Glob;
 use super::folder::Folder;
 
 const MAX_FILES: usize = 300;
-/// Files that are missing and folders are noted only up to here, which leaves room for those that can be read.
+/// Missing files and folders are noted only up to this number, which leaves room for the files that can be read.
 const MAX_UNREAD: usize = 100;
 /// Filling stops here, since variables may refer to themselves or multiply.
 const MAX_REFERENCES: usize = 500;
@@ -173,9 +173,9 @@ impl MakeVariables {
     /// The length of the reference that the text starts with, and its value.
     fn reference_at(&self, text: &str) -> Option<(usize, &str)> {
         let inside = text.strip_prefix("$(").or_else(|| text.strip_prefix("${"))?;
-        let from_name = inside.strip_prefix("call ").unwrap_or(inside);
+        let from_name = inside.trim_prefix("call ");
         let (name, after) = from_name.split_once([')', '}', ','])?;
-        // What runs make stays known by that name.
+        // `$(MAKE)` stays as written, since that is how a call of another target is recognised.
         let value = self.0.get(name).filter(|_| name != "MAKE")?;
         Some((text.len() - after.len(), value))
     }

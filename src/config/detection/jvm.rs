@@ -7,7 +7,7 @@ use base::manifests::{GRADLE_BUILDS, POM};
 use base::os::FileFacts;
 
 use super::folder::{Ecosystem, Folder};
-use super::managers::Above;
+use super::managers::FoldersAbove;
 
 pub fn technologies(folder: &Folder) -> [(&'static str, bool); 6] {
     let [gradle, maven, sbt] = [Ecosystem::Gradle, Ecosystem::Maven, Ecosystem::Sbt].map(|build| folder.uses(build));
@@ -21,7 +21,7 @@ pub fn technologies(folder: &Folder) -> [(&'static str, bool); 6] {
 }
 
 /// Each command's tool, name and line.
-pub fn commands(folder: &Folder, above: &mut Above) -> Vec<(&'static str, &'static str, String)> {
+pub fn commands(folder: &Folder, above: &mut FoldersAbove) -> Vec<(&'static str, &'static str, String)> {
     let mut commands = Vec::new();
     let mut add = |tool, program: String, tasks: &[(&'static str, &str)]| {
         commands.extend(tasks.iter().map(|(name, task)| (tool, *name, format!("{program} {task}"))));
@@ -42,14 +42,14 @@ pub fn commands(folder: &Folder, above: &mut Above) -> Vec<(&'static str, &'stat
 }
 
 /// How to run the nearest wrapper script, which a checkout made on Windows leaves without the right to run.
-fn wrapper(folder: &Folder, name: &str, above: &mut Above) -> Option<String> {
+fn wrapper(folder: &Folder, name: &str, above: &mut FoldersAbove) -> Option<String> {
     let script = above.nearest(&folder.path, name)?;
     let runs = script.metadata().is_ok_and(|metadata| metadata.is_executable());
     Some(format!("{}{}{name}", if runs { "" } else { "sh " }, way_up(&folder.path, script.parent()?)))
 }
 
 /// The options that build a module from its top pom, without which Maven does not find the modules that it needs.
-fn within_reactor(module: &Path, above: &mut Above) -> Option<String> {
+fn within_reactor(module: &Path, above: &mut FoldersAbove) -> Option<String> {
     let mut top = PathBuf::from(module);
     for outer in above.holding(module, POM) {
         if outer.pom().modules.iter().any(|listed| resolve_existing(&outer.path.join(listed)) == top) {

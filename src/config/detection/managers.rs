@@ -11,13 +11,13 @@ use super::folder::Folder;
 
 /// Remembers the folders that projects have in common.
 #[derive(Default)]
-pub struct Above {
+pub struct FoldersAbove {
     exists: HashMap<PathBuf, bool>,
     folders: HashMap<PathBuf, Rc<Folder>>,
     consulted: Vec<PathBuf>,
 }
 
-impl Above {
+impl FoldersAbove {
     /// The files that were looked for since the last time.
     pub fn take_consulted(&mut self) -> Vec<PathBuf> {
         std::mem::take(&mut self.consulted)

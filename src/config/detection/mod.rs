@@ -7,7 +7,7 @@ mod gradle;
 mod harmless;
 mod includes;
 mod jvm;
-mod managers;
+pub mod managers;
 mod pom;
 mod risk;
 pub mod route;

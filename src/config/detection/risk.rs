@@ -18,7 +18,7 @@ const OUTWARD_WORDS: [&str; 3] = ["publish", "release", "push"];
 const RISKY_NAMES: [&str; 9] =
     ["purge", "prune", "truncate", "teardown", "rollback", "erase", "unpublish", "undeploy", "redeploy"];
 
-/// The manifest in which a name is looked up.
+/// The program that runs a script or target, and so the manifest in which its name is looked up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Runner {
     Node,
@@ -99,7 +99,7 @@ impl<'a> Callers<'a> {
         callers
     }
 
-    /// Gives each of them only once.
+    /// Removes and returns the recipes that call this one.
     fn take(&mut self, (runner, name): Named) -> Vec<&'a Recipe<'a>> {
         let mut found = self.by_name.remove(&(runner, name.into())).unwrap_or_default();
         let by_start = self.by_start.extract_if(|(of, start), _| *of == runner && name.starts_with(start));
@@ -169,7 +169,7 @@ impl<'a> Recipe<'a> {
         let words: Vec<_> = calls.iter().filter(|(runner, _)| *runner == Runner::Just).map(|(_, word)| word).collect();
         let own_module = self.names[0].rsplit_once("::").map(|(module, _)| module);
         let siblings = words.iter().filter_map(|word| Some(format!("{}::{word}", own_module?)));
-        let spaced = words.windows(2).map(|pair| format!("{}::{}", pair[0], pair[1]));
+        let spaced = words.array_windows().map(|[module, recipe]| format!("{module}::{recipe}"));
         siblings.chain(spaced).map(|name| (Runner::Just, name)).collect()
     }
 }

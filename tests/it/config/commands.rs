@@ -88,7 +88,9 @@ fn connect_prints_each_clients_format() {
     assert_eq!(codex["mcp_servers"]["better-mcp"]["args"], json!(["run", "--workspace"]));
     let hermes = yaml_rust2::YamlLoader::load_from_str(&sandbox.succeed(&["connect", "hermes"])).unwrap();
     assert_eq!(hermes[0]["mcp_servers"]["better-mcp"]["args"][1].as_str(), Some("--workspace"));
-    assert_contains(&sandbox.succeed(&["connect"]), "Hermes");
+    let all = sandbox.succeed(&["connect"]);
+    assert_contains(&all, "Hermes");
+    assert_contains(&all, "claude_desktop_config.json (Settings, Developer, Edit Config)");
     assert_contains(&String::from_utf8(sandbox.run(&["connect", "curser"]).stderr).unwrap(), "cursor");
 }
 

@@ -86,7 +86,7 @@ impl FileKind {
 
 /// The system's own record, which is cheaper to get than [`Metadata`].
 #[derive(Clone, Copy)]
-pub struct Stat(pub rustix::fs::Stat);
+pub struct Stat(pub(super) rustix::fs::Stat);
 
 impl Stat {
     /// Follows a link.

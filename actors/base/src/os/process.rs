@@ -15,17 +15,10 @@ pub(crate) const SHELL: &str = "/bin/sh";
 pub struct Pid(system::Pid);
 
 #[derive(Clone, Copy)]
-pub enum Signal {
-    /// What Ctrl-C sends.
-    Interrupt,
-    Terminate,
-    Kill,
-    HangUp,
-    /// Lets a stopped process run, which it must to act on another signal.
-    Continue,
-    /// A process that does not listen for this one ignores it.
-    Nudge,
-}
+pub struct Signal(system::Signal);
+
+/// The arrivals of a signal that this process catches.
+pub type Caught = tokio::signal::unix::Signal;
 
 impl Pid {
     /// `None` for a number that no process can have.
@@ -37,7 +30,7 @@ impl Pid {
         self.0.as_raw_pid().cast_unsigned()
     }
 
-    /// Another user's process, which takes no signal of ours, has not.
+    /// Another user's process counts as running, although it takes no signal from us.
     pub fn has_exited(self) -> bool {
         system::test_kill_process(self.0) == Err(rustix::io::Errno::SRCH)
     }
@@ -48,11 +41,11 @@ impl Pid {
 
     /// Says whether the signal was sent.
     pub fn signal(self, signal: Signal) -> bool {
-        system::kill_process(self.0, signal.raw()).is_ok()
+        system::kill_process(self.0, signal.0).is_ok()
     }
 
     pub fn signal_group(self, signal: Signal) {
-        _ = system::kill_process_group(self.0, signal.raw());
+        _ = system::kill_process_group(self.0, signal.0);
     }
 }
 
@@ -63,28 +56,19 @@ impl fmt::Display for Pid {
 }
 
 impl Signal {
+    /// What Ctrl-C sends.
+    pub const INTERRUPT: Self = Self(system::Signal::INT);
+    pub const TERMINATE: Self = Self(system::Signal::TERM);
+    pub const KILL: Self = Self(system::Signal::KILL);
+    pub const HANG_UP: Self = Self(system::Signal::HUP);
+    /// Lets a stopped process run, which it must to act on another signal.
+    pub const CONTINUE: Self = Self(system::Signal::CONT);
+    /// A process that does not listen for this one ignores it.
+    pub const NUDGE: Self = Self(system::Signal::URG);
+
     /// Catches it from now on, in place of what it would do to this process.
     pub fn catch(self) -> io::Result<Caught> {
-        signal(SignalKind::from_raw(self.raw().as_raw())).map(Caught)
-    }
-
-    fn raw(self) -> system::Signal {
-        match self {
-            Self::Interrupt => system::Signal::INT,
-            Self::Terminate => system::Signal::TERM,
-            Self::Kill => system::Signal::KILL,
-            Self::HangUp => system::Signal::HUP,
-            Self::Continue => system::Signal::CONT,
-            Self::Nudge => system::Signal::URG,
-        }
-    }
-}
-
-pub struct Caught(tokio::signal::unix::Signal);
-
-impl Caught {
-    pub async fn next(&mut self) {
-        self.0.recv().await;
+        signal(SignalKind::from_raw(self.0.as_raw()))
     }
 }
 

@@ -69,13 +69,18 @@ pub async fn connect_to_service(path: impl AsRef<Path>) -> io::Result<UnixStream
     UnixStream::connect(path).await
 }
 
-/// Blocking, since that waits for room in a full backlog where the other kind fails.
-pub fn connect_blocking(path: &Path) -> io::Result<std::os::unix::net::UnixStream> {
-    with_address(path, |address| std::os::unix::net::UnixStream::connect(address))
-}
-
 pub fn connect(path: &Path) -> io::Result<UnixStream> {
     polled(connect_blocking(path)?)
+}
+
+/// Whether a server listens there. It needs no async runtime.
+pub fn answers(path: &Path) -> bool {
+    connect_blocking(path).is_ok()
+}
+
+/// A blocking connect waits for room in a full backlog, where a non-blocking one fails.
+fn connect_blocking(path: &Path) -> io::Result<std::os::unix::net::UnixStream> {
+    with_address(path, |address| std::os::unix::net::UnixStream::connect(address))
 }
 
 pub(super) fn polled(stream: std::os::unix::net::UnixStream) -> io::Result<UnixStream> {

@@ -6,14 +6,15 @@ use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::fs::{FileType, fstat};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
+
+use super::socket;
 
 /// Pipes and sockets (Node gives its children those) are polled, since tokio's own standard I/O costs a thread hop.
 pub fn input() -> io::Result<Box<dyn AsyncRead + Send + Unpin>> {
     Ok(match duplicate(io::stdin())? {
         (FileType::Fifo, descriptor) => Box::new(pipe::Receiver::from_owned_fd(descriptor)?),
-        (FileType::Socket, descriptor) => Box::new(polled_socket(descriptor)?),
+        (FileType::Socket, descriptor) => Box::new(socket::polled(descriptor.into())?),
         _ => Box::new(tokio::io::stdin()),
     })
 }
@@ -22,7 +23,7 @@ pub fn input() -> io::Result<Box<dyn AsyncRead + Send + Unpin>> {
 pub fn output() -> io::Result<Box<dyn AsyncWrite + Send + Unpin>> {
     Ok(match duplicate(io::stdout())? {
         (FileType::Fifo, descriptor) => Box::new(pipe::Sender::from_owned_fd(descriptor)?),
-        (FileType::Socket, descriptor) => Box::new(polled_socket(descriptor)?),
+        (FileType::Socket, descriptor) => Box::new(socket::polled(descriptor.into())?),
         _ => Box::new(tokio::io::stdout()),
     })
 }
@@ -47,8 +48,4 @@ impl<P: AsyncRead + AsFd + Unpin> ChildPipe for P {
 
 fn duplicate(stream: impl AsFd) -> io::Result<(FileType, OwnedFd)> {
     Ok((FileType::from_raw_mode(fstat(&stream)?.st_mode), stream.as_fd().try_clone_to_owned()?))
-}
-
-fn polled_socket(descriptor: OwnedFd) -> io::Result<UnixStream> {
-    super::socket::polled(descriptor.into())
 }

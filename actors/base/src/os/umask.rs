@@ -31,7 +31,7 @@ impl Default for Umask {
 
 impl Umask {
     /// Gives it to a child process.
-    pub fn impose(self, command: &mut std::process::Command) {
+    pub(crate) fn impose(self, command: &mut std::process::Command) {
         // A hook makes the standard library fork, which is slower than its usual way to start a program.
         if self != *OWN {
             let mask = Mode::from_raw_mode(self.0 as _);

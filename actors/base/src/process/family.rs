@@ -51,14 +51,14 @@ impl Family {
         if self.is_over(members.as_deref()) {
             return false;
         }
-        self.signal(members.as_deref(), Signal::Terminate);
-        self.signal(members.as_deref(), Signal::Continue);
+        self.signal(members.as_deref(), Signal::TERMINATE);
+        self.signal(members.as_deref(), Signal::CONTINUE);
         let (kill_at, mut pause) = (Instant::now() + GRACE, FIRST_PAUSE);
         while !self.is_over(members.as_deref()) && Instant::now() < kill_at + KILLING {
             match kill_at.checked_duration_since(Instant::now()) {
                 Some(left) => pause = (pause * 2).min(left),
                 None => {
-                    self.signal(members.as_deref(), Signal::Kill);
+                    self.signal(members.as_deref(), Signal::KILL);
                     pause = FIRST_PAUSE;
                 }
             }
@@ -66,7 +66,7 @@ impl Family {
             members = self.members().await;
         }
         // On a busy machine one look can outlast the time for killing.
-        self.signal(members.as_deref(), Signal::Kill);
+        self.signal(members.as_deref(), Signal::KILL);
         true
     }
 

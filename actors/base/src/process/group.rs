@@ -88,7 +88,7 @@ impl Group {
     }
 
     fn kill(&mut self) {
-        self.id.inspect(|id| id.signal_group(Signal::Kill));
+        self.id.inspect(|id| id.signal_group(Signal::KILL));
         self.release();
         self.reap_anchor();
     }

@@ -26,7 +26,7 @@ impl Survivor {
 
     /// Gives the group what Ctrl-C would, then ever stronger signals until `end` comes. `None` if it had to be killed.
     pub async fn interrupt<T>(&self, end: impl Future<Output = T>) -> Option<T> {
-        self.signal(Signal::Interrupt);
+        self.signal(Signal::INTERRUPT);
         self.insist(end).await
     }
 
@@ -42,7 +42,7 @@ impl Survivor {
 
     async fn insist<T>(&self, end: impl Future<Output = T>) -> Option<T> {
         let mut end = std::pin::pin!(end);
-        for signal in [Signal::Terminate, Signal::Kill] {
+        for signal in [Signal::TERMINATE, Signal::KILL] {
             match tokio::time::timeout(GRACE, &mut end).await {
                 Ok(ended) => return Some(ended),
                 Err(_) => self.signal(signal),
@@ -55,7 +55,7 @@ impl Survivor {
         if let Some(group) = self.group {
             group.signal_group(signal);
             // A process that read the terminal has been stopped.
-            group.signal_group(Signal::Continue);
+            group.signal_group(Signal::CONTINUE);
         }
     }
 }

@@ -38,7 +38,7 @@ fn holds_secret(key: &str, value: &Value) -> bool {
 
 /// Whether `text` is anything but one `${VAR}` or nothing.
 fn is_literal(text: &str) -> bool {
-    let name = text.trim().strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    let name = text.trim().strip_circumfix("${", "}");
     let is_name = |name: &str| name.trim_end_matches(":-").chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     !text.is_empty() && !name.is_some_and(is_name)
 }

@@ -150,9 +150,9 @@ impl Found {
             }
             _ if line.starts_with('#') => {}
             _ => words
-                .windows(2)
-                .filter(|pair| pair[0] == "password")
-                .for_each(|pair| self.add_after("password ", pair[1], "")),
+                .array_windows()
+                .filter(|[label, _]| *label == "password")
+                .for_each(|[_, password]| self.add_after("password ", password, "")),
         }
     }
 
@@ -171,14 +171,14 @@ impl Found {
                 self.add_password(&format!("{key}="), value, "");
             }
         }
-        for pair in parts.windows(2) {
-            if pair[0].ends_with("Bearer") && judge::looks_random(pair[1]) {
-                self.add_value(pair[1]);
+        for [scheme, token] in parts.array_windows() {
+            if scheme.ends_with("Bearer") && judge::looks_random(token) {
+                self.add_value(token);
             }
         }
     }
 
-    /// What stands before an `@` in an address, which may be a path too.
+    /// `login` is what stands before an `@` in an address. It may turn out to be part of a path.
     fn add_login(&mut self, login: &str) {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         if user.contains('/') || is_port_and_more(password) {
@@ -218,7 +218,7 @@ fn setting(line: &str) -> Option<(&str, &str, &str)> {
         Some(quote) => rest[1..].rsplit_once(quote).map_or(&rest[1..], |(inside, _)| inside),
         None => rest.split(" #").next().unwrap_or(rest).trim_end(),
     };
-    let start = line.len() - rest.len() + usize::from(rest.starts_with(['"', '\'']));
+    let start = line.substr_range(value)?.start;
     let name = line[..sign].split_whitespace().next_back()?;
     // The last line of base64 ends in `=` too, and a URL's query is no setting.
     (!value.trim_matches('=').is_empty() && !name.contains("://")).then(|| (name, &line[..start], value))

@@ -92,7 +92,7 @@ fn has_login(path: &Path) -> bool {
     settings_file::read(path).is_ok_and(|text| LOGIN.is_match(text.as_bytes()))
 }
 
-/// One in any folder may be loaded as a project's own.
+/// A file of this name counts in any folder, since it may be loaded as a project's config.
 pub fn is_config_name(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(manifests::CONFIG))
 }
@@ -105,7 +105,7 @@ fn is_secret_config(project: &Project, path: &Path) -> bool {
 pub fn is_named(workspace: &Workspace, project: &Project, path: &Path) -> bool {
     let by_own_rules = match &project.files.secrets {
         Some(rules) => [&project.root, &workspace.root].into_iter().any(|root| rules.name(root, path)),
-        None => is_named_by_default(path) && !is_installed(path.strip_prefix(&project.checkout).unwrap_or(path)),
+        None => is_named_by_default(path) && !path.trim_prefix(&project.checkout).iter().any(is_install_folder),
     };
     by_own_rules || is_named_by_holder(workspace.projects.iter().map(Arc::as_ref), path)
 }
@@ -154,10 +154,6 @@ fn lowercase_name(path: &Path) -> String {
     name
 }
 
-fn is_installed(path: &Path) -> bool {
-    path.iter().any(is_install_folder)
-}
-
 pub(super) fn is_install_folder(name: &OsStr) -> bool {
     INSTALLED.iter().any(|installed| name == *installed)
 }
@@ -170,7 +166,7 @@ pub fn only_looks_like_key(workspace: &Workspace, project: &Project, path: &Path
         && (is_keynote(path) || is_certificate(path))
 }
 
-/// Such a presentation is a zip archive.
+/// A Keynote presentation ends in `.key` too, and is a zip archive.
 fn is_keynote(path: &Path) -> bool {
     let mut start = [0; 4];
     // Opening a FIFO would block.

@@ -15,7 +15,7 @@ use crate::os::{FileFacts, FileKind, Stat};
 use crate::settings::{Project, Workspace};
 use crate::stamps::ChangeTime;
 
-/// Large, and without secrets of the user's.
+/// Folders that are large, and hold none of the user's secrets.
 const UNWALKED: [&str; 2] = [".git", "node_modules"];
 /// How long a walk answers for files dated in the future, as those of a mount with a fast clock are.
 const SKEWED_TRUST: Duration = Duration::from_secs(1);

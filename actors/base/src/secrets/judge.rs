@@ -18,7 +18,7 @@ const ORDINARY_ENDINGS: &str = "ADDR ADDRESS AGE ALGORITHM AUDIENCE BUCKET DATAB
     URI URL USER USERNAME VERSION ZONE";
 /// Right after a secret's name, these say whose it is, as in `PASSWORD_DB`.
 const OWNERS: &str = "DATABASE DB EMAIL STAGE USER";
-/// Values under these look random, and tell nothing.
+/// A name that ends in one of these holds an id, which looks random but is no secret.
 const IDENTIFIER_ENDINGS: &str = "ARN CHECKSUM COMMIT DIGEST ID IDS IMAGE REF REVISION SHA TAG UUID";
 /// How services begin their tokens, so that scanners can find them.
 const TOKEN_STARTS: &str = "AGE-SECRET-KEY- AIza AKIA dckr_pat_ dop_v1_ gho_ ghp_ ghr_ ghs_ ghu_ github_pat_ glpat- \
@@ -76,7 +76,7 @@ impl Name {
         let has = |list| words.iter().any(|word| is_among(word, list));
         let last = words.last().map_or("", String::as_str);
         let ends_in_secret = |word: &String| SECRET_ENDINGS.split_ascii_whitespace().any(|end| word.ends_with(end));
-        let is_key_of = |kinds| words.windows(2).any(|pair| is_among(&pair[0], kinds) && pair[1] == "KEY");
+        let is_key_of = |kinds| words.array_windows().any(|[kind, key]| is_among(kind, kinds) && key == "KEY");
         let ends_in_owner = matches!(&words[..], [.., secret, owner]
             if is_among(owner, OWNERS) && (is_among(secret, PASSWORD_WORDS) || ends_in_secret(secret)));
         if (is_among(last, ORDINARY_ENDINGS) && !ends_in_owner) || name == "PWD" {

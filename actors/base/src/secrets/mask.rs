@@ -9,12 +9,12 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use serde_json::Value;
 
 pub(super) const MASK: &str = "***";
-/// Fewer bytes than this at the end of unfinished output tell nothing of a secret, and are likely other text.
+/// Unfinished output that ends in fewer bytes of a secret than this is shown: so few give nothing away.
 const TELLING_START: usize = 4;
 /// The fastest finder takes up to 1 KB for each byte of its patterns, so more bytes than this get the smallest.
 const MAX_TABLE_BYTES: usize = 32 << 10;
 
-/// A secret, with any text around it by which it is known. That text stays.
+/// A secret, with any text around it by which it is recognised. Only the secret itself is masked.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pattern {
     text: Box<str>,
@@ -93,7 +93,7 @@ impl Secrets {
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         match self.mask_bytes(text.as_bytes()) {
             Cow::Borrowed(_) => text.into(),
-            Cow::Owned(masked) => String::from_utf8_lossy(&masked).into_owned().into(),
+            Cow::Owned(masked) => String::from_utf8_lossy_owned(masked).into(),
         }
     }
 

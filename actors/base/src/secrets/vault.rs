@@ -74,7 +74,7 @@ impl State {
 }
 
 impl Vault {
-    /// A file with a secret name is no secret once it is committed, so whoever asks about secrets needs these too.
+    /// What is committed. A file with a secret name is no secret once HEAD has it.
     pub fn heads(&self) -> &Heads {
         &self.heads
     }
@@ -87,7 +87,7 @@ impl Vault {
         self.known.load_full()
     }
 
-    /// For the start of a call. In a large workspace it may lack what a secret file gained since the call before.
+    /// The secrets for a call to start with. In a large workspace they may lack the very latest.
     pub async fn current(self: &Arc<Self>, workspace: &Arc<Workspace>, origin: &Arc<Origin>) -> Arc<Known> {
         let now = Instant::now();
         let (is_due, is_awaited) = {
@@ -125,7 +125,7 @@ impl Vault {
         })
     }
 
-    /// How long someone who looks again and again should pause.
+    /// How long to pause between calls of [`Vault::fresh`], so that they take little of the time.
     pub fn pause(&self) -> Duration {
         self.state.lock().cost * LOOKS_APART
     }

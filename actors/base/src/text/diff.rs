@@ -1,6 +1,7 @@
 //! Comparing two versions of a file by lines, and showing the difference.
 
 use std::fmt::Write;
+use std::iter::zip;
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -56,10 +57,10 @@ pub fn unified(name: &str, old: &[u8], new: &[u8], unmarked: &'static Encoding) 
 /// Leaves out the lines that both start and end with, but for some context, and counts those at the start.
 fn differing_part<'a>(old: &'a [u8], new: &'a [u8]) -> (usize, &'a [u8], &'a [u8]) {
     const BLOCK: usize = 256;
-    let is_same = |(old, new): &(&[u8], &[u8])| old == new;
-    let same_start = old.chunks_exact(BLOCK).zip(new.chunks_exact(BLOCK)).take_while(is_same).count() * BLOCK;
-    let (old_rest, new_rest) = (old[same_start..].rchunks_exact(BLOCK), new[same_start..].rchunks_exact(BLOCK));
-    let same_end = old_rest.zip(new_rest).take_while(is_same).count() * BLOCK;
+    let is_same = |(old, new): &(&[u8; BLOCK], &[u8; BLOCK])| old == new;
+    let same_start = zip(old.as_chunks().0, new.as_chunks().0).take_while(is_same).count() * BLOCK;
+    let (old_rest, new_rest) = (old[same_start..].as_rchunks().1, new[same_start..].as_rchunks().1);
+    let same_end = zip(old_rest.iter().rev(), new_rest.iter().rev()).take_while(is_same).count() * BLOCK;
     let start = memchr::memrchr_iter(b'\n', &old[..same_start]).nth(CONTEXT_LINES).map_or(0, |at| at + 1);
     let left_off = same_end - after_lines(&old[old.len() - same_end..], CONTEXT_LINES + 1);
     (count_newlines(&old[..start]), &old[start..old.len() - left_off], &new[start..new.len() - left_off])

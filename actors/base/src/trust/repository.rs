@@ -56,7 +56,7 @@ impl Repository {
     fn record(&self, power: &Power) -> PathBuf {
         let name = match power {
             Power::Plugins(folder, name) => {
-                let folder = bytes_of(folder.strip_prefix(&self.top).unwrap_or(folder));
+                let folder = bytes_of(folder.trim_prefix(&self.top));
                 match name {
                     Some(name) => digest(&[b"plugin", folder, name.as_bytes()]),
                     None => digest(&[b"plugins", folder]),
@@ -72,7 +72,7 @@ impl Repository {
     }
 }
 
-/// For paths with their links resolved. One keeps a `..` only after a folder that is missing, and may lead anywhere.
+/// Both paths have their links resolved. A `..` then remains only after a missing folder, and could lead anywhere.
 pub fn lies_within(path: &Path, folder: &Path) -> bool {
     path.strip_prefix(folder).is_ok_and(|rest| !rest.components().any(|part| part == Component::ParentDir))
 }

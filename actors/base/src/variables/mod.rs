@@ -68,7 +68,7 @@ impl<'a> Variables<'a> {
     }
 
     /// The values that one of those files writes, whether or not another overrides them.
-    pub fn values_in(&self, file: &Path) -> Vec<String> {
+    pub(crate) fn values_in(&self, file: &Path) -> Vec<String> {
         let filled =
             |entry: EnvEntry| if entry.literal { entry.value } else { fill(&entry.value, |name| self.get(name)) };
         entries(&settings_file::read(file).unwrap_or_default()).into_iter().map(filled).collect()
@@ -93,11 +93,7 @@ impl<'a> Variables<'a> {
     }
 
     fn unset(&self, name: &str) -> Error {
-        let file = self
-            .files
-            .first()
-            .map(|(folder, _)| format!(" or in {}", folder.join(".env").display()))
-            .unwrap_or_default();
+        let file = self.paths().next().map_or_default(|file| format!(" or in {}", file.display()));
         Error::invalid(format!("The variable {} is not set", clip(name, 100)))
             .hint(format!("Set it in the environment{file}."))
     }
@@ -129,8 +125,8 @@ impl<'a> Variables<'a> {
     }
 }
 
-/// The entries of these files in turn. One that a later file overrides gives way to that at once, so that the
-/// references which follow it get the value in force.
+/// The entries of these files in turn. An entry that a later file overrides is replaced where it stands, so that
+/// references to it get the final value.
 fn layered(texts: &[String]) -> Vec<EnvEntry<'_>> {
     let mut in_force = Vec::<EnvEntry>::new();
     for text in texts {
@@ -197,20 +193,20 @@ fn fill<'a>(text: &str, value_of: impl Fn(&str) -> Option<&'a str>) -> String {
 
 /// One `KEY=value` of a `.env` file, with its references not yet filled.
 #[derive(Clone)]
-pub struct EnvEntry<'a> {
+pub(crate) struct EnvEntry<'a> {
     pub key: &'a str,
     pub value: String,
     /// Whether it is in single quotes, where `$` means itself.
     literal: bool,
 }
 
-/// The entries of a `.env` file's text. Lines that are none are skipped.
-pub fn entries(text: &str) -> Vec<EnvEntry<'_>> {
+/// The entries of a `.env` file's text. Other lines are skipped.
+pub(crate) fn entries(text: &str) -> Vec<EnvEntry<'_>> {
     let (mut entries, mut rest) = (Vec::new(), text);
     while !rest.is_empty() {
         let (line, mut next) = split_line(rest);
         if let Some((name, after)) = line.split_once('=')
-            && let key = name.trim().strip_prefix("export ").unwrap_or(name).trim()
+            && let key = name.trim().trim_prefix("export ").trim()
             && !key.is_empty()
             && key.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c))
         {

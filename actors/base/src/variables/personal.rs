@@ -32,7 +32,7 @@ fn may_be_committed(file: &Path) -> bool {
         let repository = Repository::open(top)?;
         let tree = repository.head()?.peel_to_tree()?;
         let is_absent = |error: git2::Error| error.code() == ErrorCode::NotFound;
-        Ok(!tree.get_path(file.strip_prefix(top).unwrap_or(file)).is_err_and(is_absent))
+        Ok(!tree.get_path(file.trim_prefix(top)).is_err_and(is_absent))
     };
     look_up().unwrap_or_else(|error: git2::Error| error.code() != ErrorCode::UnbornBranch)
 }

@@ -57,7 +57,7 @@ pub fn line_for<'a>(name: &str, command: &'a Command, args: &[String], root: &Pa
 
 /// Whether [`line_for`] may have to ask the disk if the word after an option is a path.
 pub fn may_look_at_disk(args: &[String]) -> bool {
-    args.windows(2).any(|pair| pair[0].starts_with('-'))
+    args.array_windows().any(|[option, _]| option.starts_with('-'))
 }
 
 fn names_a_path(args: &[String], root: &Path) -> bool {

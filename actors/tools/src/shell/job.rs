@@ -173,9 +173,8 @@ impl Job {
     /// Waits for the end, for `wait` at most, telling the client that the call is alive.
     pub async fn follow(&self, wait: Duration, call: &Call) {
         let began = Instant::now();
-        while !wait.saturating_sub(began.elapsed()).is_zero() {
-            let pause = wait.saturating_sub(began.elapsed()).min(PROGRESS_EVERY);
-            if tokio::time::timeout(pause, self.ended()).await.is_ok() {
+        while let Some(left) = wait.checked_sub(began.elapsed()).filter(|left| !left.is_zero()) {
+            if tokio::time::timeout(left.min(PROGRESS_EVERY), self.ended()).await.is_ok() {
                 return;
             }
             call.report_progress(self.progress());

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use base::author::AgentId;
 use base::error::clip;
 use base::{Error, ErrorKind, Result};
 
@@ -21,12 +20,12 @@ pub struct Jobs {
     unfinished: Vec<Arc<Job>>,
     /// In the order they ended, each with the size of its output.
     finished: VecDeque<(Arc<Job>, usize)>,
-    finished_bytes: usize,
 }
 
 impl Jobs {
     pub fn add(&mut self, job: Arc<Job>) -> Result<()> {
-        if self.unfinished.len() >= MAX_UNFINISHED || self.count_of(&job.agent_id) >= MAX_UNFINISHED_PER_AGENT {
+        let of_agent = self.unfinished.iter().filter(|other| other.agent_id == job.agent_id).count();
+        if self.unfinished.len() >= MAX_UNFINISHED || of_agent >= MAX_UNFINISHED_PER_AGENT {
             let limits = format!("{MAX_UNFINISHED_PER_AGENT} for an agent and {MAX_UNFINISHED} for a project");
             return Err(Error::new(ErrorKind::Busy, format!("Too many jobs are unfinished: the limits are {limits}"))
                 .hint("Retry shortly, or end some with shell_bg_stop."));
@@ -66,23 +65,20 @@ impl Jobs {
         let Some(index) = self.unfinished.iter().position(|known| Arc::ptr_eq(known, job)) else { return };
         let size = job.streams.iter().map(|stream| stream.lock().size()).sum::<usize>() + job.label.len();
         // Room is made first, so that the newest job always stays.
-        while self.finished_bytes + size > MAX_FINISHED_BYTES && !self.finished.is_empty() {
+        while self.finished.iter().map(|(_, size)| size).sum::<usize>() + size > MAX_FINISHED_BYTES
+            && !self.finished.is_empty()
+        {
             self.forget_oldest(|_, size| size > MAX_FINISHED_BYTES / MAX_FINISHED);
         }
         if self.finished.len() >= MAX_FINISHED {
             self.forget_oldest(|job, _| job.state.borrow().collected);
         }
-        self.finished_bytes += size;
         self.finished.push_back((self.unfinished.remove(index), size));
     }
 
     /// Forgets the oldest job that is `dispensable`, or else the oldest.
     fn forget_oldest(&mut self, dispensable: impl Fn(&Job, usize) -> bool) {
         let index = self.finished.iter().position(|(job, size)| dispensable(job, *size)).unwrap_or(0);
-        self.finished_bytes -= self.finished.remove(index).map_or(0, |(_, size)| size);
-    }
-
-    fn count_of(&self, agent: &AgentId) -> usize {
-        self.unfinished.iter().filter(|job| job.agent_id == *agent).count()
+        self.finished.remove(index);
     }
 }

@@ -66,7 +66,7 @@ impl JobReport {
         Ok(Self { stdout, stderr, truncated, ..without_output })
     }
 
-    /// Reports to an agent, which may be the last that needs the job.
+    /// Reports to an agent. A job whose result has been given out is the first to be forgotten.
     pub fn collect(job: &Job, call: &Call) -> Result<Self> {
         let report = Self::within(job, call.budget, call)?;
         job.note(|state| state.collected |= !report.running);

@@ -1,6 +1,5 @@
 //! The task behind a job: it waits for its turn, runs the command and gathers the output.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -128,7 +127,7 @@ impl Runner {
     }
 
     /// Keeps up with the secrets while a job prints, as a server that reloads its `.env` does.
-    async fn follow_secrets(&self, printed: &Notify) -> Infallible {
+    async fn follow_secrets(&self, printed: &Notify) -> ! {
         let [shortest, longest] = LOOKS_APART;
         loop {
             printed.notified().await;
@@ -159,7 +158,7 @@ impl Pipes<'_> {
         tokio::select! {
             biased;
             _ = join(self.stdout.read_to_end(), self.stderr.read_to_end()) => {}
-            never = self.runner.follow_secrets(printed) => match never {},
+            never = self.runner.follow_secrets(printed) => never,
         }
     }
 

@@ -65,7 +65,7 @@ pub fn excerpt_of(mut output: impl Read, secrets: &Arc<Secrets>, budget: usize) 
     }
 }
 
-/// The text of a stream's next bytes. None at all are its end.
+/// The text of a stream's next bytes. An empty slice marks its end.
 pub fn decode(decoder: &mut encoding_rs::Decoder, bytes: &[u8]) -> String {
     let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
     _ = decoder.decode_to_string(bytes, &mut text, bytes.is_empty());

@@ -65,16 +65,15 @@ impl Screen {
     }
 
     fn obey(&mut self, control: &str) {
-        match control.strip_prefix("\x1b[").unwrap_or(control) {
+        match control.trim_prefix("\x1b[") {
             "\r" | "G" | "0G" | "1G" => self.returned = true,
             "\x08" if !self.text.ends_with('\n') => _ = self.text.pop(),
             "K" | "0K" | "J" | "0J" if self.returned => self.erase_line(),
             "1K" | "2K" => self.erase_line(),
-            other => {
-                if let Some(count) = other.strip_suffix(['A', 'F']).filter(|_| control.starts_with("\x1b[")) {
-                    self.go_up(count.parse().unwrap_or(1));
-                }
+            _ if let Some(lines) = control.strip_circumfix("\x1b[", ['A', 'F']) => {
+                self.go_up(lines.parse().unwrap_or(1))
             }
+            _ => {}
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use base::budget::{escaped_chars, fit_text, json_chars, room_beside};
+use base::text::count_newlines;
 
 const KEPT_BYTES: usize = 10 << 20;
 /// The part of the kept bytes that is the stream's start.
@@ -35,7 +36,7 @@ impl Snapshot {
         while let Some(oldest) = self.tail.pop_front_if(|oldest| self.size - oldest.len() >= KEPT_BYTES) {
             self.size -= oldest.len();
             self.dropped_bytes += oldest.len();
-            self.dropped_lines += memchr::memchr_iter(b'\n', oldest.as_bytes()).count();
+            self.dropped_lines += count_newlines(oldest.as_bytes());
         }
     }
 
@@ -57,7 +58,7 @@ impl Snapshot {
             return vec![(0, self.pieces().collect())];
         }
         let head = self.head.concat();
-        let before_tail = memchr::memchr_iter(b'\n', head.as_bytes()).count() + self.dropped_lines;
+        let before_tail = count_newlines(head.as_bytes()) + self.dropped_lines;
         vec![(0, head), (before_tail, self.tail.iter().map(|piece| &**piece).collect())]
     }
 
@@ -73,9 +74,10 @@ impl Snapshot {
     pub(super) fn excerpt(&self, budget: usize) -> (String, bool) {
         let is_whole = self.dropped_bytes == 0;
         if is_whole && self.size / 4 <= budget {
-            let text = without_final_newline(self.pieces().collect());
-            if fit_text(&text, budget).len() == text.len() {
-                return (text, false);
+            let whole: String = self.pieces().collect();
+            let text = whole.trim_suffix('\n');
+            if fit_text(text, budget).len() == text.len() {
+                return (text.into(), false);
             }
         }
         let omission = |bytes: usize| format!("\n[… {bytes} bytes omitted …]\n");
@@ -89,7 +91,7 @@ impl Snapshot {
         let tail = fit_end(&end, budget);
         let tail = tail.find('\n').filter(|at| *at < tail.len() / 2).map_or(tail, |at| &tail[at + 1..]);
         let omitted = (self.size + self.dropped_bytes).saturating_sub(head.len() + tail.len());
-        (without_final_newline(format!("{head}{}{tail}", omission(omitted))), true)
+        (format!("{head}{}{tail}", omission(omitted)).trim_suffix('\n').into(), true)
     }
 }
 
@@ -120,11 +122,4 @@ fn fit_end(text: &str, budget: usize) -> &str {
         used > budget
     });
     last_over.map_or(text, |at| &text[text.ceil_char_boundary(at + 1)..])
-}
-
-fn without_final_newline(mut text: String) -> String {
-    if text.ends_with('\n') {
-        text.pop();
-    }
-    text
 }
