@@ -10,4 +10,4 @@ mod syntax;
 
 pub use folders::IgnoredFolders;
 pub use reader::{GIT, IgnoreRules, RULE_NAMES};
-pub use rules::{FolderRules, Shown};
+pub use rules::{FolderRules, Visibility};

@@ -82,9 +82,9 @@ impl IgnoreRules {
         // Like git, follow no link to a rule file of the tree.
         let load = |name| has(name).then(|| read(&folder.join(name), LastLink::Refuse))?;
         if let Some(text) = load(GITIGNORE) {
-            rules.add_gits(folder, &text, &self.matchers);
+            rules.add_git_rules(folder, &text, &self.matchers);
         }
-        rules.add_ripgreps(folder, SEARCH_IGNORES.map(load), &self.matchers);
+        rules.add_search_rules(folder, SEARCH_IGNORES.map(load), &self.matchers);
         rules
     }
 
@@ -110,11 +110,11 @@ impl IgnoreRules {
     /// Replaces git's rules with those that hold at the top of a repository, or outside any.
     fn enter_repository(&self, rules: &mut FolderRules, top: &Path, git_dirs: Option<&GitDirs>) {
         let IgnoreSettings { excludes_file, fold_case } = IgnoreSettings::read(top, git_dirs, &|file| self.note(file));
-        rules.clear_gits(fold_case);
+        rules.clear_git_rules(fold_case);
         let files = [excludes_file.map(|file| top.join(file)), git_dirs.map(|dirs| dirs.common.join("info/exclude"))];
         let files = files.into_iter().flatten().filter(|file| self.note(file));
         for text in files.filter_map(|file| read(&file, LastLink::Follow)) {
-            rules.add_gits(top, &text, &self.matchers);
+            rules.add_git_rules(top, &text, &self.matchers);
         }
     }
 
@@ -132,7 +132,7 @@ impl IgnoreRules {
         let stat = Stat::at(path).ok();
         let sighting =
             if stat.is_some_and(|stat| is_recent(&stat, now)) { Sighting::Unsure } else { Sighting::of(stat) };
-        // The first sight counts, since some rules may have been made from it.
+        // The first sighting counts, since some rules may have been made from it.
         self.sources.lock().entry(path.into()).or_insert(sighting);
         stat.is_some()
     }
@@ -148,7 +148,7 @@ fn read(path: &Path, link: LastLink) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ignore_rules::rules::Shown;
+    use crate::ignore_rules::rules::Visibility;
 
     /// A repository with these files.
     fn repository(files: &[(&str, &str)]) -> tempfile::TempDir {
@@ -181,8 +181,8 @@ mod tests {
             let path = top.path().join(name);
             IgnoreRules::default().above(&path).judge(&path, false)
         };
-        assert_eq!(["a.one", "noise"].map(shown), [Shown { listed: true, searched: false }; 2]);
-        assert_eq!(["a.{one,two}", "made"].map(shown), [Shown { listed: false, searched: true }; 2]);
-        assert_eq!(["a.txt", ".git"].map(shown), [Shown::EVERYWHERE, Shown::NOWHERE]);
+        assert_eq!(["a.one", "noise"].map(shown), [Visibility { listed: true, searched: false }; 2]);
+        assert_eq!(["a.{one,two}", "made"].map(shown), [Visibility { listed: false, searched: true }; 2]);
+        assert_eq!(["a.txt", ".git"].map(shown), [Visibility::EVERYWHERE, Visibility::NOWHERE]);
     }
 }

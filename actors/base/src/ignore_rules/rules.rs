@@ -14,12 +14,12 @@ const COMPILED_FILES_KEPT: usize = 1024;
 
 /// Where an entry appears.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shown {
+pub struct Visibility {
     pub listed: bool,
     pub searched: bool,
 }
 
-impl Shown {
+impl Visibility {
     pub const EVERYWHERE: Self = Self { listed: true, searched: true };
     pub const NOWHERE: Self = Self { listed: false, searched: false };
 }
@@ -69,15 +69,15 @@ impl Chain {
 
 impl FolderRules {
     /// Where the entry at this absolute path appears.
-    pub fn judge(&self, path: &Path, is_folder: bool) -> Shown {
+    pub fn judge(&self, path: &Path, is_folder: bool) -> Visibility {
         if bytes_of(path).ends_with(b"/.git") {
-            return Shown::NOWHERE;
+            return Visibility::NOWHERE;
         }
         let by_git = self.git.ignores(path, is_folder).unwrap_or(false);
         let mut for_search = self.search.iter().chain(&self.git_for_search);
         let by_search = for_search.find_map(|chain| chain.ignores(path, is_folder));
         let by_search = by_search.unwrap_or(by_git && self.git_for_search.is_none());
-        Shown { listed: !by_git && !self.unlisted, searched: !by_search && !self.unsearched }
+        Visibility { listed: !by_git && !self.unlisted, searched: !by_search && !self.unsearched }
     }
 
     /// Whether the folder itself is both listed and searched.
@@ -86,17 +86,17 @@ impl FolderRules {
     }
 
     /// What a subfolder that is shown so inherits.
-    pub fn handed_down(&self, shown: Shown) -> Self {
+    pub fn handed_down(&self, shown: Visibility) -> Self {
         Self { unlisted: !shown.listed, unsearched: !shown.searched, ..self.clone() }
     }
 
     /// Drops git's rules, as at the top of a repository.
-    pub(super) fn clear_gits(&mut self, fold_case: bool) {
+    pub(super) fn clear_git_rules(&mut self, fold_case: bool) {
         (self.git, self.git_for_search, self.fold_case) = (Chain::default(), None, fold_case);
     }
 
     /// Adds the text of one of git's rule files, whose patterns start at `folder`.
-    pub(super) fn add_gits(&mut self, folder: &Path, text: &str, matchers: &Matchers) {
+    pub(super) fn add_git_rules(&mut self, folder: &Path, text: &str, matchers: &Matchers) {
         let respelt = as_git_reads(text);
         if respelt != text || self.git_for_search.is_some() {
             let chain = self.git_for_search.get_or_insert_with(|| self.git.clone());
@@ -106,7 +106,7 @@ impl FolderRules {
     }
 
     /// Adds the texts of a folder's `.rgignore` and `.ignore`.
-    pub(super) fn add_ripgreps(&mut self, folder: &Path, texts: [Option<String>; 2], matchers: &Matchers) {
+    pub(super) fn add_search_rules(&mut self, folder: &Path, texts: [Option<String>; 2], matchers: &Matchers) {
         for (chain, text) in self.search.iter_mut().zip(texts) {
             chain.push(folder, text.and_then(|text| matchers.compile(&text, false)));
         }

@@ -1,4 +1,4 @@
-//! The settings that bear on ignore rules, found without a process unless a conditional include has a say.
+//! The settings that bear on ignore rules, found without a process unless a conditional include sets one.
 
 use std::path::{Path, PathBuf};
 
@@ -38,12 +38,12 @@ impl IgnoreSettings {
         let files: Vec<_> =
             files.into_iter().filter_map(|(level, file)| Some((level, file.filter(|file| note(file))?))).collect();
         let config = merged(&files);
-        let mut includes = Includes { note, has_a_say: false, reads_branch: false };
+        let mut includes = Includes { note, has_conditional_setting: false, reads_branch: false };
         if config.as_ref().is_some_and(|config| !Include::all_in(config).is_empty()) {
             files.iter().for_each(|(_, file)| includes.follow(file, false, 0));
         }
         // libgit2 passes over `includeIf` when it has no repository.
-        let asked = git_dirs.filter(|_| includes.has_a_say).and_then(|dirs| {
+        let asked = git_dirs.filter(|_| includes.has_conditional_setting).and_then(|dirs| {
             if includes.reads_branch {
                 note(&dirs.own.join("HEAD"));
             }
@@ -94,7 +94,7 @@ impl Include {
         let mut found = Vec::new();
         let Ok(entries) = config.entries(None) else { return found };
         _ = entries.for_each(|entry| {
-            let condition = entry.name_bytes().strip_prefix(b"include").and_then(|name| name.strip_suffix(b".path"));
+            let condition = entry.name_bytes().strip_circumfix(b"include", b".path");
             if let Some(condition) = condition.filter(|_| entry.include_depth() == 0 && entry.has_value()) {
                 found.push(Self { condition: condition.into(), path: as_path(entry.value_bytes()).into() });
             }
@@ -107,14 +107,14 @@ impl Include {
 struct Includes<'a> {
     note: &'a dyn Fn(&Path) -> bool,
     /// Whether a file under a condition sets one of the settings.
-    has_a_say: bool,
+    has_conditional_setting: bool,
     reads_branch: bool,
 }
 
 impl Includes<'_> {
     fn follow(&mut self, file: &Path, is_conditional: bool, depth: usize) {
         let Ok(config) = Config::open(file) else { return };
-        self.has_a_say |=
+        self.has_conditional_setting |=
             is_conditional && [EXCLUDES_FILE, IGNORE_CASE].iter().any(|key| config.get_entry(key).is_ok());
         for Include { condition, path } in Include::all_in(&config) {
             let from_home = path.strip_prefix("~").ok().and_then(|path| Some(dirs::home_dir()?.join(path)));

@@ -35,11 +35,7 @@ pub struct Git<'a> {
 }
 
 impl<'a> Git<'a> {
-    pub fn new(top: &Path, requester: &'a Requester, arguments: &[&str]) -> Self {
-        Self::with_monitor(top, requester, Monitor::Off, arguments)
-    }
-
-    pub fn with_monitor(top: &Path, requester: &'a Requester, monitor: Monitor, arguments: &[&str]) -> Self {
+    pub fn new(top: &Path, requester: &'a Requester, monitor: Monitor, arguments: &[&str]) -> Self {
         let mut command = git_command(top, &requester.origin.environment);
         command.env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0").env("GIT_FLUSH", "0");
         // `git diff` rewrites the index whatever `--no-optional-locks` says, unless its refresh is off.
@@ -99,32 +95,23 @@ impl<'a> Git<'a> {
             if let Some(mut stdin) = child.stdin.take() {
                 tokio::spawn(async move { stdin.write_all(&input).await });
             }
-            let mut stdout = child.stdout.take().ok_or_else(|| Error::failed("git has no output"))?;
-            let read = async {
-                let mut chunk = vec![0; 64 << 10];
-                loop {
-                    match stdout.read(&mut chunk).await? {
-                        0 => return io::Result::Ok(ControlFlow::Continue(())),
-                        length if take(&chunk[..length]).is_break() => return Ok(ControlFlow::Break(())),
+            let pipes = child.stdout.take().zip(child.stderr.take());
+            let (mut stdout, mut stderr) = pipes.ok_or_else(|| Error::failed("git has no output"))?;
+            let (mut chunk, mut said) = (vec![0; 64 << 10], Vec::new());
+            loop {
+                tokio::select! {
+                    length = stdout.read(&mut chunk) => match length? {
+                        0 => break,
+                        length if take(&chunk[..length]).is_break() => return Ok(()),
                         _ => {}
-                    }
+                    },
+                    // Standard error is drained meanwhile, or warnings could fill its pipe.
+                    Ok(1..) = stderr.read_buf(&mut said) => {}
                 }
-            };
-            let mut exit = std::pin::pin!(futures::future::maybe_done(child.wait_with_output()));
-            let mut read = std::pin::pin!(read);
-            // Standard error is drained meanwhile, or warnings could fill its pipe.
-            let flow = tokio::select! {
-                flow = &mut read => flow,
-                () = &mut exit => read.await,
-            };
-            if flow?.is_break() {
-                return Ok(());
             }
-            exit.as_mut().await;
-            match exit.take_output().transpose()? {
-                Some(ended) if !ended.status.success() => Err(refusal(&ended.stderr, ended.status)),
-                _ => Ok(()),
-            }
+            stderr.read_to_end(&mut said).await?;
+            let status = child.wait().await?;
+            if status.success() { Ok(()) } else { Err(refusal(&said, status)) }
         };
         let runtime = tokio::runtime::Handle::current();
         let cancel = cancel.cloned().unwrap_or_default();

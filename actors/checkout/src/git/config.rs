@@ -38,7 +38,7 @@ pub struct Config {
 
 impl Config {
     pub fn read(top: &Path, requester: &Requester) -> Result<Self> {
-        let environment = Environment::of(requester);
+        let environment = Environment::of(&requester.origin);
         let variable = |name| environment.path(name);
         let home = variable("HOME").unwrap_or_default();
         let mut is_callers_own = !environment.has_the_servers_settings();
@@ -46,9 +46,8 @@ impl Config {
         let mut sources = BTreeSet::from(["config", "ignore", "attributes"].map(|name| xdg.join(name)));
         sources.insert(variable("GIT_CONFIG_GLOBAL").unwrap_or_else(|| home.join(".gitconfig")));
 
-        let listing =
-            Git::with_monitor(top, requester, Monitor::AsConfigured, &["config", "--list", "--show-origin", "-z"])
-                .output()?;
+        let list = ["config", "--list", "--show-origin", "-z"];
+        let listing = Git::new(top, requester, Monitor::AsConfigured, &list).output()?;
         let mut fields = listing.split_str("\0").map(ByteSlice::to_str_lossy);
         let mut values = BTreeMap::new();
         while let (Some(origin), Some(setting)) = (fields.next(), fields.next()) {
@@ -77,7 +76,7 @@ impl Config {
         self.get(key).map_or(default, |value| git2::Config::parse_bool(value).unwrap_or(true))
     }
 
-    /// Git's own, if that is on. A value that is no boolean names a program, which is never run.
+    /// Git's built-in monitor, if that is on. A value that is no boolean names a program, which is never run.
     pub fn monitor(&self) -> Monitor {
         let is_on = self.get("core.fsmonitor").is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false));
         if is_on { Monitor::BuiltIn } else { Monitor::Off }

@@ -63,15 +63,15 @@ pub fn record(view: &View, id: Oid) -> Result<CommitRecord> {
 pub fn records(view: &View, query: &LogQuery) -> Result<Vec<CommitRecord>> {
     let repository = &view.repository;
     let is_plain = query.filters.is_empty() && query.path.is_none() && !repository.maps_authors;
+    if let LogStart::Commit(id) = query.start
+        && is_plain
+        && query.skip + query.count <= MAX_WALK
+        && let Some(found) = repository.in_process(|library| walk(library, id, query))
+    {
+        return Ok(found);
+    }
     let start = match &query.start {
-        LogStart::Commit(id) => {
-            let in_reach = is_plain && query.skip + query.count <= MAX_WALK;
-            if let Some(found) = in_reach.then(|| repository.in_process(|library| walk(library, *id, query))).flatten()
-            {
-                return Ok(found);
-            }
-            id.to_string()
-        }
+        LogStart::Commit(id) => id.to_string(),
         LogStart::Range(range) => range.clone(),
     };
     let output = repository.remember(format!("{query:?}"), || {

@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use git2::{AttrCheckFlags, ObjectFormat, RepositoryOpenFlags};
 use parking_lot::Mutex;
 
-use super::command::Git;
+use super::command::{Git, Monitor};
 use super::config::Config;
 use super::requester::Requester;
 
@@ -33,7 +33,8 @@ pub struct Repository {
     stamps: Stamps,
     idle_handles: Mutex<Vec<git2::Repository>>,
     remembered: Mutex<Remembered>,
-    abbreviation: OnceLock<usize>,
+    /// The least length of a short hash, once git has been asked.
+    pub abbreviation: OnceLock<usize>,
 }
 
 #[derive(Default)]
@@ -46,7 +47,7 @@ impl Repository {
     pub fn open(top: &Path, requester: &Requester) -> Result<Self> {
         let started = SystemTime::now();
         let questions = ["rev-parse", "--git-dir", "--git-common-dir", "--show-object-format", "--glob=refs/replace"];
-        let answers = Git::new(top, requester, &questions).output()?;
+        let answers = Git::new(top, requester, Monitor::Off, &questions).output()?;
         let [git_dir, common_dir, format, replacements @ ..] = &answers.lines().collect::<Vec<_>>()[..] else {
             return Err(Error::failed(format!("git cannot say where the repository of {} is", top.display())));
         };
@@ -57,12 +58,8 @@ impl Repository {
         let shared = ["config", "info/exclude", "info/attributes", "info/grafts", "shallow", "refs/replace"];
         sources.extend(shared.map(|name| common_dir.join(name)));
         // In a reftable, this list stands for every ref: the replacements, and the HEAD that `includeIf` may ask about.
-        sources.extend(
-            [&common_dir, &git_dir]
-                .map(|folder| folder.join("reftable/tables.list"))
-                .into_iter()
-                .filter(|list| list.exists()),
-        );
+        let table_lists = [&common_dir, &git_dir].map(|folder| folder.join("reftable/tables.list"));
+        sources.extend(table_lists.into_iter().filter(|list| list.exists()));
         // The number of packed objects sets the length of short hashes.
         sources.extend([common_dir.join("objects/pack"), top.join(".mailmap")]);
         sources.extend(Some(top.join(".git")).filter(|link| link.is_file()));
@@ -96,10 +93,6 @@ impl Repository {
     /// Whether nothing that it was opened from has changed.
     pub fn is_current(&self) -> bool {
         self.stamps.hold()
-    }
-
-    pub fn git<'a>(&self, requester: &'a Requester, arguments: &[&str]) -> Git<'a> {
-        Git::with_monitor(&self.top, requester, self.config.monitor(), arguments)
     }
 
     /// Tries `read` on libgit2. `None` leaves the question to the command, which also words any error.
@@ -147,15 +140,6 @@ impl Repository {
             remembered.outputs.insert(key, output.clone());
         }
         Ok(output)
-    }
-
-    /// The least length of a short hash.
-    pub fn abbreviation(&self, requester: &Requester) -> Result<usize> {
-        if let Some(length) = self.abbreviation.get() {
-            return Ok(*length);
-        }
-        let short = self.git(requester, &["rev-parse", "--short", &self.no_object().to_string()]).line()?;
-        Ok(*self.abbreviation.get_or_init(|| short.len()))
     }
 
     pub fn no_object(&self) -> git2::Oid {

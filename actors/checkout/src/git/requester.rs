@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::door::Door;
 
-/// The starts of names that change no answer, and so need not keep agents from sharing one.
+/// Variables whose names start so change no answer, so agents that differ only in them share their caches.
 const INCIDENTAL: [&str; 7] =
     ["GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_EDITOR", "GIT_PAGER", "GIT_ASKPASS", "GIT_SSH", "GIT_TRACE"];
 
@@ -32,9 +32,9 @@ pub struct Requester {
 pub struct Environment(BTreeMap<OsString, OsString>);
 
 impl Environment {
-    pub fn of(requester: &Requester) -> Self {
+    pub fn of(origin: &Origin) -> Self {
         let matters = |name: &OsStr| !INCIDENTAL.iter().any(|start| bytes_of(name).starts_with(start.as_bytes()));
-        Self(git_variables(&requester.origin.environment).filter(|(name, _)| matters(name)).cloned().collect())
+        Self(git_variables(&origin.environment).filter(|(name, _)| matters(name)).cloned().collect())
     }
 
     pub fn path(&self, name: &str) -> Option<PathBuf> {

@@ -55,7 +55,7 @@ pub fn commit(view: &View, spelling: &str) -> Result<Oid> {
     }
     let is_plain = spelling.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-~^".contains(&byte));
     let quick = |library: &git2::Repository| Some(library.revparse_single(spelling).ok()?.peel_to_commit().ok()?.id());
-    if let Some(id) = is_plain.then(|| view.repository.in_process(quick)).flatten() {
+    if is_plain && let Some(id) = view.repository.in_process(quick) {
         return Ok(id);
     }
     let verify = |name: &str| match view.git(&["rev-parse", "--verify", "--end-of-options", name]).line() {

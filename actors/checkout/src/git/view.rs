@@ -27,7 +27,7 @@ impl View {
     }
 
     pub(super) fn git(&self, arguments: &[&str]) -> Git<'_> {
-        self.repository.git(&self.requester, arguments)
+        Git::new(&self.repository.top, &self.requester, self.repository.config.monitor(), arguments)
     }
 
     /// Whether the caller's project lies in the repository, so that no path had to lead here.
@@ -88,7 +88,7 @@ impl View {
     }
 
     pub fn absolute(&self, path: &[u8]) -> PathBuf {
-        self.repository.top.join(as_path(path.strip_suffix(b"/").unwrap_or(path)))
+        self.repository.top.join(as_path(path.trim_suffix(b"/")))
     }
 
     pub fn admits(&self, path: &[u8]) -> bool {

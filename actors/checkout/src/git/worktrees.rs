@@ -4,17 +4,19 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base::origin::Origin;
 use base::os::bytes_of;
 use base::repository::{has_repository, top_above, top_of};
+use base::settings::Project;
 use base::{Error, Result};
 use parking_lot::Mutex;
 
-use super::command::Git;
+use super::command::{Git, Monitor};
 use super::repository::Repository;
 use super::requester::{Environment, Requester};
 use super::status::StatusCache;
 use super::view::View;
-use crate::door::{Door, Place};
+use crate::door::Place;
 
 /// For how many environments a working tree is remembered at once. Agents come and go.
 const MAX_ENVIRONMENTS: usize = 16;
@@ -47,9 +49,9 @@ type Known = HashMap<(PathBuf, Environment), Arc<Worktree>>;
 pub struct Worktrees(Arc<Mutex<Known>>);
 
 impl Worktrees {
-    pub fn at(&self, top: &Path, requester: &Requester) -> Arc<Worktree> {
+    pub fn at(&self, top: &Path, origin: &Origin) -> Arc<Worktree> {
         let mut known = self.0.lock();
-        let key = (top.to_owned(), Environment::of(requester));
+        let key = (top.to_owned(), Environment::of(origin));
         if !known.contains_key(&key) && known.keys().filter(|(other, _)| other == top).count() >= MAX_ENVIRONMENTS {
             known.retain(|(other, _), _| other != top);
         }
@@ -61,9 +63,9 @@ impl Worktrees {
     pub fn holding(&self, given: Option<&str>, requester: &Requester) -> Result<Arc<Worktree>> {
         let top = match given {
             Some(given) => top_for(given, requester)?,
-            None => project_top(&requester.door)?.into(),
+            None => project_top(&requester.door.project)?.into(),
         };
-        Ok(self.at(&top, requester))
+        Ok(self.at(&top, &requester.origin))
     }
 
     /// The repository of [`Self::holding`].
@@ -73,18 +75,18 @@ impl Worktrees {
 
     /// The repository that has the history of a file.
     pub fn view_of_file(&self, file: &Place, requester: Requester) -> Result<View> {
-        self.at(reachable(top_above(file.path()), &requester)?, &requester).view(requester)
+        self.at(reachable(top_above(file.path()), &requester)?, &requester.origin).view(requester)
     }
 
     /// The repository of the submodule at `path` in `outer`.
     pub fn view_of_submodule(&self, outer: View, path: &[u8]) -> Result<View> {
-        self.at(&outer.absolute(path), &outer.requester).view(outer.requester)
+        self.at(&outer.absolute(path), &outer.requester.origin).view(outer.requester)
     }
 }
 
-/// The top of the working tree that holds the door's project.
-pub fn project_top(door: &Door) -> Result<&Path> {
-    let root = &door.project.root;
+/// The top of the working tree that holds the project.
+pub fn project_top(project: &Project) -> Result<&Path> {
+    let root = &project.root;
     top_of(root).ok_or_else(|| {
         Error::not_found(format!("{} is not a git repository, nor inside one", root.display()))
             .hint("Run `git init` there, or pass the `project` that has the repository.")
@@ -95,7 +97,7 @@ pub fn project_top(door: &Door) -> Result<&Path> {
 fn reachable<'a>(top: Option<&'a Path>, Requester { door, .. }: &'a Requester) -> Result<&'a Path> {
     match top {
         Some(top) if top.starts_with(&door.workspace.root) => Ok(top),
-        _ => project_top(door).map(|own| top.filter(|top| top.starts_with(own)).unwrap_or(own)),
+        _ => project_top(&door.project).map(|own| top.filter(|top| top.starts_with(own)).unwrap_or(own)),
     }
 }
 
@@ -118,5 +120,5 @@ pub fn top_for(given: &str, requester: &Requester) -> Result<PathBuf> {
 /// Whether the repository at `top` has an entry at or under this absolute path.
 pub fn tracks(top: &Path, path: &Path, requester: &Requester) -> Result<bool> {
     let Ok(inside) = path.strip_prefix(top) else { return Ok(false) };
-    Ok(!Git::new(top, requester, &["ls-files"]).paths([bytes_of(inside)]).output()?.is_empty())
+    Ok(!Git::new(top, requester, Monitor::Off, &["ls-files"]).paths([bytes_of(inside)]).output()?.is_empty())
 }

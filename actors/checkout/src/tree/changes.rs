@@ -1,6 +1,7 @@
 //! What changed between two states of a checkout, and the log of it.
 
 use std::collections::VecDeque;
+use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -17,7 +18,7 @@ pub enum ChangeKind {
     Created,
     Modified,
     Deleted,
-    /// It may have changed; or it is ignored, or has begun or ceased to be.
+    /// It may have changed. Also any change of an ignored entry, and an entry that becomes ignored or stops being so.
     /// The path may be a folder, or gone. The empty path says that events were lost.
     Touched,
 }
@@ -30,7 +31,7 @@ pub struct Change {
     pub kind: ChangeKind,
 }
 
-/// The latest changes. A cursor counts all that ever were.
+/// The latest changes, after the cursor of the first of them. A cursor grows by one with each change.
 pub(super) struct Log(RwLock<(u64, VecDeque<Change>)>);
 
 impl Log {
@@ -75,7 +76,7 @@ impl Difference {
 
     /// `unseen` says that one side was not opened, so that a file's absence there proves nothing.
     fn folders(&mut self, path: &Path, old: &Folder, new: &Folder, unseen: bool) {
-        let unseen = unseen || [old, new].iter().any(|side| side.unreadable.is_some_and(is_no_absence));
+        let unseen = unseen || [old, new].iter().any(|side| side.unreadable.is_some_and(|cause| cause != NotFound));
         let (mut olds, mut news) = (old.nodes.iter().peekable(), new.nodes.iter().peekable());
         while let Some(name) = [olds.peek(), news.peek()].into_iter().flatten().map(|&node| &node.name).min() {
             let (old, new) = (olds.next_if(|node| node.name == *name), news.next_if(|node| node.name == *name));
@@ -114,10 +115,6 @@ impl Difference {
             self.folders(path, old.unwrap_or(&empty), new.unwrap_or(&empty), unseen);
         }
     }
-}
-
-fn is_no_absence(cause: std::io::ErrorKind) -> bool {
-    cause != std::io::ErrorKind::NotFound
 }
 
 fn is_same(old: &Node, new: &Node) -> bool {

@@ -4,19 +4,27 @@ use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use base::Result;
+use base::notices::Notices;
 use base::os::{FileKind, as_path, bytes_of};
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
 use super::folder::Folder;
-use super::glob::FileGlob;
+use super::glob::{FileGlob, GLOB_ADVICE};
 use super::location::Location;
 
 /// A folder with no more files than this keeps their paths in one list, so that finding in it takes no time to speak of.
 pub const QUICK_TO_FIND_IN: u64 = 8000;
 
-/// The `wanted` ones of the files whose paths match a glob, or hold a text in any case. `None` when no file does.
-pub fn find(location: &Location, folder: &Folder, pattern: &str, wanted: Range<usize>) -> Result<Option<Vec<String>>> {
+/// The `wanted` ones of the files whose paths match a glob, or hold a text in any case.
+pub fn find(
+    location: &Location,
+    folder: &Folder,
+    pattern: &str,
+    wanted: Range<usize>,
+    notices: &Notices,
+) -> Result<Vec<String>> {
+    // `None` when no file matches, on any page.
     let gather = |clues: &[String], accepts: &dyn Fn(&Path) -> bool| {
         let (mut found, mut files) = (0, Vec::new());
         let clues: Vec<_> = clues.iter().map(|clue| clue.as_bytes().to_lowercase()).collect();
@@ -34,17 +42,26 @@ pub fn find(location: &Location, folder: &Folder, pattern: &str, wanted: Range<u
 
     let by_glob = |glob: FileGlob| gather(&glob_clues(pattern), &|path| glob.admits(&location.shown, path));
     let by_text = || {
-        let text = pattern.strip_prefix("./").unwrap_or(pattern);
+        let text = pattern.trim_prefix("./");
         let needle = text.as_bytes().to_lowercase();
         let holds = |path: &Path| bytes_of(&location.shown.join(path)).to_lowercase().contains_str(&needle);
         gather(&text.split('/').map(String::from).collect::<Vec<_>>(), &holds)
     };
-    if pattern.contains(['*', '?']) {
-        return Ok(by_glob(FileGlob::new(pattern)?));
+    let files = if pattern.contains(['*', '?']) {
+        by_glob(FileGlob::new(pattern)?)
+    } else {
+        // Brackets are as often part of a name, like `[id].tsx`.
+        let glob = pattern.contains(['[', '{']).then(|| FileGlob::new(pattern).ok()).flatten();
+        by_text().or_else(|| by_glob(glob?))
+    };
+    location.notice_unreadable(notices, folder);
+    if files.is_none() {
+        if pattern.starts_with(['/', '~']) || pattern.contains("../") || pattern.contains(",*") {
+            notices.add(GLOB_ADVICE);
+        }
+        location.suggest_workspace(notices);
     }
-    // Brackets are as often part of a name, like `[id].tsx`.
-    let glob = pattern.contains(['[', '{']).then(|| FileGlob::new(pattern).ok()).flatten();
-    Ok(by_text().or_else(|| by_glob(glob?)))
+    Ok(files.unwrap_or_default())
 }
 
 /// Pieces of names that every path that matches a glob holds. One that ends its name is followed by a slash.

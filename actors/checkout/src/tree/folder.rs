@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
 
-use base::ignore_rules::{FolderRules, GIT, RULE_NAMES, Shown};
+use base::ignore_rules::{FolderRules, GIT, RULE_NAMES, Visibility};
 use base::os::{FileKind, as_path, bytes_of};
 use base::settings::{Project, Workspace};
 use base::stamps::Stamp;
@@ -21,7 +21,7 @@ pub struct Node {
     pub size: u64,
     /// `None` unless this is a folder that was opened.
     pub folder: Option<Arc<Folder>>,
-    pub(super) shown: Shown,
+    pub(super) shown: Visibility,
     pub(super) stamp: Stamp,
     /// Whether it changed so shortly before it was stamped that the next write may leave the stamp as it is.
     pub(super) recent: bool,
@@ -69,13 +69,13 @@ pub(super) struct SecretNames {
 impl Node {
     /// An entry of which nothing more is known, and that appears nowhere.
     pub(super) fn bare(name: OsString, kind: FileKind) -> Self {
-        let (shown, stamp) = (Shown::NOWHERE, Stamp::default());
+        let (shown, stamp) = (Visibility::NOWHERE, Stamp::default());
         Self { name, kind, size: 0, folder: None, shown, stamp, recent: false, linked: false, inode: 0 }
     }
 
     /// Whether its stamp is kept. Of an ignored entry only the name and kind matter, unless it holds rules.
     pub(super) fn is_stamped(&self) -> bool {
-        self.shown != Shown::NOWHERE || RULE_NAMES.iter().any(|name| self.name == *name)
+        self.shown != Visibility::NOWHERE || RULE_NAMES.iter().any(|name| self.name == *name)
     }
 
     /// Whether a search reads it.
@@ -90,7 +90,7 @@ impl Folder {
         nodes.shrink_to_fit();
         let mut totals = Totals::default();
         for node in nodes.iter().filter(|node| node.shown.listed) {
-            let below = node.folder.as_ref().map(|folder| folder.totals).unwrap_or_default();
+            let below = node.folder.as_ref().map_or_default(|folder| folder.totals);
             totals.files += below.files + u64::from(node.kind != FileKind::Folder);
             totals.folders += below.folders + u64::from(node.kind == FileKind::Folder);
             totals.unopened += below.unopened + u64::from(node.kind == FileKind::Folder && node.folder.is_none());
@@ -101,7 +101,7 @@ impl Folder {
     }
 
     /// Takes over what was derived from `old`, if the names below are the same.
-    pub(super) fn succeeding(mut self, old: &Self) -> Self {
+    pub(super) fn keeping_derived(mut self, old: &Self) -> Self {
         let derived = |node: &Node| node.folder.as_ref().map(|folder| Arc::as_ptr(&folder.derived));
         // A file with hard links has names elsewhere too.
         let links = |node: &Node| node.linked.then_some(node.stamp);
@@ -126,7 +126,7 @@ impl Folder {
         let below = self.child(name).and_then(|node| node.folder.clone()).unwrap_or_default();
         let folder = Some(below.with_folder_at(names.as_path(), folder));
         let mut nodes: Vec<_> = self.nodes.iter().filter(|node| node.name != name).cloned().collect();
-        nodes.push(Node { folder, shown: Shown::EVERYWHERE, ..Node::bare(name.into(), FileKind::Folder) });
+        nodes.push(Node { folder, shown: Visibility::EVERYWHERE, ..Node::bare(name.into(), FileKind::Folder) });
         Arc::new(Self::new(nodes, FolderRules::default()))
     }
 

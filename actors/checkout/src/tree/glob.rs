@@ -45,8 +45,8 @@ impl FileGlob {
     /// `path` lies below `folder`, which is given from the project's root. The glob may start from either.
     pub fn admits(&self, folder: &Path, path: &Path) -> bool {
         let is_match = |path: &Path| self.regex.is_match(bytes_of(path));
-        let matches = |path: &Path| is_match(path) || (folder != "" && is_match(&folder.join(path)));
-        if self.negated { !path.ancestors().take_while(|path| *path != "").any(matches) } else { matches(path) }
+        let matches = |path: &Path| is_match(path) || (!folder.is_empty() && is_match(&folder.join(path)));
+        if self.negated { !path.ancestors().take_while(|path| !path.is_empty()).any(matches) } else { matches(path) }
     }
 }
 

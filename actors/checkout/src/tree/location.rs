@@ -10,28 +10,45 @@ use crate::door::Door;
 const MOST_NAMED: usize = 20;
 
 pub struct Location {
-    pub door: Door,
+    pub(super) door: Door,
     /// Absolute.
-    pub path: PathBuf,
+    pub(super) path: PathBuf,
     /// As replies show it; empty for the project's root.
     pub(super) shown: PathBuf,
 }
 
 impl Location {
     pub fn new(door: Door, path: &Path) -> Self {
-        let shown = Some(door.show(path)).filter(|shown| shown != ".").unwrap_or_default().into();
+        let shown = Some(door.show(path)).filter(|shown| shown != ".").map_or_default(PathBuf::from);
         Self { door, path: path.into(), shown }
     }
 
     /// A path below the folder as replies show it.
-    pub fn show(&self, path: &Path) -> String {
+    pub(super) fn show(&self, path: &Path) -> String {
         self.door.show(&self.path.join(path))
     }
 
-    pub fn notice_unreadable(&self, notices: &Notices, folder: &Folder) {
+    pub(super) fn notice_unreadable(&self, notices: &Notices, folder: &Folder) {
         let unreadable = folder.unreadable_folders();
         let named = unreadable.iter().map(|(path, cause)| format!("{} ({cause})", self.show(path)));
         notice_names(notices, "Could not read these folders", named);
+    }
+
+    /// For a search that found nothing: says how to look further, if it covered just one project of several.
+    pub(super) fn suggest_workspace(&self, notices: &Notices) {
+        let door @ Door { workspace, project, .. } = &self.door;
+        if self.path != project.root || project.root == workspace.root || workspace.projects.len() == 1 {
+            return;
+        }
+        let how = match workspace.projects.iter().find(|other| other.root == workspace.root) {
+            Some(whole) => format!("To search the whole workspace, pass `project: \"{}\"`.", whole.name),
+            None if door.admits(&workspace.root) => {
+                format!("To search the whole workspace, pass `path: \"{}\"`.", door.show(&workspace.root))
+            }
+            None => "To search the rest of the workspace, pass another `project`; workspace_list_projects lists them."
+                .into(),
+        };
+        notices.add(format!("Only project `{}` was searched. {how}", project.name));
     }
 }
 

@@ -25,13 +25,13 @@ mod tracker;
 mod unlisted;
 mod watcher;
 
-pub use changes::{Change, ChangeKind};
+pub use changes::ChangeKind;
 pub use find::{QUICK_TO_FIND_IN, find};
 pub use folder::{Folder, Node, Totals};
-pub use glob::{FileGlob, GLOB_ADVICE};
+pub use glob::FileGlob;
 pub use index::{IndexState, Indexer};
 pub use location::{Location, notice_names};
-pub use search::{Found, Hit, Pattern, PatternFlags, RecentPatterns, Search, Searched};
+pub use search::{Hit, PatternFlags, RecentPatterns, Search, Searched};
 pub use snapshot::Snapshot;
 pub use tracker::Tracker;
 pub use unlisted::{Reach, read_folder};

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use base::ignore_rules::{FolderRules, GIT, IgnoreRules, RULE_NAMES, Shown};
+use base::ignore_rules::{FolderRules, GIT, IgnoreRules, RULE_NAMES, Visibility};
 use base::os::exact::met_link;
 use base::os::{FileFacts, FileKind, OpenFolder, bytes_of};
 use base::spelling::is_any_misspelt;
@@ -59,7 +59,7 @@ struct Listing {
 impl Scan<'_> {
     /// The folder at `path`, with `depth` levels of entries and its watches placed.
     pub fn folder(&self, path: &Path, depth: usize) -> Folder {
-        let rules = self.ignore_rules.map(|reader| reader.above(path)).unwrap_or_default();
+        let rules = self.ignore_rules.map_or_default(|reader| reader.above(path));
         self.level(vec![(path.into(), rules)], depth).pop().unwrap_or_default()
     }
 
@@ -88,8 +88,9 @@ impl Scan<'_> {
     fn open_subfolders<'a>(&self, listings: impl Iterator<Item = &'a mut Listing>, depth: usize) {
         let (mut nodes, mut folders) = (Vec::new(), Vec::new());
         for listing in listings.filter(|_| depth > 1) {
-            let opens =
-                |node: &&mut Node| node.kind == FileKind::Folder && node.shown != Shown::NOWHERE && node.name != GIT;
+            let opens = |node: &&mut Node| {
+                node.kind == FileKind::Folder && node.shown != Visibility::NOWHERE && node.name != GIT
+            };
             for node in listing.nodes.iter_mut().filter(opens) {
                 let path = listing.path.join(&node.name);
                 if !self.private.contains(&path) {
@@ -117,11 +118,11 @@ impl Scan<'_> {
             let mut entries = Vec::new();
             handle.visit_entries(|name, kind| entries.push((name.to_owned(), kind)))?;
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            if let Some(watcher) = self.watcher {
-                watcher.check_file_system(&handle);
+            if let Some(watcher) = self.watcher.filter(|_| !handle.is_local()) {
+                watcher.give_up("a network, FUSE or shared file system can change without an event".into());
             }
             let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
-            let rules = self.ignore_rules.map(|reader| reader.enter(inherited.clone(), path, has)).unwrap_or_default();
+            let rules = self.ignore_rules.map_or_default(|reader| reader.enter(inherited.clone(), path, has));
             self.describe_all(&handle, path, rules, entries, now)
         };
         list().map_err(|cause: io::Error| {
@@ -163,14 +164,14 @@ impl Scan<'_> {
                 None => unknown.push((name.clone(), None)),
             }
         }
-        // After a rename that changes only the case, such a disk still answers to the old name.
+        // After a rename that changes only the case, a disk that ignores case still finds the old name.
         if is_any_misspelt(path, unknown.iter().map(|(name, _)| name)) {
             return None;
         }
         let mut fresh = self.describe_all(handle, path, old.rules.clone(), unknown, SystemTime::now()).ok()?;
         self.open_subfolders(std::iter::once(&mut fresh), usize::MAX);
         nodes.extend(fresh.nodes);
-        Some(Folder::new(nodes, fresh.rules).succeeding(old))
+        Some(Folder::new(nodes, fresh.rules).keeping_derived(old))
     }
 
     /// Describes these entries of a folder. What has vanished is left out.
@@ -187,7 +188,7 @@ impl Scan<'_> {
         for (name, listed_kind) in entries.into_iter().filter(|(name, _)| !is_write_in_progress(name)) {
             entry_path.push(&name);
             let judge = |kind| {
-                self.ignore_rules.map_or(Shown::EVERYWHERE, |_| rules.judge(&entry_path, kind == FileKind::Folder))
+                self.ignore_rules.map_or(Visibility::EVERYWHERE, |_| rules.judge(&entry_path, kind == FileKind::Folder))
             };
             nodes.extend(describe(handle, name, listed_kind, judge, now)?);
             entry_path.as_mut_os_string().clear();
@@ -213,12 +214,12 @@ fn describe(
     folder: &OpenFolder,
     name: OsString,
     listed_kind: Option<FileKind>,
-    judge: impl Fn(FileKind) -> Shown,
+    judge: impl Fn(FileKind) -> Visibility,
     now: SystemTime,
 ) -> io::Result<Option<Node>> {
     let shown = listed_kind.map(&judge);
     let mut node = Node::bare(name, listed_kind.unwrap_or(FileKind::Other));
-    if shown == Some(Shown::NOWHERE) && !node.is_stamped() {
+    if shown == Some(Visibility::NOWHERE) && !node.is_stamped() {
         return Ok(Some(node));
     }
     let stat = match folder.stat(&node.name) {
@@ -231,7 +232,7 @@ fn describe(
         node.stamp = Stamp::ignoring_entries(&stat);
         node.recent = is_recent(&stat, now);
     }
-    if node.shown != Shown::NOWHERE {
+    if node.shown != Visibility::NOWHERE {
         node.size = if node.kind == FileKind::Folder { 0 } else { stat.size() };
         node.linked = node.kind == FileKind::File && stat.links() > 1;
         node.inode = stat.id().inode;

@@ -15,7 +15,7 @@ pub struct Snapshot {
     /// Where the log of changes stood.
     pub cursor: u64,
     pub(super) top: Arc<Folder>,
-    /// Why no watcher vouches for it, so that the next one takes a survey.
+    /// Why the checkout has no working watcher. The next snapshot then takes a survey of the disk.
     pub unwatched: Option<String>,
     pub(super) log: Arc<Log>,
 }

@@ -1,4 +1,4 @@
-//! Keeps the snapshot of one checkout true: by events where a watcher vouches, else by a survey of the disk.
+//! Keeps the snapshot of one checkout true: by a watcher's events where they are reliable, else by a survey.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

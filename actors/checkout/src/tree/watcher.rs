@@ -5,13 +5,14 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::ErrorKind::{NotADirectory, PermissionDenied};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use base::error::clip;
+use base::os;
 use base::os::files::write_all_at;
-use base::os::{self, OpenFolder};
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
@@ -22,7 +23,7 @@ use tokio::sync::Semaphore;
 const MOST_PENDING: usize = 50_000;
 const COOKIE_PATIENCE: Duration = Duration::from_secs(5);
 
-/// How much of a path an event put in doubt.
+/// What must be read again at the path of an event.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
     Attributes,
@@ -52,7 +53,7 @@ impl Watcher {
         if !os::ORDERS_FILE_EVENTS {
             return Err("this platform does not promise the order of file events".into());
         }
-        // In memory, a write never waits for a journal.
+        // On a disk, writing the cookie could wait for the file system's journal.
         let cookie = NamedTempFile::new_in(os::FOLDER_IN_MEMORY).or_else(|_| NamedTempFile::new());
         let cookie = cookie.map_err(|cause| format!("cannot make a temporary file: {cause}"))?;
         let inbox = Arc::new(Inbox { events: Mutex::new(Some(Events::new())), cookies: Semaphore::new(0) });
@@ -85,19 +86,10 @@ impl Watcher {
                     self.give_up("no inotify watches are left; raise fs.inotify.max_user_watches".into());
                 }
                 // What cannot be watched for these reasons cannot be read, and its parent reports when that ends.
-                (_, notify::ErrorKind::Io(cause))
-                    if [std::io::ErrorKind::PermissionDenied, std::io::ErrorKind::NotADirectory]
-                        .contains(&cause.kind()) => {}
+                (_, notify::ErrorKind::Io(cause)) if matches!(cause.kind(), PermissionDenied | NotADirectory) => {}
                 _ => self.give_up(format!("cannot watch: {}", clip(&failed.source.to_string(), 200))),
             }
             operations = failed.remaining;
-        }
-    }
-
-    /// Gives up unless every change to this folder passes through this machine's kernel.
-    pub fn check_file_system(&self, folder: &OpenFolder) {
-        if !folder.is_local() {
-            self.give_up("a network, FUSE or shared file system can change without an event".into());
         }
     }
 
@@ -105,7 +97,7 @@ impl Watcher {
         _ = self.failure.set(reason);
     }
 
-    /// Why it cannot vouch for the checkout.
+    /// Why it may have missed a change.
     pub fn failure(&self) -> Option<&String> {
         self.failure.get()
     }

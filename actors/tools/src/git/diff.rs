@@ -37,26 +37,24 @@ impl Tool for Diff {
     type Reply = GitDiff;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitDiff>> {
-        let (worktrees, requester) = (git.worktrees.clone(), requester(&call));
+        let worktrees = git.worktrees.clone();
         if revision::or_head(self.target.as_deref()) != "HEAD" {
-            return Ok(Work::blocking(move || {
-                self.answer(&worktrees.view(self.path.as_deref(), requester)?, None, &call)
-            }));
+            let answer = move || self.answer(&worktrees.view(self.path.as_deref(), requester(&call))?, None, &call);
+            return Ok(Work::blocking(answer));
         }
         Ok(Work::future(async move {
-            let (path, caller) = (self.path.clone(), call.clone());
-            let find = move || Ok((worktrees.holding(path.as_deref(), &requester)?, requester));
-            let (worktree, requester) = Work::blocking_unless(self.path.is_none(), find).await?;
-            let decide = move |view: &View, known: Option<Arc<Changes>>| match &known {
-                Some(known) if known.tracked().len() <= QUICK_TO_DIFF => {
-                    self.answer(view, Some(known), &call).map(Work::done)
+            let (path, requester) = (self.path.clone(), requester(&call));
+            let find = move || worktrees.holding(path.as_deref(), &requester);
+            let worktree = Work::blocking_unless(self.path.is_none(), find).await?;
+            // A large diff waits for its turn among the heavy calls.
+            let decide = move |view: &View, known: Option<Arc<Changes>>, call: &Call| {
+                if known.as_ref().is_some_and(|known| known.tracked().len() <= QUICK_TO_DIFF) {
+                    return self.answer(view, known.as_deref(), call).map(Work::done);
                 }
-                _ => {
-                    let view = view.clone();
-                    Ok(call.clone().heavy(move || self.answer(&view, known.as_deref(), &call)))
-                }
+                let (view, caller) = (view.clone(), call.clone());
+                Ok(call.heavy(move || self.answer(&view, known.as_deref(), &caller)))
             };
-            with_changes(worktree, requester, caller, decide).await?.await
+            with_changes(worktree, call, decide).await?.await
         }))
     }
 }

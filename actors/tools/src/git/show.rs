@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::{GitActor, requester};
 use super::patch::GitDiff;
-use crate::door::door_of;
 
 /// Show a commit, or with `path` a file as it was then.
 #[derive(Deserialize, JsonSchema)]
@@ -103,7 +102,7 @@ impl Show {
                 (name, Some(path.into()))
             }
             (None, Some((name, path))) => {
-                (name, Some(git::project_top(&door_of(call))?.join(path).to_string_lossy().into()))
+                (name, Some(git::project_top(&call.project)?.join(path).to_string_lossy().into()))
             }
             (None, None) => (spelling, None),
         })

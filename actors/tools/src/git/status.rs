@@ -8,7 +8,7 @@ use base::budget::{fit_items, json_chars};
 use base::error::clip;
 use base::work::Work;
 use bstr::BString;
-use checkout::git::{self, Changes, CommitRecord, LogEntry, Requester, View, Worktree, revision};
+use checkout::git::{self, Changes, CommitRecord, LogEntry, View, Worktree, revision};
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
@@ -58,10 +58,9 @@ impl Tool for Status {
     type Reply = GitStatus;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitStatus>> {
-        let requester = requester(&call);
-        let worktree = git.worktrees.holding(None, &requester)?;
-        Ok(Work::future(with_changes(worktree, requester, call.clone(), move |view, known| {
-            Ok(report(view, &*Changes::covering(view, known)?)?.fit(&call))
+        let worktree = git.worktrees.at(git::project_top(&call.project)?, &call.caller.origin);
+        Ok(Work::future(with_changes(worktree, call, |view, known, call| {
+            Ok(report(view, &*Changes::covering(view, known)?)?.fit(call))
         })))
     }
 }
@@ -69,9 +68,8 @@ impl Tool for Status {
 /// Runs `then` on a worker, with the changes of the whole working tree if the watcher covers it.
 pub(super) async fn with_changes<R: Send + 'static>(
     worktree: Arc<Worktree>,
-    requester: Requester,
     call: Call,
-    then: impl FnOnce(&View, Option<Arc<Changes>>) -> Result<R> + Send + 'static,
+    then: impl FnOnce(&View, Option<Arc<Changes>>, &Call) -> Result<R> + Send + 'static,
 ) -> Result<R> {
     let mut watched = None;
     if worktree.top.starts_with(&call.project.checkout) {
@@ -80,12 +78,13 @@ pub(super) async fn with_changes<R: Send + 'static>(
         watched = tree::watched(&call).await?.map(|files| (cache, files));
     }
     Work::blocking(move || {
-        let view = worktree.view(requester)?;
+        // Made after the waiting, so that it knows the secrets that were found meanwhile.
+        let view = worktree.view(requester(&call))?;
         let changes = match watched {
             Some((mut cache, files)) => cache.refresh(&view, &files)?,
             None => None,
         };
-        then(&view, changes)
+        then(&view, changes, &call)
     })
     .await
 }

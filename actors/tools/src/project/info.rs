@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{ErrorKind, Result};
-use checkout::tree::IndexState;
+use checkout::tree::{IndexState, Totals};
 use runtime::Call;
 use runtime::reload::Basis;
 use runtime::tool::{Effect, Tool};
@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::ProjectActor;
 use super::outline::{Outline, serves};
-use crate::tree::{self, Summary};
-use crate::{memory, plugins, waiting_for_trust};
+use crate::{memory, plugins, tree, waiting_for_trust};
 
 /// Get the project's stack, size, commands, documents and open tasks.
 #[derive(Deserialize, JsonSchema)]
@@ -93,10 +92,8 @@ impl Tool for Info {
 
 /// Counts the part of the project that `allowedPaths` admits.
 async fn size(call: &Call) -> Result<Size> {
-    let Summary { files, folders, bytes, index } = match tree::summary(call, &call.project.root).await {
-        Err(error) if error.kind == ErrorKind::Denied => {
-            Summary { files: 0, folders: 0, bytes: 0, index: IndexState::Off }
-        }
+    let (Totals { files, folders, bytes, .. }, index) = match tree::summary(call, &call.project.root).await {
+        Err(error) if error.kind == ErrorKind::Denied => (Totals::default(), IndexState::Off),
         summary => summary?,
     };
     Ok(Size { directory_count: folders, file_count: files, total_size_bytes: bytes, index })

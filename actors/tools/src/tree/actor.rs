@@ -15,7 +15,7 @@ use runtime::owner::{Owner, Scope, Setup};
 use runtime::supervisor::Handle;
 use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 /// Events that nobody asks about are gathered for this long.
 const GATHER_FOR: Duration = Duration::from_millis(20);
@@ -37,8 +37,8 @@ pub struct TreeActor {
     private: Vec<PathBuf>,
     myself: Handle<Self>,
     /// Cancelled when this state is dropped, so that its work stops and does not report to a successor.
-    life: CancellationToken,
-    /// Lent out during a round.
+    life: DropGuard,
+    /// A round is one refresh of the tracker, which is lent to a task meanwhile.
     tracker: Option<Tracker>,
     in_round: bool,
     /// Those who asked after the round under way began. `None` when no round is due.
@@ -66,7 +66,7 @@ impl Owner for TreeActor {
             root,
             private: workspace.private_folders().map(PathBuf::from).into(),
             myself: setup.myself,
-            life,
+            life: life.drop_guard(),
             tracker: None,
             in_round: false,
             next_round: None,
@@ -76,14 +76,8 @@ impl Owner for TreeActor {
     }
 
     fn stop(&mut self) -> Work<()> {
-        self.life.cancel();
+        self.life.token().cancel();
         Work::done(())
-    }
-}
-
-impl Drop for TreeActor {
-    fn drop(&mut self) {
-        self.life.cancel();
     }
 }
 
@@ -93,13 +87,9 @@ impl TreeActor {
         self.latest.borrow().as_ref().map(|snapshot| snapshot.unwatched.is_none())
     }
 
-    /// Asks for a snapshot with every change that finished before now.
-    pub(super) fn refresh(&mut self) -> oneshot::Receiver<Arc<Snapshot>> {
-        self.refresh_folder(self.root.clone())
-    }
-
-    /// Like [`Self::refresh`], but without a watcher only this absolute folder is sure to be fresh.
-    pub(super) fn refresh_folder(&mut self, folder: PathBuf) -> oneshot::Receiver<Arc<Snapshot>> {
+    /// Asks for a snapshot with every change that finished before now. Without a watcher, only this absolute folder
+    /// is sure to be fresh.
+    pub(super) fn refresh(&mut self, folder: PathBuf) -> oneshot::Receiver<Arc<Snapshot>> {
         let (answer, answered) = oneshot::channel();
         self.next_round.get_or_insert_default().push(Asker { folder, answer });
         self.begin_round();
@@ -109,7 +99,7 @@ impl TreeActor {
     /// Starts a scan in the background if that may bring a watcher.
     pub(super) fn warm_up(&mut self) {
         if !self.in_round && self.tracker.as_ref().is_none_or(Tracker::would_start_watching) {
-            drop(self.refresh());
+            drop(self.refresh(self.root.clone()));
         }
     }
 
@@ -117,7 +107,7 @@ impl TreeActor {
         let Some(waiting) = self.next_round.take_if(|_| !self.in_round) else { return };
         self.in_round = true;
         let tracker = self.tracker.take().unwrap_or_else(|| self.new_tracker());
-        let (myself, life) = (self.myself.clone(), self.life.clone());
+        let (myself, life) = (self.myself.clone(), self.life.token().clone());
         let mut wanted: Vec<_> = waiting.iter().map(|asker| asker.folder.clone()).collect();
         wanted.sort_unstable();
         wanted.dedup_by(|inner, outer| inner.starts_with(outer));
@@ -158,17 +148,12 @@ impl TreeActor {
                 tokio::time::sleep(GATHER_FOR).await;
                 myself.tell(|tree| {
                     if tree.tracker.as_ref().is_none_or(Tracker::has_unread_events) {
-                        drop(tree.refresh());
+                        drop(tree.refresh(tree.root.clone()));
                     }
                 });
             });
         };
-        Tracker::new(
-            self.root.clone(),
-            self.private.clone(),
-            self.ignore_rules.afresh(),
-            Arc::new(on_event),
-            self.life.clone(),
-        )
+        let (rules, life) = (self.ignore_rules.afresh(), self.life.token().clone());
+        Tracker::new(self.root.clone(), self.private.clone(), rules, Arc::new(on_event), life)
     }
 }

@@ -3,7 +3,7 @@
 use base::budget::room_beside;
 use base::work::Work;
 use base::{Error, Result};
-use checkout::tree::{Folder, GLOB_ADVICE, Location, QUICK_TO_FIND_IN, Reach, find};
+use checkout::tree::{Folder, Location, QUICK_TO_FIND_IN, Reach, find};
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
 use super::paging::{self, More};
-use super::start::{Start, suggest_workspace};
+use super::start::Start;
 use crate::door::door_of;
 
 const LONGEST_PATTERN: usize = 1000;
@@ -57,19 +57,10 @@ impl Tool for Find {
 
 impl Find {
     fn find(&self, call: &Call, location: &Location, folder: &Folder) -> Result<FoundFiles> {
-        let (pattern, offset, limit) =
-            (self.pattern.trim(), self.offset.unwrap_or(0), self.limit.unwrap_or(100).max(1));
+        let (offset, limit) = (self.offset.unwrap_or(0), self.limit.unwrap_or(100).max(1));
         // A path takes at least four characters of the reply.
         let end = offset.saturating_add(limit.min(call.budget / 4) + 1);
-        let files = find(location, folder, pattern, offset..end)?;
-        location.notice_unreadable(&call.notices, folder);
-        if files.is_none() {
-            if pattern.starts_with(['/', '~']) || pattern.contains("../") || pattern.contains(",*") {
-                call.notice(GLOB_ADVICE);
-            }
-            suggest_workspace(call, location);
-        }
-        let mut files = files.unwrap_or_default();
+        let mut files = find(location, folder, self.pattern.trim(), offset..end, &call.notices)?;
         let room = room_beside(&FoundFiles { files: Vec::new(), more: More::LONGEST }, call.budget);
         let more = paging::cut(&mut files, offset, limit, room);
         Ok(FoundFiles { files, more })

@@ -11,7 +11,7 @@ mod state;
 mod summary;
 mod view;
 
-pub use summary::{Summary, summary};
+pub use summary::summary;
 pub use view::{folder, ignore_rules, next_change, snapshot, watched};
 
 use runtime::entry::Entry;

@@ -3,7 +3,7 @@
 use base::budget::room_beside;
 use base::work::Work;
 use base::{Error, Result};
-use checkout::tree::{self, FileGlob, Found, GLOB_ADVICE, Hit, Location, PatternFlags, Reach, Searched};
+use checkout::tree::{self, FileGlob, Hit, Location, PatternFlags, Reach, Searched};
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
 use super::paging::{self, More};
-use super::start::{Start, suggest_workspace};
+use super::start::Start;
 use crate::door::door_of;
 
 const LARGEST_PAGE: usize = 500;
@@ -99,7 +99,7 @@ impl Tool for Search {
                     cancel: &call.cancel,
                     notices: &call.notices,
                 };
-                self.answer(&call, &search)
+                self.answer(&search, call.budget)
             });
             work.await
         }))
@@ -113,36 +113,21 @@ impl Search {
         PatternFlags { literal, ignore_case, multiline }
     }
 
-    fn answer(&self, call: &Call, search: &tree::Search) -> Result<SearchResult> {
+    fn answer(&self, search: &tree::Search, budget: usize) -> Result<SearchResult> {
         let (offset, limit) = (self.offset.unwrap_or(0), self.limit.unwrap_or(50).clamp(1, LARGEST_PAGE));
         let longest = SearchResult { matches: Some(Vec::new()), more: More::LONGEST, ..SearchResult::default() };
-        let room = room_beside(&longest, call.budget);
+        let room = room_beside(&longest, budget);
         let mut result = SearchResult::default();
         result.more = match self.output.unwrap_or(SearchOutput::Matches) {
             SearchOutput::Matches => {
-                let hits = explained(search.hits(offset, limit, self.context.unwrap_or(0))?, call, search);
+                let hits = search.hits(offset, limit, self.context.unwrap_or(0))?;
                 paging::cut(result.matches.insert(hits), offset, limit, room)
             }
-            SearchOutput::Files => {
-                let files = explained(search.files(offset, limit)?, call, search);
-                paging::cut(result.files.insert(files), offset, limit, room)
-            }
+            SearchOutput::Files => paging::cut(result.files.insert(search.files(offset, limit)?), offset, limit, room),
             SearchOutput::Count => {
-                let counts = explained(search.counts(offset, limit)?, call, search);
-                paging::cut(result.counts.insert(counts), offset, limit, room)
+                paging::cut(result.counts.insert(search.counts(offset, limit)?), offset, limit, room)
             }
         };
         Ok(result)
     }
-}
-
-/// The items, with notices on why there may be none.
-fn explained<T>(found: Found<T>, call: &Call, search: &tree::Search) -> Vec<T> {
-    if !found.has_hits && matches!(search.searched, Searched::Folder(..)) {
-        suggest_workspace(call, search.location);
-    }
-    if found.glob_matches_no_file {
-        call.notice(format!("`fileGlob` matches no file. {GLOB_ADVICE}"));
-    }
-    found.items
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base::Result;
 use checkout::door::Place;
-use checkout::tree::{Folder, Location, Reach, Snapshot};
+use checkout::tree::{Folder, Reach, Snapshot};
 use runtime::Call;
 
 use super::view::view;
@@ -53,22 +53,4 @@ impl Start {
         }
         Ok((top, None))
     }
-}
-
-/// For a search that found nothing: says how to look further, if it covered just one project of several.
-pub fn suggest_workspace(call: &Call, location: &Location) {
-    let (workspace, project, door) = (&call.workspace, &call.project, &location.door);
-    if location.path != project.root || project.root == workspace.root || workspace.projects.len() == 1 {
-        return;
-    }
-    let how = match workspace.projects.iter().find(|other| other.root == workspace.root) {
-        Some(whole) => format!("To search the whole workspace, pass `project: \"{}\"`.", whole.name),
-        None if door.admits(&workspace.root) => {
-            format!("To search the whole workspace, pass `path: \"{}\"`.", door.show(&workspace.root))
-        }
-        None => {
-            "To search the rest of the workspace, pass another `project`; workspace_list_projects lists them.".into()
-        }
-    };
-    call.notice(format!("Only project `{}` was searched. {how}", project.name));
 }

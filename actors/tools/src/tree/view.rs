@@ -17,7 +17,9 @@ use crate::door::door_of;
 /// What a caller will wait for.
 #[derive(Clone, Copy)]
 enum Patience {
+    /// Only the watcher's pending events.
     Barrier,
+    /// Also a scan or a survey of the disk.
     Scan,
 }
 
@@ -39,7 +41,7 @@ async fn fresh(call: &Call, folder: &Path, patience: Patience) -> Result<Option<
     for _ in 0..2 {
         let folder = folder.to_owned();
         let asked = tree.ask(move |tree| match (patience, tree.is_watched()) {
-            (Patience::Scan, _) | (_, Some(true)) => Some(tree.refresh_folder(folder)),
+            (Patience::Scan, _) | (_, Some(true)) => Some(tree.refresh(folder)),
             _ => {
                 tree.warm_up();
                 None

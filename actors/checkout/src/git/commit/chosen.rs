@@ -38,7 +38,7 @@ pub struct Chosen {
 }
 
 impl Chosen {
-    /// `known` is the status by the watcher, if it vouches.
+    /// `known` is the cached status, if a watcher keeps it true.
     pub async fn make(
         view: &View,
         hold: &Hold,

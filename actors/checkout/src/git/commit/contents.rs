@@ -27,7 +27,7 @@ pub fn files_since(view: &View, parent: Option<Oid>, id: Oid) -> Result<Option<V
     let arguments = ["diff-tree", "-r", "-z", "--root", "--always", "--name-only", "--format=%P", &id.to_string()];
     let listing = view.git(&arguments).despite_cancellation().output()?;
     let (parents, names) = listing.split_once_str("\0").unwrap_or_default();
-    let names = names.strip_prefix(b"\n").unwrap_or(names).split_str("\0").filter(|name| !name.is_empty());
-    let is_next = parents == parent.map(|id| id.to_string()).unwrap_or_default().as_bytes();
+    let names = names.trim_prefix(b"\n").split_str("\0").filter(|name| !name.is_empty());
+    let is_next = parents == parent.map_or_default(|id| id.to_string()).as_bytes();
     Ok(is_next.then(|| names.map(BString::from).collect()))
 }

@@ -28,7 +28,7 @@ pub fn destination(
         None => of_touched(worktrees, touched, requester, notices)?,
     };
     match top {
-        Some(top) => Ok(worktrees.at(&top, requester)),
+        Some(top) => Ok(worktrees.at(&top, &requester.origin)),
         None => worktrees.holding(None, requester),
     }
 }
@@ -54,7 +54,7 @@ fn of_touched(
     notices: &Notices,
 ) -> Result<Option<PathBuf>> {
     let door = &requester.door;
-    let own = project_top(door).unwrap_or(&door.project.root);
+    let own = project_top(&door.project).unwrap_or(&door.project.root);
     let mut by_top = BTreeMap::<_, Vec<_>>::new();
     for path in touched.iter().filter(|path| door.admits(path)) {
         if let Some(top) = top_above(path).filter(|top| top.starts_with(own)) {
@@ -66,7 +66,7 @@ fn of_touched(
     }
     let mut changed = Vec::new();
     for (top, files) in by_top {
-        if is_any_changed(&worktrees.at(top, requester).view(requester.clone())?, &files)? {
+        if is_any_changed(&worktrees.at(top, &requester.origin).view(requester.clone())?, &files)? {
             changed.push(top);
         }
     }

@@ -26,13 +26,8 @@ pub fn files_since(view: &View, known: Option<Oid>) -> Result<BTreeSet<BString>>
     let entries = entries.lines().take(MAX_ENTRIES).take_while(|id| Some(*id) != known.as_deref());
     // An entry's third parent, if it has one, holds the untracked files.
     let commits = entries.flat_map(|id| [id.to_owned(), format!("{id}^3")]);
-    let log = git(&["log", "--no-walk", "--ignore-missing", "--no-show-signature", "--format=", "-z"]).args([
-        "--root",
-        "-m",
-        "--first-parent",
-        "--name-only",
-        "--no-renames",
-    ]);
+    let log = git(&["log", "--no-walk", "--ignore-missing", "--no-show-signature", "--format=", "-z"]);
+    let log = log.args(["--root", "-m", "--first-parent", "--name-only", "--no-renames"]);
     let names = log.args(commits).args(["--"]).output()?;
     Ok(names.split_str("\0").filter(|name| !name.is_empty()).map(BString::from).collect())
 }

@@ -33,6 +33,7 @@ impl FilePatch {
 }
 
 /// Keeps patches while they may still fit, so that memory follows the budget and not the diff.
+#[derive(Default)]
 pub struct Room(pub usize);
 
 impl Room {

@@ -1,4 +1,4 @@
-//! Patches made in process, for ordinary files under default settings. libgit2 has git's own line differ, but finds
+//! Patches made in process, for ordinary files under default settings. libgit2 compares lines as git does, but finds
 //! renames, filters content and names functions in its own way, so anything of that kind is left to the command.
 
 use std::borrow::Cow;
@@ -16,7 +16,7 @@ use crate::git::status::{Changes, Unstaged};
 use crate::git::trees::{self, Stored};
 use crate::git::view::{View, is_within};
 
-/// With more files than this, or larger ones than the next, starting git is no longer what takes the time.
+/// More files than this, or larger ones, are left to the command: starting it is then no longer what takes the time.
 pub const QUICK_TO_DIFF: usize = 64;
 const MAX_FILE_BYTES: usize = 1 << 20;
 /// As far as git looks for a null byte.
@@ -134,7 +134,7 @@ fn print(view: &View, library: &git2::Repository, path: &[u8], pair: &Pair, how:
         return Some(out);
     }
     let objects = library.odb().ok()?;
-    let least = view.repository.abbreviation(&view.requester).ok()?;
+    let least = shortest_hash_length(view)?;
     let [old_id, new_id] = ids.map(|id| abbreviated(&objects, id, least));
     writeln!(out, "index {old_id}..{new_id}{kept_mode}").ok()?;
 
@@ -171,6 +171,15 @@ fn print_hunks(old: &[u8], new: &[u8], context: u32, out: &mut Vec<u8>) -> Resul
         }
         true
     })
+}
+
+fn shortest_hash_length(view: &View) -> Option<usize> {
+    let (known, no_object) = (&view.repository.abbreviation, view.repository.no_object());
+    if let Some(length) = known.get() {
+        return Some(*length);
+    }
+    let short = view.git(&["rev-parse", "--short", &no_object.to_string()]).line().ok()?;
+    Some(*known.get_or_init(|| short.len()))
 }
 
 /// The shortest start of `id` that no other object has.

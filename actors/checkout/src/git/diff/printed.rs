@@ -55,12 +55,12 @@ pub fn patches(view: &View, comparison: &Comparison, budget: usize) -> Result<Ve
     let patch = comparison.context.map_or_else(|| "--patch".into(), |lines| format!("--unified={lines}"));
     // Git lists a working file whose times alone have changed; only the lack of a patch tells it from a real change.
     let needs_all = comparison.new == State::WorkingTree;
-    let mut splitter = Splitter::new(budget);
+    let mut splitter = Splitter { room: Room(budget), ..Splitter::default() };
     let (mut read, mut is_whole) = (0, true);
     command(view, comparison, &["--raw", "-z", &patch]).stream(|chunk| {
         splitter.take(chunk);
         read += chunk.len();
-        is_whole = needs_all || splitter.is_listing || !(splitter.room.is_spent() || read > budget + SEARCHED_BYTES);
+        is_whole = needs_all || !splitter.is_past_list || !(splitter.room.is_spent() || read > budget + SEARCHED_BYTES);
         if is_whole { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     splitter.finish(is_whole)
@@ -75,9 +75,10 @@ struct Listed {
 }
 
 /// The output is a list of files, each ended by a null byte, then one more null byte, then the patches in that order.
+#[derive(Default)]
 struct Splitter {
     room: Room,
-    is_listing: bool,
+    is_past_list: bool,
     /// The start of a list entry or line whose end is in the next chunk.
     partial: Vec<u8>,
     fields: Vec<BString>,
@@ -85,31 +86,19 @@ struct Splitter {
     /// The file being read and, while it may fit, its patch so far.
     current: Option<(Listed, Option<Vec<u8>>)>,
     done: Vec<FilePatch>,
+    /// Whether a patch came for a file that the list lacks.
     is_lost: bool,
 }
 
 impl Splitter {
-    fn new(budget: usize) -> Self {
-        Self {
-            room: Room(budget),
-            is_listing: true,
-            partial: Vec::new(),
-            fields: Vec::new(),
-            waiting: VecDeque::new(),
-            current: None,
-            done: Vec::new(),
-            is_lost: false,
-        }
-    }
-
     fn take(&mut self, mut chunk: &[u8]) {
-        while let Some(end) = chunk.find_byte(if self.is_listing { 0 } else { b'\n' }) {
+        while let Some(end) = chunk.find_byte(if self.is_past_list { b'\n' } else { 0 }) {
             let mut piece = std::mem::take(&mut self.partial);
             piece.extend_from_slice(&chunk[..=end]);
-            if self.is_listing {
-                self.field(&piece[..piece.len() - 1])
+            if self.is_past_list {
+                self.line(&piece);
             } else {
-                self.line(&piece)
+                self.field(&piece[..piece.len() - 1]);
             }
             piece.clear();
             (self.partial, chunk) = (piece, &chunk[end + 1..]);
@@ -122,7 +111,7 @@ impl Splitter {
 
     fn field(&mut self, field: &[u8]) {
         if field.is_empty() {
-            self.is_listing = false;
+            self.is_past_list = true;
             return;
         }
         self.fields.push(field.into());
@@ -199,7 +188,7 @@ mod tests {
         let patches = ["diff --git a/one b/one\n+diff --git a/x b/x\n", "diff --git a/old b/new\nrename to new\n"];
         let output = [list, patches[0], patches[1]].concat();
         for length in 1..=output.len() {
-            let mut splitter = Splitter::new(1000);
+            let mut splitter = Splitter { room: Room(1000), ..Splitter::default() };
             output.as_bytes().chunks(length).for_each(|chunk| splitter.take(chunk));
             let files = splitter.finish(true).unwrap().into_iter().map(|file| (file.path, file.text.unwrap()));
             assert_eq!(Vec::from_iter(files), [("one".into(), patches[0].into()), ("new".into(), patches[1].into())]);

@@ -33,7 +33,7 @@ struct Status {
     /// How far into the watcher's log the changes are true.
     cursor: u64,
     changes: Arc<Changes>,
-    /// Read on the second look, which many states of the index never get.
+    /// Read only when the status is asked for again, since the index often changes before that.
     index: Option<Index>,
     /// The index entries of which the watcher says nothing: submodules, and files in ignored or missing folders.
     unwatched: BTreeSet<usize>,
@@ -55,13 +55,13 @@ impl StatusCache {
         // Taken out meanwhile, so that a failure leaves nothing half updated.
         let last = held.take();
         let position = repository.in_process(|library| Position::of(library, repository));
-        let listing = Listing::of(files, repository);
-        let (Some(position), Some(listing)) = (position, listing) else { return Ok(None) };
+        let watched = WatchedFiles::of(files, repository);
+        let (Some(position), Some(watched)) = (position, watched) else { return Ok(None) };
         if let Some(mut last) = last
             && Arc::ptr_eq(&last.repository, repository)
             && last.position == position
             && last.index_stamp.hold()
-            && last.catch_up(&listing, view)?
+            && last.catch_up(&watched, view)?
         {
             return Ok(Some(held.insert(last).changes.clone()));
         }
@@ -84,15 +84,15 @@ impl StatusCache {
 
 impl Status {
     /// Applies what has happened since the cursor, unless it takes a full status to tell.
-    fn catch_up(&mut self, listing: &Listing, view: &View) -> Result<bool> {
-        let Some(touched) = listing.changed_since(self.cursor) else { return Ok(false) };
+    fn catch_up(&mut self, watched: &WatchedFiles, view: &View) -> Result<bool> {
+        let Some(touched) = watched.changed_since(self.cursor) else { return Ok(false) };
         if touched.iter().any(|path| is_rule_file(path)) {
             return Ok(false);
         }
         if self.index.is_none() {
             self.index = Index::read(&self.repository);
             let entries = self.index.iter().flat_map(|index| &index.entries).enumerate();
-            let unwatched = entries.filter(|(_, entry)| !entry.is_special && !listing.reports(entry));
+            let unwatched = entries.filter(|(_, entry)| !entry.is_special && !watched.reports(entry));
             self.unwatched = unwatched.map(|(position, _)| position).collect();
         }
         let Some(index) = &self.index else { return Ok(false) };
@@ -103,14 +103,14 @@ impl Status {
         for path in &touched {
             if let Some(position) = index.position(path) {
                 to_judge.insert(position);
-                let is_watched = listing.reports(&index.entries[position]);
+                let is_watched = watched.reports(&index.entries[position]);
                 _ = if is_watched { self.unwatched.remove(&position) } else { self.unwatched.insert(position) };
                 continue;
             }
-            if listing.ignores_case && index.spellings().has_other_for(path) {
+            if watched.ignores_case && index.spellings().has_other_for(path) {
                 return Ok(false);
             }
-            let is_listed = listing.lists(path);
+            let is_listed = watched.lists(path);
             let folders = || path.find_iter("/").map(|slash| &path[..slash]);
             if let Some(folder) = folders().find(|folder| !index.has_folder(folder)) {
                 // Git names such a folder as a whole, and one more file in it changes nothing.
@@ -120,7 +120,7 @@ impl Status {
                 continue;
             }
             // Git's rules go on into a repository that holds tracked files, and the watcher's do not.
-            let is_nested = folders().any(|folder| listing.is_repository(folder));
+            let is_nested = folders().any(|folder| watched.is_repository(folder));
             match self.repository.top.join(as_path(path)).symlink_metadata() {
                 Ok(file) if !file.is_file() || index.has_folder(path) || is_nested => _ = doubtful.insert(path.clone()),
                 Ok(_) if is_listed && lists_untracked => _ = changes.untracked.insert(path.clone()),
@@ -141,7 +141,7 @@ impl Status {
             let paths: Vec<BString> = doubtful.into_iter().collect();
             changes.replace(&paths, Changes::ask(view, &["--no-renames"], &paths)?);
         }
-        self.cursor = listing.files.cursor;
+        self.cursor = watched.files.cursor;
         Ok(true)
     }
 }
@@ -168,7 +168,7 @@ impl Position {
 }
 
 /// The watcher's file list, in git's paths.
-struct Listing<'a> {
+struct WatchedFiles<'a> {
     files: &'a tree::Snapshot,
     /// The top of the working tree, from the watched folder.
     top: PathBuf,
@@ -176,7 +176,7 @@ struct Listing<'a> {
     ignores_case: bool,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> WatchedFiles<'a> {
     /// `None` for a repository in a folder that is ignored, and so not watched.
     fn of(files: &'a tree::Snapshot, repository: &Repository) -> Option<Self> {
         let top = repository.top.strip_prefix(&files.root).ok()?;

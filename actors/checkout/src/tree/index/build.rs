@@ -47,27 +47,27 @@ pub(super) fn build(root: &Path, sources: &[Source], output: &File, stop: &Cance
     let weights = Weights::new(table.as_slice().try_into().map_err(io::Error::other)?);
     let writer = Mutex::new(Writer::new(output));
     let next_batch = AtomicUsize::new(0);
-    let work =
-        || {
-            let (mut buffer, mut signer) = (Vec::new(), Signer::new(weights));
-            loop {
-                let number = next_batch.fetch_add(1, Ordering::Relaxed);
-                let Some(sources) = sources.chunks(BATCH).nth(number) else { return Ok(()) };
-                let mut batch = Vec::new();
-                for (source, file) in sources.iter().zip((number * BATCH) as u32..) {
-                    if stop.is_cancelled() {
-                        return Err(io::ErrorKind::Interrupted.into());
-                    }
-                    match read_text(root, source, &mut buffer) {
-                        Some((text, in_parts)) => batch.extend(cut(&text, &mut signer).map(|(span, signature)| {
-                            Piece { file, span: if in_parts { span } else { Span::WHOLE }, signature }
-                        })),
-                        None => batch.push(Piece { file, span: Span::WHOLE, signature: saturated() }),
-                    }
+    let work = || {
+        let (mut buffer, mut signer) = (Vec::new(), Signer::new(weights));
+        loop {
+            let number = next_batch.fetch_add(1, Ordering::Relaxed);
+            let Some(sources) = sources.chunks(BATCH).nth(number) else { return Ok(()) };
+            let mut batch = Vec::new();
+            for (source, file) in sources.iter().zip((number * BATCH) as u32..) {
+                if stop.is_cancelled() {
+                    return Err(io::ErrorKind::Interrupted.into());
                 }
-                writer.lock().accept(number, batch)?;
+                let Some((text, in_parts)) = read_text(root, source, &mut buffer) else {
+                    batch.push(Piece { file, span: Span::WHOLE, signature: saturated() });
+                    continue;
+                };
+                for (span, signature) in cut(&text, &mut signer) {
+                    batch.push(Piece { file, span: if in_parts { span } else { Span::WHOLE }, signature });
+                }
             }
-        };
+            writer.lock().accept(number, batch)?;
+        }
+    };
     std::thread::scope(|scope| {
         let others: Vec<_> =
             (1..threads()).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, work)).collect();

@@ -37,7 +37,7 @@ static MASKS: LazyLock<Masks> = LazyLock::new(|| {
 pub(super) struct Window(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Gram {
+pub struct Gram {
     /// Where its weight is.
     slot: usize,
     hash: u64,

@@ -170,7 +170,7 @@ impl Indexer {
 
     fn make(&self, snapshot: &Snapshot, changing: &HashSet<PathBuf>) -> io::Result<Index> {
         let previous = self.status.borrow().index.clone();
-        let mut shards = previous.map(|index| index.shards.clone()).unwrap_or_default();
+        let mut shards = previous.map_or_default(|index| index.shards.clone());
         if shards.is_empty() || shards.iter().any(|shard| shard.parts().is_none()) {
             shards = Vec::from_iter(self.cache.load().map(Arc::new));
             let index = (!shards.is_empty()).then(|| Arc::new(Index::new(shards.clone(), snapshot)));

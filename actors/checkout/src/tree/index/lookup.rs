@@ -47,26 +47,22 @@ impl Index {
         query: &Query,
     ) -> Option<Targets<'a>> {
         let mut targets: Targets = Box::new(backlog.into_iter());
+        let whole = |(path, stamp)| (path, stamp, vec![Span::WHOLE]);
         for (shard, is_base) in self.shards.iter().zip([true, false]) {
             let parts = shard.parts()?;
-            let current = move |path: &Path, stamp, spans| {
+            let current = move |(path, stamp, spans): (&Path, _, _)| {
                 let node = snapshot.top.node(path).filter(|node| node.stamp == stamp && node.is_searched_file())?;
                 Some(Target { spans, ..Target::whole(path.into(), node) })
             };
             targets = match parts.candidates(query, folder) {
-                Some(found) => merge(targets, found.filter_map(move |file| current(file.path, file.stamp, file.spans))),
+                Some(found) => merge(targets, found.filter_map(current)),
                 None if is_base => return None,
-                None => merge(
-                    targets,
-                    parts.files().filter_map(move |(path, stamp)| current(path, stamp, vec![Span::WHOLE])),
-                ),
+                None => merge(targets, parts.files().map(whole).filter_map(current)),
             };
         }
-        Some(Box::new(
-            targets.filter_map(move |target| {
-                Some(Target { path: target.path.strip_prefix(folder).ok()?.into(), ..target })
-            }),
-        ))
+        let relative =
+            move |target: Target| Some(Target { path: target.path.strip_prefix(folder).ok()?.into(), ..target });
+        Some(Box::new(targets.filter_map(relative)))
     }
 }
 

@@ -12,40 +12,25 @@ const MOST_ROUNDS: u32 = 4;
 /// Nested repetitions multiply the work; past this many steps the rest of a pattern demands nothing.
 const MOST_STEPS: usize = 5000;
 
+/// A condition that some line of every match meets. It admits too much, never too little.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Demand {
+pub enum Query {
     Gram(Gram),
     /// With no parts, it demands nothing.
-    All(Vec<Demand>),
-    Any(Vec<Demand>),
+    All(Vec<Query>),
+    Any(Vec<Query>),
 }
 
-/// A condition that some line of every match meets. It admits too much, never too little.
-#[derive(Debug)]
-pub struct Query(Demand);
-
-const NOTHING: Demand = Demand::All(Vec::new());
+const NOTHING: Query = Query::All(Vec::new());
 
 impl Query {
     pub fn of(pattern: &Hir) -> Self {
         let mut steps = 0;
         let mut reading = Reading::after(vec![Window::default()], &mut steps);
         reading.read(pattern);
-        Self(reading.finish())
+        reading.finish()
     }
 
-    /// Folds the condition into another form.
-    pub(super) fn fold<T>(
-        &self,
-        gram: &impl Fn(Gram) -> T,
-        all: &impl Fn(Vec<T>) -> T,
-        any: &impl Fn(Vec<T>) -> T,
-    ) -> T {
-        self.0.fold(gram, all, any)
-    }
-}
-
-impl Demand {
     fn all(parts: Vec<Self>) -> Self {
         let flat = parts.into_iter().flat_map(|part| if let Self::All(parts) = part { parts } else { vec![part] });
         Self::All(distinct(flat.collect()))
@@ -60,18 +45,13 @@ impl Demand {
         }
     }
 
-    fn fold<T>(&self, gram: &impl Fn(Gram) -> T, all: &impl Fn(Vec<T>) -> T, any: &impl Fn(Vec<T>) -> T) -> T {
-        let folded = |parts: &[Self]| parts.iter().map(|part| part.fold(gram, all, any)).collect();
-        match self {
-            Self::Gram(one) => gram(*one),
-            Self::All(parts) => all(folded(parts)),
-            Self::Any(parts) => any(folded(parts)),
-        }
-    }
-
     /// The fewest grams that satisfy it.
     fn strength(&self) -> usize {
-        self.fold(&|_| 1, &|parts| parts.iter().sum(), &|parts| parts.into_iter().min().unwrap_or(0))
+        match self {
+            Self::Gram(_) => 1,
+            Self::All(parts) => parts.iter().map(Self::strength).sum(),
+            Self::Any(parts) => parts.iter().map(Self::strength).min().unwrap_or(0),
+        }
     }
 }
 
@@ -85,9 +65,9 @@ fn distinct<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 struct Reading<'a> {
     /// Every way that the line can end so far, as far back as that is known.
     tails: Vec<Window>,
-    demands: Vec<Demand>,
+    demands: Vec<Query>,
     /// The demands on earlier lines. A signature covers only some lines of a file, so just one line's can be used.
-    earlier_lines: Vec<Demand>,
+    earlier_lines: Vec<Query>,
     steps: &'a mut usize,
 }
 
@@ -96,13 +76,13 @@ impl<'a> Reading<'a> {
         Self { tails, demands: Vec::new(), earlier_lines: Vec::new(), steps }
     }
 
-    fn finish(mut self) -> Demand {
+    fn finish(mut self) -> Query {
         self.end_line();
-        self.earlier_lines.into_iter().max_by_key(Demand::strength).unwrap_or(NOTHING)
+        self.earlier_lines.into_iter().max_by_key(Query::strength).unwrap_or(NOTHING)
     }
 
     fn end_line(&mut self) {
-        self.earlier_lines.push(Demand::all(std::mem::take(&mut self.demands)));
+        self.earlier_lines.push(Query::all(std::mem::take(&mut self.demands)));
         self.forget();
     }
 
@@ -162,9 +142,9 @@ impl<'a> Reading<'a> {
         }
         if breaks_line {
             self.end_line();
-            self.earlier_lines.push(Demand::any(demands));
+            self.earlier_lines.push(Query::any(demands));
         } else {
-            self.demands.push(Demand::any(demands));
+            self.demands.push(Query::any(demands));
             self.tails = distinct(tails);
         }
     }
@@ -183,12 +163,12 @@ impl<'a> Reading<'a> {
             let (mut window, mut grams) = (*tail, Vec::new());
             for byte in spelling {
                 window = window.then(*byte);
-                grams.extend(window.grams().map(Demand::Gram));
+                grams.extend(window.grams().map(Query::Gram));
             }
             tails.push(window.last(3));
-            demands.push(Demand::all(grams));
+            demands.push(Query::all(grams));
         }
-        self.demands.push(Demand::any(demands));
+        self.demands.push(Query::any(demands));
         self.tails = distinct(tails);
     }
 }
@@ -236,8 +216,15 @@ mod tests {
             *window = window.then(byte);
             Some(*window)
         });
-        let grams: Vec<_> = windows.flat_map(Window::grams).collect();
-        query.fold(&|gram| grams.contains(&gram), &|all| !all.contains(&false), &|any| any.contains(&true))
+        is_met(query, &windows.flat_map(Window::grams).collect::<Vec<_>>())
+    }
+
+    fn is_met(query: &Query, grams: &[Gram]) -> bool {
+        match query {
+            Query::Gram(gram) => grams.contains(gram),
+            Query::All(parts) => parts.iter().all(|part| is_met(part, grams)),
+            Query::Any(parts) => parts.iter().any(|part| is_met(part, grams)),
+        }
     }
 
     #[test]

@@ -122,7 +122,7 @@ impl<'a> Parts<'a> {
             let own = std::iter::from_fn(|| pieces.next_if(|piece| piece[0] == file));
             let spans = own.map(|[_, start, length, lines_before]| Span { start, length, lines_before }).collect();
             let (path, stamp) = self.file(&self.files[file as usize]);
-            Some(Candidate { path, stamp, spans })
+            Some((path, stamp, spans))
         }))
     }
 
@@ -149,12 +149,8 @@ impl<'a> Parts<'a> {
     }
 }
 
-pub(super) struct Candidate<'a> {
-    pub path: &'a Path,
-    /// The state of the file that the spans belong to.
-    pub stamp: Stamp,
-    pub spans: Vec<Span>,
-}
+/// A file, its stamp when it was indexed, and the lines that may match while it has that stamp.
+type Candidate<'a> = (&'a Path, Stamp, Vec<Span>);
 
 pub(super) fn file_record(stamp: Stamp, path: &Path, paths: &mut Vec<u8>) -> Record<4> {
     let start = paths.len() as u32;

@@ -1,6 +1,8 @@
 //! A stripe: signatures of one size, turned on their side. Row `n` holds bit `n` of each of them, so one cache line
 //! tests that bit in 512 pieces, and a dozen rows leave none of them standing.
 
+use std::cmp::Reverse;
+
 use super::grams::{Bits, Weights};
 use super::query::Query;
 use super::signature::Signature;
@@ -88,18 +90,19 @@ pub(super) enum Test {
 impl Test {
     /// `None` stands for a test that every piece passes.
     pub fn of(query: &Query, weights: Weights) -> Option<Self> {
-        let all = |parts: Vec<Option<Self>>| {
-            let mut parts: Vec<_> = parts.into_iter().flatten().collect();
-            // A choice costs a pass for each of its branches.
-            parts.sort_by_cached_key(|part| {
-                std::cmp::Reverse(2 * part.sharpness() + u32::from(matches!(part, Self::Bits(_))))
-            });
-            (!parts.is_empty()).then_some(Self::All(parts))
-        };
-        let any = |parts: Vec<Option<Self>>| parts.into_iter().collect::<Option<_>>().map(Self::Any);
-        query.fold(&|gram| Some(weights.bits(gram)).filter(|bits| bits.weight > 0).map(Self::Bits), &all, &any)
+        match query {
+            Query::Gram(gram) => Some(weights.bits(*gram)).filter(|bits| bits.weight > 0).map(Self::Bits),
+            Query::All(parts) => {
+                let mut parts: Vec<_> = parts.iter().filter_map(|part| Self::of(part, weights)).collect();
+                // Single grams go before equally sharp choices, which cost a pass for each branch.
+                parts.sort_by_cached_key(|part| Reverse((part.sharpness(), matches!(part, Self::Bits(_)))));
+                (!parts.is_empty()).then_some(Self::All(parts))
+            }
+            Query::Any(parts) => parts.iter().map(|part| Self::of(part, weights)).collect::<Option<_>>().map(Self::Any),
+        }
     }
 
+    /// About how many times it halves the pieces.
     fn sharpness(&self) -> u32 {
         match self {
             Self::Bits(bits) => bits.weight.into(),

@@ -92,7 +92,7 @@ impl<'a> Collector<'a> {
             let afters = self.hits.iter_mut().rev().filter_map(|hit| hit.after.as_mut());
             afters.take_while(|after| after.len() < context).for_each(|after| after.push(text.clone()));
             self.recent.push_back(text);
-            self.recent.drain(..self.recent.len().saturating_sub(context));
+            self.recent.retain_back(context);
         }
     }
 

@@ -8,5 +8,5 @@ mod run;
 mod secret_files;
 
 pub use hits::Hit;
-pub use page::{Found, Search, Searched};
-pub use pattern::{Pattern, PatternFlags, RecentPatterns};
+pub use pattern::{PatternFlags, RecentPatterns};
+pub use run::{Search, Searched};

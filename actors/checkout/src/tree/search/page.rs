@@ -1,66 +1,32 @@
 //! One page of a search: which files are read, and which of their hits are kept.
+//!
+//! A page has one item more than its `limit` if there is a next page.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use base::Result;
 use base::error::check_cancelled;
-use base::notices::Notices;
-use tokio_util::sync::CancellationToken;
 
 use super::hits::{Hit, Want};
-use super::pattern::Pattern;
-use super::run::{Outcome, Run};
+use super::run::{Outcome, Search, Searched};
 use super::secret_files;
-use crate::door::Place;
-use crate::tree::folder::Folder;
-use crate::tree::glob::FileGlob;
-use crate::tree::index::Indexer;
-use crate::tree::location::{Location, notice_names};
-use crate::tree::snapshot::Snapshot;
+use crate::tree::glob::GLOB_ADVICE;
+use crate::tree::location::notice_names;
 use crate::tree::targets::{self, Target, Targets};
 
 const MOST_CONTEXT: usize = 100;
 
-/// A search of file contents, as ripgrep would make it, that never reads a secret file.
-pub struct Search<'a> {
-    /// The folder that is searched, or that of the one file.
-    pub location: &'a Location,
-    pub searched: &'a Searched,
-    pub pattern: &'a Pattern,
-    pub glob: Option<FileGlob>,
-    pub indexer: &'a Indexer,
-    pub threads: usize,
-    pub cancel: &'a CancellationToken,
-    pub notices: &'a Notices,
-}
-
-/// What is searched.
-pub enum Searched {
-    File(Box<Place>),
-    /// With the snapshot that holds it, unless it was read from the disk.
-    Folder(Arc<Folder>, Option<Arc<Snapshot>>),
-}
-
-/// A page of results, and one more if there is a next page.
-pub struct Found<T> {
-    pub items: Vec<T>,
-    /// Whether anything matched, if only on an earlier page.
-    pub has_hits: bool,
-    pub glob_matches_no_file: bool,
-}
-
 impl Search<'_> {
     /// The matching lines, each with `context` lines around it. It blocks, as the other two do.
-    pub fn hits(&self, offset: usize, limit: usize, context: usize) -> Result<Found<Hit>> {
+    pub fn hits(&self, offset: usize, limit: usize, context: usize) -> Result<Vec<Hit>> {
         self.page(|mut targets| {
             let mut has_hits = false;
             if offset > 0 {
                 // Earlier pages are only counted, so that they take no memory.
                 let most = offset.saturating_add(limit + 1);
-                let counted = self.run(targets, Want { most, context: None }, most, |outcome| outcome.count);
+                let counted = self.with_hits(targets, Want { most, context: None }, most, |outcome| outcome.count);
                 has_hits = !counted.is_empty();
                 targets = Box::new(after_hits(counted, offset));
             }
@@ -68,7 +34,7 @@ impl Search<'_> {
                 self.notices.add(format!("`context` is at most {MOST_CONTEXT}; fs_read shows more."));
             }
             let want = Want { most: limit + 1, context: Some(context.min(MOST_CONTEXT)) };
-            let outcomes = self.run(targets, want, limit + 1, |outcome| outcome.count);
+            let outcomes = self.with_hits(targets, want, limit + 1, |outcome| outcome.count);
             has_hits |= !outcomes.is_empty();
             let name_hits = |outcome: Outcome| {
                 let file = self.location.show(&outcome.target.path);
@@ -80,20 +46,21 @@ impl Search<'_> {
     }
 
     /// The files that match.
-    pub fn files(&self, offset: usize, limit: usize) -> Result<Found<String>> {
+    pub fn files(&self, offset: usize, limit: usize) -> Result<Vec<String>> {
         self.by_file(offset, limit, 1, |file, _| file)
     }
 
     /// The files that match, each with its number of hits.
-    pub fn counts(&self, offset: usize, limit: usize) -> Result<Found<(String, usize)>> {
+    pub fn counts(&self, offset: usize, limit: usize) -> Result<Vec<(String, usize)>> {
         self.by_file(offset, limit, usize::MAX, |file, count| (file, count))
     }
 
     /// Counts up to `most` hits in each file.
-    fn by_file<T>(&self, offset: usize, limit: usize, most: usize, item: fn(String, usize) -> T) -> Result<Found<T>> {
+    fn by_file<T>(&self, offset: usize, limit: usize, most: usize, item: fn(String, usize) -> T) -> Result<Vec<T>> {
         self.page(|targets| {
             let enough = offset.saturating_add(limit + 1);
-            let outcomes = self.run(targets, Want { most, context: None }, enough, |outcome| outcome.count.min(1));
+            let outcomes =
+                self.with_hits(targets, Want { most, context: None }, enough, |outcome| outcome.count.min(1));
             let page = outcomes
                 .iter()
                 .skip(offset)
@@ -102,11 +69,11 @@ impl Search<'_> {
         })
     }
 
-    /// Hands `read` the files that may match. It returns the items, and whether there was any hit.
-    fn page<T>(&self, read: impl FnOnce(Targets) -> (Vec<T>, bool)) -> Result<Found<T>> {
+    /// Hands `read` the files that may match. It returns the items, and whether there was a hit on any page.
+    fn page<T>(&self, read: impl FnOnce(Targets) -> (Vec<T>, bool)) -> Result<Vec<T>> {
         let Self { location, notices, .. } = self;
         let admits = |path: &Path| self.glob.as_ref().is_none_or(|glob| glob.admits(&location.shown, path));
-        let mut index = None;
+        let index;
         let (targets, secrets): (Targets, Vec<PathBuf>) = match self.searched {
             Searched::File(place) => {
                 let name = PathBuf::from(place.path().file_name().unwrap_or_default());
@@ -115,14 +82,14 @@ impl Search<'_> {
             }
             Searched::Folder(folder, snapshot) => {
                 location.notice_unreadable(notices, folder);
-                let narrowed = snapshot.as_ref().and_then(|snapshot| {
-                    let (found, backlog) = self.indexer.consult(snapshot)?;
-                    let inside = location.path.strip_prefix(&snapshot.root).ok()?;
-                    Some((&*index.insert(found), snapshot, backlog, inside))
-                });
-                let narrowed = narrowed.and_then(|(index, snapshot, backlog, inside)| {
-                    index.targets(snapshot, backlog, inside, &self.pattern.query)
-                });
+                let mut narrowed = None;
+                if let Some(snapshot) = snapshot
+                    && let Some((consulted, backlog)) = self.indexer.consult(snapshot)
+                    && let Ok(inside) = location.path.strip_prefix(&snapshot.root)
+                {
+                    index = consulted;
+                    narrowed = index.targets(snapshot, backlog, inside, &self.pattern.query);
+                }
                 let targets = narrowed.unwrap_or_else(|| targets::all(folder));
                 let secrets = secret_files::below(&location.door, folder, &location.path, admits);
                 (Box::new(targets.filter(|target| admits(&target.path))), secrets)
@@ -136,21 +103,22 @@ impl Search<'_> {
         let targets = targets.inspect(|_| admitted_any.store(true, Ordering::Relaxed));
         let (items, has_hits) = read(Box::new(targets.filter(|target| !secrets.contains(target.path.as_os_str()))));
         check_cancelled(self.cancel)?;
-        let glob_matches_no_file = match self.searched {
-            Searched::Folder(folder, _) if self.glob.is_some() && !admitted_any.into_inner() => {
-                !targets::all(folder).any(|target| admits(&target.path))
+        if let Searched::Folder(folder, _) = self.searched
+            && !has_hits
+        {
+            location.suggest_workspace(notices);
+            if self.glob.is_some() && !admitted_any.into_inner() && !targets::all(folder).any(|file| admits(&file.path))
+            {
+                notices.add(format!("`fileGlob` matches no file. {GLOB_ADVICE}"));
             }
-            _ => false,
-        };
-        Ok(Found { items, has_hits, glob_matches_no_file })
+        }
+        Ok(items)
     }
 
-    /// The files with hits, as [`Run::over`] gives them. Those with trouble become notices.
-    fn run(&self, targets: Targets, want: Want, enough: usize, worth: fn(&Outcome) -> usize) -> Vec<Outcome> {
-        let Self { location, searched, pattern, cancel, threads, notices, .. } = *self;
-        let report_binary = matches!(searched, Searched::File(_));
-        let run = Run { folder: &location.path, pattern, cancel, threads, report_binary };
-        let mut outcomes = run.over(targets, want, enough, worth);
+    /// The files with hits, as [`Self::run`] gives them. Those with trouble become notices.
+    fn with_hits(&self, targets: Targets, want: Want, enough: usize, worth: fn(&Outcome) -> usize) -> Vec<Outcome> {
+        let Self { location, notices, .. } = self;
+        let mut outcomes = self.run(targets, want, enough, worth);
         let show = |outcome: &Outcome| location.show(&outcome.target.path);
         let failure = |outcome: &Outcome| outcome.failure.as_ref().map(|cause| format!("{} ({cause})", show(outcome)));
         notice_names(notices, "Could not search these files", outcomes.iter().filter_map(failure));

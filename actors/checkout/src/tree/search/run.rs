@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use base::notices::Notices;
 use base::os::exact::open_file;
 use base::os::{FileFacts, FileKind, Stat};
 use base::stamps::Stamp;
@@ -15,13 +16,39 @@ use tokio_util::sync::CancellationToken;
 
 use super::hits::{Collector, Hit, Want};
 use super::pattern::Pattern;
+use crate::door::Place;
+use crate::tree::folder::Folder;
+use crate::tree::glob::FileGlob;
+use crate::tree::index::Indexer;
+use crate::tree::location::Location;
 use crate::tree::reading::{BINARY_PROBE, read_at, threads};
+use crate::tree::snapshot::Snapshot;
 use crate::tree::targets::{Span, Target, Targets};
 
 /// A search that is over sooner would gain less from more threads than they cost to start.
 const ALONE_FOR: Duration = Duration::from_micros(500);
 /// The longest line, or with `multiline` the largest file.
 const MOST_MEMORY: usize = 256 << 20;
+
+/// A search of file contents, as ripgrep would make it, that never reads a secret file.
+pub struct Search<'a> {
+    /// The folder that is searched, or that of the one file.
+    pub location: &'a Location,
+    pub searched: &'a Searched,
+    pub pattern: &'a Pattern,
+    pub glob: Option<FileGlob>,
+    pub indexer: &'a Indexer,
+    pub threads: usize,
+    pub cancel: &'a CancellationToken,
+    pub notices: &'a Notices,
+}
+
+/// What is searched.
+pub enum Searched {
+    File(Box<Place>),
+    /// With the snapshot that holds it, unless it was read from the disk.
+    Folder(Arc<Folder>, Option<Arc<Snapshot>>),
+}
 
 pub(super) struct Outcome {
     pub target: Target,
@@ -31,19 +58,16 @@ pub(super) struct Outcome {
     pub failure: Option<io::Error>,
 }
 
-pub(super) struct Run<'a> {
-    /// What the paths of the targets start from.
-    pub folder: &'a Path,
-    pub pattern: &'a Pattern,
-    pub cancel: &'a CancellationToken,
-    pub threads: usize,
-    /// Whether a binary file is worth reporting.
-    pub report_binary: bool,
-}
-
-impl Run<'_> {
+impl Search<'_> {
     /// The files with hits or trouble, in order, at least up to where their `worth` adds up to `enough`.
-    pub fn over(&self, targets: Targets, want: Want, enough: usize, worth: fn(&Outcome) -> usize) -> Vec<Outcome> {
+    pub(super) fn run(
+        &self,
+        targets: Targets,
+        want: Want,
+        enough: usize,
+        worth: fn(&Outcome) -> usize,
+    ) -> Vec<Outcome> {
+        let reports_binary = matches!(self.searched, Searched::File(_));
         let queue = Mutex::new(targets.fuse().enumerate());
         let (outcomes, found) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
         // Files are taken in order, so once enough is found, all that come before it are under way.
@@ -51,8 +75,8 @@ impl Run<'_> {
             let still_wanted = enough.checked_sub(found.load(Ordering::Relaxed)).filter(|wanted| *wanted > 0);
             still_wanted.filter(|_| !self.cancel.is_cancelled())?;
             let (number, target) = queue.lock().next()?;
-            let outcome = worker.search(target);
-            if outcome.count > 0 || outcome.failure.is_some() || (outcome.binary && self.report_binary) {
+            let outcome = worker.outcome(target);
+            if outcome.count > 0 || outcome.failure.is_some() || (outcome.binary && reports_binary) {
                 found.fetch_add(worth(&outcome), Ordering::Relaxed);
                 outcomes.lock().push((number, outcome));
             }
@@ -79,7 +103,7 @@ impl Run<'_> {
 }
 
 struct Worker<'a> {
-    run: &'a Run<'a>,
+    search: &'a Search<'a>,
     want: Want,
     /// For whole files, and for parts, where what looks like a byte order mark is none. Made on demand.
     searchers: [Option<Searcher>; 2],
@@ -87,23 +111,23 @@ struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    fn new(run: &'a Run, want: Want) -> Self {
-        Self { run, want, searchers: [None, None], buffer: Vec::new() }
+    fn new(search: &'a Search, want: Want) -> Self {
+        Self { search, want, searchers: [None, None], buffer: Vec::new() }
     }
 
-    fn search(&mut self, target: Target) -> Outcome {
-        let mut collector = Collector::new(&self.run.pattern.matcher, self.want, target.skipped);
+    fn outcome(&mut self, target: Target) -> Outcome {
+        let mut collector = Collector::new(&self.search.pattern.matcher, self.want, target.skipped);
         let failure = self.read(&target, &mut collector).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
         Outcome { target, count: collector.count, hits: collector.hits, binary: collector.binary, failure }
     }
 
     fn read(&mut self, target: &Target, collector: &mut Collector) -> io::Result<()> {
-        let file = open_file(&self.run.folder.join(&target.path))?;
+        let file = open_file(&self.search.location.path.join(&target.path))?;
         let stat = Stat::of_open(&file)?;
         if stat.kind() != FileKind::File {
             return Ok(());
         }
-        let (context, multiline) = (self.want.context.unwrap_or(0), self.run.pattern.flags.multiline);
+        let (context, multiline) = (self.want.context.unwrap_or(0), self.search.pattern.flags.multiline);
         let in_parts =
             !target.spans.contains(&Span::WHOLE) && context == 0 && !multiline && Stamp::of(&stat) == target.stamp;
         let searcher = self.searchers[usize::from(in_parts)].get_or_insert_with(|| {
@@ -112,7 +136,7 @@ impl<'a> Worker<'a> {
             builder.multi_line(multiline).heap_limit(Some(MOST_MEMORY)).bom_sniffing(!in_parts);
             builder.binary_detection(if in_parts { BinaryDetection::none() } else { BinaryDetection::quit(0) }).build()
         });
-        let matcher = &self.run.pattern.matcher;
+        let matcher = &self.search.pattern.matcher;
         let size = stat.size() as usize;
         if in_parts {
             for span in &target.spans {
@@ -127,7 +151,7 @@ impl<'a> Worker<'a> {
         } else if (1..=BINARY_PROBE).contains(&size) {
             searcher.search_slice(matcher, read_at(&file, 0, size, &mut self.buffer)?, collector)
         } else {
-            searcher.search_reader(matcher, UntilCancelled(file, self.run.cancel), collector)
+            searcher.search_reader(matcher, UntilCancelled(file, self.search.cancel), collector)
         }
     }
 }
