@@ -12,7 +12,7 @@ use super::encoding::is_binary;
 use super::lines::{after_lines, count_newlines};
 
 const CONTEXT_LINES: usize = 3;
-/// After this long, a diff settles for larger hunks.
+/// After this long, a diff accepts larger hunks.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 pub fn lines(bytes: &[u8]) -> Vec<&[u8]> {

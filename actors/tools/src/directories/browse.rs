@@ -18,8 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Type, locate};
-use crate::fs::FsActor;
-use crate::tree;
+use crate::tree::{self, TreeActor};
 
 const DEFAULT_DEPTH: usize = 5;
 /// Parsers refuse JSON that nests much deeper.
@@ -44,18 +43,20 @@ struct Browser {
 impl Browser {
     /// Opens the folder that the caller named, and gives it to `walk` on a thread that may block.
     fn walk<R: Send + 'static>(
+        tree: &TreeActor,
         call: Call,
         path: String,
         reach: Reach,
         walk: impl FnOnce(&Self, Opened) -> Result<R> + Send + 'static,
     ) -> Work<R> {
+        let rules = tree.ignore_rules();
         Work::future(async move {
             let door = dialect::door(&call);
             let place = locate(&door, &path)?;
             let (shown, real) = (place.entry().into(), place.path().into());
             let folder = tree::folder(&call, place, reach).await?;
             let is_small = reach.depth == 1 && folder.listed().nth(200).is_none();
-            let browser = Self { call, door, reach, rules: IgnoreRules::default() };
+            let browser = Self { call, door, reach, rules };
             Work::blocking_unless(is_small, move || walk(&browser, Opened { shown, real, folder })).await
         })
     }
@@ -127,11 +128,11 @@ pub struct Listing {
 impl Tool for ListDirectory {
     const NAME: &str = "list_directory";
     const EFFECT: Effect = Effect::Reads;
-    type Owner = FsActor;
+    type Owner = TreeActor;
     type Reply = Listing;
 
-    fn start(self, _: &mut FsActor, call: Call) -> Result<Work<Listing>> {
-        Ok(Browser::walk(call, self.path, reach(1, self.respect_gitignore), |browser, top| {
+    fn start(self, tree: &mut TreeActor, call: Call) -> Result<Work<Listing>> {
+        Ok(Browser::walk(tree, call, self.path, reach(1, self.respect_gitignore), |browser, top| {
             let items = browser.entries(&top).map(|(node, r#type)| Item::at(&top.shown.join(&node.name), r#type));
             let mut items: Vec<_> = items.collect();
             let rest = Listing { items: Vec::new(), total: items.len(), error: None, truncated: true };
@@ -174,12 +175,12 @@ impl TreeNode {
 impl Tool for DirectoryTree {
     const NAME: &str = "directory_tree";
     const EFFECT: Effect = Effect::Reads;
-    type Owner = FsActor;
+    type Owner = TreeActor;
     type Reply = TreeNode;
 
-    fn start(self, _: &mut FsActor, call: Call) -> Result<Work<TreeNode>> {
+    fn start(self, tree: &mut TreeActor, call: Call) -> Result<Work<TreeNode>> {
         let levels = self.max_depth.unwrap_or(DEFAULT_DEPTH).min(MAX_DEPTH) + 1;
-        Ok(Browser::walk(call, self.path, reach(levels, self.respect_gitignore), grow))
+        Ok(Browser::walk(tree, call, self.path, reach(levels, self.respect_gitignore), grow))
     }
 }
 
@@ -256,13 +257,13 @@ struct FoundFile {
 impl Tool for SearchFiles {
     const NAME: &str = "search_files";
     const EFFECT: Effect = Effect::Reads;
-    type Owner = FsActor;
+    type Owner = TreeActor;
     type Reply = Found;
 
-    fn start(self, _: &mut FsActor, call: Call) -> Result<Work<Found>> {
+    fn start(self, tree: &mut TreeActor, call: Call) -> Result<Work<Found>> {
         let pattern = self.pattern.to_lowercase();
         let reach = reach(usize::MAX, self.respect_gitignore);
-        Ok(Browser::walk(call, self.path, reach, move |browser, top| search(browser, top, &pattern)))
+        Ok(Browser::walk(tree, call, self.path, reach, move |browser, top| search(browser, top, &pattern)))
     }
 }
 

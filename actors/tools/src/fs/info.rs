@@ -11,10 +11,9 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::FsActor;
 use super::read::sized;
 use crate::door::door_of;
-use crate::tree;
+use crate::tree::TreeActor;
 
 /// A path's type, size, time, mode and version.
 #[derive(Deserialize, JsonSchema)]
@@ -50,16 +49,16 @@ enum Kind {
 impl Tool for Info {
     const NAME: &str = "fs_info";
     const EFFECT: Effect = Effect::Reads;
-    type Owner = FsActor;
+    type Owner = TreeActor;
     type Reply = Description;
 
-    fn start(self, _: &mut FsActor, call: Call) -> Result<Work<Description>> {
+    fn start(self, tree: &mut TreeActor, call: Call) -> Result<Work<Description>> {
+        let rules = tree.ignore_rules();
         Ok(Work::future(async move {
             let door = door_of(&call);
             let place = door.enter_unfollowed(&self.path)?;
             let target = place.existing()?.is_symlink().then(|| door.enter(&self.path).ok()).flatten();
             let shown_target = target.as_ref().map(|target| door.show(target.path()));
-            let rules = tree::ignore_rules(&call).await?;
             sized(target.unwrap_or_else(|| place.clone()), move |file| describe(&place, &file, shown_target, &rules))
                 .await
         }))

@@ -1,9 +1,7 @@
 //! `git_commit`.
 
-use std::fs::File;
 use std::io::Read;
 use std::mem::take;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -142,20 +140,14 @@ async fn run(
             call.report_progress("Waiting for git and its hooks");
         }
     };
-    let read_output = |path| Work::future(read_output(path, call.clone()));
+    let read_output = |output| Work::future(read_output(output, call.clone()));
     commit::run(view, hold, chosen, message, progress, read_output, call.notices.clone()).await
 }
 
 /// What git and its hooks printed, cleaned and masked as a command's output is.
-async fn read_output(path: PathBuf, call: Call) -> Result<String> {
+async fn read_output(output: impl Read + Send + 'static, call: Call) -> Result<String> {
     let secrets = call.fresh_secrets().await?;
-    Work::blocking(move || {
-        let file = File::open(path)?;
-        // What a hook left running may write on forever.
-        let length = file.metadata()?.len();
-        Ok(excerpt_of(file.take(length), &secrets.in_output, MAX_OUTPUT_CHARS))
-    })
-    .await
+    Work::blocking(move || Ok(excerpt_of(output, &secrets.in_output, MAX_OUTPUT_CHARS))).await
 }
 
 fn reply(view: &View, known: Option<Arc<Changes>>, id: Oid, files: &[BString], call: &Call) -> Result<Committed> {

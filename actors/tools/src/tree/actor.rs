@@ -48,7 +48,7 @@ pub struct TreeActor {
     pub(super) latest: watch::Sender<Option<Arc<Snapshot>>>,
     pub(super) indexer: Indexer,
     pub(super) patterns: RecentPatterns,
-    pub(super) ignore_rules: IgnoreRules,
+    ignore_rules: IgnoreRules,
 }
 
 impl Owner for TreeActor {
@@ -82,6 +82,11 @@ impl Owner for TreeActor {
 }
 
 impl TreeActor {
+    /// A reader of ignore rules that need not compile again those that the checkout has met.
+    pub fn ignore_rules(&self) -> IgnoreRules {
+        self.ignore_rules.afresh()
+    }
+
     /// `None` until the first scan has ended.
     pub(super) fn is_watched(&self) -> Option<bool> {
         self.latest.borrow().as_ref().map(|snapshot| snapshot.unwatched.is_none())
@@ -153,7 +158,7 @@ impl TreeActor {
                 });
             });
         };
-        let (rules, life) = (self.ignore_rules.afresh(), self.life.token().clone());
+        let (rules, life) = (self.ignore_rules(), self.life.token().clone());
         Tracker::new(self.root.clone(), self.private.clone(), rules, Arc::new(on_event), life)
     }
 }

@@ -11,8 +11,9 @@ mod state;
 mod summary;
 mod view;
 
+pub use actor::TreeActor;
 pub use summary::summary;
-pub use view::{folder, ignore_rules, next_change, snapshot, watched};
+pub use view::{folder, next_change, snapshot, watched};
 
 use runtime::entry::Entry;
 

@@ -108,12 +108,9 @@ pub(super) async fn view(call: &Call, place: Place, reach: Reach) -> Result<(Arc
             return Ok((folder.clone(), Some(snapshot)));
         }
     }
-    let rules = if reach.include_ignored { IgnoreRules::default() } else { ignore_rules(call).await? };
+    let tree = call.actor::<TreeActor>();
+    let rules =
+        if reach.include_ignored { IgnoreRules::default() } else { tree.ask(|tree| tree.ignore_rules()).await? };
     let (door, cancel) = (door_of(call), call.cancel.clone());
     Work::blocking(move || Ok((read_folder(&door, &place, reach, &rules, &cancel)?, None))).await
-}
-
-/// A reader of ignore rules that need not compile again those that the checkout has met.
-pub async fn ignore_rules(call: &Call) -> Result<IgnoreRules> {
-    call.actor::<TreeActor>().ask(|tree| tree.ignore_rules.afresh()).await
 }

@@ -4,6 +4,7 @@
 //! HEAD, or a `git commit` in between would revert this one.
 
 use std::fs::{self, File};
+use std::io::{Read, Take};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use base::Result;
 use base::error::Context;
 use base::os::bytes_of;
 use base::process::{self, GIT_MISLEADING_VARIABLES, Survivor};
+use base::work::Work;
 use bstr::BString;
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -141,9 +143,15 @@ impl Attempt {
         self.scratch.path().join("status").metadata().is_ok_and(|status| status.len() > 0)
     }
 
-    /// Holds what git and its hooks printed.
-    pub fn output_file(&self) -> PathBuf {
-        self.scratch.path().join("output")
+    /// What git and its hooks have printed.
+    pub fn output(&self) -> Work<Take<File>> {
+        let path = self.scratch.path().join("output");
+        Work::blocking(move || {
+            let file = File::open(path)?;
+            // What a hook left running may write on forever.
+            let length = file.metadata()?.len();
+            Ok(file.take(length))
+        })
     }
 
     /// Brings the real index up to date if something `was_committed`, and unlocks it. Says whether the first worked.

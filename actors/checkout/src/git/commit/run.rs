@@ -1,6 +1,7 @@
 //! A commit from start to end: waiting for its turn, running git, and judging what came of it.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Take;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -53,14 +54,14 @@ pub async fn when_free(worktree: Arc<Worktree>, requester: Requester) -> Result<
 /// Makes the commit, and gives its id and files. Writes stay paused until the hooks are over and all that they took is
 /// back, so it must run to its end: to cut it short, let `stop` end.
 ///
-/// `read_output` words what git and its hooks printed to a file, for an error.
+/// `read_output` words what git and its hooks printed, for an error.
 pub async fn run(
     view: View,
     hold: Hold,
     chosen: Chosen,
     message: String,
     stop: impl Future<Output = ()>,
-    read_output: impl FnOnce(PathBuf) -> Work<String>,
+    read_output: impl FnOnce(Take<File>) -> Work<String>,
     notices: Notices,
 ) -> Result<(Oid, Vec<BString>)> {
     let (chosen, lock) = (Arc::new(chosen), hold.share()?);
@@ -75,7 +76,11 @@ pub async fn run(
         was_stopped = true;
     };
     let succeeded = attempt.run(stopped).await;
-    let output = if succeeded { String::new() } else { read_output(attempt.output_file()).await.unwrap_or_default() };
+    let output = if !succeeded && let Ok(printed) = attempt.output().await {
+        read_output(printed).await.unwrap_or_default()
+    } else {
+        String::new()
+    };
     let (found_nothing, hook_notices) = (attempt.found_nothing(), notices.clone());
     let outcome = on_worker(&view, &chosen, move |view, chosen| {
         let moved = revision::head(view)?.filter(|id| Some(*id) != chosen.head);
