@@ -150,3 +150,11 @@ fn a_stat_of_many_files_names_those_of_the_patch() {
     check_diff(&sandbox, &mut client, json!({"stat": true}), &["--stat", "HEAD"], "setup");
     assert_eq!(client.ok("git_diff", json!({"stat": true}))["files"], client.ok("git_diff", json!({}))["files"]);
 }
+
+#[test]
+fn more_warnings_than_a_pipe_holds_do_not_stall_git() {
+    let sandbox = repository(&[("a", "one\n"), (".gitattributes", "a filter=noisy\n")]);
+    sh(&sandbox, "git config filter.noisy.clean 'seq 100000 >&2; cat'; echo two > a");
+    let diff = sandbox.client().ok("git_diff", json!({}));
+    assert_contains(diff["patch"].as_str().unwrap(), "-one\n+two\n");
+}

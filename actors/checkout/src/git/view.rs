@@ -40,7 +40,7 @@ impl View {
         self.path_of(&self.door().enter_unfollowed(given)?)
     }
 
-    pub fn path_of(&self, place: &Place) -> Result<BString> {
+    pub(super) fn path_of(&self, place: &Place) -> Result<BString> {
         let top = &self.repository.top;
         self.path_from_top(place.path()).ok_or_else(|| {
             Error::invalid(format!("`{}` is not in this project's repository, {}", place.shown(), top.display()))
@@ -48,12 +48,12 @@ impl View {
         })
     }
 
-    pub fn path_from_top(&self, absolute: &Path) -> Option<BString> {
+    pub(super) fn path_from_top(&self, absolute: &Path) -> Option<BString> {
         Some(bytes_of(absolute.strip_prefix(&self.repository.top).ok()?).into())
     }
 
     /// Whether a file's history is this repository's, and not that of one inside it.
-    pub fn holds(&self, path: &[u8]) -> bool {
+    pub(super) fn holds(&self, path: &[u8]) -> bool {
         top_above(&self.absolute(path)) == Some(&self.repository.top)
     }
 

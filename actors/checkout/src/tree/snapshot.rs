@@ -41,24 +41,24 @@ impl Snapshot {
     }
 
     /// Whether a change at this relative path would be logged: not so inside an ignored or missing folder.
-    pub fn tracks(&self, path: &Path) -> bool {
+    pub(crate) fn tracks(&self, path: &Path) -> bool {
         path.parent().and_then(|parent| self.top.descend(parent)).is_some_and(|folder| folder.unreadable.is_none())
     }
 
     /// Whether this relative path is a file or a link, and not ignored.
-    pub fn lists(&self, path: &Path) -> bool {
+    pub(crate) fn lists(&self, path: &Path) -> bool {
         self.top
             .node(path)
             .is_some_and(|node| node.shown.listed && matches!(node.kind, FileKind::File | FileKind::Link))
     }
 
     /// Whether something has just this relative path, in this case, ignored or not.
-    pub fn has(&self, path: &Path) -> bool {
+    pub(crate) fn has(&self, path: &Path) -> bool {
         self.top.node(path).is_some()
     }
 
     /// Whether this relative folder has a `.git`, and so ignore rules of its own.
-    pub fn is_repository(&self, folder: &Path) -> bool {
+    pub(crate) fn is_repository(&self, folder: &Path) -> bool {
         self.has(&folder.join(GIT))
     }
 }
