@@ -23,8 +23,8 @@ impl NameRules {
         Self { lines, compiled: Arc::default() }
     }
 
-    /// A path outside `root` goes by its last name. Rules that do not compile name everything rather than nothing.
-    pub fn name(&self, root: &Path, path: &Path) -> bool {
+    /// A path outside `root` goes by its last name. Rules that do not compile match everything rather than nothing.
+    pub fn matches(&self, root: &Path, path: &Path) -> bool {
         let relative = path.strip_prefix(root).unwrap_or_else(|_| path.file_name().unwrap_or_default().as_ref());
         let matcher = self.compiled.get_or_init(|| self.compile().ok()).as_ref();
         matcher.is_none_or(|matcher| matcher.matched_path_or_any_parents(relative, false).is_ignore())

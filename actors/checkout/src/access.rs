@@ -24,7 +24,7 @@ pub struct Access {
     pub(crate) cancel: CancellationToken,
     pub(crate) knowledge: Arc<Knowledge>,
     pub(crate) umask: Umask,
-    /// Nothing is kept of what such an author reads.
+    /// What a read-only author reads is not recorded, since it can overwrite nothing.
     pub(crate) is_read_only: bool,
 }
 

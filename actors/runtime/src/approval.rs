@@ -191,6 +191,7 @@ impl AuthActor {
         for expired in self.pending.extract_if(.., |pending| pending.call.expires <= now) {
             if *expired.verdict.borrow() != Verdict::Rejected {
                 expired.call.audit(Decision::Expired);
+                expired.call.log.flush_in_background();
             }
         }
     }

@@ -1,19 +1,18 @@
 //! The audit log: a line of JSON for each decision about a gated call.
 
 use std::fs::File;
-use std::io::Write;
-use std::panic::catch_unwind;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::error::clip;
-use base::home::create_private_dir;
-use base::{Result, log_file};
+use base::os::files::{create_private_folders, private_options};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::Serialize;
-use tokio::sync::watch;
 
+/// Past this the log becomes `audit.log.1`, replacing the one before.
+const MAX_LOG_BYTES: u64 = 10 << 20;
 const MAX_TARGET_CHARS: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -57,68 +56,59 @@ fn clipped<S: serde::Serializer>(target: &&str, serializer: S) -> Result<S::Ok, 
     serializer.serialize_str(&clip(target, MAX_TARGET_CHARS))
 }
 
-/// Writes on a thread for blocking work, so that neither an actor nor a call waits for the disk to record a decision.
+/// Recording a decision touches no file, so an actor may do it. A call flushes before it acts and before it replies.
 pub struct AuditLog {
     state_dir: PathBuf,
-    queue: Mutex<Queue>,
-    /// Held from taking lines off the queue until they are written, which keeps them in order.
+    unwritten: Mutex<Vec<u8>>,
+    /// Held from taking the lines until they are written, which keeps them in order.
     writing: Mutex<()>,
-    /// How many lines have been written in all.
-    written: watch::Sender<u64>,
-}
-
-#[derive(Default)]
-struct Queue {
-    text: Vec<u8>,
-    /// How many lines have joined it in all.
-    recorded: u64,
 }
 
 impl AuditLog {
     pub fn new(state_dir: &Path) -> Arc<Self> {
-        let (queue, writing, written) = Default::default();
-        Arc::new(Self { state_dir: state_dir.into(), queue, writing, written })
+        Arc::new(Self { state_dir: state_dir.into(), unwritten: Mutex::default(), writing: Mutex::default() })
     }
 
-    pub fn record(self: &Arc<Self>, subject: &Subject<'_>, decision: Decision) {
-        let mut queue = self.queue.lock();
-        _ = serde_json::to_writer(&mut queue.text, &Line { time: Timestamp::now(), subject, decision });
-        queue.text.push(b'\n');
-        queue.recorded += 1;
+    pub fn record(&self, subject: &Subject<'_>, decision: Decision) {
+        let mut unwritten = self.unwritten.lock();
+        _ = serde_json::to_writer(&mut *unwritten, &Line { time: Timestamp::now(), subject, decision });
+        unwritten.push(b'\n');
+    }
+
+    /// For a decision that no call waits for, such as an expiry.
+    pub fn flush_in_background(self: &Arc<Self>) {
         let log = self.clone();
-        tokio::task::spawn_blocking(move || log.write_queued());
+        tokio::task::spawn_blocking(move || log.flush());
     }
 
-    /// Ends once all that has been recorded so far is in the file.
-    pub async fn flushed(&self) {
-        let recorded = self.queue.lock().recorded;
-        _ = self.written.subscribe().wait_for(|written| *written >= recorded).await;
-    }
-
+    /// One unsynced append takes less time than a hop to another thread, and keeps several servers' lines whole.
+    ///
     /// A failure only warns: on a full disk, the call that frees space must still run.
-    fn write_queued(&self) {
+    pub fn flush(&self) {
         let _writing = self.writing.lock();
-        let mut queue = self.queue.lock();
-        let (text, recorded) = (std::mem::take(&mut queue.text), queue.recorded);
-        drop(queue);
-        let state_dir = &self.state_dir;
-        // The library panics if the folder goes while it lists it, and calls wait for `written`.
-        if !text.is_empty()
-            && let Ok(Err(error)) = catch_unwind(|| append(state_dir, &text))
+        let lines = std::mem::take(&mut *self.unwritten.lock());
+        if !lines.is_empty()
+            && let Err(error) = append(&self.state_dir, &lines)
         {
             tracing::warn!("Cannot write the audit log in {}: {error}", self.state_dir.display());
         }
-        self.written.send_replace(recorded);
     }
 }
 
-/// Several servers share the log, so each opens it anew, under a lock that keeps two from both rotating it.
-fn append(state_dir: &Path, text: &[u8]) -> Result<()> {
-    create_private_dir(state_dir)?;
-    let folder = File::open(state_dir)?;
-    // Not every file system can lock a folder.
-    _ = folder.lock();
-    let appended = log_file::open(&state_dir.join("audit.log"), 1).and_then(|mut log| log.write_all(text));
-    _ = folder.unlock();
-    Ok(appended?)
+fn append(state_dir: &Path, lines: &[u8]) -> io::Result<()> {
+    let path = state_dir.join("audit.log");
+    let open = || private_options().append(true).create(true).open(&path);
+    let mut log = open().or_else(|_| create_private_folders(state_dir).and_then(|()| open()))?;
+    log.write_all(lines)?;
+    if log.metadata()?.len() > MAX_LOG_BYTES { rotate(&log, &path) } else { Ok(()) }
+}
+
+/// The lock and the second look keep two servers from both rotating, which would lose the full log.
+///
+/// `file-rotate` does not fit: it is for one writer, and deletes every other `audit.log.N` that a person has kept.
+fn rotate(log: &File, path: &Path) -> io::Result<()> {
+    if log.try_lock().is_ok() && path.metadata().is_ok_and(|current| current.len() > MAX_LOG_BYTES) {
+        std::fs::rename(path, path.with_extension("log.1"))?;
+    }
+    Ok(())
 }

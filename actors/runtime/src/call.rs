@@ -32,6 +32,8 @@ pub struct Request {
     pub cancel: CancellationToken,
     pub progress: Option<Progress>,
     pub approval: Approval,
+    /// In place of the usual one, for a reply that goes inside another.
+    pub budget: Option<usize>,
     /// Makes a change of files or a commit wait for those that its connection sent before it.
     pub ticket: Option<Arc<Ticket>>,
 }

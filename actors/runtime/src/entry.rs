@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::Call;
 use crate::agent::{Audience, Caller};
-use crate::reload::Basis;
+use crate::reload::Freshness;
 use crate::reply::Output;
 use crate::schema::{self, Object};
 use crate::tool::{Effect, Plan, Tool};
@@ -31,7 +31,7 @@ pub struct Entry {
     pub destructive: bool,
     pub personal: bool,
     pub keeps_null: bool,
-    pub basis: Basis,
+    pub freshness: Freshness,
     pub workspace_wide: bool,
     pub signature: LazySignature,
     pub reply_schema: fn() -> Value,
@@ -85,7 +85,7 @@ impl Entry {
             destructive: T::DESTRUCTIVE,
             personal: T::PERSONAL,
             keeps_null: T::KEEPS_NULL,
-            basis: T::BASIS,
+            freshness: T::FRESHNESS,
             workspace_wide: T::WORKSPACE_WIDE,
             signature: LazyLock::new(Box::new(Signature::of::<T>)),
             reply_schema: schema::of_reply::<T::Reply>,

@@ -133,7 +133,7 @@ pub(crate) async fn gate(
         return Output::json(&Blocked::pending(&shown, call)).map(Some);
     }
     let mut withdrawal = Withdrawal { call, stored: Some(question.call.clone()) };
-    let outcome = run_once_approved(question, call).await;
+    let outcome = run_once_approved(question, call, call.budget).await;
     withdrawal.stored = None;
     Ok(Some(match outcome? {
         Outcome::Ran(output) => output,
@@ -191,16 +191,22 @@ impl Drop for Withdrawal<'_> {
         self.call.actor::<AuthActor>().tell(move |auth| {
             if auth.take(&stored.shown.id).is_some() {
                 stored.audit(Decision::Cancelled);
+                stored.log.flush_in_background();
             }
         });
     }
 }
 
-/// Waits for a person where one is needed, and then runs the stored call, at most once.
-pub async fn run_once_approved(Question { call: stored, mut verdict }: Question, call: &Call) -> Result<Outcome> {
+/// Waits for a person where one is needed, and then runs the stored call, at most once. Its reply keeps to `budget`.
+pub async fn run_once_approved(
+    Question { call: stored, mut verdict }: Question,
+    call: &Call,
+    budget: usize,
+) -> Result<Outcome> {
     // A change of mode never lets an agent confirm what was, or now is, a person's to approve.
     let needs_person = stored.needs_person || call.workspace.auth.mode != AuthMode::Confirm;
     if needs_person && *verdict.borrow() == Verdict::Open {
+        call.server.audit_log().flush();
         call.report_progress(format!("Waiting for approval: better-mcp approve {}", stored.shown.id));
         _ = tokio::time::timeout(PERSON_WAIT, wait_for_person(&stored.shown, &mut verdict, call)).await;
         if *verdict.borrow() == Verdict::Open && verdict.has_changed().is_ok() {
@@ -209,8 +215,8 @@ pub async fn run_once_approved(Question { call: stored, mut verdict }: Question,
     }
     let id = stored.shown.id.clone();
     match call.actor::<AuthActor>().ask(move |auth| auth.take(&id)).await? {
-        Some(Verdict::Approved) => run(stored, call).await.map(Outcome::Ran),
-        Some(Verdict::Open) if !needs_person => run(stored, call).await.map(Outcome::Ran),
+        Some(Verdict::Approved) => run(stored, call, budget).await.map(Outcome::Ran),
+        Some(Verdict::Open) if !needs_person => run(stored, call, budget).await.map(Outcome::Ran),
         Some(_) => Ok(Outcome::Rejected),
         None if *verdict.borrow() == Verdict::Rejected => Ok(Outcome::Rejected),
         None => Err(approval::unknown(&stored.shown.id)),
@@ -240,13 +246,14 @@ async fn wait_for_person(shown: &Arc<Confirmation>, verdict: &mut watch::Receive
 }
 
 /// Sends the call down the one call path again, so that it is planned anew and checked against its preview.
-async fn run(stored: Arc<StoredCall>, call: &Call) -> Result<Output> {
+async fn run(stored: Arc<StoredCall>, call: &Call, budget: usize) -> Result<Output> {
     let identity = if call.agent.anonymous { Identity::Anonymous } else { Identity::Named(call.agent.name.clone()) };
     let (origin, audience, program) = (stored.origin.clone(), stored.audience, call.caller.program);
     let caller = call.server.connect(Arrival { origin, identity, audience, program, passing: true })?;
     let mut request = Request::new(&stored.shown.tool, stored.arguments.clone());
     request.arguments.insert("project".into(), stored.shown.project.clone().into());
     (request.cancel, request.progress) = (call.cancel.clone(), call.progress.clone());
+    request.budget = Some(budget);
     request.approval = Approval { approved: Some(stored), ..Approval::default() };
     Ok(call.path.send(caller, request).await)
 }

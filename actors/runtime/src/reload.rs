@@ -14,7 +14,7 @@ use tokio::sync::watch;
 
 /// How much of the settings a tool's answer depends on, and so is checked against the disk before it runs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Basis {
+pub enum Freshness {
     Config,
     /// The project's manifests too.
     Manifests,
@@ -45,7 +45,7 @@ struct Reading {
     problem: Option<String>,
     config: Stamps,
     /// By project folder, from its first use, since a workspace may have hundreds that are never used.
-    manifests: parking_lot::Mutex<HashMap<(PathBuf, Basis), Stamps>>,
+    manifests: parking_lot::Mutex<HashMap<(PathBuf, Freshness), Stamps>>,
     read_from: SystemTime,
 }
 
@@ -54,7 +54,7 @@ impl Reading {
         let config_file = workspace.config_file.clone().unwrap_or_else(|| workspace.root.join(manifests::CONFIG));
         let records = workspace.grants.iter().map(|grant| grant.record.clone());
         let given = workspace.grants.iter().filter(|grant| grant.is_given).map(|grant| grant.record.clone());
-        // A failed reading leaves the old grants, whose records may be gone for good.
+        // After a failed load the old settings stay. Expecting their trust files, which may be deleted, would reload forever.
         let found: Vec<_> = given.filter(|_| problem.is_none()).collect();
         Self {
             begun,
@@ -93,20 +93,20 @@ impl LiveSettings {
     }
 
     /// Whether the part of a project's settings that a tool depends on still agrees with the disk.
-    pub(crate) fn are_fresh(&self, workspace: &Workspace, project: &Project, basis: Basis) -> bool {
+    pub(crate) fn are_fresh(&self, workspace: &Workspace, project: &Project, freshness: Freshness) -> bool {
         let Some(reloader) = self.reloader.get() else { return true };
-        match basis {
-            Basis::Config => true,
-            Basis::Projects => false,
-            Basis::Manifests | Basis::Names => {
+        match freshness {
+            Freshness::Config => true,
+            Freshness::Projects => false,
+            Freshness::Manifests | Freshness::Names => {
                 let reading = reloader.last.load();
                 let stamps = || {
-                    let folders = manifests::listed_folders(&project.root).filter(|_| basis == Basis::Names);
+                    let folders = manifests::listed_folders(&project.root).filter(|_| freshness == Freshness::Names);
                     let paths = manifests::paths(&project.root, &workspace.root).chain(folders);
                     let paths = paths.chain(project.consulted.iter().cloned());
                     Stamps::take(paths, reading.read_from).expecting(&project.manifests)
                 };
-                reading.manifests.lock().entry((project.root.clone(), basis)).or_insert_with(stamps).hold()
+                reading.manifests.lock().entry((project.root.clone(), freshness)).or_insert_with(stamps).hold()
             }
         }
     }

@@ -27,7 +27,7 @@ pub(crate) struct Rivals {
 }
 
 impl Rivals {
-    /// `None` for a server of no checkout.
+    /// `None` for a server that reaches no files.
     pub fn of(workspace: &Workspace) -> Option<Arc<Self>> {
         if !workspace.is_project && workspace.projects.iter().all(|project| project.files.directories.is_empty()) {
             return None;

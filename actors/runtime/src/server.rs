@@ -21,7 +21,7 @@ use crate::agent::{Agent, Audience, CALLS_PER_AGENT, Caller};
 use crate::call::{Call, CallPath, Context, Request};
 use crate::catalog::{self, Catalog, Listing};
 use crate::entry::{Entry, Invocation};
-use crate::reload::Basis;
+use crate::reload::Freshness;
 use crate::reply::{Block, Output, PROGRAM_BUDGET};
 use crate::rivals::Rivals;
 use crate::schema::Object;
@@ -99,7 +99,8 @@ impl Server {
             Ok(entry) => entry,
             Err(error) => return Output { failure: Some(error.kind), ..Output::text(error.message) },
         };
-        let budget = if caller.program { PROGRAM_BUDGET } else { self.workspace().reply_chars };
+        let usual_budget = if caller.program { PROGRAM_BUDGET } else { self.workspace().reply_chars };
+        let budget = request.budget.unwrap_or(usual_budget);
         let cancel = request.cancel.clone();
         let work = AssertUnwindSafe(self.admit(&entry, caller, request, budget)).catch_unwind();
         let result = match cancel.run_until_cancelled(work).await {
@@ -114,7 +115,7 @@ impl Server {
             ..Output::text((entry.render_failure)(&error))
         });
         if entry.worst_effect != Effect::Reads {
-            self.audit_log().flushed().await;
+            self.audit_log().flush();
         }
         output.mask(&self.vault().known().everywhere);
         output.enforce(budget);
@@ -154,7 +155,7 @@ impl Server {
         agent.activity.lock().last_call = Some((entry.name.to_string(), jiff::Timestamp::now()));
 
         let destination = Destination { routed: invocation.route().map(String::from), named };
-        let (workspace, project) = self.locate(entry.basis, caller, &agent, &destination).await?;
+        let (workspace, project) = self.locate(entry.freshness, caller, &agent, &destination).await?;
         catalog::check_served(entry, &workspace, &project, caller)?;
         let needs_project = !entry.workspace_wide && entry.audience != Audience::Person;
         if let Some(problem) = project.broken.as_ref().filter(|_| needs_project) {
@@ -219,7 +220,7 @@ impl Server {
     /// The call's project, under settings that are as fresh as its tool needs.
     async fn locate(
         &self,
-        basis: Basis,
+        freshness: Freshness,
         caller: &Caller,
         agent: &Agent,
         destination: &Destination,
@@ -229,7 +230,7 @@ impl Server {
         if let Ok(project) = self.choose_project(&workspace, caller, agent, destination) {
             let knows_route = destination.routed.as_ref().is_none_or(|name| workspace.project(name).is_ok());
             let is_usable = project.broken.is_none() || caller.audience == Audience::Person;
-            if knows_route && is_usable && self.settings().are_fresh(&workspace, &project, basis) {
+            if knows_route && is_usable && self.settings().are_fresh(&workspace, &project, freshness) {
                 return Ok((workspace, project));
             }
         }
@@ -264,7 +265,7 @@ impl Server {
     pub async fn shut_down(&self) {
         self.begin_stopping();
         self.supervisor().stop_all().await;
-        self.audit_log().flushed().await;
+        self.audit_log().flush();
         self.0.rivals.as_ref().inspect(|rivals| rivals.leave());
     }
 }
@@ -317,7 +318,10 @@ async fn run_gated(
     };
     match reply_instead {
         Some(output) => Ok(output),
-        None => invocation.run(call.clone()).await,
+        None => {
+            call.server.audit_log().flush();
+            invocation.run(call.clone()).await
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use crate::Call;
 use crate::agent::{Audience, Caller};
 use crate::owner::Owner;
-use crate::reload::Basis;
+use crate::reload::Freshness;
 use crate::reply::Output;
 
 /// A tool is the type of its arguments; the type's doc comment is its description.
@@ -27,7 +27,7 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const PERSONAL: bool = matches!(Self::EFFECT, Effect::Gated(_));
     /// Whether `null` reaches the tool, to clear a field, instead of meaning absent.
     const KEEPS_NULL: bool = false;
-    const BASIS: Basis = Basis::Config;
+    const FRESHNESS: Freshness = Freshness::Config;
     /// Whether it is about the whole workspace, and so works from a project that is unusable.
     const WORKSPACE_WIDE: bool = false;
 
@@ -42,7 +42,7 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         Ok(Work::done(Plan::Gated(Intent::of(Self::NAME))))
     }
 
-    /// What these settings lack for the tool to exist, though its toolset is on.
+    /// What these settings lack for the tool to exist, though its toolset is on. It follows "it needs".
     fn lacks(_workspace: &Workspace, _project: &Project) -> Option<&'static str> {
         None
     }

@@ -71,5 +71,8 @@ impl DropIns<'_> {
             project.toolsets = vec![only];
             project.resources.clear();
         }
+        if self.is_memory() {
+            project.files.directories.clear();
+        }
     }
 }

@@ -19,9 +19,38 @@ fn auto_runs_and_audits() {
     assert!(line["time"].is_string());
 
     std::fs::File::options().write(true).open(audit_path(&sandbox)).unwrap().set_len(11 << 20).unwrap();
+    let archive = audit_path(&sandbox).with_extension("log.2026");
+    std::fs::write(&archive, "kept by a person").unwrap();
+    client.ok("shell_raw", logs("fills"));
     client.ok("shell_raw", logs("begins"));
     assert_eq!(audit(&sandbox).len(), 1);
-    assert_eq!(audit_path(&sandbox).with_extension("log.1").metadata().unwrap().len(), 11 << 20);
+    assert!(audit_path(&sandbox).with_extension("log.1").metadata().unwrap().len() > 11 << 20);
+    assert!(archive.exists());
+}
+
+#[test]
+fn deleting_one_hard_link_leaves_the_approval_for_another_valid() {
+    let sandbox = project(json!({"mode": "confirm"}));
+    sandbox.write("a", "shared");
+    std::fs::hard_link(sandbox.path("a"), sandbox.path("b")).unwrap();
+    let mut client = sandbox.client();
+    let ids = ["a", "b"].map(|path| id_of(&client.ok("fs_delete", json!({"path": path, "permanent": true}))));
+    for id in ids {
+        client.ok("auth_confirm", id);
+    }
+    assert!(!sandbox.path("a").exists() && !sandbox.path("b").exists());
+}
+
+#[test]
+fn a_confirmed_reply_that_fills_the_budget_is_cut_only_by_its_tool() {
+    let sandbox = project(json!({"mode": "confirm"}));
+    sandbox.write("a", "x\n");
+    let mut client = sandbox.client();
+    let edits = json!([{"oldText": "x", "newText": "y".repeat(200_000)}]);
+    let id = id_of(&client.ok("fs_edit", json!({"path": "a", "edits": edits})));
+    let notices = client.call("auth_confirm", id).notices;
+    assert_contains(&notices, "Only the diff was cut");
+    assert!(!notices.contains("Ask for less"), "{notices}");
 }
 
 #[test]

@@ -55,3 +55,12 @@ fn a_delete_needs_recursive_for_a_folder_and_permanent_for_what_is_too_large() {
     client.ok("fs_delete", at("alias"));
     assert_eq!(paths_below(&sandbox.root), ["target"]);
 }
+
+#[test]
+fn a_file_is_not_moved_onto_its_own_url() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a b", "text");
+    let url = format!("file://{}", sandbox.path("a%20b").display());
+    sandbox.client().err("fs_move", json!({"from": "a b", "to": url}), "the same path");
+    assert!(!sandbox.path("a%20b").exists());
+}

@@ -109,3 +109,15 @@ fn a_second_user_or_home_on_the_checkout_is_told_once_and_so_is_the_first() {
         eventually("the warning has ended", || sandbox.status()["warning"].is_null());
     }
 }
+
+#[test]
+fn stand_alone_memory_is_no_rival() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.client();
+    agent.ok("project_info", json!({}));
+    let other_home = sandbox.base.join("other-home");
+    let mut memory = Client::start(sandbox.command(&["run", "--tools", "memory"]).env("BETTER_MCP_HOME", other_home));
+    let listed = memory.call("project-list", json!({}));
+    assert_contains(&listed.text, "projects");
+    assert_eq!(listed.notices, "");
+}

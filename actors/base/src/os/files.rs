@@ -11,7 +11,7 @@ pub fn permissions(mode: u32) -> Permissions {
 }
 
 /// Options under which a new file is for this user alone.
-pub(crate) fn private_options() -> OpenOptions {
+pub fn private_options() -> OpenOptions {
     let mut options = File::options();
     options.mode(0o600);
     options

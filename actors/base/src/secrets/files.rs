@@ -104,7 +104,7 @@ fn is_secret_config(project: &Project, path: &Path) -> bool {
 /// Whether `tools.fs.secrets` names the file, for calls in `project`. No system call.
 pub fn is_named(workspace: &Workspace, project: &Project, path: &Path) -> bool {
     let by_own_rules = match &project.files.secrets {
-        Some(rules) => [&project.root, &workspace.root].into_iter().any(|root| rules.name(root, path)),
+        Some(rules) => [&project.root, &workspace.root].into_iter().any(|root| rules.matches(root, path)),
         None => is_named_by_default(path) && !path.trim_prefix(&project.checkout).iter().any(is_install_folder),
     };
     by_own_rules || is_named_by_holder(workspace.projects.iter().map(Arc::as_ref), path)
@@ -114,7 +114,7 @@ pub fn is_named(workspace: &Workspace, project: &Project, path: &Path) -> bool {
 pub(super) fn is_named_by_holder<'a>(mut projects: impl Iterator<Item = &'a Project>, path: &Path) -> bool {
     projects.any(|holder| {
         let rules = holder.files.secrets.as_ref();
-        rules.is_some_and(|rules| path.starts_with(&holder.root) && rules.name(&holder.root, path))
+        rules.is_some_and(|rules| path.starts_with(&holder.root) && rules.matches(&holder.root, path))
     })
 }
 

@@ -122,9 +122,9 @@ impl Draft {
     pub fn basis(&self) -> String {
         let replaced = self.steps.iter().filter(|step| !step.is_of_folder());
         let state = |Step { path, before, after }: &Step| {
-            // Not all files of these are hashed.
+            // Not all files of these are hashed. Their change time would move with any other link to them.
             if self.action == Action::Erase || self.destination.is_some() {
-                return format!("{path:?} {:?}", path.symlink_metadata().ok().as_ref().map(Stamp::of));
+                return format!("{path:?} {:?}", path.symlink_metadata().ok().as_ref().map(Stamp::ignoring_renames));
             }
             format!("{path:?} {:?}", [before, after].map(|node| node.map(|node| node.version)))
         };

@@ -1,5 +1,6 @@
 //! Moving a file or folder.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use base::os::FileFacts;
@@ -19,7 +20,10 @@ impl Access {
             return Err(Error::invalid("`to` ends in a slash").hint("Give the file's whole new path, with its name."));
         }
         // Where the disk ignores case, both resolve to the name that the file has now.
-        let to = match Path::new(given_to).file_name().filter(|_| to.path() == from.path()) {
+        let folded = |name: &OsStr| spelling::folded(&name.to_string_lossy());
+        let is_respelling =
+            |name: &&OsStr| to.path() == from.path() && from.path().file_name().map(folded) == Some(folded(name));
+        let to = match Path::new(given_to).file_name().filter(is_respelling) {
             Some(name) => self.door.revisit(&to.path().with_file_name(name))?,
             None => to,
         };

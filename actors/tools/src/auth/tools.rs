@@ -49,7 +49,8 @@ impl Tool for Confirm {
         let question = auth.question(id, &call.agent)?.ok_or_else(|| approval::unknown(id))?;
         let shown = question.call.shown.clone();
         Ok(Work::future(async move {
-            match run_once_approved(question, &call).await? {
+            let rest = ConfirmResult::Ran { confirmed: true, tool: shown.tool.clone(), result: Value::Null };
+            match run_once_approved(question, &call, room_beside(&rest, call.budget)).await? {
                 Outcome::Ran(output) => Ok(ConfirmResult::Ran {
                     confirmed: true,
                     tool: shown.tool.clone(),

@@ -12,15 +12,18 @@ use checkout::Access;
 use checkout::journal::{Cursor, Journal};
 use runtime::agent::Agent;
 use runtime::owner::{Owner, Scope, Setup};
+use runtime::supervisor::Handle;
 use runtime::{Call, ServerState};
 
 use crate::door::door_of;
 
-/// One for all projects, since they share files. All it holds is also on disk, so a restart loses nothing.
+/// One for all projects, since they share files. The journal is on disk, so a restart loses only
+/// how far the watcher's log has been copied, which `workspace_changes` then reports as a gap.
 pub struct FsActor {
     pub(super) journal: Arc<Journal>,
     pub(super) watched: Watched,
     server: ServerState,
+    myself: Handle<Self>,
     /// The agents for which a task waits, to end their leases when they leave.
     lease_holders: Vec<Weak<Agent>>,
 }
@@ -42,11 +45,11 @@ impl Owner for FsActor {
     const TOOLSET: Toolset = Toolset::Fs;
     const SCOPE: Scope = Scope::Workspace;
 
-    fn new(Setup { server, .. }: Setup<Self>) -> Self {
+    fn new(Setup { server, myself, .. }: Setup<Self>) -> Self {
         let roster = server.clone();
         let is_present = move |id: &AgentId| roster.agents().iter().any(|agent| agent.id == *id);
         let journal = Arc::new(Journal::new(&server.workspace().state_dir, Arc::new(is_present)));
-        Self { journal, watched: Arc::default(), server, lease_holders: Vec::new() }
+        Self { journal, watched: Arc::default(), server, myself, lease_holders: Vec::new() }
     }
 }
 
@@ -62,16 +65,17 @@ impl FsActor {
         }
         self.lease_holders.retain(|holder| holder.strong_count() > 0);
         self.lease_holders.push(Arc::downgrade(agent));
-        let (gone, id, server, journal) =
-            (agent.gone.clone(), agent.id.clone(), self.server.clone(), self.journal.clone());
+        let (gone, id, server, myself) =
+            (agent.gone.clone(), agent.id.clone(), self.server.clone(), self.myself.clone());
         tokio::spawn(async move {
             gone.cancelled().await;
             // It is the server that leaves, and the agent goes on with the next one.
             if server.is_stopping() {
                 return;
             }
-            let end = move || journal.end_leases(|lease| lease.agent_id == id);
-            if let Err(error) = Work::blocking(end).await {
+            // The actor may have restarted, and calls that wait listen to its present journal.
+            let Ok(journal) = myself.ask(|actor| actor.journal.clone()).await else { return };
+            if let Err(error) = Work::blocking(move || journal.end_leases(|lease| lease.agent_id == id)).await {
                 tracing::warn!("The leases of an agent that left will last until they expire: {error}");
             }
         });

@@ -1,4 +1,4 @@
-//! The tools of the `fs` actor, one to a file.
+//! The tools that read and change files and leases, one to a file.
 
 mod actor;
 pub mod change;

@@ -13,7 +13,7 @@ use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool};
 use runtime::Call;
 use runtime::agent::Audience;
 use runtime::entry::{Entry, Invocation, Signature};
-use runtime::reload::Basis;
+use runtime::reload::Freshness;
 use runtime::reply::{Block, Output};
 use runtime::schema::Object;
 use runtime::tool::{Effect, Plan};
@@ -53,7 +53,7 @@ pub fn entry(plugin: &Arc<Plugin>, declared: Tool, find: FindEntry) -> Entry {
         destructive: !read_only && hints.destructive_hint != Some(false),
         personal: false,
         keeps_null: true,
-        basis: Basis::Config,
+        freshness: Freshness::Config,
         workspace_wide: false,
         signature: LazyLock::new(Box::new(signature)),
         reply_schema: || json!({}),

@@ -7,7 +7,7 @@ use base::work::Work;
 use base::{ErrorKind, Result};
 use checkout::tree::{IndexState, Totals};
 use runtime::Call;
-use runtime::reload::Basis;
+use runtime::reload::Freshness;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,7 @@ struct Size {
 
 impl Tool for Info {
     const NAME: &str = "project_info";
-    const BASIS: Basis = Basis::Names;
+    const FRESHNESS: Freshness = Freshness::Names;
     const EFFECT: Effect = Effect::Reads;
     type Owner = ProjectActor;
     type Reply = ProjectInfo;

@@ -9,7 +9,7 @@ use checkout::door::Place;
 use checkout::read::{Page, Window};
 use checkout::tree::Reach;
 use runtime::Call;
-use runtime::reload::Basis;
+use runtime::reload::Freshness;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,7 +38,7 @@ pub struct Resource {
 
 impl Tool for ReadResource {
     const NAME: &str = "read_resource";
-    const BASIS: Basis = Basis::Names;
+    const FRESHNESS: Freshness = Freshness::Names;
     const EFFECT: Effect = Effect::Reads;
     type Owner = ProjectActor;
     type Reply = Resource;

@@ -5,7 +5,7 @@ use base::budget::json_chars;
 use base::settings::Project;
 use base::work::Work;
 use runtime::Call;
-use runtime::reload::Basis;
+use runtime::reload::Freshness;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,7 @@ pub struct WorkspaceProject {
 impl Tool for ListProjects {
     const NAME: &str = "workspace_list_projects";
     const WORKSPACE_WIDE: bool = true;
-    const BASIS: Basis = Basis::Projects;
+    const FRESHNESS: Freshness = Freshness::Projects;
     const EFFECT: Effect = Effect::Reads;
     type Owner = ProjectActor;
     type Reply = Vec<WorkspaceProject>;

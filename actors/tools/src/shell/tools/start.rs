@@ -6,7 +6,7 @@ use base::Result;
 use base::settings::{Gate, Project, Workspace};
 use base::work::Work;
 use runtime::Call;
-use runtime::reload::Basis;
+use runtime::reload::Freshness;
 use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,7 +74,7 @@ impl JobRequest for Run {
 
 impl Tool for Run {
     const NAME: &str = "shell_run";
-    const BASIS: Basis = Basis::Manifests;
+    const FRESHNESS: Freshness = Freshness::Manifests;
     const EFFECT: Effect = Effect::Gated(Gate::Shell);
     type Owner = ShellActor;
     type Reply = JobReport;
@@ -173,7 +173,7 @@ impl JobRequest for Background {
 
 impl Tool for Background {
     const NAME: &str = "shell_bg_start";
-    const BASIS: Basis = Basis::Manifests;
+    const FRESHNESS: Freshness = Freshness::Manifests;
     const EFFECT: Effect = Effect::Gated(Gate::Shell);
     type Owner = ShellActor;
     type Reply = JobStarted;
