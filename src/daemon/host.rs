@@ -145,9 +145,7 @@ impl Host {
 
     async fn converse(self: Arc<Self>, stream: socket::Stream) {
         // A command that an agent runs must not pass for the person who approves its calls.
-        let peer = socket::peer_process(&stream);
-        let is_own_job = Work::blocking(move || Ok(peer.is_some_and(process_table::is_descendant)));
-        let Ok(is_own_job) = is_own_job.await else { return };
+        let is_own_job = socket::peer_process(&stream).is_some_and(process_table::is_descendant);
         let (mut inlet, outlet) = lines::of_socket(stream, MAX_MESSAGE_BYTES);
         let Some(Line::Whole(line)) = inlet.next().await else { return };
         let Ok(hello) = serde_json::from_slice::<Hello<&RawValue>>(&line) else { return };

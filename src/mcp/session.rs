@@ -181,7 +181,8 @@ impl ServerHandler for Session {
             ticket: context.extensions.remove(),
             ..Request::new(params.name.as_ref(), params.arguments.take().unwrap_or_default())
         };
-        let response = elicitation::call(&self.server, caller, request, params, &context).await;
+        // rmcp copies this future several times, so its large part is boxed.
+        let response = Box::pin(elicitation::call(&self.server, caller, request, params, &context)).await;
         self.tell_pipe(caller).await;
         Ok(response)
     }
@@ -199,7 +200,7 @@ impl ServerHandler for Session {
         params: ReadResourceRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        Ok(resources::read(&self.server, self.caller(&context)?, &params.uri).await?.into())
+        Ok(Box::pin(resources::read(&self.server, self.caller(&context)?, &params.uri)).await?.into())
     }
 }
 

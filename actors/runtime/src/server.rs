@@ -102,7 +102,8 @@ impl Server {
         let usual_budget = if caller.program { PROGRAM_BUDGET } else { self.workspace().reply_chars };
         let budget = request.budget.unwrap_or(usual_budget);
         let cancel = request.cancel.clone();
-        let work = AssertUnwindSafe(self.admit(&entry, caller, request, budget)).catch_unwind();
+        // The future is large. Boxed, it is not copied each time a front end moves its own.
+        let work = AssertUnwindSafe(Box::pin(self.admit(&entry, caller, request, budget))).catch_unwind();
         let result = match cancel.run_until_cancelled(work).await {
             Some(Ok(result)) => result,
             Some(Err(_)) => Err(Error::failed(format!("{} hit an internal error", entry.name))

@@ -1,4 +1,4 @@
-//! The machine's processes, from `/proc` or else from `ps`. Everything here blocks.
+//! The machine's processes, from `/proc` or else from `ps`. Listing them blocks.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -27,6 +27,8 @@ pub(crate) fn living() -> Option<Vec<Process>> {
 }
 
 /// Whether this process started that one, however indirectly. It needs `/proc`, so on macOS it is always false.
+///
+/// It reads one line for each ancestor, which is quick enough for a future.
 pub fn is_descendant(id: u32) -> bool {
     let parent = |id: &u32| stat_fields(*id)?.split(' ').nth(1)?.parse().ok();
     std::iter::successors(parent(&id), parent).any(|ancestor| ancestor == std::process::id())
