@@ -50,6 +50,8 @@ impl OpenFolder {
         Ok(())
     }
 
+    /// A survey calls this for every file, and takes a tenth longer unless the system call is inside its loop.
+    #[inline(always)]
     pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
         Ok(Stat(rustix::fs::statat(self.0.fd()?, name, AtFlags::SYMLINK_NOFOLLOW)?))
     }
