@@ -69,7 +69,8 @@ impl Grants {
         self.ask(file, Power::Path(path.into()))
     }
 
-    /// The part of `path` that tools may reach now. Of an untrusted folder around the repository, that is the repository.
+    /// The part of `path` that tools may reach now. Of an untrusted folder around the repository, that is the
+    /// repository.
     pub fn reachable_part(&self, file: &Path, path: PathBuf) -> Option<PathBuf> {
         if self.reach(file, &path).is_ok() {
             return Some(path);

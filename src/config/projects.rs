@@ -145,7 +145,8 @@ impl<'a> Loader<'a> {
         projects
     }
 
-    /// Reads a discovered project's own config. A setting that it may not have breaks the project, so that it is noticed.
+    /// Reads a discovered project's own config. A setting that it may not have breaks the project, so that it is
+    /// noticed.
     fn own_config(&mut self, folder: &Path, inherited: Option<&Layer>) -> Result<Stated> {
         let file = ConfigFile::read(&folder.join(manifests::CONFIG))?;
         let variables = Variables::new(self.environment, &[folder, self.workspace_root]);

@@ -2,12 +2,12 @@
 //!
 //! - [`door`] turns a caller's path into a [`door::Place`], which is the only way to its content.
 //! - [`journal`] knows who changed what, who has seen what, and who holds which lease.
-//! - [`read`] shows a file, and [`write`] is the one way to change one. Both work through an [`Access`].
+//! - [`read`] shows a file, and [`mod@write`] is the one way to change one. Both work through an [`Access`].
 //! - [`tree`] keeps a watched list of the files, and finds and searches in it.
 //! - [`git`] reads the repositories, and commits.
 //!
-//! This crate knows no call, tool or actor. It is given an author, settings and a cancel token, and whoever makes one of
-//! its values keeps it. Its functions block, unless they return `Work` or are `async`.
+//! This crate knows no call, tool or actor. It is given an author, settings and a cancel token, and whoever makes one
+//! of its values keeps it. Its functions block, unless they return `Work` or are `async`.
 
 mod access;
 mod disk;

@@ -35,8 +35,8 @@ impl Node {
         Self { mode: metadata.mode(), version: Version::NONE }
     }
 
-    /// What is at an absolute path with no links in its folders, a link being itself. Content that cannot be read, or is
-    /// over `maxFileSize`, has no version. It is for the server's own records, and so needs no door.
+    /// What is at an absolute path with no links in its folders, a link being itself. Content that cannot be read, or
+    /// is over `maxFileSize`, has no version. It is for the server's own records, and so needs no door.
     pub(crate) fn at(path: &Path, project: &Project) -> Option<Self> {
         let metadata = metadata_at(path, project)?;
         Some(Self::load(path, &metadata, project).map_or(Self::unread(&metadata), |(node, _)| node))

@@ -9,7 +9,8 @@ use base::trust::Grant;
 
 use crate::db;
 
-/// All that waits for a caller from `origin`, with the databases that these projects have in its environment. It blocks.
+/// All that waits for a caller from `origin`, with the databases that these projects have in its environment. It
+/// blocks.
 pub fn waiting_for_trust<'a>(
     workspace: &Workspace,
     projects: impl IntoIterator<Item = &'a Arc<Project>>,

@@ -1,6 +1,7 @@
 //! Ignore rules: git's for listings, and on top of them ripgrep's `.ignore` and `.rgignore` for searches.
 //!
-//! [`IgnoreRules`] reads them. A walk carries [`FolderRules`] down from folder to folder and asks them about each entry.
+//! [`IgnoreRules`] reads them. A walk carries [`FolderRules`] down from folder to folder and asks them about each
+//! entry.
 
 mod folders;
 mod reader;

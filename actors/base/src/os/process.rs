@@ -97,7 +97,8 @@ pub fn leave_session() {
     _ = system::setsid();
 }
 
-/// Lets other work come before this thread and those it starts. Only on Linux: elsewhere it would slow the whole process.
+/// Lets other work come before this thread and those it starts. Only on Linux: elsewhere it would slow the whole
+/// process.
 pub fn lower_thread_priority() {
     #[cfg(target_os = "linux")]
     let _ = system::setpriority_process(Some(rustix::thread::gettid()), 19);

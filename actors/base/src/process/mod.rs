@@ -1,7 +1,7 @@
 //! The one way to start and end a child process.
 //!
-//! Make a [`command`], a [`git_command`] or a [`shell`], let it [`act_for`] an agent if it runs that agent's or the project's code, and
-//! start it in the way that says when it is to end:
+//! Make a [`command`], a [`git_command`] or a [`shell`], let it [`act_for`] an agent if it runs that agent's or the
+//! project's code, and start it in the way that says when it is to end:
 //!
 //! | Start | Ends | For |
 //! |-|-|-|

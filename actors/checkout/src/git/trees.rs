@@ -31,8 +31,8 @@ impl Stored {
     }
 }
 
-/// Shows `differs` each file that the old and the new tree at `folder` do not share, in no fixed order. `folder` is empty
-/// or ends with a slash. `None`, from here or from `differs`, leaves the question to the command.
+/// Shows `differs` each file that the old and the new tree at `folder` do not share, in no fixed order. `folder` is
+/// empty or ends with a slash. `None`, from here or from `differs`, leaves the question to the command.
 ///
 /// It opens only the folders that differ and that it `enters`, where libgit2's own comparison reads them all.
 pub fn compare(

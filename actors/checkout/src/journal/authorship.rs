@@ -54,8 +54,9 @@ impl Journal {
         paths.into_iter().map(|path| tracer.authors(path)).collect()
     }
 
-    /// Those of `paths` in which `caller` has uncommitted changes. Its changes to files that are now as HEAD has them are
-    /// marked as committed, unless they may come back: `stashed` gives the absolute paths that have changes in a stash.
+    /// Those of `paths` in which `caller` has uncommitted changes. Its changes to files that are now as HEAD has them
+    /// are marked as committed, unless they may come back: `stashed` gives the absolute paths that have changes in a
+    /// stash.
     pub(crate) fn files_of(
         &self,
         caller: &AgentId,

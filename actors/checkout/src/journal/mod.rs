@@ -1,8 +1,8 @@
 //! The journal of a workspace: who changed what, who has seen what, and who holds which lease.
 //!
-//! A *change* is what one call did, or what the watcher saw happen outside. It has an author and *steps*: for each path,
-//! the [`Node`](crate::Node) that was there before and after. A node names its content by a hash, the *version*, under
-//! which the journal keeps a copy for undo.
+//! A *change* is what one call did, or what the watcher saw happen outside. It has an author and *steps*: for each
+//! path, the [`Node`](crate::Node) that was there before and after. A node names its content by a hash, the *version*,
+//! under which the journal keeps a copy for undo.
 //!
 //! A change is recorded as *pending* before it touches the disk, and finished afterwards. Who has a part in a file is
 //! not stored, but worked out from its versions. `docs/architecture.md` has the whole model.

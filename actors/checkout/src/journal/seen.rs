@@ -84,7 +84,8 @@ impl Readers {
         Self { folder, present: Mutex::default(), last_pruned: Mutex::default() }
     }
 
-    /// It does not block. An agent that has left and come back reads its log anew, as another server may have added to it.
+    /// It does not block. An agent that has left and come back reads its log anew, as another server may have added to
+    /// it.
     pub fn knowledge_of(&self, author: &Arc<Author>) -> Arc<Knowledge> {
         let mut present = self.present.lock();
         if let Some((_, knowledge)) = present.get(&author.id).filter(|(known, _)| known.as_ptr() == Arc::as_ptr(author))

@@ -13,7 +13,8 @@ use super::folder::Folder;
 use super::glob::{FileGlob, GLOB_ADVICE};
 use super::location::Location;
 
-/// A folder with no more files than this keeps their paths in one list, so that finding in it takes no time to speak of.
+/// A folder with no more files than this keeps their paths in one list, so that finding in it takes no time to speak
+/// of.
 pub const QUICK_TO_FIND_IN: u64 = 8000;
 
 /// The `wanted` ones of the files whose paths match a glob, or hold a text in any case.

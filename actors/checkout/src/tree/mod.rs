@@ -4,8 +4,8 @@
 //! before it was called, and that can say which paths changed since an earlier one. A snapshot holds [`Folder`]s, which
 //! are immutable, so any number of calls read them at once.
 //!
-//! [`find`] and [`Search`] work on a folder, whether from a snapshot or from [`read_folder`]. An [`Indexer`] only narrows
-//! which files a search reads.
+//! [`find`] and [`Search`] work on a folder, whether from a snapshot or from [`read_folder`]. An [`Indexer`] only
+//! narrows which files a search reads.
 
 mod changes;
 mod find;

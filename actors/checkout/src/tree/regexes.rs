@@ -8,8 +8,8 @@ use regex_syntax::hir::{
 
 const LARGEST_PROGRAM: usize = 32 << 20;
 
-/// Makes a regex quickly, or fails with the cause. `grep` and `globset` spend up to milliseconds on building a full DFA,
-/// which pays over a whole tree but would be most of a call that an index answers.
+/// Makes a regex quickly, or fails with the cause. `grep` and `globset` spend up to milliseconds on building a full
+/// DFA, which pays over a whole tree but would be most of a call that an index answers.
 pub(super) fn compile(pattern: &Hir) -> Result<Regex, String> {
     let config = Regex::config().utf8_empty(false).which_captures(WhichCaptures::Implicit).dfa(false).onepass(false);
     let config = config.nfa_size_limit(Some(LARGEST_PROGRAM)).hybrid_cache_capacity(LARGEST_PROGRAM);

@@ -16,7 +16,8 @@ const MAX_KEPT_BYTES: u64 = 128 << 20;
 const PERMANENT_HINT: &str = "Pass `permanent` to delete it with no undo.";
 
 impl Access {
-    /// A `permanent` delete keeps no copy. With an `expected` version, that takes the place of the check for unseen work.
+    /// A `permanent` delete keeps no copy. With an `expected` version, that takes the place of the check for unseen
+    /// work.
     pub fn draft_delete(&self, path: &str, recursive: bool, permanent: bool, expected: Option<&str>) -> Result<Draft> {
         let top = self.door.enter_unfollowed(path)?;
         top.check_not_root()?;

@@ -44,7 +44,8 @@ impl Hold {
         Work::blocking(move || journal.authors(&author.id, &door.project, paths, is_in_head))
     }
 
-    /// The files in which the caller has uncommitted changes. `stashed` gives the absolute paths that have changes in a stash.
+    /// The files in which the caller has uncommitted changes. `stashed` gives the absolute paths that have changes in a
+    /// stash.
     pub fn callers_files(
         &self,
         is_in_head: impl IsInHead,

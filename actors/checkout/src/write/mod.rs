@@ -1,7 +1,8 @@
 //! The one way in which tools change files.
 //!
-//! An [`Operation`] first works out a [`Draft`]: its steps and their contents, with nothing changed yet. `Access::change`
-//! does that under the write lock, checks the draft against leases, records it in the journal, and only then applies it.
+//! An [`Operation`] first works out a [`Draft`]: its steps and their contents, with nothing changed yet.
+//! `Access::change` does that under the write lock, checks the draft against leases, records it in the journal, and
+//! only then applies it.
 
 mod apply;
 mod change;

@@ -22,7 +22,8 @@ impl Param {
         self.0.as_ref().is_some_and(|text| text.contains('\0'))
     }
 
-    /// For `EXECUTE` and `CALL`, which give text only if nothing is bound. An `E` string reads the same under every setting.
+    /// For `EXECUTE` and `CALL`, which give text only if nothing is bound. An `E` string reads the same under every
+    /// setting.
     pub fn literal(&self) -> String {
         self.0.as_ref().map_or("NULL".into(), |text| format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''")))
     }

@@ -21,7 +21,8 @@ use crate::statement::Reading;
 
 /// With `row_security` off, a policy that would hide rows from this role is an error instead.
 const CONFINE: &str = "SET LOCAL ROLE pg_read_all_data; SET LOCAL row_security = off;";
-/// A cursor is otherwise planned to give its first tenth soonest, and so scans a table that the plain statement would not.
+/// A cursor is otherwise planned to give its first tenth soonest, and so scans a table that the plain statement would
+/// not.
 const PLAN_AS_A_WHOLE: &str = "SET LOCAL cursor_tuple_fraction = 1;";
 const DECLARE: &str = "DECLARE better_mcp_query NO SCROLL CURSOR FOR ";
 /// Some writes, such as those of large objects, get past a read-only transaction; all take a transaction id.

@@ -230,7 +230,8 @@ impl Target {
             (None, Some(name)) => Mode::named(name).ok_or_else(|| Error::invalid("PGSSLMODE has a bad value"))?,
             _ => named.unwrap_or_default(),
         };
-        // A variable may be there for other databases, so it neither overrules the URL nor fails a mode that needs no root.
+        // A variable may be there for other databases, so it neither overrules the URL nor fails a mode that needs no
+        // root.
         let applies = |root: &&PathBuf| match *root == Path::new(SYSTEM_ROOTS) {
             true => named.is_none(),
             false => self.tls.mode >= Mode::VerifyCa || root.exists(),

@@ -160,7 +160,8 @@ fn refused_by_make<'a>(args: &[&'a str], risky_targets: &[String]) -> Option<&'a
     (0..args.len()).find(|index| !is_allowed(*index)).map(|index| args[index])
 }
 
-/// Whether this is `NAME=value` for a variable of the Makefile's own. make pastes the value into prerequisites and recipes.
+/// Whether this is `NAME=value` for a variable of the Makefile's own. make pastes the value into prerequisites and
+/// recipes.
 fn is_setting(arg: &str, risky_targets: &[String]) -> bool {
     let Some((name, value)) = arg.split_once('=') else { return false };
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
