@@ -37,8 +37,9 @@ pub async fn watched(call: &Call) -> Result<Option<Arc<Snapshot>>> {
 /// A snapshot that is true at least of this absolute folder.
 async fn fresh(call: &Call, folder: &Path, patience: Patience) -> Result<Option<Arc<Snapshot>>> {
     let tree = call.actor::<TreeActor>();
-    // A second try, since another call's panic restarts the actor.
-    for _ in 0..2 {
+    // Each panic of another call restarts the actor, which drops this request. The limit is for a scan that panics.
+    const TRIES: usize = 10;
+    for _ in 0..TRIES {
         let folder = folder.to_owned();
         let asked = tree.ask(move |tree| match (patience, tree.is_watched()) {
             (Patience::Scan, _) | (_, Some(true)) => Some(tree.refresh(folder)),
