@@ -7,12 +7,17 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use base::Result;
+use base::os::files::private_options;
 use base::secrets::Vault;
-use base::{Result, log_file};
+use file_rotate::compression::Compression;
+use file_rotate::suffix::AppendCount;
+use file_rotate::{ContentLimit, FileRotate};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+const MAX_BYTES: usize = 10 << 20;
 const OLD_LOGS: usize = 2;
 
 pub fn to_stderr() -> Arc<Vault> {
@@ -24,11 +29,21 @@ pub fn to_file(path: &Path) -> Result<Arc<Vault>> {
     path.parent().map(base::home::create_private_dir).transpose()?;
     let (path, mut open) = (path.to_owned(), None);
     Ok(install(move |line| {
-        open = open.take().filter(|_| path.exists()).or_else(|| log_file::open(&path, OLD_LOGS).ok());
+        open = open.take().filter(|_| path.exists()).or_else(|| open_rotating(&path).ok());
         if let Some(file) = &mut open {
             _ = file.write_all(line);
         }
     }))
+}
+
+/// A full log becomes `NAME.1`.
+fn open_rotating(path: &Path) -> io::Result<FileRotate<AppendCount>> {
+    let mut options = private_options();
+    options.create(true).append(true);
+    // The library keeps quiet about a file that it cannot open.
+    options.open(path)?;
+    let limit = ContentLimit::BytesSurpassed(MAX_BYTES);
+    Ok(FileRotate::new(path, AppendCount::new(OLD_LOGS), limit, Compression::None, Some(options)))
 }
 
 /// Each write is a whole line of the log.

@@ -63,8 +63,7 @@ fn give(source: &Source) -> Result<()> {
 /// What needs trust for a private server in this folder, and for the shared one, which may read other files.
 fn waiting(source: &Source) -> Result<Vec<Grant>> {
     let origin = Origin::of_this_process(source.flags.clone())?;
-    let shared =
-        (!source.workspace && !source.is_stand_alone_memory()).then(|| Source { workspace: true, ..source.clone() });
+    let shared = (!source.workspace && source.reads_config()).then(|| Source { workspace: true, ..source.clone() });
     let mut waiting = Vec::<Grant>::new();
     for source in [source].into_iter().chain(&shared) {
         let workspace = source.load_trusting(Trusted::All)?;

@@ -87,7 +87,7 @@ impl Source {
         self.root.is_none()
             && self.config_file.is_none()
             && is_too_wide(&start)
-            && !self.is_stand_alone_memory()
+            && self.reads_config()
             && self.read_config(&start).is_ok_and(|file| match file {
                 Some(file) => file.config.root.is_none() && file.config.projects.is_none(),
                 None => !self.drop_ins().reaches_only_directories(false),
@@ -108,14 +108,19 @@ impl Source {
         self.assemble(self.start()?, None, Trusted::Named)
     }
 
-    /// Whether it stands in for `mcp-memory`, which reads no config file.
+    /// Whether it stands in for `mcp-memory`.
     pub fn is_stand_alone_memory(&self) -> bool {
         self.drop_ins().is_memory()
     }
 
+    /// Whether a config file counts at all.
+    pub fn reads_config(&self) -> bool {
+        !self.is_stand_alone_memory()
+    }
+
     /// Where the files of its server are, if that belongs to no workspace.
     pub fn own_locations(&self) -> Result<Option<Locations>> {
-        self.drop_ins().is_memory().then(|| Ok(self.load()?.locations)).transpose()
+        self.is_stand_alone_memory().then(|| Ok(self.load()?.locations)).transpose()
     }
 
     /// Whether it asks for something narrower than the workspace at `root`.
@@ -158,7 +163,7 @@ impl Source {
     }
 
     fn read_config(&self, start: &Path) -> Result<Option<ConfigFile>> {
-        if self.is_stand_alone_memory() {
+        if !self.reads_config() {
             return Ok(None);
         }
         let Some(path) = self.named_config() else {

@@ -214,7 +214,7 @@ impl Host {
     fn check_config(&self, named: Option<PathBuf>) -> Result<()> {
         let Some(named) = named else { return Ok(()) };
         let workspace = self.server.workspace();
-        let is_ignored = self.endpoint.as_ref().is_some_and(|endpoint| endpoint.source.is_stand_alone_memory());
+        let is_ignored = self.endpoint.as_ref().is_some_and(|endpoint| !endpoint.source.reads_config());
         if is_ignored || workspace.config_file == Some(resolve_existing(&named)) {
             return Ok(());
         }

@@ -12,7 +12,6 @@ pub mod folder_watch;
 pub mod home;
 pub mod ignore_rules;
 pub mod locations;
-pub mod log_file;
 pub mod manifests;
 pub mod name_rules;
 pub mod notices;

@@ -74,10 +74,9 @@ impl Snapshot {
     pub(super) fn excerpt(&self, budget: usize) -> (String, bool) {
         let is_whole = self.dropped_bytes == 0;
         if is_whole && self.size / 4 <= budget {
-            let whole: String = self.pieces().collect();
-            let text = whole.trim_suffix('\n');
-            if fit_text(text, budget).len() == text.len() {
-                return (text.into(), false);
+            let text = without_final_newline(self.pieces().collect());
+            if fit_text(&text, budget).len() == text.len() {
+                return (text, false);
             }
         }
         let omission = |bytes: usize| format!("\n[… {bytes} bytes omitted …]\n");
@@ -91,7 +90,7 @@ impl Snapshot {
         let tail = fit_end(&end, budget);
         let tail = tail.find('\n').filter(|at| *at < tail.len() / 2).map_or(tail, |at| &tail[at + 1..]);
         let omitted = (self.size + self.dropped_bytes).saturating_sub(head.len() + tail.len());
-        (format!("{head}{}{tail}", omission(omitted)).trim_suffix('\n').into(), true)
+        (without_final_newline(format!("{head}{}{tail}", omission(omitted))), true)
     }
 }
 
@@ -122,4 +121,9 @@ fn fit_end(text: &str, budget: usize) -> &str {
         used > budget
     });
     last_over.map_or(text, |at| &text[text.ceil_char_boundary(at + 1)..])
+}
+
+fn without_final_newline(mut text: String) -> String {
+    text.truncate(text.trim_suffix('\n').len());
+    text
 }

@@ -26,23 +26,32 @@ const MAX_BACKGROUND_TIMEOUT_SECONDS: u64 = 86_400;
 
 /// The arguments of a tool that starts a job.
 trait JobRequest: Clone + Send + 'static {
-    fn check(&self, call: &Call) -> Result<Launch>;
+    const BACKGROUND: bool = false;
 
-    /// Whether `check` may wait for the disk. Only such requests pay for another thread.
+    /// What to run, and for how long at most.
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)>;
+
+    /// Whether `check` or the share key may wait for the disk. Only such requests pay for another thread.
     fn looks_at_disk(&self, call: &Call) -> bool;
 
     fn planned<Reply: Send + 'static>(&self, call: Call) -> Result<Work<Plan<Reply>>> {
         let request = self.clone();
-        Ok(Work::blocking_unless(!self.looks_at_disk(&call), move || Ok(request.check(&call)?.runnable.plan())))
+        Ok(Work::blocking_unless(!self.looks_at_disk(&call), move || Ok(request.check(&call)?.0.plan())))
+    }
+
+    fn prepare(&self, call: &Call) -> Result<Launch> {
+        let (runnable, timeout) = self.check(call)?;
+        let share_key = if Self::BACKGROUND { None } else { runnable.share_key() };
+        Ok(Launch { runnable, timeout, background: Self::BACKGROUND, share_key })
     }
 
     fn launch(self, shell: &mut ShellActor, call: &Call) -> Result<Work<Interest>> {
         if !self.looks_at_disk(call) {
-            return shell.launch(self.check(call)?, call).map(Work::done);
+            return shell.launch(self.prepare(call)?, call).map(Work::done);
         }
         let (actor, call) = (shell.myself.clone(), call.clone());
         Ok(Work::future(async move {
-            let (launch, call) = Work::blocking(move || Ok((self.check(&call)?, call))).await?;
+            let (launch, call) = Work::blocking(move || Ok((self.prepare(&call)?, call))).await?;
             actor.ask(move |shell| shell.launch(launch, &call)).await?
         }))
     }
@@ -59,11 +68,11 @@ pub struct Run {
 }
 
 impl JobRequest for Run {
-    fn check(&self, call: &Call) -> Result<Launch> {
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
         let runnable = Runnable::named(&self.command, &self.args, call)?;
         checked_wait(self.wait, call.project.shell.wait)?;
         let timeout = runnable.timeout().unwrap_or(RUN_TIMEOUT);
-        Ok(Launch { share_key: runnable.share_key(), runnable, timeout, background: false })
+        Ok((runnable, timeout))
     }
 
     fn looks_at_disk(&self, call: &Call) -> bool {
@@ -100,11 +109,11 @@ pub struct Raw {
 }
 
 impl JobRequest for Raw {
-    fn check(&self, call: &Call) -> Result<Launch> {
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
         let timeout = checked_timeout(self.timeout.unwrap_or(RAW_TIMEOUT_SECONDS), MAX_RAW_TIMEOUT_SECONDS)?;
         let runnable = Runnable::raw(&self.command, &[], call)?;
         checked_wait(self.wait, call.project.shell.wait)?;
-        Ok(Launch { runnable, timeout, background: false, share_key: None })
+        Ok((runnable, timeout))
     }
 
     fn looks_at_disk(&self, _: &Call) -> bool {
@@ -152,11 +161,13 @@ pub struct JobStarted {
 }
 
 impl JobRequest for Background {
+    const BACKGROUND: bool = true;
+
     fn looks_at_disk(&self, _: &Call) -> bool {
         may_look_at_disk(&self.args)
     }
 
-    fn check(&self, call: &Call) -> Result<Launch> {
+    fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
         let shell = &call.project.shell;
         let runnable = if shell.allow_raw && !shell.commands.contains_key(self.command.trim()) {
             Runnable::raw(&self.command, &self.args, call)?
@@ -167,7 +178,7 @@ impl JobRequest for Background {
             Some(seconds) => checked_timeout(seconds, MAX_BACKGROUND_TIMEOUT_SECONDS)?,
             None => runnable.timeout().unwrap_or(BACKGROUND_TIMEOUT),
         };
-        Ok(Launch { runnable, timeout, background: true, share_key: None })
+        Ok((runnable, timeout))
     }
 }
 
