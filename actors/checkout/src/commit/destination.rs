@@ -10,26 +10,26 @@ use base::{Error, Result};
 
 use super::naming::list;
 use crate::git::command::MAX_PATHSPECS;
+use crate::git::repositories::{CachedRepository, Repositories, project_top, top_for};
 use crate::git::requester::Requester;
 use crate::git::status::Changes;
 use crate::git::view::View;
-use crate::git::worktrees::{Worktree, Worktrees, project_top, top_for};
 
 /// The working tree that `paths` lead into, or else in which the caller has `touched` files. It blocks.
 pub fn destination(
-    worktrees: &Worktrees,
+    repositories: &Repositories,
     requester: &Requester,
     paths: Option<&[String]>,
     touched: &[PathBuf],
     notices: &Notices,
-) -> Result<Arc<Worktree>> {
+) -> Result<Arc<CachedRepository>> {
     let top = match paths {
         Some(paths) => of_named(paths, requester)?,
-        None => of_touched(worktrees, touched, requester, notices)?,
+        None => of_touched(repositories, touched, requester, notices)?,
     };
     match top {
-        Some(top) => Ok(worktrees.at(&top, &requester.origin)),
-        None => worktrees.holding(None, requester),
+        Some(top) => Ok(repositories.at(&top, &requester.origin)),
+        None => repositories.holding(None, requester),
     }
 }
 
@@ -48,7 +48,7 @@ fn of_named(paths: &[String], requester: &Requester) -> Result<Option<PathBuf>> 
 
 /// Of the project's repository and those inside it, the outermost in which the caller has something to commit.
 fn of_touched(
-    worktrees: &Worktrees,
+    repositories: &Repositories,
     touched: &[PathBuf],
     requester: &Requester,
     notices: &Notices,
@@ -66,7 +66,7 @@ fn of_touched(
     }
     let mut changed = Vec::new();
     for (top, files) in by_top {
-        if is_any_changed(&worktrees.at(top, &requester.origin).view(requester.clone())?, &files)? {
+        if is_any_changed(&repositories.at(top, &requester.origin).view(requester.clone())?, &files)? {
             changed.push(top);
         }
     }

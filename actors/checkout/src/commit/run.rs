@@ -17,10 +17,10 @@ use super::acceptance::{accept, accept_if_ours};
 use super::attempt::Attempt;
 use super::chosen::Chosen;
 use super::rescue::Saved;
+use crate::git::repositories::{CachedRepository, tracks};
 use crate::git::requester::Requester;
 use crate::git::revision;
 use crate::git::view::View;
-use crate::git::worktrees::{Worktree, tracks};
 use crate::owners::{Kind, warn_if_failed};
 use crate::write::Hold;
 
@@ -30,9 +30,9 @@ const TIMEOUT: Duration = Duration::from_mins(10);
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Opens the repository, unless a merge or the like is under way or another git process keeps the index locked.
-pub async fn when_free(worktree: Arc<Worktree>, requester: Requester) -> Result<View> {
+pub async fn when_free(cached: Arc<CachedRepository>, requester: Requester) -> Result<View> {
     let (operation, view) = Work::blocking(move || {
-        let view = worktree.view(requester)?;
+        let view = cached.view(requester)?;
         Ok((revision::operation(&view)?, view))
     })
     .await?;

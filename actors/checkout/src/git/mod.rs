@@ -2,7 +2,7 @@
 //!
 //! The `git` command defines every answer. libgit2 gives it in process wherever the two are sure to agree.
 //!
-//! [`Worktrees`] keeps what is known between questions. It gives a [`Requester`] a [`View`] of one repository, which
+//! [`Repositories`] keeps what is known between questions. It gives a [`Requester`] a [`View`] of one repository, which
 //! everything else here takes. Functions block unless they are `async`, and need a tokio runtime to run git.
 
 mod blame;
@@ -12,6 +12,7 @@ mod contents;
 pub(crate) mod diff;
 pub(crate) mod history;
 mod log;
+pub(crate) mod repositories;
 mod repository;
 pub(crate) mod requester;
 pub mod revision;
@@ -20,14 +21,13 @@ pub(crate) mod status;
 pub(crate) mod stored;
 pub(crate) mod trees;
 pub(crate) mod view;
-pub(crate) mod worktrees;
 
 pub use blame::{BlamedLines, blame};
 pub use contents::file_in;
 pub use diff::{Comparison, FilePatch, QUICK_TO_DIFF, State, has_untracked};
 pub use history::{CommitRecord, LogEntry, LogQuery, record, records};
 pub use log::{log_filters, log_start};
+pub use repositories::{CachedRepository, Repositories, project_top};
 pub use requester::Requester;
 pub use status::Changes;
 pub use view::View;
-pub use worktrees::{Worktree, Worktrees, project_top};

@@ -122,9 +122,9 @@ impl Guard {
             return Ok(None);
         }
         let own = inside.into_iter().filter(|holding| top_above(&holding.path) == Some(top)).collect();
-        let worktree = self.access.recorder.worktrees.at(top, &self.requester.origin);
-        let view = worktree.view(self.requester.clone())?;
-        let watched = self.files.clone().map(|files| Watched { worktree, files });
+        let cached = self.access.recorder.repositories.at(top, &self.requester.origin);
+        let view = cached.view(self.requester.clone())?;
+        let watched = self.files.clone().map(|files| Watched { cached, files });
         let mut forecast = Forecast::new(view, watched, &self.access.journal, own);
         steps.iter().try_for_each(|step| forecast.play(&step.action, &step.folder))?;
         Ok(Some(forecast))

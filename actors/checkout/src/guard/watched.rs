@@ -6,7 +6,7 @@ use std::sync::Arc;
 use base::Result;
 use base::paths::normalized;
 
-use crate::git::{Changes, View, Worktree, stored};
+use crate::git::{CachedRepository, Changes, View, stored};
 use crate::tree::Snapshot;
 
 /// How a file differs from HEAD. The default is not at all.
@@ -24,7 +24,7 @@ pub struct State {
 /// A working tree whose status a watcher keeps true.
 #[derive(Clone)]
 pub struct Watched {
-    pub worktree: Arc<Worktree>,
+    pub cached: Arc<CachedRepository>,
     pub files: Arc<Snapshot>,
 }
 
@@ -42,7 +42,7 @@ impl Watched {
         if !is_answerable {
             return Ok(None);
         }
-        let changes = self.worktree.status.blocking_lock().refresh(view, &self.files)?;
+        let changes = self.cached.status.blocking_lock().refresh(view, &self.files)?;
         let mut files = changes.and_then(|changes| self.each_file(view, &changes));
         let is_matched = |path: &Path| scopes.is_empty() || scopes.iter().any(|scope| path.starts_with(scope));
         files.iter_mut().for_each(|files| files.retain(|(path, _)| is_matched(path)));

@@ -18,7 +18,7 @@ use super::look::{Look, Observer};
 use super::report::Trail;
 use super::scope::{Scope, Sign};
 use super::telling::Teller;
-use crate::git::Worktrees;
+use crate::git::Repositories;
 use crate::journal::{Journal, LostLines};
 use crate::lock_file::locked_file;
 use crate::node::Node;
@@ -29,7 +29,7 @@ const LOCK_FILE: &str = "record.lock";
 /// Making one opens nothing. Its methods block, unless they say otherwise.
 pub struct Recorder {
     pub journal: Arc<Journal>,
-    pub(crate) worktrees: Worktrees,
+    pub(crate) repositories: Repositories,
     rules: IgnoreRules,
     /// Locked for as long as a look takes.
     progress: Mutex<Progress>,
@@ -66,7 +66,7 @@ impl Recorder {
     pub fn new(journal: Arc<Journal>) -> Self {
         Self {
             journal,
-            worktrees: Worktrees::default(),
+            repositories: Repositories::default(),
             rules: IgnoreRules::default(),
             progress: Mutex::default(),
             running: Mutex::default(),
@@ -110,9 +110,9 @@ impl Recording<'_> {
     }
 
     fn look(&mut self, scope: Scope) -> Result<()> {
-        let (Recorder { journal, worktrees, rules, running, .. }, door) = (self.recorder, &self.observer.door);
+        let (Recorder { journal, repositories, rules, running, .. }, door) = (self.recorder, &self.observer.door);
         let running = running.lock().clone();
-        let mut look = Look::new(journal, &self.observer, (worktrees, rules), running, &mut self.progress.trail)?;
+        let mut look = Look::new(journal, &self.observer, (repositories, rules), running, &mut self.progress.trail)?;
         if journal.has_unattributed_steps()? {
             journal.recover(|path| Node::at(path, &door.project))?;
             look.replay()?;

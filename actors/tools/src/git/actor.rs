@@ -2,7 +2,7 @@
 
 use base::toolset::Toolset;
 use base::work::Work;
-use checkout::git::{Requester, Worktrees};
+use checkout::git::{Repositories, Requester};
 use runtime::Call;
 use runtime::owner::{Owner, Scope, Setup};
 use tokio_util::sync::CancellationToken;
@@ -13,7 +13,7 @@ use crate::door::door_of;
 /// One for each checkout, so that projects in one repository share its state.
 #[derive(Default)]
 pub struct GitActor {
-    pub(super) worktrees: Worktrees,
+    pub(super) repositories: Repositories,
     /// A commit outlives its cancelled call for as long as its hooks need to clean up.
     pub(super) commits: TaskTracker,
     pub(super) stopping: CancellationToken,

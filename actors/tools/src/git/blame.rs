@@ -29,12 +29,12 @@ impl Tool for Blame {
     type Reply = Vec<BlamedLines>;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Vec<BlamedLines>>> {
-        let worktrees = git.worktrees.clone();
+        let repositories = git.repositories.clone();
         Ok(call.clone().heavy(move || {
             let requester = requester(&call);
             // A link stands for the file it leads to, as in `fs_read`.
             let place = requester.door.enter(&self.path)?;
-            self.blame(&worktrees.view_of_file(&place, requester)?, &place, &call)
+            self.blame(&repositories.view_of_file(&place, requester)?, &place, &call)
         }))
     }
 }

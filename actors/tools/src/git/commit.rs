@@ -11,7 +11,7 @@ use base::work::Work;
 use base::{Error, Result};
 use bstr::BString;
 use checkout::commit::{self, Chosen, Preview, list};
-use checkout::git::{Changes, View, Worktree, Worktrees};
+use checkout::git::{CachedRepository, Changes, Repositories, View};
 use checkout::write::Hold;
 use git2::Oid;
 use runtime::Call;
@@ -61,24 +61,24 @@ impl Tool for Commit {
             let target = self.paths.clone().map_or_else(|| "the agent's own files".into(), list);
             return Ok(Work::done(Plan::Gated(Intent::of(target))));
         }
-        let (worktrees, Self { message, paths }) = (git.worktrees.clone(), self.clone());
+        let (repositories, Self { message, paths }) = (git.repositories.clone(), self.clone());
         Ok(Work::future(async move {
-            let worktree = destination(worktrees, &call, paths.clone()).await?;
-            let (view, _hold, chosen) = prepare(worktree, &call, paths).await?;
+            let cached = destination(repositories, &call, paths.clone()).await?;
+            let (view, _hold, chosen) = prepare(cached, &call, paths).await?;
             Work::blocking(move || intent(&view, &message, &chosen, &call)).await.map(Plan::Gated)
         }))
     }
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Committed>> {
         self.check()?;
-        let (worktrees, commits, stop) = (git.worktrees.clone(), git.commits.clone(), git.stopping.child_token());
+        let (repositories, commits, stop) = (git.repositories.clone(), git.commits.clone(), git.stopping.child_token());
         Ok(Work::future(async move {
-            let worktree = destination(worktrees, &call, self.paths.clone()).await?;
-            let (view, hold, chosen) = prepare(worktree.clone(), &call, self.paths).await?;
+            let cached = destination(repositories, &call, self.paths.clone()).await?;
+            let (view, hold, chosen) = prepare(cached.clone(), &call, self.paths).await?;
             let _stop_with_the_call = stop.clone().drop_guard();
             let task = commits.spawn(run(view, hold, chosen, self.message, call.clone(), stop));
             let (id, files) = task.await.map_err(|_| Error::failed("git_commit hit an internal error"))??;
-            with_changes(worktree, call, move |view, known, call| reply(view, known.changes, id, &files, call)).await
+            with_changes(cached, call, move |view, known, call| reply(view, known.changes, id, &files, call)).await
         }))
     }
 }
@@ -95,19 +95,27 @@ impl Commit {
     }
 }
 
-async fn destination(worktrees: Worktrees, call: &Call, paths: Option<Vec<String>>) -> Result<Arc<Worktree>> {
+async fn destination(
+    repositories: Repositories,
+    call: &Call,
+    paths: Option<Vec<String>>,
+) -> Result<Arc<CachedRepository>> {
     let touched = if paths.is_none() { fs::access_for(call).await?.uncommitted_paths().await? } else { Vec::new() };
     let (requester, notices) = (requester(call), call.notices.clone());
-    Work::blocking(move || commit::destination(&worktrees, &requester, paths.as_deref(), &touched, &notices)).await
+    Work::blocking(move || commit::destination(&repositories, &requester, paths.as_deref(), &touched, &notices)).await
 }
 
 /// Pauses writes, and then chooses the files, so that none changes between the choice and the commit.
-async fn prepare(worktree: Arc<Worktree>, call: &Call, paths: Option<Vec<String>>) -> Result<(View, Hold, Chosen)> {
-    let hold = fs::access_for(call).await?.hold_writes(&worktree.top, call.take_ticket()).await?;
+async fn prepare(
+    cached: Arc<CachedRepository>,
+    call: &Call,
+    paths: Option<Vec<String>>,
+) -> Result<(View, Hold, Chosen)> {
+    let hold = fs::access_for(call).await?.hold_writes(&cached.top, call.take_ticket()).await?;
     // A door knows the secrets that were known when it was made, so this comes first.
     call.fresh_secrets().await?;
-    let view = commit::when_free(worktree.clone(), requester(call)).await?;
-    let known = with_changes(worktree, call.clone(), |_, known, _| Ok(known.changes)).await?;
+    let view = commit::when_free(cached.clone(), requester(call)).await?;
+    let known = with_changes(cached, call.clone(), |_, known, _| Ok(known.changes)).await?;
     if paths.is_none() {
         call.agent.check_known()?;
     }

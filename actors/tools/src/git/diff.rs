@@ -35,15 +35,15 @@ impl Tool for Diff {
     type Reply = GitDiff;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitDiff>> {
-        let worktrees = git.worktrees.clone();
+        let repositories = git.repositories.clone();
         if revision::or_head(self.target.as_deref()) != "HEAD" {
-            let answer = move || self.answer(&worktrees.view(self.path.as_deref(), requester(&call))?, None, &call);
+            let answer = move || self.answer(&repositories.view(self.path.as_deref(), requester(&call))?, None, &call);
             return Ok(Work::blocking(answer));
         }
         Ok(Work::future(async move {
             let (path, requester) = (self.path.clone(), requester(&call));
-            let find = move || worktrees.holding(path.as_deref(), &requester);
-            let worktree = Work::blocking_unless(self.path.is_none(), find).await?;
+            let find = move || repositories.holding(path.as_deref(), &requester);
+            let cached = Work::blocking_unless(self.path.is_none(), find).await?;
             // A large diff waits for its turn among the heavy calls.
             let decide = move |view: &View, Known { changes: known, .. }, call: &Call| {
                 if known.as_ref().is_some_and(|known| known.tracked().len() <= QUICK_TO_DIFF) {
@@ -52,7 +52,7 @@ impl Tool for Diff {
                 let (view, caller) = (view.clone(), call.clone());
                 Ok(call.heavy(move || self.answer(&view, known.as_deref(), &caller)))
             };
-            with_changes(worktree, call, decide).await?.await
+            with_changes(cached, call, decide).await?.await
         }))
     }
 }

@@ -36,10 +36,10 @@ impl Tool for Log {
     type Reply = Vec<LogEntry>;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Vec<LogEntry>>> {
-        let worktrees = git.worktrees.clone();
+        let repositories = git.repositories.clone();
         let searches = self.path.is_some() || self.author.is_some() || self.grep.is_some();
         let caller = call.clone();
-        let list = move || self.list(&worktrees.view(self.path.as_deref(), requester(&call))?, &call);
+        let list = move || self.list(&repositories.view(self.path.as_deref(), requester(&call))?, &call);
         Ok(if searches { caller.heavy(list) } else { Work::blocking(list) })
     }
 }

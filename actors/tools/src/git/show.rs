@@ -4,7 +4,7 @@ use base::budget::{fit_text, json_chars};
 use base::text::encoding_named;
 use base::work::Work;
 use base::{Result, secrets};
-use checkout::git::{self, CommitRecord, Comparison, LogEntry, State, View, Worktrees, revision};
+use checkout::git::{self, CommitRecord, Comparison, LogEntry, Repositories, State, View, revision};
 use checkout::read::{Content, Window};
 use git2::Oid;
 use runtime::Call;
@@ -52,8 +52,8 @@ impl Tool for Show {
     type Reply = Shown;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Shown>> {
-        let worktrees = git.worktrees.clone();
-        Ok(Work::blocking(move || self.show(&worktrees, &call)))
+        let repositories = git.repositories.clone();
+        Ok(Work::blocking(move || self.show(&repositories, &call)))
     }
 
     fn render(shown: Shown) -> Result<Output> {
@@ -65,13 +65,13 @@ impl Tool for Show {
 }
 
 impl Show {
-    fn show(self, worktrees: &Worktrees, call: &Call) -> Result<Shown> {
+    fn show(self, repositories: &Repositories, call: &Call) -> Result<Shown> {
         let (spelling, given) = self.target(call)?;
-        let mut view = worktrees.view(given.as_deref(), requester(call))?;
+        let mut view = repositories.view(given.as_deref(), requester(call))?;
         let mut path = given.map(|given| view.locate(&given)).transpose()?;
         // A submodule's entry is no file, so its name can only ask for one of its commits.
         if let Some(submodule) = path.take_if(|path| view.is_submodule(path)) {
-            view = worktrees.view_of_submodule(view, &submodule)?;
+            view = repositories.view_of_submodule(view, &submodule)?;
         }
         let view = &view;
         let path = path.filter(|path| !path.is_empty() || view.holds_project());

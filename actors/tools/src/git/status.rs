@@ -9,7 +9,7 @@ use base::error::clip;
 use base::work::Work;
 use bstr::BString;
 use checkout::Access;
-use checkout::git::{self, Changes, CommitRecord, LogEntry, View, Worktree, revision};
+use checkout::git::{self, CachedRepository, Changes, CommitRecord, LogEntry, View, revision};
 use checkout::journal::Holding;
 use checkout::owners::warn_if_failed;
 use checkout::tree::Snapshot;
@@ -65,7 +65,7 @@ impl Tool for Status {
     type Reply = GitStatus;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitStatus>> {
-        let worktree = git.worktrees.at(git::project_top(&call.project)?, &call.caller.origin);
+        let cached = git.repositories.at(git::project_top(&call.project)?, &call.caller.origin);
         Ok(Work::future(async move {
             let access = fs::access_for(&call).await?;
             let reply = move |view: &View, known: Known, call: &Call| {
@@ -74,7 +74,7 @@ impl Tool for Status {
                 let owners = owners(view, &access, known.files.as_deref()).unwrap_or_default();
                 Ok(GitStatus { owners, ..status }.fit(call))
             };
-            with_changes(worktree, call, reply).await
+            with_changes(cached, call, reply).await
         }))
     }
 }
@@ -88,19 +88,19 @@ pub(super) struct Known {
 
 /// Runs `then` on a worker.
 pub(super) async fn with_changes<R: Send + 'static>(
-    worktree: Arc<Worktree>,
+    cached: Arc<CachedRepository>,
     call: Call,
     then: impl FnOnce(&View, Known, &Call) -> Result<R> + Send + 'static,
 ) -> Result<R> {
     let mut watched = None;
-    if worktree.top.starts_with(&call.project.checkout) {
+    if cached.top.starts_with(&call.project.checkout) {
         // The barrier comes second, so that the cache never gets an older file list than it had.
-        let cache = worktree.status.clone().lock_owned().await;
+        let cache = cached.status.clone().lock_owned().await;
         watched = tree::watched(&call).await?.map(|files| (cache, files));
     }
     Work::blocking(move || {
         // Made after the waiting, so that it knows the secrets that were found meanwhile.
-        let view = worktree.view(requester(&call))?;
+        let view = cached.view(requester(&call))?;
         let known = match watched {
             Some((mut cache, files)) => Known { changes: cache.refresh(&view, &files)?, files: Some(files) },
             None => Known::default(),

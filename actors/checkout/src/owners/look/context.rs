@@ -13,7 +13,7 @@ use base::stamps::Stamp;
 use tokio_util::sync::CancellationToken;
 
 use crate::door::Door;
-use crate::git::{Requester, Worktrees};
+use crate::git::{Repositories, Requester};
 use crate::journal::{Claim, Content, Journal, KnownFile, KnownRepository, Ownership};
 use crate::node::Node;
 use crate::owners::baseline::{Base, Baseline, MAX_CONTENT_BYTES};
@@ -40,7 +40,7 @@ pub struct Look<'a> {
     pub(super) journal: &'a Journal,
     pub(super) door: &'a Door,
     pub(super) origin: &'a Arc<Origin>,
-    worktrees: &'a Worktrees,
+    cached: &'a Repositories,
     pub(super) running: Running,
     trail: &'a mut Trail,
     pub(super) report: Report,
@@ -58,7 +58,7 @@ impl<'a> Look<'a> {
     pub fn new(
         journal: &'a Journal,
         Observer { door, origin }: &'a Observer,
-        (worktrees, rules): (&'a Worktrees, &IgnoreRules),
+        (cached, rules): (&'a Repositories, &IgnoreRules),
         running: Running,
         trail: &'a mut Trail,
     ) -> Result<Self> {
@@ -74,7 +74,7 @@ impl<'a> Look<'a> {
             journal,
             door,
             origin,
-            worktrees,
+            cached,
             running,
             trail,
         })
@@ -114,7 +114,7 @@ impl<'a> Look<'a> {
         let requester =
             Requester { door: self.door.clone(), origin: self.origin.clone(), cancel: CancellationToken::new() };
         let baseline = match self
-            .worktrees
+            .cached
             .at(top, self.origin)
             .view(requester)
             .and_then(|view| Baseline::of(view, known, self.journal))

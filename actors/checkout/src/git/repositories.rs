@@ -21,15 +21,15 @@ use crate::door::Place;
 /// For how many environments a working tree is remembered at once. Agents come and go.
 const MAX_ENVIRONMENTS: usize = 16;
 
-/// What is known of one working tree.
-pub struct Worktree {
+/// What is kept of one repository between questions.
+pub struct CachedRepository {
     pub top: PathBuf,
     repository: Mutex<Option<Arc<Repository>>>,
     /// Locked while it is brought up to date, so that callers who come together share one scan.
     pub status: Arc<tokio::sync::Mutex<StatusCache>>,
 }
 
-impl Worktree {
+impl CachedRepository {
     /// Opens the repository anew if anything that it was opened from has changed. It blocks.
     pub fn view(&self, requester: Requester) -> Result<View> {
         let mut held = self.repository.lock();
@@ -42,25 +42,26 @@ impl Worktree {
 }
 
 /// By top folder, and apart for agents whose variables make git answer otherwise.
-type Known = HashMap<(PathBuf, Environment), Arc<Worktree>>;
+type Known = HashMap<(PathBuf, Environment), Arc<CachedRepository>>;
 
-/// The working trees of a checkout that have been asked about. Clones share them.
+/// The repositories of a checkout that have been asked about. Clones share them.
 #[derive(Clone, Default)]
-pub struct Worktrees(Arc<Mutex<Known>>);
+pub struct Repositories(Arc<Mutex<Known>>);
 
-impl Worktrees {
-    pub fn at(&self, top: &Path, origin: &Origin) -> Arc<Worktree> {
+impl Repositories {
+    pub fn at(&self, top: &Path, origin: &Origin) -> Arc<CachedRepository> {
         let mut known = self.0.lock();
         let key = (top.to_owned(), Environment::of(origin));
         if !known.contains_key(&key) && known.keys().filter(|(other, _)| other == top).count() >= MAX_ENVIRONMENTS {
             known.retain(|(other, _), _| other != top);
         }
-        let new = || Arc::new(Worktree { top: top.into(), repository: Mutex::default(), status: Arc::default() });
+        let new =
+            || Arc::new(CachedRepository { top: top.into(), repository: Mutex::default(), status: Arc::default() });
         known.entry(key).or_insert_with(new).clone()
     }
 
     /// The working tree of a caller's path, or else of the project. It blocks.
-    pub fn holding(&self, given: Option<&str>, requester: &Requester) -> Result<Arc<Worktree>> {
+    pub fn holding(&self, given: Option<&str>, requester: &Requester) -> Result<Arc<CachedRepository>> {
         let top = match given {
             Some(given) => top_for(given, requester)?,
             None => project_top(&requester.door.project)?.into(),
