@@ -49,7 +49,7 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn of(workspace: &Workspace, agent: &AgentId) -> Self {
-        Self { folder: workspace.state_dir.join("inbox").join(Version::of(agent.0.as_bytes()).to_string()) }
+        Self { folder: workspace.common_dir.join("inbox").join(Version::of(agent.0.as_bytes()).to_string()) }
     }
 
     /// `key` is a file name. It replaces a notice with the same key.

@@ -17,6 +17,7 @@ pub mod inbox;
 pub mod locations;
 pub mod manifests;
 mod marks;
+pub mod moves;
 pub mod name_rules;
 pub mod notices;
 pub mod origin;

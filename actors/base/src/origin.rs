@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::home::resolve_existing;
 use crate::os::umask::Umask;
+use crate::repository::Linked;
 use crate::toolset::Toolset;
 
 /// The process that a connection speaks for.
@@ -15,6 +17,9 @@ pub struct Origin {
     /// Its PID.
     pub process: u32,
     pub folder: PathBuf,
+    /// The top of the linked worktree that held `folder` at the start. It is known even once that has been removed.
+    #[serde(default)]
+    pub worktree: Option<PathBuf>,
     pub environment: Vec<(OsString, OsString)>,
     pub flags: Flags,
     #[serde(default)]
@@ -26,10 +31,17 @@ impl Origin {
         Ok(Self {
             process: std::process::id(),
             folder: std::env::current_dir()?,
+            worktree: None,
             environment: std::env::vars_os().collect(),
             flags,
             umask: Umask::default(),
         })
+    }
+
+    /// The same process, at work in this folder.
+    pub fn at(self, folder: PathBuf) -> Self {
+        let worktree = resolve_existing(&folder).ancestors().find_map(Linked::at).map(|linked| linked.top);
+        Self { folder, worktree, ..self }
     }
 
     /// The name that the user gave the agent.

@@ -14,6 +14,7 @@ use crate::home::Home;
 use crate::locations::Locations;
 use crate::name_rules::NameRules;
 use crate::origin::Origin;
+use crate::repository::Linked;
 use crate::toolset::Toolset;
 use crate::trust::{Grant, Power};
 use crate::{Error, Result};
@@ -32,8 +33,14 @@ pub struct Workspace {
     /// Never empty.
     pub projects: Vec<Arc<Project>>,
     pub home: Home,
-    /// This workspace's folder under the home, for its socket, log and journal. It may not exist yet.
+    /// This workspace's folder under the home, for its journal. It may not exist yet.
     pub state_dir: PathBuf,
+    /// The `state_dir` of the main checkout, for what all worktrees share: the socket, the log and the agents.
+    pub common_dir: PathBuf,
+    /// Set where the workspace lies in a linked worktree.
+    pub linked: Option<Linked>,
+    /// Config files of the main checkout that these settings depend on. They need not exist.
+    pub main_configs: Vec<PathBuf>,
     pub locations: Locations,
     pub auth: Auth,
     pub http: Http,

@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::{Grant, Power};
+use crate::Result;
 use crate::error::Context;
 use crate::home::{Home, is_too_wide};
 use crate::os::bytes_of;
-use crate::repository::{GitDirs, main_checkout_of, top_of};
-use crate::{Result, settings_file};
+use crate::repository::{listing_git_dir, main_checkout_of, top_of};
 
 pub struct Repository {
     pub top: PathBuf,
@@ -21,7 +21,7 @@ impl Repository {
     /// The working tree that holds `folder`, else the folder itself. A repository of dotfiles does not count.
     pub fn around(folder: &Path, home: &Home) -> Self {
         let top = top_of(folder).filter(|top| !is_too_wide(top)).unwrap_or(folder);
-        let owner = main_checkout(top).unwrap_or_else(|| top.into());
+        let owner = listing_git_dir(top).map_or_else(|| top.into(), |common| main_checkout_of(&common).to_owned());
         Self { top: top.into(), records: home.path().join("trust").join(digest(&[bytes_of(&owner)])) }
     }
 
@@ -75,16 +75,6 @@ impl Repository {
 /// Both paths have their links resolved. A `..` then remains only after a missing folder, and could lead anywhere.
 pub fn lies_within(path: &Path, folder: &Path) -> bool {
     path.strip_prefix(folder).is_ok_and(|rest| !rest.components().any(|part| part == Component::ParentDir))
-}
-
-/// The checkout whose git directory lists `top` as a worktree. A `.git` file alone proves nothing: an archive can
-/// bring one.
-fn main_checkout(top: &Path) -> Option<PathBuf> {
-    let GitDirs { own, common } = GitDirs::of(top);
-    let (own, common) = (own.canonicalize().ok()?, common.canonicalize().ok()?);
-    let listed = own.join(settings_file::read(&own.join("gitdir")).ok()?.trim()).canonicalize().ok()?;
-    let is_listed = own.parent()? == common.join("worktrees") && listed == top.join(".git");
-    is_listed.then(|| main_checkout_of(&common).into())
 }
 
 fn digest(parts: &[&[u8]]) -> String {

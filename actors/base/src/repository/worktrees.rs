@@ -1,0 +1,126 @@
+//! The working trees of one repository, as git's own files list them.
+
+use std::path::{Path, PathBuf};
+
+use super::locate::{GitDirs, has_repository, top_of};
+use crate::home::resolve_existing;
+use crate::settings_file;
+
+/// A working tree: the main checkout, or a linked one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Worktree {
+    pub path: PathBuf,
+    /// Without `refs/heads/`. `None` where HEAD is detached, or kept in a reftable.
+    pub branch: Option<String>,
+    /// Holds its HEAD and index.
+    pub git_dir: PathBuf,
+    pub is_main: bool,
+}
+
+/// A linked worktree, and the checkout that it belongs to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Linked {
+    pub top: PathBuf,
+    /// The main checkout. A bare repository stands for itself.
+    pub main: PathBuf,
+}
+
+impl Linked {
+    /// `None` unless `top` is the top of a linked worktree.
+    pub fn at(top: &Path) -> Option<Self> {
+        Some(Self { top: top.into(), main: main_folder(&listing_git_dir(top)?) })
+    }
+
+    /// The linked worktree that is the nearest working tree at or above `path`.
+    pub fn around(path: &Path) -> Option<Self> {
+        Self::at(top_of(path)?)
+    }
+
+    /// The same place in the main checkout. Any other path stays as it is.
+    pub fn in_main(&self, path: &Path) -> PathBuf {
+        transposed(path, &self.top, &self.main)
+    }
+
+    /// The same place in this worktree. Any other path stays as it is.
+    pub fn in_worktree(&self, path: &Path) -> PathBuf {
+        let is_inside_main = self.top.starts_with(&self.main);
+        if is_inside_main && path.starts_with(&self.top) {
+            path.into()
+        } else {
+            transposed(path, &self.main, &self.top)
+        }
+    }
+}
+
+/// The place under `to` that `path` has under `from`. Any other path stays as it is.
+pub fn transposed(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    path.strip_prefix(from).map_or_else(|_| path.into(), |rest| to.components().chain(rest.components()).collect())
+}
+
+/// Those of the repository at or around `folder` whose folders exist: the main checkout first, then by path.
+pub fn worktrees(folder: &Path) -> Vec<Worktree> {
+    let Some(common) = common_dir(folder) else { return Vec::new() };
+    let linked = |git_dir: PathBuf| {
+        let path = listed_top(&git_dir)?;
+        Some(Worktree { path, branch: branch_in(&git_dir), git_dir, is_main: false })
+    };
+    let entries = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+    let mut all: Vec<_> = entries.filter_map(|entry| linked(entry.path())).collect();
+    all.sort_by(|one, other| one.path.cmp(&other.path));
+    let main = |path| Worktree { path, branch: branch_in(&common), git_dir: common.clone(), is_main: true };
+    checkout_of(&common).map(main).into_iter().chain(all).collect()
+}
+
+/// That of the repository at or around `folder`. A bare one has none.
+pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    checkout_of(&common_dir(folder)?)
+}
+
+/// The main checkout. In a bare repository, the worktree of the branch that its HEAD names.
+pub fn leading_worktree(folder: &Path) -> Option<PathBuf> {
+    main_checkout(folder).or_else(|| {
+        let branch = Some(branch_in(&common_dir(folder)?)?);
+        worktrees(folder).into_iter().find(|worktree| worktree.branch == branch).map(|worktree| worktree.path)
+    })
+}
+
+/// The git folder that the worktrees share. `folder` lies in one of them, or is a bare repository.
+pub fn common_dir(folder: &Path) -> Option<PathBuf> {
+    let is_git_dir = folder.join("HEAD").is_file() && folder.join("objects").is_dir() && !has_repository(folder);
+    Some(if is_git_dir { folder.into() } else { resolve_existing(&GitDirs::of(top_of(folder)?).common) })
+}
+
+/// The shared git folder that lists `top` as a worktree. A `.git` file alone proves nothing: an archive can bring one.
+pub(crate) fn listing_git_dir(top: &Path) -> Option<PathBuf> {
+    let GitDirs { own, common } = Some(GitDirs::of(top)).filter(|dirs| dirs.own != dirs.common)?;
+    let (own, common) = (own.canonicalize().ok()?, common.canonicalize().ok()?);
+    (own.parent()? == common.join("worktrees") && listed_top(&own)? == top).then_some(common)
+}
+
+/// The top that a linked worktree's git folder names, if that is still a working tree.
+fn listed_top(git_dir: &Path) -> Option<PathBuf> {
+    let pointer = git_dir.join(settings_file::read(&git_dir.join("gitdir")).ok()?.trim_end_matches('\n'));
+    pointer.is_file().then(|| pointer.parent().map(resolve_existing))?
+}
+
+fn checkout_of(common: &Path) -> Option<PathBuf> {
+    let is_bare = setting(common, |config| config.get_bool("core.bare")).unwrap_or(false);
+    Some(main_folder(common)).filter(|folder| !is_bare && folder != common)
+}
+
+/// The folder whose `.git` leads to `common`, else `common` itself.
+fn main_folder(common: &Path) -> PathBuf {
+    let leads_here = |folder: &PathBuf| resolve_existing(&GitDirs::of(folder).own) == common;
+    let of_submodule = || Some(common.join(setting(common, |config| config.get_path("core.worktree"))?));
+    let found = common.parent().map(PathBuf::from).filter(leads_here).or_else(|| of_submodule().filter(leads_here));
+    resolve_existing(found.as_deref().unwrap_or(common))
+}
+
+fn setting<T>(common: &Path, get: impl Fn(&git2::Config) -> Result<T, git2::Error>) -> Option<T> {
+    ["config.worktree", "config"].iter().find_map(|name| get(&git2::Config::open(&common.join(name)).ok()?).ok())
+}
+
+fn branch_in(git_dir: &Path) -> Option<String> {
+    let head = settings_file::read(&git_dir.join("HEAD")).ok()?;
+    head.trim_end().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(Into::into)
+}
