@@ -40,15 +40,21 @@ pub fn settle(client: &mut Client) {
     client.ok("git_status", json!({}));
 }
 
-/// The lists of `git status`, run so that it does not refresh the index, which could hide a stale answer of ours.
+/// What `git status` says, run so that it does not refresh the index, which could hide a stale answer of ours.
 fn status_by_git(sandbox: &Sandbox) -> Value {
-    let output = sandbox.git(&["--no-optional-locks", "status", "--porcelain", "-z"]);
+    let output = sandbox.git(&["--no-optional-locks", "status", "--porcelain", "--branch", "-z"]);
+    let (heading, output) = output.split_once('\0').unwrap();
+    let branch = heading[3..].trim_start_matches("No commits yet on ").split([' ', '.']).next();
+    let [ahead, behind] = ["ahead ", "behind "].map(|word| {
+        heading.split_once(word).map_or(0, |(_, rest)| rest.split([',', ']']).next().unwrap().parse().unwrap())
+    });
     let mut records = output.split_terminator('\0');
     let [mut staged, mut unstaged, mut untracked, mut conflicted] = [const { Vec::new() }; 4];
+    let mut renamed = Vec::new();
     while let Some(record) = records.next() {
         let (code, path) = (&record[..2], &record[3..]);
         if code.contains(['R', 'C']) {
-            records.next();
+            renamed.extend(Some(json!({"from": records.next(), "to": path})).filter(|_| code.contains('R')));
         }
         match code {
             "??" => untracked.push(path),
@@ -59,15 +65,17 @@ fn status_by_git(sandbox: &Sandbox) -> Value {
             }
         }
     }
-    json!({"staged": staged, "unstaged": unstaged, "untracked": untracked, "conflicted": conflicted, "isClean": output.is_empty()})
+    json!({
+        "staged": staged, "unstaged": unstaged, "untracked": untracked, "conflicted": conflicted, "renamed": renamed,
+        "isClean": output.is_empty(), "branch": branch, "ahead": ahead, "behind": behind,
+    })
 }
 
 #[track_caller]
 fn check_status(sandbox: &Sandbox, client: &mut Client, after: &str) -> Value {
-    let status = client.ok("git_status", json!({}));
-    let list = |key| status.get(key).cloned().unwrap_or(json!([]));
-    let lists = ["staged", "unstaged", "untracked", "conflicted", "isClean"].map(|key| (key.to_owned(), list(key)));
-    assert_eq!(Value::Object(lists.into_iter().collect()), status_by_git(sandbox), "after {after}");
+    let (status, expected) = (client.ok("git_status", json!({})), status_by_git(sandbox));
+    let part = |key: &String| (key.clone(), status.get(key).cloned().unwrap_or(json!([])));
+    assert_eq!(Value::Object(expected.as_object().unwrap().keys().map(part).collect()), expected, "after {after}");
     status
 }
 

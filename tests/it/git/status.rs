@@ -191,6 +191,22 @@ fn serves_a_linked_worktree() {
 }
 
 #[test]
+fn a_worktree_inside_the_checkout_is_not_untracked() {
+    let sandbox = repository(&[("a", "")]);
+    let mut client = watching(&sandbox);
+    for (step, untracked) in [
+        ("git worktree add -q inner; git worktree add -q .agent/worktrees/deep", json!([])),
+        ("echo x > inner/new; git init -q other", json!(["other/"])),
+        ("echo x > .agent/notes", json!([".agent/", "other/"])),
+        ("rm -rf .agent/notes other", json!([])),
+    ] {
+        settle(&mut client);
+        sh(&sandbox, step);
+        assert_eq!(client.ok("git_status", json!({}))["untracked"], untracked, "{step}");
+    }
+}
+
+#[test]
 fn one_untracked_file_is_in_untracked_only() {
     let sandbox = repository(&[("a", "")]);
     sandbox.write("b", "");
@@ -293,18 +309,18 @@ fn a_panic_fails_one_call() {
 }
 
 #[test]
-fn an_ordinary_edit_starts_no_process() {
+fn an_ordinary_edit_or_commit_starts_no_process() {
     check_that_edits_start_no_process("false");
 }
 
 #[test]
-fn an_ordinary_edit_starts_no_process_where_git_ignores_case() {
+fn an_ordinary_edit_or_commit_starts_no_process_where_git_ignores_case() {
     check_that_edits_start_no_process("true");
 }
 
 fn check_that_edits_start_no_process(ignore_case: &str) {
     let sandbox = repository(&[("a", "one\n"), ("src/b", "two\n")]);
-    sandbox.git(&["config", "core.ignoreCase", ignore_case]);
+    sh(&sandbox, &format!("git config core.ignoreCase {ignore_case}; git branch up; git branch -q -u up"));
     sh(
         &sandbox,
         r#"mkdir ~/bin; printf '#!/bin/sh\necho "$@" >> ~/calls; exec %s "$@"' $(command -v git) > ~/bin/git"#,
@@ -320,8 +336,20 @@ fn check_that_edits_start_no_process(ignore_case: &str) {
         sh(&sandbox, step);
         check_all(&sandbox, &mut client, step);
     }
+    for step in [
+        "git add -A",
+        "git commit -qm Gone",
+        "echo x > src/new; echo more >> src/b; git add src/new",
+        "git commit -qam More",
+        "git checkout -qb side; git reset -q HEAD~",
+        "git add -u",
+        "git update-index --index-version 4; git reset -q",
+    ] {
+        sh(&sandbox, step);
+        check_status(&sandbox, &mut client, step);
+    }
     client.ok("git_log", json!({}));
-    client.ok("git_show", json!({"ref": "main", "path": "a"}));
+    client.ok("git_show", json!({"ref": "main", "path": "src/b"}));
     assert_eq!(sandbox.read("../home/calls"), calls);
 }
 

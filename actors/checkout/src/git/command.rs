@@ -69,6 +69,12 @@ impl<'a> Git<'a> {
         Self { input: input.into(), ..self }
     }
 
+    /// Makes it read and write this index file instead of the real one.
+    pub fn on_index(mut self, index: &Path) -> Self {
+        self.command.env("GIT_INDEX_FILE", index);
+        self
+    }
+
     /// For tidying up after a call that may have been cancelled.
     pub fn despite_cancellation(self) -> Self {
         Self { cancel: None, ..self }

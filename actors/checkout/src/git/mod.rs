@@ -11,6 +11,7 @@ mod config;
 mod contents;
 pub(crate) mod diff;
 pub(crate) mod history;
+pub(crate) mod index;
 mod log;
 pub(crate) mod repositories;
 mod repository;

@@ -5,9 +5,13 @@ use base::os::as_path;
 use bstr::{BString, ByteSlice};
 use git2::{ErrorCode, ObjectType, Oid};
 
+use super::repository::Repository;
 use super::revision;
 use super::trees::{self, Stored};
 use super::view::View;
+
+/// A path, with what was stored there and what is now.
+pub type Difference = (BString, [Option<Stored>; 2]);
 
 /// Whether a working file with this content, or none, is what the commit has at `path`.
 pub fn is_stored(view: &View, commit: Option<Oid>, path: &[u8], content: Option<&[u8]>) -> bool {
@@ -36,16 +40,16 @@ pub fn entry(view: &View, commit: Oid, path: &[u8]) -> Option<Stored> {
     quick.unwrap_or_else(|| {
         let entry = view.git(&["ls-tree", &commit.to_string()]).paths([path]).despite_cancellation();
         match entry.output().ok()?.fields().collect::<Vec<_>>()[..] {
-            [mode, kind, id, ..] if kind != b"tree" => parse_stored(view, mode, id),
+            [mode, kind, id, ..] if kind != b"tree" => parse_stored(&view.repository, mode, id),
             _ => None,
         }
     })
 }
 
 /// `None` for the zeros that stand for no file.
-fn parse_stored(view: &View, mode: &[u8], id: &[u8]) -> Option<Stored> {
+pub(super) fn parse_stored(repository: &Repository, mode: &[u8], id: &[u8]) -> Option<Stored> {
     let mode = u32::from_str_radix(mode.to_str().ok()?, 8).ok().filter(|mode| *mode != 0)?;
-    Some(Stored { mode, id: view.repository.parse_id(id).ok()? })
+    Some(Stored { mode, id: repository.parse_id(id).ok()? })
 }
 
 /// A blob's content, unless it is larger than `max_bytes`.
@@ -62,7 +66,7 @@ pub fn blob(view: &View, id: Oid, max_bytes: u64) -> Option<Vec<u8>> {
 }
 
 /// Each file that two commits do not share, with what each has. `None` is what comes before the first commit.
-pub fn differences(view: &View, commits: [Option<Oid>; 2]) -> Result<Vec<(BString, [Option<Stored>; 2])>> {
+pub fn differences(view: &View, commits: [Option<Oid>; 2]) -> Result<Vec<Difference>> {
     let quick = view.repository.in_process(|library| {
         let [old, new] =
             commits.map(|id| id.map(|id| library.find_commit(id).map(|commit| commit.tree_id())).transpose());
@@ -81,9 +85,10 @@ pub fn differences(view: &View, commits: [Option<Oid>; 2]) -> Result<Vec<(BStrin
     let listing = listing.despite_cancellation().output()?;
     let records = Vec::from_iter(listing.split_str("\0"));
     let file = |[sides, path]: &[&[u8]; 2]| match sides.trim_prefix(b":").fields().collect::<Vec<_>>()[..] {
-        [old_mode, new_mode, old, new, _] => {
-            Some(((*path).into(), [parse_stored(view, old_mode, old), parse_stored(view, new_mode, new)]))
-        }
+        [old_mode, new_mode, old, new, _] => Some((
+            (*path).into(),
+            [parse_stored(&view.repository, old_mode, old), parse_stored(&view.repository, new_mode, new)],
+        )),
         _ => None,
     };
     Ok(records.as_chunks().0.iter().filter_map(file).collect())

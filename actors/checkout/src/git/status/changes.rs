@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use base::os::as_path;
+use base::repository::worktrees;
 use base::{Error, Result};
 use bstr::{BString, ByteSlice};
 use git2::Oid;
 
 use crate::git::history::text;
 use crate::git::repository::Repository;
+use crate::git::stored::parse_stored;
 use crate::git::trees::Stored;
 use crate::git::view::{View, is_within};
 use crate::temporary::is_write_in_progress;
@@ -24,7 +26,7 @@ pub struct Changes {
 }
 
 /// The part that no change to a working file can alter.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Indexed {
     pub head: Option<Oid>,
     /// `None` when HEAD is detached.
@@ -33,6 +35,8 @@ pub struct Indexed {
     pub behind: usize,
     /// What the index has; `None` for a deletion.
     pub staged: BTreeMap<BString, Option<Stored>>,
+    /// What HEAD has at each path where the index has something else, the old path of a rename too.
+    pub(super) in_head: BTreeMap<BString, Option<Stored>>,
     /// The old path of each new one. Only a file added with `git add -N` is renamed without being staged.
     pub renamed: BTreeMap<BString, BString>,
     pub conflicted: BTreeSet<BString>,
@@ -50,7 +54,27 @@ impl Changes {
         // Any path at all would turn git's untracked cache off.
         let paths = if paths.iter().any(|path| path.is_empty()) { &[] } else { paths };
         let output = view.git(&["status", "--porcelain=v2", "-z"]).args(options).paths(paths).output()?;
-        Self::parse(&view.repository, &output).ok_or_else(|| Error::failed("git status printed something unexpected"))
+        let changes = Self::parse(&view.repository, &output);
+        changes.ok_or_else(|| Error::failed("git status printed something unexpected"))?.without_worktrees(view)
+    }
+
+    /// Git takes a linked worktree inside the working tree for an untracked folder, as it does a folder of them.
+    fn without_worktrees(mut self, view: &View) -> Result<Self> {
+        if !self.untracked.iter().any(|path| path.ends_with(b"/")) {
+            return Ok(self);
+        }
+        let inside = worktrees(&view.repository.top).into_iter().filter_map(|other| view.path_from_top(&other.path));
+        let inside = Vec::from_iter(inside.map(|path| BString::from([&path, &b"/"[..]].concat())));
+        self.untracked.retain(|path| !inside.contains(path));
+        let is_around = |path: &&BString| path.ends_with(b"/") && inside.iter().any(|other| other.starts_with(path));
+        for folder in Vec::from_iter(self.untracked.iter().filter(is_around).cloned()) {
+            let others = ["ls-files", "--others", "--exclude-standard", "-z"];
+            let listing = view.git(&others).paths([&folder]).output()?;
+            if listing.split_str("\0").all(|path| path.is_empty() || inside.iter().any(|other| other == path)) {
+                self.untracked.remove(&folder);
+            }
+        }
+        Ok(self)
     }
 
     /// Changes that cover all that the caller may see: those `known`, if they do.
@@ -86,11 +110,13 @@ impl Changes {
                 b'u' => _ = indexed.conflicted.insert((*fields(11).get(10)?).into()),
                 kind => {
                     let fields = fields(if kind == b'2' { 10 } else { 9 });
-                    let [_, &[staged, unstaged], _, _, mode, _, _, id, .., path] = fields[..] else { return None };
+                    let [_, &[staged, unstaged], _, head_mode, mode, _, head_id, id, .., path] = fields[..] else {
+                        return None;
+                    };
+                    let in_head = parse_stored(repository, head_mode, head_id);
                     if staged != b'.' {
-                        let mode = u32::from_str_radix(mode.to_str().ok()?, 8).ok()?;
-                        let stored = Stored { mode, id: repository.parse_id(id).ok()? };
-                        indexed.staged.insert(path.into(), (staged != b'D').then_some(stored));
+                        indexed.staged.insert(path.into(), parse_stored(repository, mode, id));
+                        indexed.in_head.insert(path.into(), in_head.filter(|_| !b"RC".contains(&staged)));
                     }
                     if unstaged != b'.' {
                         let how = if unstaged == b'D' { Unstaged::Deleted } else { Unstaged::Modified };
@@ -100,6 +126,9 @@ impl Changes {
                         let from = records.next()?;
                         if staged == b'R' || unstaged == b'R' {
                             indexed.renamed.insert(path.into(), from.into());
+                        }
+                        if staged == b'R' {
+                            indexed.in_head.insert(from.into(), in_head);
                         }
                     }
                 }

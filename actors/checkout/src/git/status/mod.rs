@@ -3,7 +3,11 @@
 mod cache;
 mod changes;
 mod index;
+mod position;
 mod spellings;
+mod staged;
+mod watched;
+mod working_files;
 
 pub use cache::StatusCache;
 pub use changes::{Changes, Unstaged};

@@ -1,0 +1,167 @@
+//! Changing entries of the real index, under git's lock.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use base::error::Context;
+use base::os::durable;
+use base::{Error, Result};
+use bstr::BString;
+
+use super::entry::Entry;
+use super::file::IndexFile;
+use super::lock::Lock;
+use super::rewrite::{Rewrite, Wanted};
+use crate::git::command::Git;
+use crate::git::trees::Stored;
+use crate::git::view::View;
+
+/// The file beside the index in which the next one is prepared.
+const DRAFT: &str = "index.better-mcp";
+
+pub struct IndexChange {
+    pub path: BString,
+    /// `None` removes the path.
+    pub stored: Option<Stored>,
+}
+
+/// While it lives, no git command changes the index. Nothing here is cancelled with its call.
+pub struct LockedIndex {
+    index: IndexFile,
+    /// False if git had to make a copy that could be read.
+    is_plain: bool,
+    draft: Draft,
+    _lock: Lock,
+}
+
+impl LockedIndex {
+    /// Waits a few seconds for another git process.
+    pub fn take(view: &View) -> Result<Self> {
+        let repository = &view.repository;
+        let lock = Lock::take(&repository.git_dir)?;
+        let draft = Draft { view: view.clone(), path: repository.git_dir.join(DRAFT) };
+        draft.clear();
+        let plain = match File::open(draft.real()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Some(IndexFile::empty(repository.format)),
+            opened => IndexFile::read(&opened.context("Cannot read git's index")?, repository.format),
+        };
+        let is_plain = plain.is_some();
+        Ok(Self { index: plain.map_or_else(|| draft.read_through_git(), Ok)?, is_plain, draft, _lock: lock })
+    }
+
+    /// `None` also for a conflict, and for a file added with `git add -N`.
+    pub fn entry(&self, path: &[u8]) -> Result<Option<Stored>> {
+        Ok(self
+            .index
+            .entry(path)
+            .filter(|entry| !entry.is_conflicted() && !entry.is_intent_to_add())
+            .map(Entry::stored))
+    }
+
+    pub fn conflicted(&self) -> Result<Vec<BString>> {
+        let sides = self.index.entries().filter(|entry| entry.is_conflicted());
+        let mut paths = Vec::from_iter(sides.map(|side| BString::from(side.path())));
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// Makes all the changes or none, and unlocks. A new entry replaces every side of a conflict, and any file or
+    /// folder in its way. It keeps the `skip-worktree` and `assume-unchanged` marks of its path.
+    pub fn write(self, changes: &[IndexChange]) -> Result<()> {
+        let wanted = Wanted::from_iter(changes.iter().map(|change| (change.path.as_slice(), change.stored)));
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let written = match Rewrite::plan(&self.draft.view.repository, &self.index, &wanted).filter(|_| self.is_plain) {
+            Some(rewrite) => File::create(&self.draft.path).and_then(|file| rewrite.write_to(&file)),
+            None => Ok(self.draft.write_through_git(&self.index, &wanted)?),
+        };
+        written.and_then(|()| self.draft.publish()).context("Cannot write git's index")
+    }
+}
+
+struct Draft {
+    view: View,
+    path: PathBuf,
+}
+
+impl Draft {
+    fn real(&self) -> PathBuf {
+        self.path.with_file_name("index")
+    }
+
+    /// With its time, by which git knows which entries to doubt.
+    fn copy_real(&self) -> Result<()> {
+        let copy = |real: &Path| {
+            let modified = real.metadata()?.modified()?;
+            fs::copy(real, &self.path)?;
+            File::open(&self.path)?.set_modified(modified)
+        };
+        if self.real().exists() { copy(&self.real()).context("Cannot copy git's index") } else { Ok(()) }
+    }
+
+    fn git(&self, arguments: &[&str]) -> Git<'_> {
+        self.view.git(arguments).on_index(&self.path).despite_cancellation()
+    }
+
+    fn read_through_git(&self) -> Result<IndexFile> {
+        self.copy_real()?;
+        let plainly = ["-c", "core.splitIndex=false", "-c", "index.sparse=false"];
+        self.git(&plainly).args(["update-index", "--no-split-index", "--force-write-index"]).output()?;
+        IndexFile::read(&File::open(&self.path)?, self.view.repository.format)
+            .ok_or_else(|| Error::failed(format!("The format of {} is unknown", self.real().display())))
+    }
+
+    fn write_through_git(&self, old: &IndexFile, wanted: &Wanted) -> Result<()> {
+        self.copy_real()?;
+        let nothing = Stored { mode: 0, id: self.view.repository.no_object() };
+        let mut records = Vec::new();
+        for (path, stored) in wanted {
+            // A removal comes first, since only that takes the sides of a conflict away for sure.
+            for Stored { mode, id } in [nothing].iter().chain(stored) {
+                records.extend([format!("{mode:o} {id}\t").as_bytes(), path, b"\0"].concat());
+            }
+        }
+        self.git(&["update-index", "-z", "--index-info"]).input(&records).output()?;
+
+        let replaced = wanted.iter().filter_map(|(path, stored)| stored.and(old.entry(path)));
+        let marks: [(_, fn(Entry) -> bool); 2] = [
+            ("--skip-worktree", |entry| entry.skips_worktree()),
+            ("--assume-unchanged", |entry| entry.is_assumed_unchanged()),
+        ];
+        for (mark, has_mark) in marks {
+            let marked = replaced.clone().filter(|entry| has_mark(*entry));
+            let paths = Vec::from_iter(marked.flat_map(|entry| [entry.path(), b"\0"].concat()));
+            if !paths.is_empty() {
+                self.git(&["update-index", mark, "-z", "--stdin"]).input(&paths).output()?;
+            }
+        }
+        // This only spares later commands the reading of the files.
+        _ = self.git(&["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]).output();
+        Ok(())
+    }
+
+    fn publish(&self) -> io::Result<()> {
+        // They matter in a repository that a group shares.
+        if let Ok(real) = self.real().metadata() {
+            _ = fs::set_permissions(&self.path, real.permissions());
+        }
+        // Git does not sync its index either, unless it is told to.
+        if self.view.repository.config.get("core.fsync").is_some() {
+            durable::sync(&File::open(&self.path)?)?;
+        }
+        fs::rename(&self.path, self.real())
+    }
+
+    fn clear(&self) {
+        _ = fs::remove_file(&self.path);
+        _ = fs::remove_file(self.path.with_added_extension("lock"));
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
