@@ -10,6 +10,8 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 use tokio::sync::Notify;
 
 use crate::Error;
+use crate::home::resolve_existing;
+use crate::watches::{Subscription, Watches};
 use crate::work::Work;
 
 #[derive(Clone, Copy)]
@@ -37,4 +39,14 @@ pub fn watch_folders(
         Ok(watcher)
     };
     Work::blocking(|| start().map_err(|error: notify::Error| Error::failed(error.to_string())))
+}
+
+/// Tells `changed` of each change among a folder's entries, through a watcher that others use too.
+pub fn watch_folder_with(watches: Watches, folder: PathBuf, changed: Arc<Notify>) -> Work<Subscription> {
+    let start = move || {
+        let folder = resolve_existing(&folder);
+        let subscription = watches.subscribe(&folder, move |_| changed.notify_one())?;
+        subscription.watch(vec![folder]).map(|()| subscription)
+    };
+    Work::blocking(|| start().map_err(|error| Error::failed(error.to_string())))
 }

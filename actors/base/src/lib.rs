@@ -36,6 +36,7 @@ pub mod text;
 pub mod toolset;
 pub mod trust;
 pub mod variables;
+pub mod watches;
 pub mod work;
 
 pub use error::{Error, ErrorKind, Result};

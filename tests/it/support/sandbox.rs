@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -41,7 +42,7 @@ pub struct Sandbox {
     pub root: PathBuf,
     pub user_home: PathBuf,
     pub state: PathBuf,
-    _folder: TempDir,
+    folder: Arc<TempDir>,
 }
 
 impl Sandbox {
@@ -49,7 +50,7 @@ impl Sandbox {
         let folder = tempfile::tempdir().unwrap();
         let base = folder.path().canonicalize().unwrap();
         let [root, user_home, state] = ["app", "home", "state"].map(|name| base.join(name));
-        let sandbox = Self { base, root, user_home, state, _folder: folder };
+        let sandbox = Self { base, root, user_home, state, folder: folder.into() };
         std::fs::create_dir(&sandbox.root).unwrap();
         sandbox.write(
             "../home/.gitconfig",
@@ -142,6 +143,14 @@ impl Sandbox {
         self.git(&["commit", "-q", "--allow-empty", "-m", message]);
     }
 
+    /// Has git make a worktree, on a branch named after its folder, with these options before `worktree`. Gives this
+    /// sandbox as it is seen from there.
+    pub fn add_worktree(&self, path: &str, options: &[&str]) -> Self {
+        self.git(&[options, &["worktree", "add", "-q", path]].concat());
+        let [base, user_home, state] = [&self.base, &self.user_home, &self.state].map(PathBuf::from);
+        Self { base, root: self.path(path).canonicalize().unwrap(), user_home, state, folder: self.folder.clone() }
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(BINARY);
         command.args(arguments);
@@ -200,7 +209,7 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        if self.state.join("workspaces").exists() {
+        if Arc::strong_count(&self.folder) == 1 && self.state.join("workspaces").exists() {
             _ = self.command(&["stop"]).output();
         }
     }

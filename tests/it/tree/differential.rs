@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::mutations::Mutator;
-use super::{all_files, all_pages, enlarge, ripgrep, wait_for_index};
+use super::{INNER_WORKTREE, all_files, all_pages, enlarge, ripgrep, wait_for_index};
 use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
 use crate::support::{Client, Sandbox, rounds};
 
 /// A pattern and ripgrep's flag for it.
-const QUERIES: [(&str, &str); 14] = [
+const QUERIES: [(&str, &str); 15] = [
     ("needle", "-s"),
     ("needle", "-i"),
     ("KELVIN", "-i"),
@@ -22,6 +22,7 @@ const QUERIES: [(&str, &str); 14] = [
     (r"^\p{Greek}", "-s"),
     (r"[0-9]{2}\s$", "-s"),
     ("filler 12[0-3]?$", "-s"),
+    ("svyyre 12|zzzzzz", "-s"),
     (r"start\nneedle", "-U"),
 ];
 
@@ -108,4 +109,57 @@ fn indexed_checkout_equals_ripgrep() {
 #[test]
 fn unwatched_checkout_equals_ripgrep() {
     check(3, true, false);
+}
+
+/// Worktrees whose files differ from the checkout's, some of them in ways that git's index does not show.
+fn varied_worktrees(main: &Sandbox, mutator: &mut Mutator) -> [Sandbox; 5] {
+    main.write(".git/info/attributes", "bulk/[12]/* filter=rot13\n");
+    let filtered = main.add_worktree("../filtered", &["-c", "filter.rot13.smudge=tr a-z n-za-m"]);
+    std::fs::remove_file(main.path(".git/info/attributes")).unwrap();
+    let sparse = main.add_worktree("../sparse", &[]);
+    sparse.git(&["sparse-checkout", "set", "--sparse-index", "src", "lib", "bulk"]);
+    let edited = main.add_worktree("../edited", &[]);
+    for number in 100..130 {
+        mutator.rewrite_unnoticeably(&edited.path(format!("bulk/{}/{number}.txt", number % 7)));
+    }
+    let crlf = main.add_worktree("../crlf", &["-c", "core.autocrlf=true"]);
+    [filtered, sparse, edited, crlf, main.add_worktree(INNER_WORKTREE, &[])]
+}
+
+#[test]
+fn each_worktree_equals_ripgrep() {
+    let (main, mut mutator) = (Sandbox::new(), Mutator::new(4));
+    enlarge(&main);
+    mutator.populate(&main);
+    let linked = varied_worktrees(&main, &mut mutator);
+    let worktrees = Vec::from_iter([&main].into_iter().chain(&linked));
+    let start = || {
+        let mut agents = Vec::from_iter(worktrees.iter().zip('a'..).map(|(at, name)| at.agent(&name.to_string())));
+        agents.iter_mut().for_each(wait_for_index);
+        agents
+    };
+    let (mut agents, mut history) = (start(), Vec::new());
+    for (worktree, agent) in worktrees.iter().zip(&mut agents) {
+        QUERIES[10..].iter().for_each(|query| compare_hits(worktree, agent, *query, ".", &history));
+    }
+    let mut random = fastrand::Rng::with_seed(4);
+    for (step, query) in (1..=rounds(45)).zip(QUERIES.into_iter().cycle()) {
+        let [changed, other] = [(); 2].map(|()| random.usize(..worktrees.len()));
+        if step % 20 == 0 {
+            drop(agents);
+            worktrees.iter().for_each(|worktree| _ = worktree.run(&["stop"]));
+            history.extend((0..4).map(|_| format!("while down: {}", mutator.mutate(worktrees[changed]))));
+            agents = start();
+        } else if step % 6 == 0 {
+            // Enough for an overlay, and then for a saved shard that other worktrees can take.
+            let (files, word) = (random.usize(60..200), ["needle", "kelvin"][step % 4 / 2]);
+            (0..files).for_each(|number| worktrees[changed].write(format!("bulk/{}/{number}.txt", number % 7), word));
+            history.push(format!("{word} in {files} files of {changed}"));
+        } else {
+            history.extend((0..=step % 3).map(|_| mutator.mutate(worktrees[changed])));
+        }
+        for at in [changed, other] {
+            compare(worktrees[at], &mut agents[at], query, &history[history.len().saturating_sub(8)..]);
+        }
+    }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{all_files, enlarge, files_with, wait_for_index};
+use super::{all_files, enlarge, files_with, saved, wait_for_index};
 use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
 use crate::support::{BINARY, Client, Sandbox, assert_contains, eventually, let_timestamps_age, succeed};
 
@@ -124,7 +124,7 @@ fn damaged_index_is_built_again_and_that_of_a_vanished_checkout_removed() {
     assert_eq!(sandbox.client().ok("project_info", json!({}))["index"], "off");
     enlarge(&sandbox);
     wait_for_index(&mut sandbox.client());
-    let shard = caches(&sandbox)[0].join("shard");
+    let shard = saved(&sandbox, "shard").remove(0);
     let sound = fs::read(&shard).unwrap();
     let damages: [fn(&fs::File); 2] =
         [|file| file.write_all_at(&vec![0; 1 << 20], 0).unwrap(), |file| file.set_len(100).unwrap()];

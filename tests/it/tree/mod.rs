@@ -7,6 +7,9 @@ mod patterns;
 mod search;
 #[cfg(target_os = "linux")]
 mod work;
+mod worktrees;
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -37,8 +40,12 @@ fn files_with(client: &mut Client, pattern: &str) -> Vec<String> {
     strings(&client.ok("fs_search", json!({"pattern": pattern, "output": "files"}))["files"])
 }
 
+/// Where a test may put a worktree inside the checkout. Ripgrep would search it.
+const INNER_WORKTREE: &str = "inner-worktree";
+
 fn ripgrep(sandbox: &Sandbox, arguments: &[&str]) -> String {
     let mut command = sandbox.program("rg");
+    command.args(["-g", &format!("!/{INNER_WORKTREE}")]);
     let output = command.args(["--hidden", "-g", "!.git", "--sort", "path"]).args(arguments).output();
     String::from_utf8_lossy(&output.expect("ripgrep should be installed").stdout).into_owned()
 }
@@ -51,4 +58,13 @@ fn enlarge(sandbox: &Sandbox) {
 
 fn wait_for_index(client: &mut Client) {
     eventually("the index is ready", || client.ok("project_info", json!({}))["index"] == "ready");
+}
+
+/// The files of the saved indexes that have this extension, in order.
+fn saved(sandbox: &Sandbox, extension: &str) -> Vec<PathBuf> {
+    let entries = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
+    let files = entries(sandbox.state.join("indexes")).flat_map(entries);
+    let mut files = Vec::from_iter(files.filter(|file| file.extension() == Some(extension.as_ref())));
+    files.sort();
+    files
 }

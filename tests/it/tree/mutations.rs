@@ -117,7 +117,7 @@ impl Mutator {
     }
 
     /// Changes the content, but neither the size nor the modification time.
-    fn rewrite_unnoticeably(&mut self, file: &Path) -> String {
+    pub fn rewrite_unnoticeably(&mut self, file: &Path) -> String {
         if let Ok((mut bytes, modified)) = fs::read(file).and_then(|bytes| Ok((bytes, fs::metadata(file)?.modified()?)))
         {
             let word = self.pick(&["needle", "kelvin", "zzzzzz"]).as_bytes();

@@ -8,21 +8,21 @@ use std::time::Instant;
 use rustix::fs::inotify::{ReadFlags, WatchFlags};
 use serde_json::json;
 
-use super::{enlarge, files_with, wait_for_index};
+use super::{enlarge, files_with, saved, wait_for_index};
 use crate::support::watcher::{assert_unwatched, defeat_watcher, logged_client};
 use crate::support::{FileEvents, Sandbox, eventually};
 
 /// Counts how often a file, or a folder and its entries, are opened.
-struct Openings(FileEvents);
+pub struct Openings(FileEvents);
 
 impl Openings {
-    fn of(path: &Path) -> Self {
+    pub fn of(path: &Path) -> Self {
         // The closings in between keep the kernel from merging equal events.
         Self(FileEvents::of(path, WatchFlags::OPEN | WatchFlags::CLOSE))
     }
 
     /// Those since the last call.
-    fn take(&self) -> usize {
+    pub fn take(&self) -> usize {
         self.0.take(ReadFlags::OPEN)
     }
 }
@@ -76,8 +76,9 @@ fn growing_log_is_searched_directly_and_indexed_once_it_rests() {
     enlarge(&sandbox);
     let mut client = sandbox.client();
     wait_for_index(&mut client);
-    let cache = std::fs::read_dir(sandbox.state.join("indexes")).unwrap().next().unwrap().unwrap().path();
-    let saved_index = || cache.join("shard").metadata().map(|shard| (shard.ino(), shard.modified().unwrap())).unwrap();
+    let saved_index = || {
+        Vec::from_iter(saved(&sandbox, "shard").iter().map(|shard| (shard.clone(), shard.metadata().unwrap().ino())))
+    };
     let first_index = saved_index();
     let mut log = std::fs::File::options().append(true).open(sandbox.path("app.log")).unwrap();
     let [unchanged, log_reads] = ["a.txt", "app.log"].map(|path| Openings::of(&sandbox.path(path)));

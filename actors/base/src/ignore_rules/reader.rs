@@ -77,6 +77,9 @@ impl IgnoreRules {
     /// Adds the rules of `folder`, which `has` some of [`RULE_NAMES`], to those it inherits.
     pub fn enter(&self, mut rules: FolderRules, folder: &Path, has: impl Fn(&str) -> bool) -> FolderRules {
         if has(GIT) {
+            if rules.has_worktree_at(folder) {
+                return rules.for_other_worktree();
+            }
             self.enter_repository(&mut rules, folder, Some(&self.git_dirs(folder)));
         }
         // Like git, follow no link to a rule file of the tree.
@@ -110,7 +113,7 @@ impl IgnoreRules {
     /// Replaces git's rules with those that hold at the top of a repository, or outside any.
     fn enter_repository(&self, rules: &mut FolderRules, top: &Path, git_dirs: Option<&GitDirs>) {
         let IgnoreSettings { excludes_file, fold_case } = IgnoreSettings::read(top, git_dirs, &|file| self.note(file));
-        rules.clear_git_rules(fold_case);
+        rules.clear_git_rules(git_dirs.map(|dirs| dirs.common.as_path()), fold_case);
         let files = [excludes_file.map(|file| top.join(file)), git_dirs.map(|dirs| dirs.common.join("info/exclude"))];
         let files = files.into_iter().flatten().filter(|file| self.note(file));
         for text in files.filter_map(|file| read(&file, LastLink::Follow)) {

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::syntax::as_git_reads;
 use crate::os::{as_path, bytes_of};
+use crate::repository::is_worktree_of;
 
 const COMPILED_FILES_KEPT: usize = 1024;
 
@@ -37,6 +38,9 @@ pub struct FolderRules {
     /// Set below a folder that was opened for the sake of only one of the two.
     unlisted: bool,
     unsearched: bool,
+    /// The git folder that the worktrees of the innermost repository share.
+    common_dir: Option<Arc<Path>>,
+    is_of_other_worktree: bool,
 }
 
 /// Rule files from the innermost outwards.
@@ -85,13 +89,28 @@ impl FolderRules {
         !self.unlisted && !self.unsearched
     }
 
+    /// Whether this subfolder is another worktree of the repository. Such a folder is left out with all that it holds.
+    pub fn has_worktree_at(&self, folder: &Path) -> bool {
+        self.common_dir.as_ref().is_some_and(|common_dir| is_worktree_of(folder, common_dir))
+    }
+
+    /// Whether they are the rules of such a folder.
+    pub fn is_of_other_worktree(&self) -> bool {
+        self.is_of_other_worktree
+    }
+
+    pub(super) fn for_other_worktree(self) -> Self {
+        Self { is_of_other_worktree: true, ..self.handed_down(Visibility::NOWHERE) }
+    }
+
     /// What a subfolder that is shown so inherits.
     pub fn handed_down(&self, shown: Visibility) -> Self {
         Self { unlisted: !shown.listed, unsearched: !shown.searched, ..self.clone() }
     }
 
     /// Drops git's rules, as at the top of a repository.
-    pub(super) fn clear_git_rules(&mut self, fold_case: bool) {
+    pub(super) fn clear_git_rules(&mut self, common_dir: Option<&Path>, fold_case: bool) {
+        self.common_dir = common_dir.map(Arc::from);
         (self.git, self.git_for_search, self.fold_case) = (Chain::default(), None, fold_case);
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::os::FileId;
 use crate::settings_file;
 
 /// Whether this is the top of a working tree. Like git, it passes over a `.git` folder that has no HEAD.
@@ -49,4 +50,12 @@ pub fn main_checkout_of(common: &Path) -> &Path {
 pub fn is_linked_worktree(folder: &Path) -> bool {
     let GitDirs { own, common } = GitDirs::of(folder);
     own != common
+}
+
+/// Whether this is the top of a linked worktree of the repository whose shared git folder is `common`. It goes by the
+/// `.git` file alone, which git writes before anything else.
+pub fn is_worktree_of(folder: &Path, common: &Path) -> bool {
+    let own = GitDirs::of(folder).own;
+    let its_common = own.parent().filter(|all| all.ends_with("worktrees")).and_then(Path::parent).and_then(FileId::at);
+    its_common.is_some() && its_common == FileId::at(common)
 }

@@ -209,6 +209,15 @@ impl Folder {
         names.try_fold(first, |node, name| node.folder.as_ref()?.child(name))
     }
 
+    /// Whether the relative path is at or in another worktree of the repository, which is opened but has no entries.
+    pub(super) fn leads_into_other_worktree(&self, path: &Path) -> bool {
+        let mut folders = path.iter().scan(self, |folder, name| {
+            *folder = folder.child(name)?.folder.as_ref()?;
+            Some(*folder)
+        });
+        folders.any(|folder| folder.rules.is_of_other_worktree())
+    }
+
     /// The opened folder at a relative path, which may be empty.
     pub(super) fn descend<'a>(self: &'a Arc<Self>, path: &Path) -> Option<&'a Arc<Self>> {
         path.iter().try_fold(self, |folder, name| folder.child(name)?.folder.as_ref())

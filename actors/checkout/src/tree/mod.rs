@@ -29,7 +29,7 @@ pub use changes::ChangeKind;
 pub use find::{QUICK_TO_FIND_IN, find};
 pub use folder::{Folder, Node, Totals};
 pub use glob::FileGlob;
-pub use index::{IndexState, Indexer};
+pub use index::{IndexState, Indexer, OpenShards};
 pub use location::{Location, notice_names};
 pub use search::{Hit, PatternFlags, RecentPatterns, Search, Searched};
 pub use snapshot::Snapshot;

@@ -87,19 +87,25 @@ impl Scan<'_> {
 
     fn open_subfolders<'a>(&self, listings: impl Iterator<Item = &'a mut Listing>, depth: usize) {
         let (mut nodes, mut folders) = (Vec::new(), Vec::new());
-        for listing in listings.filter(|_| depth > 1) {
+        for listing in listings {
             let opens = |node: &&mut Node| {
                 node.kind == FileKind::Folder && node.shown != Visibility::NOWHERE && node.name != GIT
             };
             for node in listing.nodes.iter_mut().filter(opens) {
                 let path = listing.path.join(&node.name);
-                if !self.private.contains(&path) {
+                if depth > 1 && !self.private.contains(&path) {
                     folders.push((path, listing.rules.handed_down(node.shown)));
                     nodes.push(node);
+                } else if listing.rules.has_worktree_at(&path) {
+                    node.shown = Visibility::NOWHERE;
                 }
             }
         }
         for (node, folder) in nodes.into_iter().zip(self.level(folders, depth.saturating_sub(1))) {
+            // It stays watched, for when it stops being a worktree.
+            if folder.rules.is_of_other_worktree() {
+                node.shown = Visibility::NOWHERE;
+            }
             node.folder = Some(Arc::new(folder));
         }
     }
@@ -185,7 +191,9 @@ impl Scan<'_> {
     ) -> io::Result<Listing> {
         let mut nodes = Vec::with_capacity(entries.len());
         let mut entry_path = path.to_owned();
-        for (name, listed_kind) in entries.into_iter().filter(|(name, _)| !is_write_in_progress(name)) {
+        for (name, listed_kind) in
+            entries.into_iter().filter(|(name, _)| !rules.is_of_other_worktree() && !is_write_in_progress(name))
+        {
             entry_path.push(&name);
             let judge = |kind| {
                 self.ignore_rules.map_or(Visibility::EVERYWHERE, |_| rules.judge(&entry_path, kind == FileKind::Folder))

@@ -42,7 +42,9 @@ impl Snapshot {
 
     /// Whether a change at this relative path would be logged: not so inside an ignored or missing folder.
     pub(crate) fn tracks(&self, path: &Path) -> bool {
-        path.parent().and_then(|parent| self.top.descend(parent)).is_some_and(|folder| folder.unreadable.is_none())
+        path.parent()
+            .and_then(|parent| self.top.descend(parent))
+            .is_some_and(|folder| folder.unreadable.is_none() && !folder.rules.is_of_other_worktree())
     }
 
     /// Whether this relative path is a file or a link, and not ignored.

@@ -36,6 +36,7 @@ impl Survey<'_> {
         }
         let is_described = match old.unreadable {
             Some(cause) => OpenFolder::at(path).is_err_and(|error| error.kind() == cause),
+            None if old.rules.is_of_other_worktree() => old.rules.has_worktree_at(path),
             None => self.compare(path, old, parent).is_ok(),
         };
         if !is_described {

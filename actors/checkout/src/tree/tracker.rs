@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use base::Result;
 use base::ignore_rules::{IgnoreRules, RULE_NAMES};
 use base::os::as_path;
+use base::watches::Watches;
 use base::work::Work;
 use tokio_util::sync::CancellationToken;
 
@@ -28,6 +29,7 @@ pub struct Tracker {
     private: Vec<PathBuf>,
     on_event: Arc<dyn Fn() + Send + Sync>,
     stop: CancellationToken,
+    watches: Watches,
     watcher: Option<Watcher>,
     failure: Option<Failure>,
     ignore_rules: IgnoreRules,
@@ -48,10 +50,11 @@ impl Tracker {
         root: PathBuf,
         private: Vec<PathBuf>,
         ignore_rules: IgnoreRules,
+        watches: Watches,
         on_event: Arc<dyn Fn() + Send + Sync>,
         stop: CancellationToken,
     ) -> Self {
-        Self { root, private, on_event, stop, watcher: None, failure: None, ignore_rules, latest: None }
+        Self { root, private, on_event, stop, watches, watcher: None, failure: None, ignore_rules, latest: None }
     }
 
     /// Whether the next refresh will try to start a watcher.
@@ -143,7 +146,7 @@ impl Tracker {
         }
         let logged: HashSet<_> = changes.iter().map(|change| change.path.as_os_str()).collect();
         // Also what came and went again, since a reader of the disk may have seen it.
-        suspects.retain(|path| !logged.contains(path.as_os_str()));
+        suspects.retain(|path| !logged.contains(path.as_os_str()) && !top.leads_into_other_worktree(path));
         changes.extend(suspects.into_iter().map(|path| Change { path, kind: ChangeKind::Touched }));
         (top, changes)
     }
@@ -157,13 +160,13 @@ impl Tracker {
         }
     }
 
-    /// A watcher that lost events may have lost track of its own watches, so it is not used again.
+    /// A watcher that lost events is of no more use.
     fn replace_watcher(&mut self) {
         self.drop_failed_watcher();
         self.watcher = None;
         if self.would_start_watching() {
             let on_event = self.on_event.clone();
-            match Watcher::start(move || on_event()) {
+            match Watcher::start(&self.watches, &self.root, move || on_event()) {
                 Ok(watcher) => self.watcher = Some(watcher),
                 Err(reason) => self.fail(reason),
             }

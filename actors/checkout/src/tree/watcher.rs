@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::ErrorKind::{NotADirectory, PermissionDenied};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -13,8 +12,9 @@ use std::time::Duration;
 use base::error::clip;
 use base::os;
 use base::os::files::write_all_at;
+use base::watches::{Report, Subscription, Watches};
+use notify::EventKind;
 use notify::event::ModifyKind;
-use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 use tokio::sync::Semaphore;
@@ -35,7 +35,7 @@ pub(super) enum Mark {
 pub(super) type Events = HashMap<PathBuf, Mark>;
 
 pub(super) struct Watcher {
-    inner: Mutex<RecommendedWatcher>,
+    subscription: Subscription,
     cookie: File,
     inbox: Arc<Inbox>,
     failure: OnceLock<String>,
@@ -49,7 +49,7 @@ struct Inbox {
 
 impl Watcher {
     /// `on_event` is called, on another thread, at the first event since the last [`Self::drain`].
-    pub fn start(on_event: impl Fn() + Send + 'static) -> Result<Self, String> {
+    pub fn start(watches: &Watches, root: &Path, on_event: impl Fn() + Send + Sync + 'static) -> Result<Self, String> {
         if !os::ORDERS_FILE_EVENTS {
             return Err("this platform does not promise the order of file events".into());
         }
@@ -58,39 +58,29 @@ impl Watcher {
         let cookie = cookie.map_err(|cause| format!("cannot make a temporary file: {cause}"))?;
         let inbox = Arc::new(Inbox { events: Mutex::new(Some(Events::new())), cookies: Semaphore::new(0) });
         let (receiver, cookie_path) = (inbox.clone(), cookie.path().to_owned());
-        let handler = move |event| receiver.receive(event, &cookie_path, &on_event);
-        // Closing is the only event of a write through a memory map.
-        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let inner = RecommendedWatcher::new(handler, config.with_follow_symlinks(false))
-            .and_then(|mut inner| inner.watch(cookie.path(), RecursiveMode::NonRecursive).map(|()| inner))
+        let subscription = watches
+            .subscribe(root, move |report| receiver.receive(report, &cookie_path, &on_event))
+            .and_then(|subscription| subscription.watch(vec![cookie.path().into()]).map(|()| subscription))
             .map_err(|cause| format!("cannot start watching: {cause}"))?;
-        Ok(Self { inner: Mutex::new(inner), cookie: cookie.into_file(), inbox, failure: OnceLock::new() })
+        Ok(Self { subscription, cookie: cookie.into_file(), inbox, failure: OnceLock::new() })
     }
 
     /// Watches files, and the entries of folders.
     pub fn watch(&self, paths: Vec<PathBuf>) {
-        let config = notify::WatchPathConfig::new(RecursiveMode::NonRecursive).with_dereference_symlinks(false);
-        self.update(paths.into_iter().map(|path| PathOp::Watch(path, config.clone())).collect());
+        if self.failure().is_none()
+            && let Err(cause) = self.subscription.watch(paths)
+        {
+            self.give_up(match cause.kind {
+                notify::ErrorKind::MaxFilesWatch => {
+                    "no inotify watches are left; raise fs.inotify.max_user_watches".into()
+                }
+                _ => format!("cannot watch: {}", clip(&cause.to_string(), 200)),
+            });
+        }
     }
 
     pub fn unwatch(&self, paths: Vec<PathBuf>) {
-        self.update(paths.into_iter().map(PathOp::Unwatch).collect());
-    }
-
-    fn update(&self, mut operations: Vec<PathOp>) {
-        while !operations.is_empty() && self.failure().is_none() {
-            let Err(failed) = self.inner.lock().update_paths(operations) else { return };
-            match (&failed.origin, &failed.source.kind) {
-                (Some(PathOp::Unwatch(_)), _) | (_, notify::ErrorKind::PathNotFound) => {}
-                (_, notify::ErrorKind::MaxFilesWatch) => {
-                    self.give_up("no inotify watches are left; raise fs.inotify.max_user_watches".into());
-                }
-                // What cannot be watched for these reasons cannot be read, and its parent reports when that ends.
-                (_, notify::ErrorKind::Io(cause)) if matches!(cause.kind(), PermissionDenied | NotADirectory) => {}
-                _ => self.give_up(format!("cannot watch: {}", clip(&failed.source.to_string(), 200))),
-            }
-            operations = failed.remaining;
-        }
+        self.subscription.unwatch(&paths);
     }
 
     pub fn give_up(&self, reason: String) {
@@ -118,6 +108,7 @@ impl Watcher {
         match tokio::time::timeout(COOKIE_PATIENCE, self.inbox.cookies.acquire()).await {
             Ok(cookie) => cookie.ok()?.forget(),
             Err(_) => {
+                self.subscription.distrust_watcher();
                 self.give_up("the watcher does not answer".into());
                 return None;
             }
@@ -127,12 +118,11 @@ impl Watcher {
 }
 
 impl Inbox {
-    fn receive(&self, event: notify::Result<Event>, cookie: &Path, on_event: &impl Fn()) {
-        let event = event.ok().filter(|event| !event.need_rescan());
-        if let Some(event) = &event
-            && event.paths.first().is_some_and(|path| path.as_os_str() == cookie.as_os_str())
+    fn receive(&self, report: Report, cookie: &Path, on_event: &impl Fn()) {
+        if let Report::Change(path, kind) = report
+            && path.as_os_str() == cookie.as_os_str()
         {
-            self.cookies.add_permits(matches!(event.kind, EventKind::Modify(ModifyKind::Data(_))).into());
+            self.cookies.add_permits(matches!(kind, EventKind::Modify(ModifyKind::Data(_))).into());
             return;
         }
         let mut guard = self.events.lock();
@@ -140,17 +130,14 @@ impl Inbox {
         if events.is_empty() {
             on_event();
         }
-        match event.filter(|_| events.len() < MOST_PENDING) {
-            Some(event) => {
-                let attributes = matches!(event.kind, EventKind::Modify(ModifyKind::Metadata(_)));
-                for path in event.paths {
-                    let mark = events.entry(path).or_insert(Mark::Attributes);
-                    if !attributes {
-                        *mark = Mark::Entry;
-                    }
+        match report {
+            Report::Change(path, kind) if events.len() < MOST_PENDING => {
+                let mark = events.entry(path.into()).or_insert(Mark::Attributes);
+                if !matches!(kind, EventKind::Modify(ModifyKind::Metadata(_))) {
+                    *mark = Mark::Entry;
                 }
             }
-            None => {
+            _ => {
                 *guard = None;
                 self.cookies.close();
             }

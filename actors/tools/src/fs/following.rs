@@ -1,11 +1,10 @@
 //! Recording what editors and terminals change, when file events prompt it.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use base::folder_watch::{Depth, watch_folders};
+use base::folder_watch::{Depth, watch_folder_with, watch_folders};
 use base::home::is_too_wide;
 use base::origin::{Flags, Origin};
 use base::os::ORDERS_FILE_EVENTS;
@@ -13,12 +12,14 @@ use base::repository::{GitDirs, top_of};
 use base::settings::Project;
 use base::work::Work;
 use checkout::owners::{Observer, Recorder, warn_if_failed};
+use futures::future::OptionFuture;
 use runtime::ServerState;
+use runtime::owner::Owner;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use crate::door::door_at;
-use crate::tree;
+use crate::tree::{self, CommonActor};
 
 /// A recording waits until the files have been left alone for this long, so that it finds no save or checkout half done.
 pub(super) const QUIET: Duration = Duration::from_millis(150);
@@ -34,7 +35,7 @@ pub(super) async fn follow(server: ServerState, project: Arc<Project>, recorder:
     }
     let (origin, prompt) =
         (Arc::new(Origin::of_this_process(Flags::default()).unwrap_or_default()), Arc::new(Notify::new()));
-    let _watchers = watch_for_prompts(&project.checkout, &prompt).await;
+    let _watchers = watch_for_prompts(&server, &project, &prompt).await;
     // This starts the watcher.
     _ = tree::snapshot_of(&server, &project).await;
     let mut recorded = None;
@@ -77,14 +78,11 @@ async fn record_in_background(
 }
 
 /// A commit changes no file that the tree watches. Where the tree has no watcher at all, events still serve as a prompt.
-async fn watch_for_prompts(checkout: &Path, prompt: &Arc<Notify>) -> Vec<impl Send + use<>> {
-    let git_dir = top_of(checkout).map(|top| (GitDirs::of(top).own, Depth::Entries));
-    let whole = (!ORDERS_FILE_EVENTS).then(|| (PathBuf::from(checkout), Depth::All));
-    let mut watchers = Vec::new();
-    for (folder, depth) in git_dir.into_iter().chain(whole) {
-        watchers.extend(watch_folders(BTreeSet::from([folder]), depth, |_| true, prompt.clone()).await);
-    }
-    watchers
+async fn watch_for_prompts(server: &ServerState, project: &Arc<Project>, prompt: &Arc<Notify>) -> impl Send + use<> {
+    let watches = CommonActor::serving(server, project).ask(|common| common.watches.clone()).await.unwrap_or_default();
+    let git_dir = top_of(&project.checkout).map(|top| watch_folder_with(watches, GitDirs::of(top).own, prompt.clone()));
+    let whole = || watch_folders(BTreeSet::from([project.checkout.clone()]), Depth::All, |_| true, prompt.clone());
+    (OptionFuture::from(git_dir).await, OptionFuture::from((!ORDERS_FILE_EVENTS).then(whole)).await)
 }
 
 /// A whole home folder is too large to be followed.

@@ -17,6 +17,8 @@ use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::common::CommonActor;
+
 /// Events that nobody asks about are gathered for this long.
 const GATHER_FOR: Duration = Duration::from_millis(20);
 /// The least pause between surveys of a checkout without a watcher, while someone waits for a change.
@@ -35,7 +37,9 @@ struct Asker {
 pub struct TreeActor {
     root: PathBuf,
     private: Vec<PathBuf>,
+    is_linked_worktree: bool,
     myself: Handle<Self>,
+    common: Handle<CommonActor>,
     /// Cancelled when this state is dropped, so that its work stops and does not report to a successor.
     life: DropGuard,
     /// A round is one refresh of the tracker, which is lent to a task meanwhile.
@@ -62,12 +66,14 @@ impl Owner for TreeActor {
         let (root, workspace) = (setup.project.checkout.clone(), setup.server.workspace());
         let life = CancellationToken::new();
         Self {
-            indexer: Indexer::new(workspace.home.path(), &root, life.clone()),
+            indexer: Indexer::new(workspace.home.path(), life.clone()),
             wants_index: false,
             patterns: RecentPatterns::default(),
             ignore_rules: IgnoreRules::default(),
             root,
             private: workspace.private_folders().map(PathBuf::from).into(),
+            is_linked_worktree: workspace.linked.is_some(),
+            common: CommonActor::serving(&setup.server, &setup.project),
             myself: setup.myself,
             life: life.drop_guard(),
             tracker: None,
@@ -118,14 +124,14 @@ impl TreeActor {
     fn begin_round(&mut self) {
         let Some(waiting) = self.next_round.take_if(|_| !self.in_round) else { return };
         self.in_round = true;
-        let tracker = self.tracker.take().unwrap_or_else(|| self.new_tracker());
+        let tracker = self.tracker.take().map_or_else(|| self.new_tracker(), Work::done);
         let (myself, life) = (self.myself.clone(), self.life.token().clone());
         let mut wanted: Vec<_> = waiting.iter().map(|asker| asker.folder.clone()).collect();
         wanted.sort_unstable();
         wanted.dedup_by(|inner, outer| inner.starts_with(outer));
         let began = Instant::now();
         tokio::spawn(async move {
-            let round = AssertUnwindSafe(tracker.refresh(wanted)).catch_unwind().await;
+            let round = AssertUnwindSafe(async { tracker.await?.refresh(wanted).await }).catch_unwind().await;
             myself.tell(move |tree| {
                 if !life.is_cancelled() {
                     tree.end_round(round.ok().and_then(Result::ok), waiting, began);
@@ -144,6 +150,8 @@ impl TreeActor {
         self.tracker = tracker;
         if self.latest.send_replace(snapshot.clone()).is_none() {
             self.indexer.sweep();
+            // A new worktree is compared with the others' index before its agent's first search.
+            self.wants_index |= self.is_linked_worktree && self.indexer.has_company();
         }
         if let Some(snapshot) = snapshot {
             if self.wants_index {
@@ -154,7 +162,7 @@ impl TreeActor {
         self.begin_round();
     }
 
-    fn new_tracker(&self) -> Tracker {
+    fn new_tracker(&self) -> Work<Tracker> {
         let (myself, runtime) = (self.myself.clone(), tokio::runtime::Handle::current());
         let on_event = move || {
             let myself = myself.clone();
@@ -168,6 +176,12 @@ impl TreeActor {
             });
         };
         let (rules, life) = (self.ignore_rules(), self.life.token().clone());
-        Tracker::new(self.root.clone(), self.private.clone(), rules, Arc::new(on_event), life)
+        let (root, private) = (self.root.clone(), self.private.clone());
+        let (common, indexer) = (self.common.clone(), self.indexer.clone());
+        Work::future(async move {
+            let CommonActor { watches, shards } = common.ask(|common| common.clone()).await?;
+            indexer.share(shards);
+            Ok(Tracker::new(root, private, rules, watches, Arc::new(on_event), life))
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! The tools that list and search files, and the actor that keeps each checkout's file list and index.
 
 mod actor;
+mod common;
 mod find;
 mod list;
 mod outline;
@@ -12,6 +13,7 @@ mod summary;
 mod view;
 
 pub use actor::TreeActor;
+pub use common::CommonActor;
 pub use summary::summary;
 pub use view::{folder, next_change, next_events, snapshot, snapshot_of, watched};
 

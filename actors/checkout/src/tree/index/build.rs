@@ -1,78 +1,56 @@
 //! Writing a shard, on several threads, in one pass over the files and with little memory.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::mem::take;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::Path;
 
-use base::os::Stat;
 use base::os::exact::open_file;
 use base::os::files::read_exact_at;
-use base::stamps::Stamp;
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::grams::{self, Weights};
-use super::shard::{FORMAT, Record, file_record, record};
+use super::shard::{Record, Shard, ShardId, file_record, new_checksum, record};
 use super::signature::{Signature, Signer, saturated};
+use super::source::{BATCH, Fingerprint, Reader, Source, Text};
 use super::stripe::{Shape, lay_out};
-use crate::tree::reading::{BINARY_PROBE, read_at, threads};
 use crate::tree::targets::Span;
 
-/// The files that a thread takes at a time.
-const BATCH: usize = 128;
 /// A signature is checked for room after about this much text.
 const STEP: usize = 1900;
 /// Bounds what a false hit costs where the text repeats itself.
 const LONGEST_PIECE: usize = 128 << 10;
-/// A larger file is not indexed but always searched.
-const LARGEST_FILE: u64 = 64 << 20;
 const SAMPLED_FILES: usize = 2048;
 const SAMPLED_BYTES: u64 = 8 << 10;
 
-pub(super) struct Source {
-    /// Relative to the checkout.
-    pub path: PathBuf,
-    pub stamp: Stamp,
-    pub size: u64,
-}
-
-/// `sources` are in path order.
-pub(super) fn build(root: &Path, sources: &[Source], output: &File, stop: &CancellationToken) -> io::Result<()> {
-    let table = grams::weigh(samples(root, sources));
-    let weights = Weights::new(table.as_slice().try_into().map_err(io::Error::other)?);
-    let writer = Mutex::new(Writer::new(output));
-    let next_batch = AtomicUsize::new(0);
-    let work = || {
-        let (mut buffer, mut signer) = (Vec::new(), Signer::new(weights));
-        loop {
-            let number = next_batch.fetch_add(1, Ordering::Relaxed);
-            let Some(sources) = sources.chunks(BATCH).nth(number) else { return Ok(()) };
-            let mut batch = Vec::new();
+/// Writes a base, or a shard on top of `base`. `sources` are in path order.
+pub(super) fn build(sources: &[Source], base: Option<&Shard>, output: &File, reader: Reader) -> io::Result<ShardId> {
+    reader.wait_for_clock(sources)?;
+    let table = if base.is_none() { grams::weigh(samples(reader.root, sources)) } else { Vec::new() };
+    let weights = match base {
+        Some(base) => base.weights(),
+        None => Weights::new(table.as_slice().try_into().map_err(io::Error::other)?),
+    };
+    let writer = Mutex::new(Writer::new(output, new_checksum(base)));
+    reader.in_batches(sources, || {
+        let (mut buffer, mut signer, writer) = (Vec::new(), Signer::new(weights), &writer);
+        move |number, sources: &[Source]| {
+            let mut batch = Batch::default();
             for (source, file) in sources.iter().zip((number * BATCH) as u32..) {
-                if stop.is_cancelled() {
-                    return Err(io::ErrorKind::Interrupted.into());
-                }
-                let Some((text, in_parts)) = read_text(root, source, &mut buffer) else {
-                    batch.push(Piece { file, span: Span::WHOLE, signature: saturated() });
+                let text = reader.text(source, &mut buffer)?;
+                batch.fingerprints.push(Fingerprint::of(text.as_ref()));
+                let Some(Text { bytes, in_parts }) = text else {
+                    batch.pieces.push(Piece { file, span: Span::WHOLE, signature: saturated() });
                     continue;
                 };
-                for (span, signature) in cut(&text, &mut signer) {
-                    batch.push(Piece { file, span: if in_parts { span } else { Span::WHOLE }, signature });
+                for (span, signature) in cut(&bytes, &mut signer) {
+                    batch.pieces.push(Piece { file, span: if in_parts { span } else { Span::WHOLE }, signature });
                 }
             }
-            writer.lock().accept(number, batch)?;
+            writer.lock().accept(number, batch)
         }
-    };
-    std::thread::scope(|scope| {
-        let others: Vec<_> =
-            (1..threads()).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, work)).collect();
-        let own: io::Result<()> = work();
-        others.into_iter().map(|other| other.join().unwrap_or(Err(io::ErrorKind::Other.into()))).fold(own, Result::and)
     })?;
     writer.into_inner().finish(&table, sources)
 }
@@ -96,25 +74,10 @@ fn samples(root: &Path, sources: &[Source]) -> impl Iterator<Item = Vec<u8>> {
     })
 }
 
-/// All that a search of the file can match, and whether it may be searched in parts.
-/// `None` for a file that cannot be indexed, or is not what the snapshot saw.
-fn read_text<'a>(root: &Path, source: &Source, buffer: &'a mut Vec<u8>) -> Option<(Cow<'a, [u8]>, bool)> {
-    let file = open_file(&root.join(&source.path)).ok()?;
-    Stat::of_open(&file).ok().filter(|stat| Stamp::of(stat) == source.stamp)?;
-    let start = read_at(&file, 0, source.size.min(BINARY_PROBE as u64) as usize, buffer).ok()?;
-    let marked = encoding_rs::Encoding::for_bom(start).map(|(encoding, _)| encoding);
-    let transcoded = marked.filter(|encoding| *encoding != encoding_rs::UTF_8);
-    let first_nul = memchr::memchr(0, start).filter(|_| transcoded.is_none());
-    let text = match (first_nul, start.len()) {
-        (Some(end), _) => return Some((buffer[..end].into(), false)),
-        (None, length) if length as u64 == source.size => &buffer[..length],
-        _ if source.size > LARGEST_FILE => return None,
-        _ => read_at(&file, 0, source.size as usize, buffer).ok()?,
-    };
-    Some(match transcoded {
-        Some(encoding) => (encoding.decode(text).0.into_owned().into_bytes().into(), false),
-        None => (text.into(), marked.is_none() && memchr::memchr(0, text).is_none()),
-    })
+#[derive(Default)]
+struct Batch {
+    fingerprints: Vec<Fingerprint>,
+    pieces: Vec<Piece>,
 }
 
 struct Piece {
@@ -151,7 +114,8 @@ struct Writer<'a> {
     output: &'a File,
     checksum: Xxh3,
     next_batch: usize,
-    early: BTreeMap<usize, Vec<Piece>>,
+    early: BTreeMap<usize, Batch>,
+    fingerprints: Vec<Fingerprint>,
     /// The signatures and members of the stripes that are not full yet, by the size of their signatures.
     open: BTreeMap<usize, (Vec<Signature>, Vec<Record<1>>)>,
     shapes: Vec<Record<2>>,
@@ -160,12 +124,13 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(output: &'a File) -> Self {
+    fn new(output: &'a File, checksum: Xxh3) -> Self {
         Self {
             output,
-            checksum: Xxh3::with_seed(FORMAT),
+            checksum,
             next_batch: 0,
             early: BTreeMap::new(),
+            fingerprints: Vec::new(),
             open: BTreeMap::new(),
             shapes: Vec::new(),
             members: Vec::new(),
@@ -173,11 +138,12 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn accept(&mut self, number: usize, batch: Vec<Piece>) -> io::Result<()> {
+    fn accept(&mut self, number: usize, batch: Batch) -> io::Result<()> {
         self.early.insert(number, batch);
         while let Some(batch) = self.early.remove(&self.next_batch) {
             self.next_batch += 1;
-            for Piece { file, span, signature } in batch {
+            self.fingerprints.extend(batch.fingerprints);
+            for Piece { file, span, signature } in batch.pieces {
                 let words = signature.len();
                 let (signatures, members) = self.open.entry(words).or_default();
                 signatures.push(signature);
@@ -204,18 +170,19 @@ impl<'a> Writer<'a> {
         self.output.write_all(bytes)
     }
 
-    fn finish(mut self, weights: &[u8], sources: &[Source]) -> io::Result<()> {
+    fn finish(mut self, weights: &[u8], sources: &[Source]) -> io::Result<ShardId> {
         while let Some(words) = self.open.keys().next().copied() {
             self.close_stripe(words)?;
         }
         let mut paths = Vec::new();
-        let files: Vec<_> = sources.iter().map(|source| file_record(source.stamp, &source.path, &mut paths)).collect();
+        let files = sources.iter().zip(&self.fingerprints);
+        let files: Vec<_> = files.map(|(source, fingerprint)| file_record(source, *fingerprint, &mut paths)).collect();
         let (shapes, members, pieces) = (take(&mut self.shapes), take(&mut self.members), take(&mut self.pieces));
-        let tables = [bytes_of(&shapes), bytes_of(&members), bytes_of(&pieces), bytes_of(&files), &paths];
-        self.write(weights)?;
+        let tables = [weights, bytes_of(&shapes), bytes_of(&members), bytes_of(&pieces), bytes_of(&files), &paths];
         tables.iter().try_for_each(|table| self.write(table))?;
         self.write(record(tables.map(|table| table.len() as u32)).as_flattened())?;
-        self.output.write_all(&self.checksum.digest().to_le_bytes())
+        let id = self.checksum.digest();
+        self.output.write_all(&id.to_le_bytes()).map(|()| ShardId(id))
     }
 }
 

@@ -1,28 +1,32 @@
-//! The shards of a checkout taken together: which files they cover, and which of those may match.
+//! The layers of a checkout taken together: which files they cover, and which of those may match.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use base::os::as_path;
 
-use super::build::Source;
+use super::layer::Layer;
 use super::query::Query;
-use super::shard::Shard;
+use super::source::Source;
+use super::stripe::Test;
 use crate::tree::snapshot::Snapshot;
-use crate::tree::targets::{Span, Target, Targets};
+use crate::tree::targets::{Target, Targets};
 
 pub(in crate::tree) struct Index {
-    /// The base, then any overlay.
-    pub(super) shards: Vec<Arc<Shard>>,
-    /// The files that no shard covered at `cursor`.
+    /// The base first, and any overlay last.
+    pub(super) layers: Vec<Layer>,
+    /// The files that no layer covered at `cursor`.
     uncovered: Vec<PathBuf>,
     pub(super) cursor: u64,
 }
 
 impl Index {
-    pub(super) fn new(shards: Vec<Arc<Shard>>, snapshot: &Snapshot) -> Self {
-        let uncovered = uncovered(snapshot, &shards).into_iter().map(|source| source.path).collect();
-        Self { shards, uncovered, cursor: snapshot.cursor }
+    pub(super) fn new(layers: Vec<Layer>, snapshot: &Snapshot) -> Self {
+        let uncovered = uncovered(snapshot, &layers).into_iter().map(|source| source.path).collect();
+        Self { layers, uncovered, cursor: snapshot.cursor }
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        self.layers.iter().all(|layer| layer.shard.is_sound())
     }
 
     /// The files that must be searched directly, in order. `None` when the log no longer tells.
@@ -47,18 +51,15 @@ impl Index {
         query: &Query,
     ) -> Option<Targets<'a>> {
         let mut targets: Targets = Box::new(backlog.into_iter());
-        let whole = |(path, stamp)| (path, stamp, vec![Span::WHOLE]);
-        for (shard, is_base) in self.shards.iter().zip([true, false]) {
-            let parts = shard.parts()?;
-            let current = move |(path, stamp, spans): (&Path, _, _)| {
-                let node = snapshot.top.node(path).filter(|node| node.stamp == stamp && node.is_searched_file())?;
+        let test = Test::of(query, self.layers.first()?.shard.weights())?;
+        for Layer { shard, stamps, .. } in &self.layers {
+            let current = move |(file, spans): (usize, _)| {
+                let path = shard.path(file);
+                let node =
+                    snapshot.top.node(path).filter(|node| node.stamp == stamps[file] && node.is_searched_file())?;
                 Some(Target { spans, ..Target::whole(path.into(), node) })
             };
-            targets = match parts.candidates(query, folder) {
-                Some(found) => merge(targets, found.filter_map(current)),
-                None if is_base => return None,
-                None => merge(targets, parts.files().map(whole).filter_map(current)),
-            };
+            targets = merge(targets, shard.candidates(&test, folder)?.filter_map(current));
         }
         let relative =
             move |target: Target| Some(Target { path: target.path.strip_prefix(folder).ok()?.into(), ..target });
@@ -78,18 +79,14 @@ fn merge<'a>(first: Targets<'a>, second: impl Iterator<Item = Target> + Send + '
     }))
 }
 
-/// The searched files that none of `shards` holds as they are now, in order.
-pub(super) fn uncovered(snapshot: &Snapshot, shards: &[Arc<Shard>]) -> Vec<Source> {
-    let mut lists: Vec<_> = shards.iter().filter_map(|shard| Some(shard.parts()?.files().peekable())).collect();
+/// The searched files that none of `layers` covers as they are now, in order.
+pub(super) fn uncovered(snapshot: &Snapshot, layers: &[Layer]) -> Vec<Source> {
+    let mut coverages = Vec::from_iter(layers.iter().map(Layer::coverage));
     let mut sources = Vec::new();
     snapshot.top.visit(&mut Vec::new(), &mut |path, node| {
         let path = as_path(path);
-        let holds = |list: &mut std::iter::Peekable<_>| {
-            while list.next_if(|(held, _): &(&Path, _)| *held < path).is_some() {}
-            list.peek() == Some(&(path, node.stamp))
-        };
-        if node.is_searched_file() && !lists.iter_mut().any(holds) {
-            sources.push(Source { path: path.into(), stamp: node.stamp, size: node.size });
+        if node.is_searched_file() && !coverages.iter_mut().any(|covers| covers(path, node.stamp)) {
+            sources.push(Source { path: path.into(), stamp: node.stamp, size: node.size, recent: node.recent });
         }
         node.shown.searched
     });

@@ -1,4 +1,4 @@
-//! A shard: the signatures of a set of files, in one immutable, mapped file.
+//! A shard: the signatures of a set of files, in one immutable file.
 //!
 //! The files, in path order, are cut into pieces of whole lines, each with a signature of its own. A small file is
 //! one piece, and a search reads only a few kilobytes of a large one.
@@ -8,30 +8,32 @@
 //! | Part | Content |
 //! |-|-|
 //! | stripes | see [`super::stripe`] |
-//! | weights | [`SLOTS`] bytes |
+//! | weights | [`SLOTS`] bytes in a base. Other shards have none, and use their base's |
 //! | shapes | for each stripe, the words of a signature and the number of pieces |
 //! | members | for each stripe, its pieces |
 //! | pieces | file, first byte, length, lines before it |
-//! | files | stamp (two numbers), start and end of the path |
+//! | files | fingerprint (two numbers), size, start and end of the path |
 //! | paths | their bytes |
-//! | footer | the lengths of the last five parts, then a checksum of all before it |
+//! | footer | the lengths of the last six parts, then a checksum of all before it |
 
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use base::os::{Stat, as_path, bytes_of};
+use base::os::files::read_exact_at;
+use base::os::{FileFacts, Stat, as_path, bytes_of};
 use base::stamps::Stamp;
 use memmap2::{Mmap, MmapOptions};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::grams::{SLOTS, Weights};
-use super::query::Query;
+use super::source::{Fingerprint, Source};
 use super::stripe::{Shape, Test, ones};
 use crate::tree::targets::Span;
 
-/// Seeds the checksum. Raise it with any change to this layout or to how signatures are made.
-pub(super) const FORMAT: u64 = 4;
+/// Seeds a base's checksum. Raise it with any change to this layout or to how signatures are made.
+pub(super) const FORMAT: u64 = 5;
 
 /// Some 32-bit numbers.
 pub(super) type Record<const N: usize> = [[u8; 4]; N];
@@ -48,89 +50,114 @@ fn records<const N: usize>(bytes: &[u8]) -> &[Record<N>] {
     bytes.as_chunks().0.as_chunks().0
 }
 
-pub(super) struct Shard {
-    file: File,
-    stamp: Stamp,
-    map: Mmap,
+/// A shard's checksum.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct ShardId(pub u64);
+
+/// The checksum of a shard on top of `base` starts from the base's id, so that it opens with no other weights.
+pub(super) fn new_checksum(base: Option<&Shard>) -> Xxh3 {
+    Xxh3::with_seed(base.map_or(FORMAT, |base| base.id.0))
 }
 
-/// The parts of a shard.
-#[derive(Clone, Copy)]
-pub(super) struct Parts<'a> {
-    stripes: &'a [[u8; 8]],
-    weights: Weights<'a>,
-    shapes: &'a [Record<2>],
-    members: &'a [Record<1>],
-    pieces: &'a [Record<4>],
-    files: &'a [Record<4>],
-    paths: &'a [u8],
+/// Only the stripes are mapped. Touching a map whose file was cut short kills the process, so they are touched only for
+/// the moment that a search needs them, right after a check, and never by the slow threads in the background.
+pub(super) struct Shard {
+    pub id: ShardId,
+    pub bytes: u64,
+    file: File,
+    stamp: Stamp,
+    stripes: Mmap,
+    weights: Arc<Box<[u8; SLOTS]>>,
+    shapes: Vec<u8>,
+    members: Vec<u8>,
+    pieces: Vec<u8>,
+    files: Vec<u8>,
+    paths: Vec<u8>,
 }
 
 impl Shard {
-    /// `None` when it is damaged or of another format.
-    pub fn open(file: File) -> Option<Self> {
-        let stamp = content_stamp(&file)?;
-        // SAFETY: shards are replaced by renaming, never written to, and `parts` checks that nobody else has.
-        let map = unsafe { MmapOptions::new().populate().map(&file) }.ok()?;
-        let (body, checksum) = map.split_last_chunk()?;
-        (xxh3_64_with_seed(body, FORMAT) == u64::from_le_bytes(*checksum)).then_some(Self { file, stamp, map })
+    /// `None` when it is damaged, of another format, or not on top of this base.
+    pub fn open(file: File, base: Option<&Self>) -> Option<Self> {
+        let stat = Stat::of_open(&file).ok()?;
+        let mut end = stat.size();
+        let mut take = |length: u32| {
+            end = end.checked_sub(length.into())?;
+            let mut part = vec![0; length as usize];
+            read_exact_at(&file, &mut part, end).ok().map(|()| part)
+        };
+        let id = ShardId(u64::from_le_bytes(take(8)?.try_into().ok()?));
+        let lengths = take(size_of::<Record<6>>() as u32)?;
+        let [weights, shapes, members, pieces, files, paths] = numbers(records(&lengths).first()?);
+        let (paths, files, pieces) = (take(paths)?, take(files)?, take(pieces)?);
+        let (members, shapes, weights) = (take(members)?, take(shapes)?, take(weights)?);
+        // SAFETY: shards are replaced by renaming, never written to, and `is_sound` checks that nobody else has.
+        let stripes = unsafe { MmapOptions::new().len(end as usize).populate().map(&file) }.ok()?;
+        let mut checksum = new_checksum(base);
+        let parts: [&[u8]; _] = [&stripes, &weights, &shapes, &members, &pieces, &files, &paths, &lengths];
+        parts.into_iter().for_each(|part| checksum.update(part));
+        (checksum.digest() == id.0).then_some(())?;
+        let weights = match base {
+            Some(base) => base.weights.clone(),
+            None => Arc::new(weights.try_into().ok()?),
+        };
+        let (bytes, stamp) = (stat.size(), Stamp::ignoring_renames(&stat));
+        Some(Self { id, bytes, file, stamp, stripes, weights, shapes, members, pieces, files, paths })
     }
 
-    /// `None` when the file was changed after it was opened.
-    pub fn parts(&self) -> Option<Parts<'_>> {
-        content_stamp(&self.file).filter(|stamp| *stamp == self.stamp)?;
-        let (mut rest, _checksum) = self.map.split_last_chunk::<8>()?;
-        let mut take = |length: u32| rest.split_off(rest.len().checked_sub(length as usize)?..);
-        let [shapes, members, pieces, files, paths] = numbers(records(take(size_of::<Record<5>>() as u32)?).first()?);
-        let (paths, files, pieces) = (take(paths)?, records(take(files)?), records(take(pieces)?));
-        let (members, shapes) = (records(take(members)?), records(take(shapes)?));
-        let weights = Weights::new(take(SLOTS as u32)?.try_into().ok()?);
-        Some(Parts { stripes: rest.as_chunks().0, weights, shapes, members, pieces, files, paths })
+    /// Whether the file is as it was when it was opened.
+    pub fn is_sound(&self) -> bool {
+        Stat::of_open(&self.file).is_ok_and(|stat| Stamp::ignoring_renames(&stat) == self.stamp)
     }
 
-    pub fn bytes(&self) -> u64 {
-        self.map.len() as u64
-    }
-}
-
-fn content_stamp(file: &File) -> Option<Stamp> {
-    Stat::of_open(file).ok().map(|stat| Stamp::ignoring_renames(&stat))
-}
-
-impl<'a> Parts<'a> {
-    /// The path and stamp of each file, in path order.
-    pub fn files(self) -> impl Iterator<Item = (&'a Path, Stamp)> {
-        self.files.iter().map(move |file| self.file(file))
+    pub fn weights(&self) -> Weights<'_> {
+        Weights::new(&self.weights)
     }
 
-    fn file(self, file: &Record<4>) -> (&'a Path, Stamp) {
-        let [low, high, start, end] = numbers(file);
-        (as_path(&self.paths[start as usize..end as usize]), Stamp(u64::from(high) << 32 | u64::from(low)))
+    /// Its files are numbered in path order.
+    pub fn file_count(&self) -> usize {
+        records::<5>(&self.files).len()
+    }
+
+    fn file(&self, file: usize) -> [u32; 5] {
+        numbers(&records(&self.files)[file])
+    }
+
+    pub fn path(&self, file: usize) -> &Path {
+        let [.., start, end] = self.file(file);
+        as_path(&self.paths[start as usize..end as usize])
+    }
+
+    pub fn fingerprint(&self, file: usize) -> Fingerprint {
+        let [low, high, ..] = self.file(file);
+        Fingerprint(u64::from(high) << 32 | u64::from(low))
+    }
+
+    pub fn has_size(&self, file: usize, size: u64) -> bool {
+        self.file(file)[2] == size as u32
     }
 
     /// The files below `folder` that may match, each with the lines that may, in order and on demand.
-    /// `None` when the query rules nothing out.
-    pub fn candidates(self, query: &Query, folder: &Path) -> Option<impl Iterator<Item = Candidate<'a>> + use<'a>> {
-        let test = Test::of(query, self.weights)?;
-        let path = |piece: &Record<4>| self.file(&self.files[numbers(piece)[0] as usize]).0;
-        let start = self.pieces.partition_point(|piece| path(piece) < folder);
-        let end = self.pieces.partition_point(|piece| path(piece) < folder || path(piece).starts_with(folder));
-        let passed = ones(self.passing(&test, start..end));
-        let mut pieces = passed.map(move |piece| numbers(&self.pieces[start + piece])).peekable();
-        Some(std::iter::from_fn(move || {
+    /// `None` if the shard was damaged meanwhile.
+    pub fn candidates(&self, test: &Test, folder: &Path) -> Option<impl Iterator<Item = (usize, Vec<Span>)> + use<'_>> {
+        let all = records::<4>(&self.pieces);
+        let path = |piece: &Record<4>| self.path(numbers(piece)[0] as usize);
+        let start = all.partition_point(|piece| path(piece) < folder);
+        let end = all.partition_point(|piece| path(piece) < folder || path(piece).starts_with(folder));
+        let passed = ones(self.passing(test, start..end));
+        let mut pieces = passed.map(move |piece| numbers(&all[start + piece])).peekable();
+        self.is_sound().then_some(std::iter::from_fn(move || {
             let file = pieces.peek()?[0];
             let own = std::iter::from_fn(|| pieces.next_if(|piece| piece[0] == file));
             let spans = own.map(|[_, start, length, lines_before]| Span { start, length, lines_before }).collect();
-            let (path, stamp) = self.file(&self.files[file as usize]);
-            Some((path, stamp, spans))
+            Some((file as usize, spans))
         }))
     }
 
     /// One bit for each of the `wanted` pieces.
-    fn passing(self, test: &Test, wanted: Range<usize>) -> Vec<u64> {
+    fn passing(&self, test: &Test, wanted: Range<usize>) -> Vec<u64> {
         let mut passed = vec![0; wanted.len().div_ceil(64)];
-        let (mut stripes, mut later_members) = (self.stripes, self.members);
-        for [words, pieces] in self.shapes.iter().map(numbers) {
+        let (mut stripes, mut later_members) = (self.stripes.as_chunks().0, records::<1>(&self.members));
+        for [words, pieces] in records(&self.shapes).iter().map(numbers) {
             let shape = Shape { words: words as usize, pieces: pieces as usize };
             let (stripe, members);
             (stripe, stripes) = stripes.split_at(shape.stored_words());
@@ -149,11 +176,8 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// A file, its stamp when it was indexed, and the lines that may match while it has that stamp.
-type Candidate<'a> = (&'a Path, Stamp, Vec<Span>);
-
-pub(super) fn file_record(stamp: Stamp, path: &Path, paths: &mut Vec<u8>) -> Record<4> {
+pub(super) fn file_record(source: &Source, Fingerprint(hash): Fingerprint, paths: &mut Vec<u8>) -> Record<5> {
     let start = paths.len() as u32;
-    paths.extend_from_slice(bytes_of(path));
-    record([stamp.0 as u32, (stamp.0 >> 32) as u32, start, paths.len() as u32])
+    paths.extend_from_slice(bytes_of(&source.path));
+    record([hash as u32, (hash >> 32) as u32, source.size as u32, start, paths.len() as u32])
 }

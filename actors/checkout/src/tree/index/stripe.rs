@@ -10,12 +10,18 @@ use super::signature::Signature;
 const MOST_PIECES: usize = 2048;
 /// Larger signatures, which only very long lines have, are too few to fill a row and stand alone.
 const MOST_SHARED_WORDS: usize = 720;
+/// Fewer signatures would leave most of each row empty, so they are kept as they are.
+const FEWEST_IN_ROWS: usize = 32;
 const LINE_WORDS: usize = 8;
 
 type Word = [u8; 8];
 /// One bit for each piece in a cache line of a row.
 type Line = [u64; LINE_WORDS];
 const NONE: Line = [0; LINE_WORDS];
+
+fn short_line(pieces: u64) -> Line {
+    [pieces, 0, 0, 0, 0, 0, 0, 0]
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -29,20 +35,20 @@ impl Shape {
         self.pieces == MOST_PIECES || self.words > MOST_SHARED_WORDS
     }
 
-    /// `None` for a lone signature, which is kept as it is.
+    /// `None` for signatures that are kept as they are.
     fn row_words(self) -> Option<usize> {
-        (self.pieces > 1).then(|| self.pieces.div_ceil(64))
+        (self.pieces >= FEWEST_IN_ROWS).then(|| self.pieces.div_ceil(64))
     }
 
     pub fn stored_words(self) -> usize {
-        self.words * self.row_words().map_or(1, |row_words| 64 * row_words)
+        self.words * self.row_words().map_or(self.pieces, |row_words| 64 * row_words)
     }
 }
 
 /// The stripe of some signatures of one size.
 pub(super) fn lay_out(shape: Shape, signatures: &[Signature]) -> Vec<Word> {
     let Some(row_words) = shape.row_words() else {
-        return signatures[0].iter().map(|word| word.to_le_bytes()).collect();
+        return signatures.iter().flatten().map(|word| word.to_le_bytes()).collect();
     };
     let mut stripe = vec![[0; 8]; shape.stored_words()];
     for (word, rows) in stripe.chunks_mut(64 * row_words).enumerate() {
@@ -79,7 +85,7 @@ pub(super) fn ones(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item =
     })
 }
 
-/// A query in the bits of one shard.
+/// A query in the bits of one base and the shards on top of it.
 pub(super) enum Test {
     Bits(Bits),
     /// The sharpest first.
@@ -116,9 +122,12 @@ impl Test {
     /// Shows `passed` the place in the stripe of each piece that passes.
     pub fn apply(&self, shape: Shape, stripe: &[Word], mut passed: impl FnMut(usize)) {
         let Some(row_words) = shape.row_words() else {
-            let holds = |bits: Bits| u64::from_le_bytes(stripe[bits.word(shape.words)]) & bits.mask == bits.mask;
-            let alone = self.narrow([1, 0, 0, 0, 0, 0, 0, 0], &|bits, line| if holds(bits) { line } else { NONE });
-            return ones(alone).for_each(passed);
+            let holders = |bits: Bits, line: Line| {
+                let word = |place: usize| u64::from_le_bytes(stripe[place * shape.words + bits.word(shape.words)]);
+                let holding = ones([line[0]]).filter(|place| word(*place) & bits.mask == bits.mask);
+                short_line(holding.fold(0, |pieces, place| pieces | 1 << place))
+            };
+            return ones(self.narrow(short_line((1 << shape.pieces) - 1), &holders)).for_each(passed);
         };
         for column in (0..row_words).step_by(LINE_WORDS) {
             let width = LINE_WORDS.min(row_words - column);
