@@ -7,6 +7,7 @@
 //! - [`guard`] stops a command line that would hit someone else's work.
 //! - [`tree`] keeps a watched list of the files, and finds and searches in it.
 //! - [`git`] reads the repositories, and [`commit`] commits to them.
+//! - [`copies`] makes folders in which commands and hooks run on another tree, and worktrees.
 //!
 //! This crate knows no call, tool or actor. It is given an author, settings and a cancel token, and whoever makes one
 //! of its values keeps it. Its functions block, unless they return `Work` or are `async`.
@@ -14,7 +15,9 @@
 pub mod abandoned;
 mod access;
 pub mod commit;
+pub mod copies;
 mod disk;
+mod disk_budget;
 pub mod door;
 pub mod git;
 pub mod guard;

@@ -21,9 +21,13 @@ impl IgnoredFolders {
 
     /// Whether the rules leave out this folder or one above it. A repository is never left out.
     pub fn has(&mut self, folder: &Path) -> bool {
-        let Some(parent) = folder.parent().filter(|_| folder != self.root) else { return false };
-        let is_listed = self.rules_in(parent).is_some_and(|rules| rules.judge(folder, true).listed);
-        !is_listed && !folder.join(GIT).exists()
+        self.ignores(folder, true) && !folder.join(GIT).exists()
+    }
+
+    /// Like [`Self::has`], for files too, and with no exception for a repository.
+    pub fn ignores(&mut self, path: &Path, is_folder: bool) -> bool {
+        let Some(parent) = path.parent().filter(|_| path != self.root) else { return false };
+        self.rules_in(parent).is_none_or(|rules| !rules.judge(path, is_folder).listed)
     }
 
     fn rules_in(&mut self, folder: &Path) -> Option<FolderRules> {

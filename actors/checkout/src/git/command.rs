@@ -64,6 +64,11 @@ impl<'a> Git<'a> {
         self
     }
 
+    pub fn variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
     pub fn input(mut self, input: &[u8]) -> Self {
         self.command.stdin(Stdio::piped());
         Self { input: input.into(), ..self }

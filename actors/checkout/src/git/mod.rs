@@ -14,7 +14,7 @@ pub(crate) mod history;
 pub(crate) mod index;
 mod log;
 pub(crate) mod repositories;
-mod repository;
+pub(crate) mod repository;
 pub(crate) mod requester;
 pub mod revision;
 pub(crate) mod stash;

@@ -23,7 +23,7 @@ pub struct Repository {
     pub top: PathBuf,
     pub git_dir: PathBuf,
     /// What linked worktrees share.
-    common_dir: PathBuf,
+    pub common_dir: PathBuf,
     pub format: ObjectFormat,
     pub config: Config,
     /// Whether libgit2 sees the same objects and settings as git does.

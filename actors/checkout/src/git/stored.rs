@@ -47,7 +47,7 @@ pub fn entry(view: &View, commit: Oid, path: &[u8]) -> Option<Stored> {
 }
 
 /// `None` for the zeros that stand for no file.
-pub(super) fn parse_stored(repository: &Repository, mode: &[u8], id: &[u8]) -> Option<Stored> {
+pub fn parse_stored(repository: &Repository, mode: &[u8], id: &[u8]) -> Option<Stored> {
     let mode = u32::from_str_radix(mode.to_str().ok()?, 8).ok().filter(|mode| *mode != 0)?;
     Some(Stored { mode, id: repository.parse_id(id).ok()? })
 }
@@ -65,11 +65,11 @@ pub fn blob(view: &View, id: Oid, max_bytes: u64) -> Option<Vec<u8>> {
     })
 }
 
-/// Each file that two commits do not share, with what each has. `None` is what comes before the first commit.
+/// Each file that two commits or trees do not share, with what each has. `None` is what comes before the first commit.
 pub fn differences(view: &View, commits: [Option<Oid>; 2]) -> Result<Vec<Difference>> {
     let quick = view.repository.in_process(|library| {
         let [old, new] =
-            commits.map(|id| id.map(|id| library.find_commit(id).map(|commit| commit.tree_id())).transpose());
+            commits.map(|id| id.map(|id| library.find_object(id, None)?.peel_to_tree().map(|tree| tree.id())).transpose());
         let mut files = Vec::new();
         trees::compare(library, [old.ok()?, new.ok()?], b"", &|_| true, &mut |path, sides| {
             files.push((path, sides));

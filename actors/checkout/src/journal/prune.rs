@@ -15,9 +15,6 @@ use super::contents::Contents;
 use super::database::{execute, in_transaction};
 use super::state::Journal;
 
-/// Leaves room under 1 GB for what is added before the next pruning, and for the write-ahead log.
-const MAX_BUDGET: i64 = 700_000_000;
-const MIN_BUDGET: i64 = 32_000_000;
 const PRUNE_AFTER_BYTES: usize = 16 << 20;
 const PRUNE_AFTER: Duration = Duration::from_hours(1);
 const BYTES_PER_STEP: usize = 400;
@@ -59,7 +56,7 @@ impl Journal {
 
     fn prune(&self, connection: &mut Connection) -> rusqlite::Result<()> {
         let free = self.contents.folder.parent().and_then(|state_dir| free_bytes(state_dir).ok());
-        let budget = budget(self.bytes_on_disk(connection)?, free);
+        let budget = crate::disk_budget::for_journal(self.bytes_on_disk(connection)?.unsigned_abs(), free).cast_signed();
         in_transaction(connection, |transaction| {
             if expire(transaction, Timestamp::now() - KEPT_FOR)? {
                 drop_unneeded(transaction, &self.contents)?;
@@ -90,12 +87,6 @@ impl Journal {
         ))
         .hint("Nothing was changed."))
     }
-}
-
-/// At most a quarter of the room that the disk would have with no journal.
-fn budget(used: i64, free: Option<u64>) -> i64 {
-    let room = free.and_then(|free| i64::try_from(free).ok()).map_or(i64::MAX, |free| free.saturating_add(used));
-    (room / 4).clamp(MIN_BUDGET, MAX_BUDGET)
 }
 
 fn page_bytes(connection: &Connection, counter: &str) -> rusqlite::Result<i64> {
@@ -345,12 +336,5 @@ mod tests {
         history.run("UPDATE steps SET attributed = 0 WHERE change = 3", []);
         assert_eq!(history.fit(100_000), [3, 7, 8]);
         assert_eq!([file, open[0], open[1], closed[0]].map(|version| history.has(version)), [true, true, true, false]);
-    }
-
-    #[test]
-    fn the_budget_leaves_a_small_disk_room() {
-        assert_eq!([budget(0, None), budget(0, Some(u64::MAX)), budget(0, Some(1 << 40))], [MAX_BUDGET; 3]);
-        assert_eq!(budget(700_000_000, Some(100_000_000)), 200_000_000);
-        assert_eq!(budget(1000, Some(0)), MIN_BUDGET);
     }
 }

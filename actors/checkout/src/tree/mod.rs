@@ -23,7 +23,7 @@ mod survey;
 mod targets;
 mod tracker;
 mod unlisted;
-mod watcher;
+pub(crate) mod watcher;
 
 pub use changes::ChangeKind;
 pub use find::{QUICK_TO_FIND_IN, find};

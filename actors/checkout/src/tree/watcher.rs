@@ -25,16 +25,16 @@ const COOKIE_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What must be read again at the path of an event.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Mark {
+pub(crate) enum Mark {
     Attributes,
     /// What is there, and all below it.
     Entry,
 }
 
 /// The absolute paths that events named.
-pub(super) type Events = HashMap<PathBuf, Mark>;
+pub(crate) type Events = HashMap<PathBuf, Mark>;
 
-pub(super) struct Watcher {
+pub(crate) struct Watcher {
     subscription: Subscription,
     cookie: File,
     inbox: Arc<Inbox>,

@@ -2,6 +2,7 @@
 
 use base::toolset::Toolset;
 use base::work::Work;
+use checkout::copies::Copies;
 use checkout::git::{Repositories, Requester};
 use runtime::Call;
 use runtime::owner::{Owner, Scope, Setup};
@@ -13,6 +14,7 @@ use crate::door::door_of;
 /// One for each checkout, so that projects in one repository share its state.
 #[derive(Default)]
 pub struct GitActor {
+    pub(crate) copies: Copies,
     pub(super) repositories: Repositories,
     /// A commit outlives its cancelled call for as long as its hooks need to clean up.
     pub(super) commits: TaskTracker,

@@ -1,0 +1,227 @@
+//! Making a linked worktree out of a copy, and removing one.
+//!
+//! The copy is finished in the pool and then renamed into place, so a worktree is either whole or not there. Afterwards
+//! a spare copy is made, which the next worktree only has to bring up to date.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use base::error::{Context, clip};
+use base::home::{path_key, resolve_existing};
+use base::notices::Notices;
+use base::os::{FileId, bytes_of};
+use base::repository::GitDirs;
+use base::{Error, Result, settings_file};
+use bstr::ByteSlice;
+use tokio_util::sync::CancellationToken;
+
+use super::clean_up::{has_room_for_another, remove_copies};
+use super::copy::{Copies, Copy};
+use super::environment::shared_cargo_folders;
+use super::files::{entries, remove};
+use super::pool::{Slot, pool_of};
+use super::site::{Site, Wanted};
+use crate::git::View;
+use crate::git::command::check_argument;
+
+const SPARE: &str = "spare";
+/// The folder beside a copy under which git first registers its worktree.
+const REGISTERING: &str = ".registering";
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
+
+/// The branch of a new worktree.
+struct Branch {
+    name: String,
+    /// What it is to be made from. `None` if it exists.
+    start: Option<String>,
+}
+
+impl Copies {
+    /// Makes a worktree for `branch` at an absolute path. A new branch starts at `from`, else at a remote's branch of
+    /// the same name, else at HEAD.
+    pub fn make_worktree(
+        &self,
+        view: &View,
+        path: &Path,
+        branch: &str,
+        from: Option<&str>,
+        progress: &dyn Fn(&str),
+        notices: &Notices,
+    ) -> Result<()> {
+        let path = &resolve_existing(path);
+        let (runtime, (finished, wait)) = (tokio::runtime::Handle::current(), mpsc::channel::<()>());
+        std::thread::scope(|scope| {
+            let maker = scope.spawn(move || {
+                let _held = (runtime.enter(), finished);
+                self.make_at(view, path, branch, from, notices)
+            });
+            let began = Instant::now();
+            while wait.recv_timeout(PROGRESS_EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
+                progress(&format!("Copying files for {} s", began.elapsed().as_secs()));
+            }
+            maker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn make_at(&self, view: &View, path: &Path, branch: &str, from: Option<&str>, notices: &Notices) -> Result<()> {
+        let pool = pool_of(&view.door().workspace.home, &view.repository.top);
+        let mut slot = Slot::wait_for(&pool, SPARE)?;
+        forget_unfinished(view, path, &pool)?;
+        let branch = Branch::find(view, branch, from)?;
+        let wanted = branch.wanted(view)?;
+        if fs::read_dir(path).map_or_else(|_| path.exists(), |mut held| held.next().is_some()) {
+            return Err(Error::conflict(format!("{} exists already", path.display())).hint("Move it away, or use another branch."));
+        }
+        let parent = path.parent().unwrap_or(path);
+        fs::create_dir_all(parent).context(format_args!("Cannot make {}", parent.display()))?;
+        // Nothing can be renamed from another disk, so there the copy is made beside its place.
+        let is_pool_near = FileId::at(parent).map(|id| id.device) == FileId::at(&pool).map(|id| id.device);
+        if !is_pool_near {
+            slot.folder = parent.join(format!(".better-mcp-{}.tmp", path_key(&pool)));
+        }
+        let folder = slot.folder.clone();
+        let made = self.fill(slot, view, None, &wanted, notices).and_then(|copy| move_out(&copy, path, &branch, notices));
+        if is_pool_near {
+            self.make_spare(view, pool, path, wanted);
+        } else {
+            remove(&folder)?;
+        }
+        made
+    }
+
+    fn make_spare(&self, view: &View, pool: PathBuf, like: &Path, wanted: Wanted) {
+        let (copies, mut view, like) = (self.clone(), view.clone(), like.to_owned());
+        view.requester.cancel = CancellationToken::new();
+        let runtime = tokio::runtime::Handle::current();
+        let make = move || {
+            let _entered = runtime.enter();
+            if has_room_for_another(&view.door().workspace.home, &like)
+                && let Some(slot) = Slot::try_take(&pool.join(SPARE))?
+            {
+                let spare = copies.fill(slot, &view, None, &wanted, &Notices::default())?;
+                spare.with_contents(|contents| contents.follow(&spare.site));
+            }
+            Ok(())
+        };
+        // A thread of its own does not keep the server from stopping.
+        _ = std::thread::Builder::new().spawn(move || make().inspect_err(|error: &Error| tracing::info!("No spare copy: {error}")));
+    }
+}
+
+impl Branch {
+    fn find(view: &View, name: &str, from: Option<&str>) -> Result<Self> {
+        [("branch", name), ("from", from.unwrap_or_default())].iter().try_for_each(|(key, value)| check_argument(key, value))?;
+        if !git2::Branch::name_is_valid(name).unwrap_or(false) {
+            return Err(Error::invalid(format!("`{}` is not a valid name for a branch", clip(name, 100))));
+        }
+        let own = format!("refs/heads/{name}");
+        let list = ["for-each-ref", "--format=%(refname) %(worktreepath)", &own, &format!("refs/remotes/*/{name}")];
+        let listing = view.git(&list).output()?.to_str_lossy().into_owned();
+        let refs = Vec::from_iter(listing.lines().filter_map(|line| line.split_once(' ')));
+        let start = match (refs.iter().find(|(found, _)| *found == own), from) {
+            (Some((_, "")), None) => None,
+            (Some((_, "")), Some(_)) => {
+                return Err(Error::invalid(format!("The branch `{name}` exists already")).hint("Leave out `from`."));
+            }
+            (Some((_, folder)), _) => {
+                return Err(Error::conflict(format!("The branch `{name}` is checked out in {folder}"))
+                    .hint("If that folder has gone, `git worktree prune` frees the branch."));
+            }
+            (None, Some(from)) => Some(from),
+            (None, None) => match refs[..] {
+                [(remote, _)] if remote.starts_with("refs/remotes/") => Some(remote),
+                _ => Some("HEAD"),
+            },
+        };
+        Ok(Self { name: name.into(), start: start.map(String::from) })
+    }
+
+    fn wanted(&self, view: &View) -> Result<Wanted> {
+        let start = self.start.clone().unwrap_or_else(|| format!("refs/heads/{}", self.name));
+        let find = |revision: String| {
+            let id = view.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &revision]).line();
+            view.repository.parse_id(id?.as_bytes())
+        };
+        let head = find(format!("{start}^{{commit}}")).map_err(|error| match error.kind {
+            base::ErrorKind::Cancelled => error,
+            _ => Error::not_found(format!("`{}` is no commit, so no branch can start there", clip(&start, 100))),
+        })?;
+        Ok(Wanted { tree: find(format!("{head}^{{tree}}"))?, head: Some(head), branch: Some(self.name.clone()) })
+    }
+}
+
+/// Registers the copy as a worktree, and renames it to `path` as the last step.
+fn move_out(copy: &Copy, path: &Path, branch: &Branch, notices: &Notices) -> Result<()> {
+    let Site { view, top } = &copy.site;
+    let mut contents = copy.contents.lock().take().ok_or_else(|| Error::failed("The copy has left the pool"))?;
+    contents.furnishings.relocate(&copy.site, &contents.tracked, path, notices)?;
+    // With no files to write, this is quick, and git sets up whatever its version needs.
+    let registered = top.with_file_name(REGISTERING).join(path.file_name().unwrap_or_default());
+    remove(&top.with_file_name(REGISTERING))?;
+    let head = contents.tracked.wanted.head.map(|commit| commit.to_string());
+    let add = ["-c", "worktree.useRelativePaths=false", "worktree", "add", "--quiet", "--no-checkout", "--detach"];
+    view.git(&add).args([&registered]).args(head).despite_cancellation().output()?;
+    let git_dir = GitDirs::of(&registered).own;
+    let finish = || {
+        if let Some(start) = &branch.start {
+            view.git(&["branch", "--quiet", "--", &branch.name, start]).despite_cancellation().output()?;
+        }
+        fs::copy(copy.site.index(), git_dir.join("index"))?;
+        remove(&copy.site.index()).and_then(|()| remove(&copy.git_dir()))?;
+        fs::rename(registered.join(".git"), copy.git_dir())?;
+        fs::write(git_dir.join("gitdir"), [bytes_of(&path.join(".git")), b"\n"].concat())?;
+        copy.git(&["symbolic-ref", "HEAD", &format!("refs/heads/{}", branch.name)]).despite_cancellation().output()?;
+        fs::rename(top, path).context(format_args!("Cannot make {}", path.display()))
+    };
+    finish().inspect_err(|_| _ = fs::remove_dir_all(&git_dir))?;
+    let variables = view.requester.origin.environment.iter().cloned().collect();
+    if let Some(variable) = shared_cargo_folders(&copy.site, &variables).first().filter(|_| path.join("Cargo.toml").exists()) {
+        notices.add(format!(
+            "Cargo is set to build all checkouts in one folder, where one's build can pass for another's. Give this worktree its own {variable}."
+        ));
+    }
+    // Ending its watchers takes a while.
+    _ = std::thread::Builder::new().spawn(move || drop(contents));
+    Ok(())
+}
+
+/// Drops what a killed server has registered with git: a worktree that is still in the pool, or never got to `path`.
+fn forget_unfinished(view: &View, path: &Path, pool: &Path) -> Result<()> {
+    let registry = resolve_existing(&view.repository.common_dir.join("worktrees"));
+    for (name, _) in entries(&registry) {
+        let git_dir = registry.join(name);
+        let Ok(link) = settings_file::read(&git_dir.join("gitdir")) else { continue };
+        let folder = Path::new(link.trim_end()).with_file_name("");
+        let is_ours = folder.starts_with(pool) || bytes_of(&folder).contains_str(path_key(pool));
+        if is_ours || folder == path && !path.exists() && !git_dir.join("locked").exists() {
+            remove(&git_dir)?;
+        }
+    }
+    Ok(())
+}
+
+/// Removes a linked worktree with its ignored files, unless it holds work that is nowhere else. Its branch stays.
+pub fn remove_worktree(view: &View, path: &Path) -> Result<()> {
+    let site = Site { view: view.clone(), top: path.into() };
+    let status = site.git(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]).output()?;
+    if let Some(line) = status.lines().next() {
+        let file = line.get(3..).unwrap_or(line).as_bstr();
+        return Err(Error::conflict(format!("{} holds uncommitted work, such as `{file}`", path.display()))
+            .hint("Commit or undo it first."));
+    }
+    // The commits of a submodule lie in the worktree, and would go with it.
+    let own_commits = "test -z \"$(git rev-list -1 HEAD --not --remotes --alternate-refs)\" || echo \"$displaypath\"";
+    if path.join(".gitmodules").exists()
+        && let Some(submodule) = site.git(&["submodule", "--quiet", "foreach", "--recursive", own_commits]).line()?.lines().next()
+    {
+        return Err(Error::conflict(format!("The submodule `{submodule}` in {} has commits that are nowhere else", path.display()))
+            .hint("Push them first."));
+    }
+    // Git refuses any worktree with a submodule unless it is forced.
+    let force = path.join(".gitmodules").exists().then_some("--force");
+    view.git(&["worktree", "remove"]).args(force).args([path]).despite_cancellation().output()?;
+    remove_copies(&view.door().workspace.home, path);
+    Ok(())
+}
