@@ -25,7 +25,10 @@ pub struct ChangeFinder {
 }
 
 enum Method {
-    Watching { watcher: Watcher, folders: Paths },
+    Watching {
+        watcher: Watcher,
+        folders: Paths,
+    },
     /// `None` stands for a stamp that was too recent to trust.
     Stamping(HashMap<PathBuf, Option<Stamp>>),
 }
@@ -52,7 +55,8 @@ impl ChangeFinder {
         match &mut self.method {
             Method::Stamping(before) => {
                 let now = stamps(top, skips);
-                let changed = now.iter().filter(|(path, stamp)| stamp.is_none() || before.remove(*path) != Some(**stamp));
+                let changed =
+                    now.iter().filter(|(path, stamp)| stamp.is_none() || before.remove(*path) != Some(**stamp));
                 self.found.extend(changed.map(|(path, _)| path.clone()));
                 self.found.extend(std::mem::replace(before, now).into_keys());
             }

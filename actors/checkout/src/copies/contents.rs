@@ -45,7 +45,9 @@ impl Contents {
                 updated => return updated,
             }
         }
-        remove(&site.top).and_then(|()| fs::create_dir_all(&site.top)).context(format_args!("Cannot make {}", site.top.display()))?;
+        remove(&site.top)
+            .and_then(|()| fs::create_dir_all(&site.top))
+            .context(format_args!("Cannot make {}", site.top.display()))?;
         // What is left of a failed copy is of no use, and may be what has filled the disk.
         Self::make(site, wanted, author, notices).inspect_err(|_| _ = remove(&site.top))
     }
@@ -66,7 +68,9 @@ impl Contents {
             return Self::furnish(self.tracked, site, author, notices);
         };
         let keeps_outputs = author.is_some() && author == self.author.as_ref();
-        let Some(has_written) = self.furnishings.update(site, &self.tracked, [&touched, &rewritten], keeps_outputs, notices)? else {
+        let Some(has_written) =
+            self.furnishings.update(site, &self.tracked, [&touched, &rewritten], keeps_outputs, notices)?
+        else {
             return Self::furnish(self.tracked, site, author, notices);
         };
         if !keeps_outputs {

@@ -130,7 +130,9 @@ impl Copy {
             None => listed_paths(self.git(&["ls-files", "--modified", "--others", "--exclude-standard", "-z"]))?,
         };
         // A repository that a run has made is no file of this one.
-        files.retain(|file| !file.ancestors().any(|above| above.file_name().is_some() && site.top.join(above).join(".git").exists()));
+        files.retain(|file| {
+            !file.ancestors().any(|above| above.file_name().is_some() && site.top.join(above).join(".git").exists())
+        });
         if files.is_empty() {
             return self.staged_tree();
         }
@@ -143,7 +145,8 @@ impl Copy {
         };
         let is_file = |path: &&PathBuf| {
             let absolute = site.top.join(path);
-            super::files::is_reached_directly(&absolute) && matches!(kind_at(&absolute), Some(FileKind::File | FileKind::Link))
+            super::files::is_reached_directly(&absolute)
+                && matches!(kind_at(&absolute), Some(FileKind::File | FileKind::Link))
         };
         let (present, gone): (Vec<_>, Vec<_>) = files.iter().partition(is_file);
         for (paths, action) in [(gone, "--force-remove"), (present, "--add")] {
@@ -157,7 +160,9 @@ impl Copy {
 
     /// The tree that it was lent with, if its index is surely still that.
     fn unchanged_tree(&self) -> Option<Oid> {
-        self.with_contents(|contents| contents.tracked.has_same_index(&self.site).then_some(contents.tracked.wanted.tree))?
+        self.with_contents(|contents| {
+            contents.tracked.has_same_index(&self.site).then_some(contents.tracked.wanted.tree)
+        })?
     }
 
     /// Runs a `write-tree`, and gives the repository the objects of that tree which only the copy has.

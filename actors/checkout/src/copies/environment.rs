@@ -32,18 +32,24 @@ pub fn repoint(site: &Site, command: &mut Command) {
     let relocation = site.relocation();
     let folder = command.get_current_dir().unwrap_or(&site.top).to_owned();
     let folder_in_copy = relocation.path(&folder).filter(|_| !folder.starts_with(&site.top)).unwrap_or(folder);
-    let variables = Variables::from_iter(command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))));
+    let variables =
+        Variables::from_iter(command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))));
     let mut python_path = python_folder(site).into_os_string();
     for (name, value) in &variables {
         let is_repointed = !NOT_REPOINTED.iter().any(|word| bytes_of(name).contains_str(word)) || name == "PYTHONHOME";
-        let moved = relocation.bytes(bytes_of(value)).filter(|_| is_repointed && !bytes_of(value).contains_str(bytes_of(&site.top)));
+        let moved = relocation
+            .bytes(bytes_of(value))
+            .filter(|_| is_repointed && !bytes_of(value).contains_str(bytes_of(&site.top)));
         let value = moved.as_deref().map_or(&**value, as_name);
         command.env(name, value);
         if name == "PYTHONPATH" && !value.is_empty() {
             python_path.extend([OsStr::new(":"), value]);
         }
     }
-    command.env("PYTHONPATH", python_path).env("BETTER_MCP_ORIGINAL", site.original()).env("BETTER_MCP_COPY", &site.top);
+    command
+        .env("PYTHONPATH", python_path)
+        .env("BETTER_MCP_ORIGINAL", site.original())
+        .env("BETTER_MCP_COPY", &site.top);
     for variable in shared_cargo_folders(site, &variables) {
         command.env(variable, cargo_folder(site));
     }
@@ -58,7 +64,9 @@ pub fn shared_cargo_folders(site: &Site, variables: &Variables) -> Vec<&'static 
     let cargo_home = variable("CARGO_HOME").or_else(|| Some(variable("HOME")?.join(".cargo")));
     let folders = root.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home);
     let read = |file: PathBuf| Some((settings_file::read(&file).ok()?.parse::<toml::Table>().ok()?, file));
-    let configs = Vec::from_iter(folders.flat_map(|folder| ["config.toml", "config"].map(|name| folder.join(name))).filter_map(read));
+    let configs = Vec::from_iter(
+        folders.flat_map(|folder| ["config.toml", "config"].map(|name| folder.join(name))).filter_map(read),
+    );
     let is_shared = |(key, names): &&(&str, &[&str])| {
         let configured = |(config, file): &(toml::Table, PathBuf)| {
             Some(file.parent()?.parent()?.join(config.get("build")?.get(key)?.as_str()?))
@@ -66,10 +74,14 @@ pub fn shared_cargo_folders(site: &Site, variables: &Variables) -> Vec<&'static 
         match names.iter().find_map(|name| variable(name)) {
             Some(folder) => !normalized(&root.join(folder)).starts_with(site.original()),
             // A path in a file is not repointed, so an absolute one is shared wherever it leads.
-            None => configs.iter().find_map(|config| Some((configured(config)?, config))).is_some_and(|(folder, (config, file))| {
-                let is_absolute = config["build"][key].as_str().is_some_and(|path| path.starts_with(['/', '{']));
-                is_absolute || !file.starts_with(site.original()) || !normalized(&folder).starts_with(site.original())
-            }),
+            None => configs.iter().find_map(|config| Some((configured(config)?, config))).is_some_and(
+                |(folder, (config, file))| {
+                    let is_absolute = config["build"][key].as_str().is_some_and(|path| path.starts_with(['/', '{']));
+                    is_absolute
+                        || !file.starts_with(site.original())
+                        || !normalized(&folder).starts_with(site.original())
+                },
+            ),
         }
     };
     CARGO_FOLDERS.iter().filter(is_shared).map(|(_, names)| names[0]).collect()
@@ -78,8 +90,11 @@ pub fn shared_cargo_folders(site: &Site, variables: &Variables) -> Vec<&'static 
 /// Whether Cargo has built in the copy, at its top or in the caller's project.
 pub fn has_cargo_build(site: &Site) -> bool {
     let root = site.relocation().path(&site.view.door().project.root).unwrap_or_else(|| site.top.clone());
-    let folders = root.ancestors().take_while(|folder| folder.starts_with(&site.top)).map(|folder| folder.join("target"));
-    folders.chain([cargo_folder(site)]).any(|folder| folder.join(".rustc_info.json").exists() || folder.join("CACHEDIR.TAG").exists())
+    let folders =
+        root.ancestors().take_while(|folder| folder.starts_with(&site.top)).map(|folder| folder.join("target"));
+    folders
+        .chain([cargo_folder(site)])
+        .any(|folder| folder.join(".rustc_info.json").exists() || folder.join("CACHEDIR.TAG").exists())
 }
 
 fn cargo_folder(site: &Site) -> PathBuf {

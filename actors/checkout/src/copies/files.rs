@@ -37,7 +37,9 @@ pub fn outermost(paths: &Paths) -> Vec<&Path> {
 pub fn entries(folder: &Path) -> Vec<(OsString, FileKind)> {
     let mut entries = Vec::new();
     _ = OpenFolder::at(folder).and_then(|mut open| {
-        open.visit_entries(|name, kind| entries.extend(kind.or_else(|| kind_at(&folder.join(name))).map(|kind| (name.into(), kind))))
+        open.visit_entries(|name, kind| {
+            entries.extend(kind.or_else(|| kind_at(&folder.join(name))).map(|kind| (name.into(), kind)))
+        })
     });
     entries
 }

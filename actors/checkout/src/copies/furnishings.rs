@@ -88,13 +88,17 @@ impl Furnishings {
         let Some(mut stale) = self.changed_in_checkout(site, rewritten) else { return Ok(None) };
         let (mut in_copy, mut ignored) = (Ignored::below(&site.top), Ignored::below(site.original()));
         let is_output = |path: &&PathBuf| !rewritten.contains(*path) && !self.inventory.leaves_out(path);
-        let written = Vec::from_iter(touched.iter().filter(is_output).filter(|path| is_carried_or_absent(site, path, &mut ignored)));
+        let written = Vec::from_iter(
+            touched.iter().filter(is_output).filter(|path| is_carried_or_absent(site, path, &mut ignored)),
+        );
         let is_carried = |path: &Path| kind_at(&site.original().join(path)).is_some();
-        let is_damaged = written.iter().filter(|path| is_carried(path) && !in_copy.is_cache(path)).any(|path| {
-            kind_at(&site.top.join(path)).is_none() || site.view.is_secret(bytes_of(path))
-        });
+        let is_damaged = written
+            .iter()
+            .filter(|path| is_carried(path) && !in_copy.is_cache(path))
+            .any(|path| kind_at(&site.top.join(path)).is_none() || site.view.is_secret(bytes_of(path)));
         self.outputs.extend(written.into_iter().cloned());
-        let changed_packages = self.package_folders.iter().filter(|folder| stale.iter().any(|path| path.starts_with(folder)));
+        let changed_packages =
+            self.package_folders.iter().filter(|folder| stale.iter().any(|path| path.starts_with(folder)));
         let changed = Paths::from_iter(changed_packages.chain(&stale).cloned());
         let takes_back = !keeps_outputs || is_damaged || self.outputs.iter().any(|path| is_under_any(path, &changed));
         if takes_back {
@@ -131,8 +135,12 @@ impl Furnishings {
                 stale.extend(self.gone_with(site, path));
                 continue;
             };
-            let is_in_reach = || !root.ancestors().skip(1).any(|above| above.file_name().is_some() && is_other_repository(site, above));
-            if is_under_any(path, &stale) || !ignored.is_cache(path) && stays_ignored(site, root, &mut in_copy) && is_in_reach() {
+            let is_in_reach = || {
+                !root.ancestors().skip(1).any(|above| above.file_name().is_some() && is_other_repository(site, above))
+            };
+            if is_under_any(path, &stale)
+                || !ignored.is_cache(path) && stays_ignored(site, root, &mut in_copy) && is_in_reach()
+            {
                 stale.insert(path.clone());
             }
         }
@@ -145,12 +153,20 @@ impl Furnishings {
         if kind_at(&site.original().join(folder)).is_some() || !site.top.join(folder).is_dir() {
             return Paths::new();
         }
-        let mut roots = Ignored::below(&site.top).roots(|other| !other.starts_with(folder) && !folder.starts_with(other));
+        let mut roots =
+            Ignored::below(&site.top).roots(|other| !other.starts_with(folder) && !folder.starts_with(other));
         roots.retain(|root| root.starts_with(folder));
         roots
     }
 
-    fn mirror(&mut self, site: &Site, tracked: &Tracked, paths: &Paths, relocation: Relocation, notices: &Notices) -> Result<()> {
+    fn mirror(
+        &mut self,
+        site: &Site,
+        tracked: &Tracked,
+        paths: &Paths,
+        relocation: Relocation,
+        notices: &Notices,
+    ) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
@@ -168,7 +184,8 @@ impl Furnishings {
         let report = mirror.run(&paths_to_mirror)?;
         self.relocated.extend(report.relocated);
         let is_outermost = |folder: &&Path| !folder.ancestors().skip(1).any(|above| above.ends_with("node_modules"));
-        let folders = paths_to_mirror.into_iter().filter(is_outermost).filter(|path| holds_packages(&site.top.join(path)));
+        let folders =
+            paths_to_mirror.into_iter().filter(is_outermost).filter(|path| holds_packages(&site.top.join(path)));
         self.package_folders.extend(folders.map(PathBuf::from));
         if !report.unreadable.is_empty() {
             notices.add(format!("Not copied, since it cannot be read: {}.", names(site, &report.unreadable)));
@@ -177,7 +194,8 @@ impl Furnishings {
     }
 
     pub fn tell_of_left_out(&self, site: &Site, notices: &Notices) {
-        let missing = Paths::from_iter(self.inventory.left_out.iter().filter(|path| !site.top.join(path).exists()).cloned());
+        let missing =
+            Paths::from_iter(self.inventory.left_out.iter().filter(|path| !site.top.join(path).exists()).cloned());
         if !missing.is_empty() {
             notices.add(format!(
                 "Build output or large ignored files were not copied: {}. Build them there, or list them in {INCLUDE_FILE}.",
@@ -213,12 +231,15 @@ fn is_carried_or_absent(site: &Site, path: &Path, ignored: &mut Ignored) -> bool
 fn skips<'a>(site: &'a Site, inventory: &'a Inventory) -> impl FnMut(&Path) -> bool + 'a {
     let mut ignored = Ignored::below(site.original());
     move |folder| {
-        inventory.leaves_out_all_in(folder) || ignored.is_cache(folder) || is_foreign(site, &site.original().join(folder))
+        inventory.leaves_out_all_in(folder)
+            || ignored.is_cache(folder)
+            || is_foreign(site, &site.original().join(folder))
     }
 }
 
 fn names(site: &Site, paths: &Paths) -> String {
-    let named = Vec::from_iter(paths.iter().take(MAX_NAMED).map(|path| format!("`{}`", site.view.show(bytes_of(path)))));
+    let named =
+        Vec::from_iter(paths.iter().take(MAX_NAMED).map(|path| format!("`{}`", site.view.show(bytes_of(path)))));
     match paths.len() - named.len() {
         0 => named.join(", "),
         more => format!("{} and {more} more", named.join(", ")),

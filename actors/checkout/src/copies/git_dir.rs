@@ -45,7 +45,8 @@ pub fn renew(site: &Site, wanted: &Wanted) -> Result<()> {
     let objects = repository.common_dir.join("objects");
     write(&git_dir.join("objects/info/alternates"), [bytes_of(&objects), b"\n"].concat())?;
     write(&git_dir.join("config"), settings(site)?)?;
-    let shared = ["shallow", "info/exclude", "info/attributes", "info/grafts"].map(|name| (&repository.common_dir, name));
+    let shared =
+        ["shallow", "info/exclude", "info/attributes", "info/grafts"].map(|name| (&repository.common_dir, name));
     for (folder, name) in shared.into_iter().chain([(&repository.git_dir, "info/sparse-checkout")]) {
         if let Ok(content) = fs::read(folder.join(name)) {
             write(&git_dir.join(name), content)?;

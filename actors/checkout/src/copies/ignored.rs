@@ -52,7 +52,8 @@ impl Ignored {
         let in_modules = folder.ancestors().position(|above| above.ends_with("node_modules"));
         let role = if in_modules.is_some_and(|depth| depth > 1) { Role::Package } else { Role::Bookkeeping };
         let is_named_so = folder.file_name().is_some_and(|name| role.has_cache_named(name));
-        (is_named_so || in_modules.is_none() && is_build_folder(&self.top.join(folder))) && self.root_of(folder).is_some()
+        (is_named_so || in_modules.is_none() && is_build_folder(&self.top.join(folder)))
+            && self.root_of(folder).is_some()
     }
 
     /// For a path whose folder is not ignored.

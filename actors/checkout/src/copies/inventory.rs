@@ -92,7 +92,9 @@ impl Inventory {
     fn weigh(&self, site: &Site, path: &Path) -> Size {
         let top = site.original();
         let is_cache = |path: &Path| path.file_name().is_some_and(|name| Role::Generated.has_cache_named(name));
-        if is_under_any(path, &self.included) || path.ancestors().any(|above| is_cache(above) || holds_packages(&top.join(above))) {
+        if is_under_any(path, &self.included)
+            || path.ancestors().any(|above| is_cache(above) || holds_packages(&top.join(above)))
+        {
             return Size::default();
         }
         if is_build_folder(&top.join(path)) {

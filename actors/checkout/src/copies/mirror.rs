@@ -131,7 +131,8 @@ impl Mirror<'_> {
         let (source, place) = (self.site.original().join(path), self.site.top.join(path));
         let role = role.of_subfolder(&source, &self.patches);
         let mut names = BTreeMap::<_, [Option<FileKind>; 2]>::new();
-        let is_behind_link = role != Role::Generated && kind_at(&source).is_some() && base::os::exact::open_dir(&source).is_err();
+        let is_behind_link =
+            role != Role::Generated && kind_at(&source).is_some() && base::os::exact::open_dir(&source).is_err();
         for (name, kind) in entries(&if is_behind_link { source.canonicalize().unwrap_or(source) } else { source }) {
             names.entry(name).or_default()[0] = Some(kind);
         }
@@ -210,7 +211,10 @@ impl Mirror<'_> {
 
 /// Whether `node_modules` is a link to a folder elsewhere.
 pub fn is_link_to_modules(path: &Path) -> bool {
-    path.ends_with("node_modules") && path.is_symlink() && path.is_dir() && !path.with_file_name("").iter().any(|name| name == "node_modules")
+    path.ends_with("node_modules")
+        && path.is_symlink()
+        && path.is_dir()
+        && !path.with_file_name("").iter().any(|name| name == "node_modules")
 }
 
 /// A new file with the source's permissions, and with `content` if that is given.

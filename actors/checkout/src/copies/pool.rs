@@ -64,7 +64,9 @@ impl Slot {
     pub fn take_for(view: &View, author: &AgentId) -> Result<Self> {
         let pool = pool_of(&view.door().workspace.home, &view.repository.top);
         create_private_dir(&pool)?;
-        let is_numbered = |slot: &Path| slot.file_name().and_then(|name| name.to_str()).is_some_and(|name| name.parse::<u32>().is_ok());
+        let is_numbered = |slot: &Path| {
+            slot.file_name().and_then(|name| name.to_str()).is_some_and(|name| name.parse::<u32>().is_ok())
+        };
         let mut filled = slots(&pool);
         filled.retain(|(slot, _)| is_numbered(slot) && slot.exists());
         filled.sort_by_cached_key(|(slot, used)| match Record::of(slot).author.as_ref() == Some(author) {
@@ -99,7 +101,8 @@ impl Slot {
     /// Records a new use, and returns its id.
     pub fn begin_use(&mut self, original: &Path, author: Option<&AgentId>) -> Result<String> {
         let use_id = uuid::Uuid::new_v4().simple().to_string();
-        let record = Record { original: original.to_string_lossy().into_owned().into(), author: author.cloned(), use_id };
+        let record =
+            Record { original: original.to_string_lossy().into_owned().into(), author: author.cloned(), use_id };
         let text = serde_json::to_vec(&record).context("Cannot record a copy's use")?;
         self.lock.write_all(&text)?;
         self.lock.set_len(text.len() as u64)?;

@@ -39,6 +39,20 @@ impl Relocation {
         self.bytes(text.as_bytes()).map_or_else(|| text.into(), |moved| moved.to_str_lossy().into_owned())
     }
 
+    /// Like [`Self::text`], and it still means the same to a shell if the new path has spaces.
+    pub fn shell_line(&self, line: &str) -> String {
+        self.shell_code(line.as_bytes()).map_or_else(|| line.into(), |moved| moved.to_str_lossy().into_owned())
+    }
+
+    fn shell_code(&self, code: &[u8]) -> Option<Vec<u8>> {
+        let to = bytes_of(&self.to);
+        self.replace(code, |before| {
+            let line = before.rsplit_once_str("\n").map_or(before, |(_, line)| line);
+            let is_in_quotes = shlex::bytes::split(line).is_none();
+            if is_in_quotes { to.into() } else { quoted(to) }
+        })
+    }
+
     /// `None` if the folder is not named.
     pub(super) fn bytes(&self, text: &[u8]) -> Option<Vec<u8>> {
         self.replace(text, |_| bytes_of(&self.to).into())
@@ -46,11 +60,8 @@ impl Relocation {
 
     /// Like [`Self::bytes`], for a file that may be a script. It still runs if the new path is long or has spaces.
     pub(super) fn script(&self, name: &Path, text: &[u8]) -> Option<Vec<u8>> {
-        let quoted = |path: &[u8]| shlex::bytes::try_quote(path).map_or_else(|_| path.into(), Vec::from);
         if name.file_stem().is_some_and(|stem| stem == "activate" || stem == "pre-commit") {
-            let is_bare = |before: &[u8]| before.ends_with(b"=") || before.ends_with(b" ");
-            let to = bytes_of(&self.to);
-            return self.replace(text, |before| if is_bare(before) { quoted(to) } else { to.into() });
+            return self.shell_code(text);
         }
         let moved = self.bytes(text)?;
         let Some((first_line, body)) = moved.split_once_str("\n") else { return Some(moved) };
@@ -111,6 +122,10 @@ impl Relocation {
     }
 }
 
+fn quoted(path: &[u8]) -> Vec<u8> {
+    shlex::bytes::try_quote(path).map_or_else(|_| path.into(), Vec::from)
+}
+
 fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"._-+~".contains(&byte)
 }
@@ -152,7 +167,8 @@ mod tests {
 
     #[test]
     fn links_lead_into_the_copy_or_to_the_same_place_outside() {
-        let link = |target: &str| relocation("/a/b", "/c").link("/a/b/m/l".as_ref(), target.as_ref(), "/c/m/l".as_ref());
+        let link =
+            |target: &str| relocation("/a/b", "/c").link("/a/b/m/l".as_ref(), target.as_ref(), "/c/m/l".as_ref());
         assert_eq!(
             ["../p", "/a/b/p", "../../b/p", "../../store", "/usr/bin/python"].map(link),
             ["../p", "/c/p", "../p", "/a/store", "/usr/bin/python"].map(PathBuf::from)

@@ -49,7 +49,8 @@ impl Role {
     pub fn of_subfolder(self, folder: &Path, patches: &Patches) -> Self {
         let name_above = |levels| folder.ancestors().nth(levels).and_then(Path::file_name).map_or(&[][..], bytes_of);
         let (name, parent) = (name_above(0), name_above(1));
-        let is_in_modules = parent == MODULES.as_bytes() || parent.starts_with(b"@") && name_above(2) == MODULES.as_bytes();
+        let is_in_modules =
+            parent == MODULES.as_bytes() || parent.starts_with(b"@") && name_above(2) == MODULES.as_bytes();
         match self {
             _ if name == MODULES.as_bytes() => Self::Bookkeeping,
             Self::Generated if is_environment(folder) => Self::Bookkeeping,
@@ -108,7 +109,9 @@ impl Patches {
 
     pub fn in_any(tops: &[&Path]) -> Self {
         let names = tops.iter().flat_map(|top| entries(&top.join(Self::FOLDER)));
-        Self(names.map(|(name, _)| [b"+", &bytes_of(&name).replace("@", "+").replace("__", "+")[..]].concat()).collect())
+        Self(
+            names.map(|(name, _)| [b"+", &bytes_of(&name).replace("@", "+").replace("__", "+")[..]].concat()).collect(),
+        )
     }
 
     fn are_for(&self, package: &Path) -> bool {

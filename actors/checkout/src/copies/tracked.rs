@@ -50,7 +50,13 @@ impl Tracked {
 
     /// Goes by the trees' difference and by what runs have `touched`. It returns the paths that it has changed, or
     /// `None` if it had to compare every file.
-    pub fn update(&mut self, site: &Site, wanted: &Wanted, touched: &Paths, notices: &Notices) -> Result<Option<Paths>> {
+    pub fn update(
+        &mut self,
+        site: &Site,
+        wanted: &Wanted,
+        touched: &Paths,
+        notices: &Notices,
+    ) -> Result<Option<Paths>> {
         git_dir::renew(site, wanted)?;
         let is_sparse = site.view.repository.config.is_on("core.sparsecheckout", false);
         let (mut stale, mut ignored) = (self.differences(site, wanted.tree)?, Ignored::below(&site.top));
@@ -146,7 +152,8 @@ fn fill_submodule(
     let Ok(tree) = site.view.git(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).line() else {
         entries(&site.top).into_iter().try_for_each(|(name, _)| remove(&site.top.join(name)))?;
         let name = outer.view.show(bytes_of(path));
-        notices.add(format!("The submodule `{name}` is left empty, as it lacks its commit. Run `git submodule update`."));
+        notices
+            .add(format!("The submodule `{name}` is left empty, as it lacks its commit. Run `git submodule update`."));
         return Ok(None);
     };
     let wanted = Wanted { tree: site.view.repository.parse_id(tree.as_bytes())?, head: Some(commit), branch: None };
@@ -162,7 +169,8 @@ fn declared_submodules(top: &Path) -> Paths {
     if let Some(config) = file.is_file().then(|| git2::Config::open(&file).ok()).flatten()
         && let Ok(settings) = config.entries(Some(r"^submodule\..*\.path$"))
     {
-        _ = settings.for_each(|setting| paths.extend(setting.has_value().then(|| as_path(setting.value_bytes()).into())));
+        _ = settings
+            .for_each(|setting| paths.extend(setting.has_value().then(|| as_path(setting.value_bytes()).into())));
     }
     paths
 }
@@ -226,7 +234,8 @@ fn files_under(view: &View, tree: Oid, paths: &Paths) -> Result<BTreeMap<PathBuf
     if asked.len() > MAX_PATHSPECS {
         asked.clear();
     }
-    let listing = view.git(&["ls-tree", "-r", "-z", &tree.to_string()]).paths(asked.into_iter().map(bytes_of)).output()?;
+    let listing =
+        view.git(&["ls-tree", "-r", "-z", &tree.to_string()]).paths(asked.into_iter().map(bytes_of)).output()?;
     let file = |record: &[u8]| {
         let (entry, path) = record.split_once_str("\t").filter(|(_, path)| is_under_any(as_path(path), paths))?;
         let [mode, _, id] = entry.fields().collect::<Vec<_>>()[..] else { return None };

@@ -72,7 +72,8 @@ impl Copies {
         let branch = Branch::find(view, branch, from)?;
         let wanted = branch.wanted(view)?;
         if fs::read_dir(path).map_or_else(|_| path.exists(), |mut held| held.next().is_some()) {
-            return Err(Error::conflict(format!("{} exists already", path.display())).hint("Move it away, or use another branch."));
+            return Err(Error::conflict(format!("{} exists already", path.display()))
+                .hint("Move it away, or use another branch."));
         }
         let parent = path.parent().unwrap_or(path);
         fs::create_dir_all(parent).context(format_args!("Cannot make {}", parent.display()))?;
@@ -82,7 +83,8 @@ impl Copies {
             slot.folder = parent.join(format!(".better-mcp-{}.tmp", path_key(&pool)));
         }
         let folder = slot.folder.clone();
-        let made = self.fill(slot, view, None, &wanted, notices).and_then(|copy| move_out(&copy, path, &branch, notices));
+        let made =
+            self.fill(slot, view, None, &wanted, notices).and_then(|copy| move_out(&copy, path, &branch, notices));
         if is_pool_near {
             self.make_spare(view, pool, path, wanted);
         } else {
@@ -106,13 +108,16 @@ impl Copies {
             Ok(())
         };
         // A thread of its own does not keep the server from stopping.
-        _ = std::thread::Builder::new().spawn(move || make().inspect_err(|error: &Error| tracing::info!("No spare copy: {error}")));
+        _ = std::thread::Builder::new()
+            .spawn(move || make().inspect_err(|error: &Error| tracing::info!("No spare copy: {error}")));
     }
 }
 
 impl Branch {
     fn find(view: &View, name: &str, from: Option<&str>) -> Result<Self> {
-        [("branch", name), ("from", from.unwrap_or_default())].iter().try_for_each(|(key, value)| check_argument(key, value))?;
+        [("branch", name), ("from", from.unwrap_or_default())]
+            .iter()
+            .try_for_each(|(key, value)| check_argument(key, value))?;
         if !git2::Branch::name_is_valid(name).unwrap_or(false) {
             return Err(Error::invalid(format!("`{}` is not a valid name for a branch", clip(name, 100))));
         }
@@ -177,7 +182,9 @@ fn move_out(copy: &Copy, path: &Path, branch: &Branch, notices: &Notices) -> Res
     };
     finish().inspect_err(|_| _ = fs::remove_dir_all(&git_dir))?;
     let variables = view.requester.origin.environment.iter().cloned().collect();
-    if let Some(variable) = shared_cargo_folders(&copy.site, &variables).first().filter(|_| path.join("Cargo.toml").exists()) {
+    if let Some(variable) =
+        shared_cargo_folders(&copy.site, &variables).first().filter(|_| path.join("Cargo.toml").exists())
+    {
         notices.add(format!(
             "Cargo is set to build all checkouts in one folder, where one's build can pass for another's. Give this worktree its own {variable}."
         ));
@@ -205,7 +212,8 @@ fn forget_unfinished(view: &View, path: &Path, pool: &Path) -> Result<()> {
 /// Removes a linked worktree with its ignored files, unless it holds work that is nowhere else. Its branch stays.
 pub fn remove_worktree(view: &View, path: &Path) -> Result<()> {
     let site = Site { view: view.clone(), top: path.into() };
-    let status = site.git(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]).output()?;
+    let status =
+        site.git(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]).output()?;
     if let Some(line) = status.lines().next() {
         let file = line.get(3..).unwrap_or(line).as_bstr();
         return Err(Error::conflict(format!("{} holds uncommitted work, such as `{file}`", path.display()))
@@ -214,10 +222,14 @@ pub fn remove_worktree(view: &View, path: &Path) -> Result<()> {
     // The commits of a submodule lie in the worktree, and would go with it.
     let own_commits = "test -z \"$(git rev-list -1 HEAD --not --remotes --alternate-refs)\" || echo \"$displaypath\"";
     if path.join(".gitmodules").exists()
-        && let Some(submodule) = site.git(&["submodule", "--quiet", "foreach", "--recursive", own_commits]).line()?.lines().next()
+        && let Some(submodule) =
+            site.git(&["submodule", "--quiet", "foreach", "--recursive", own_commits]).line()?.lines().next()
     {
-        return Err(Error::conflict(format!("The submodule `{submodule}` in {} has commits that are nowhere else", path.display()))
-            .hint("Push them first."));
+        return Err(Error::conflict(format!(
+            "The submodule `{submodule}` in {} has commits that are nowhere else",
+            path.display()
+        ))
+        .hint("Push them first."));
     }
     // Git refuses any worktree with a submodule unless it is forced.
     let force = path.join(".gitmodules").exists().then_some("--force");

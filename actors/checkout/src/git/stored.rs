@@ -68,8 +68,8 @@ pub fn blob(view: &View, id: Oid, max_bytes: u64) -> Option<Vec<u8>> {
 /// Each file that two commits or trees do not share, with what each has. `None` is what comes before the first commit.
 pub fn differences(view: &View, commits: [Option<Oid>; 2]) -> Result<Vec<Difference>> {
     let quick = view.repository.in_process(|library| {
-        let [old, new] =
-            commits.map(|id| id.map(|id| library.find_object(id, None)?.peel_to_tree().map(|tree| tree.id())).transpose());
+        let [old, new] = commits
+            .map(|id| id.map(|id| library.find_object(id, None)?.peel_to_tree().map(|tree| tree.id())).transpose());
         let mut files = Vec::new();
         trees::compare(library, [old.ok()?, new.ok()?], b"", &|_| true, &mut |path, sides| {
             files.push((path, sides));

@@ -56,7 +56,8 @@ impl Journal {
 
     fn prune(&self, connection: &mut Connection) -> rusqlite::Result<()> {
         let free = self.contents.folder.parent().and_then(|state_dir| free_bytes(state_dir).ok());
-        let budget = crate::disk_budget::for_journal(self.bytes_on_disk(connection)?.unsigned_abs(), free).cast_signed();
+        let budget =
+            crate::disk_budget::for_journal(self.bytes_on_disk(connection)?.unsigned_abs(), free).cast_signed();
         in_transaction(connection, |transaction| {
             if expire(transaction, Timestamp::now() - KEPT_FOR)? {
                 drop_unneeded(transaction, &self.contents)?;

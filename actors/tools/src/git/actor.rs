@@ -2,7 +2,6 @@
 
 use base::toolset::Toolset;
 use base::work::Work;
-use checkout::copies::Copies;
 use checkout::git::{Repositories, Requester};
 use runtime::Call;
 use runtime::owner::{Owner, Scope, Setup};
@@ -14,7 +13,6 @@ use crate::door::door_of;
 /// One for each checkout, so that projects in one repository share its state.
 #[derive(Default)]
 pub struct GitActor {
-    pub(crate) copies: Copies,
     pub(super) repositories: Repositories,
     /// A commit outlives its cancelled call for as long as its hooks need to clean up.
     pub(super) commits: TaskTracker,

@@ -17,12 +17,14 @@ use super::job::{Interest, Job};
 use super::jobs::Jobs;
 use super::runnable::Runnable;
 use super::runner::Runner;
+use super::venue::Venue;
 use crate::children::Children;
 
 /// A job that is checked and ready to start.
 pub struct Launch {
     pub runnable: Runnable,
     pub line: Line,
+    pub venue: Venue,
     /// What the guard has asked about, and the agent meant.
     pub accepted: Accepted,
     pub timeout: Duration,
@@ -68,7 +70,7 @@ impl ShellActor {
 
     /// Starts a job, or joins the next run of a shared command.
     pub fn launch(&mut self, launch: Launch, call: &Call) -> Result<Interest> {
-        let Launch { runnable, accepted, timeout, background, share_key, .. } = launch;
+        let Launch { runnable, venue, accepted, timeout, background, share_key, .. } = launch;
         let after = self.jobs.runs_of(share_key);
         if let Some(next) = after.iter().find(|run| run.join(&call.agent.id)) {
             return Ok(Interest::new(next.clone(), call));
@@ -78,9 +80,9 @@ impl ShellActor {
         self.jobs.add(job.clone())?;
         let actor = self.myself.clone();
         let on_end = Box::new(move |job| actor.tell(move |shell| shell.jobs.retire(&job)));
-        self.children
-            .tasks
-            .spawn(Runner { job: job.clone(), runnable, accepted, timeout, after, call: call.clone(), on_end }.run());
+        self.children.tasks.spawn(
+            Runner { job: job.clone(), runnable, venue, accepted, timeout, after, call: call.clone(), on_end }.run(),
+        );
         Ok(Interest::new(job, call))
     }
 }

@@ -13,10 +13,13 @@ mod report;
 mod runnable;
 mod runner;
 mod tools;
+mod venue;
+mod verify;
 
 use runtime::entry::Entry;
 
 pub use self::guard::guard_line;
+pub use self::verify::{Verdict, Verification};
 
 pub(crate) fn tools() -> Vec<Entry> {
     vec![

@@ -15,17 +15,20 @@ use base::shell_line::Line;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, Result, process};
+use checkout::copies::Copy;
 use runtime::Call;
-use runtime::tool::{Intent, Plan};
+use runtime::tool::Intent;
 
 use super::arguments;
 use super::environment::{FNM_LINK, Relevance};
 use super::keywords::is_destructive;
 
+pub const RUN_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_NAME_CHARS: usize = 100;
 const MAX_LINE_CHARS: usize = 10_000;
 const MAX_ARGS_BYTES: usize = 100_000;
 
+#[derive(Clone)]
 pub struct Runnable {
     /// `None` for a raw command line.
     name: Option<String>,
@@ -102,18 +105,18 @@ impl Runnable {
         self.command.timeout
     }
 
-    pub fn plan<Reply>(&self) -> Plan<Reply> {
+    /// `None` if it needs no approval.
+    pub fn intent(&self) -> Option<Intent> {
         let line = match self.script == self.command.run && !self.args.is_empty() {
             true => format!("{}; {}", self.with_args("set --"), self.script),
             false => self.with_args(&self.command.run),
         };
-        if self.command.confirm || self.name.as_deref().is_none_or(is_destructive) || is_destructive(&line) {
+        let is_gated = self.command.confirm || self.name.as_deref().is_none_or(is_destructive) || is_destructive(&line);
+        is_gated.then(|| {
             // A reloaded config may give the name another meaning than the one approved.
             let basis = digest((&line, &self.command.env, &self.project.root)).to_string();
-            Plan::Gated(Intent { basis, ..Intent::of(line) })
-        } else {
-            Plan::Free
-        }
+            Intent { basis, ..Intent::of(line) }
+        })
     }
 
     /// Equal for the calls of one project that may share a run. For a caller that uses fnm, it looks at the disk.
@@ -135,14 +138,17 @@ impl Runnable {
     }
 
     /// A background job's input stays open, since watchers such as esbuild's exit at its end.
-    pub fn process(&self, is_background: bool) -> std::process::Command {
+    pub fn process(&self, is_background: bool, copy: Option<&Copy>) -> std::process::Command {
         let root = &self.project.root;
-        let mut process = process::shell(&self.script);
+        let mut process =
+            process::shell(&copy.map_or_else(|| self.script.clone(), |copy| copy.inward().shell_line(&self.script)));
+        let args = self.args.iter().map(|arg| copy.map_or_else(|| arg.clone(), |copy| copy.inward().text(arg)));
         process::act_for(&mut process, &self.origin, &self.workspace);
-        process.arg("sh").args(&self.args).current_dir(root);
+        process.arg("sh").args(args).current_dir(root);
         process.env("PWD", root).env("PROJECT_ROOT", root).envs(&self.command.env);
         let input = if is_background { Stdio::piped() } else { Stdio::null() };
         process.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
+        copy.inspect(|copy| copy.repoint(&mut process));
         process
     }
 

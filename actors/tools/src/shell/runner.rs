@@ -24,7 +24,7 @@ use super::guard;
 use super::job::{Cause, End, Job};
 use super::output::Stream;
 use super::runnable::Runnable;
-use crate::fs;
+use super::venue::Venue;
 
 /// What `timeout(1)` exits with. The command's own code could be 0, if it handles TERM.
 const TIMED_OUT: i32 = 124;
@@ -40,6 +40,7 @@ const LOOKS_APART: [Duration; 2] = [Duration::from_millis(20), Duration::from_se
 pub struct Runner {
     pub job: Arc<Job>,
     pub runnable: Runnable,
+    pub venue: Venue,
     pub accepted: Accepted,
     pub timeout: Duration,
     /// Runs of the same shared command, which must end first.
@@ -60,14 +61,22 @@ impl Runner {
             None => return self.finish(TERMINATED, Cause::Stopped, false),
         };
         let kind = if job.background { Kind::Background } else { Kind::Foreground };
-        let recording = fs::begin_command(&self.call, job.label.clone(), kind(self.runnable.line()));
-        let Some(recording) = job.stop.run_until_cancelled(recording).await else {
-            return self.finish(TERMINATED, Cause::Stopped, false);
+        let venue = std::mem::replace(&mut self.venue, Venue::Checkout);
+        let stage = venue.prepare(&self.call, job.label.clone(), kind(self.runnable.line()));
+        let stage = match job.stop.run_until_cancelled(stage).await {
+            Some(Ok(stage)) => stage,
+            Some(Err(error)) => return self.finish(NOT_STARTED, Cause::Failed(error), false),
+            None => return self.finish(TERMINATED, Cause::Stopped, false),
         };
+        let copy = stage.copy().cloned();
+        if let Some(copy) = &copy {
+            job.streams.iter().for_each(|stream| stream.lock().relocate(copy.outward()));
+        }
         // From here on nobody joins, so no caller gets a run that began before it asked.
         job.note(|state| state.started = Some(Instant::now()));
         self.hide(&self.call.server.vault().known());
-        let mut group = match self.call.server.launcher().start(self.runnable.process(job.background)) {
+        let mut group = match self.call.server.launcher().start(self.runnable.process(job.background, copy.as_deref()))
+        {
             Ok(group) => group,
             Err(cause) => return self.finish(NOT_STARTED, Cause::Failed(self.runnable.cannot_start(&cause)), false),
         };
@@ -87,12 +96,14 @@ impl Runner {
         pipes.stderr.read_waiting();
         // Also after a silent command, which may have made a secret file or linked to one.
         self.look_for_secrets().await;
-        match async { recording?.end().await }.await {
+        match stage.end().await {
             Ok(changed) => job.note(|state| state.changed = Arc::new(changed)),
             // The next server finds it.
             Err(_) if self.call.server.is_stopping() => {}
             Err(error) => tracing::warn!("What a command has changed was not recorded: {error}"),
         }
+        // Nobody else may have the copy while processes of this job still work in it.
+        let copy = copy.filter(|_| lingering);
         drop((turn, awake));
         self.finish(exit_code, cause, lingering);
 
@@ -100,6 +111,7 @@ impl Runner {
             pipes.read_during(self.outlast(&mut group)).await;
             job.state.send_modify(|state| state.lingering = false);
         }
+        drop(copy);
         // A daemon that left the group would die of a closed pipe.
         job.stop.run_until_cancelled(pipes.read_to_end()).await;
     }
@@ -117,7 +129,9 @@ impl Runner {
             return Ok(turn);
         }
         let turn = turn.await;
-        guard::check(&self.call, &self.runnable.line(), Asking::BeforeStart(self.accepted.clone())).await?;
+        if matches!(self.venue, Venue::Checkout) {
+            guard::check(&self.call, &self.runnable.line(), Asking::BeforeStart(self.accepted.clone())).await?;
+        }
         Ok(turn)
     }
 

@@ -6,10 +6,12 @@ mod lines;
 mod screen;
 mod snapshot;
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::sync::Arc;
 
 use base::secrets::{Masker, Secrets};
+use checkout::copies::Relocation;
 use screen::Screen;
 
 pub use lines::LineFilter;
@@ -18,6 +20,10 @@ pub use snapshot::{Snapshot, excerpts};
 #[derive(Default)]
 pub struct Stream {
     screen: Screen,
+    /// For a command that runs in a copy.
+    relocation: Option<Relocation>,
+    /// The end of the cleaned text, while it may be the start of the copy's path.
+    unrelocated: String,
     masker: Masker,
     kept: Snapshot,
 }
@@ -36,13 +42,25 @@ impl Stream {
     pub fn write(&mut self, text: &str) {
         self.screen.write(text);
         if let Some(text) = self.screen.take_final() {
+            let mut text = if self.relocation.is_some() { self.relocated(&text).into_owned() } else { text };
+            let path_length = self.relocation.as_ref().map_or(0, |relocation| relocation.from().as_os_str().len());
+            self.unrelocated = text.split_off(text.floor_char_boundary(text.len().saturating_sub(path_length)));
             self.kept.keep(self.masker.pass(&text));
         }
     }
 
+    pub fn relocate(&mut self, relocation: Relocation) {
+        self.relocation = Some(relocation);
+    }
+
+    fn relocated<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let relocate = |relocation: &Relocation| relocation.text(&(self.unrelocated.clone() + text)).into();
+        self.relocation.as_ref().map_or(text.into(), relocate)
+    }
+
     /// Everything so far. While `running`, what may be the start of a secret is left for later.
     pub fn snapshot(&self, running: bool) -> Snapshot {
-        self.kept.clone().followed_by(self.masker.clone().finish(self.screen.text(), running))
+        self.kept.clone().followed_by(self.masker.clone().finish(&self.relocated(self.screen.text()), running))
     }
 
     /// The memory it holds, roughly.
@@ -112,6 +130,15 @@ mod tests {
         text.as_bytes().chunks(999).for_each(|chunk| stream.write(str::from_utf8(chunk).unwrap()));
         stream.hide(&Arc::new(["secret-value"].into_iter().collect()));
         assert!(stream.snapshot(false).excerpt(usize::MAX / 8).0 == "a *** b\n".repeat(20_000).trim_end());
+    }
+
+    #[test]
+    fn a_copys_path_is_shown_as_the_checkouts_wherever_the_output_is_cut() {
+        let mut stream = Stream::default();
+        stream.relocate(Relocation::new("/copies/0/app".as_ref(), "/home/app".as_ref()));
+        let text = "at \x1b[2m/copies/0\x1b[0m/app/a.js\n".repeat(20_000);
+        text.as_bytes().chunks(999).for_each(|chunk| stream.write(str::from_utf8(chunk).unwrap()));
+        assert!(stream.snapshot(false).excerpt(usize::MAX / 8).0 == "at /home/app/a.js\n".repeat(20_000).trim_end());
     }
 
     #[test]

@@ -18,9 +18,9 @@ use crate::shell::environment::FNM_LINK;
 use crate::shell::guard;
 use crate::shell::job::{Cause, End, Interest};
 use crate::shell::report::{JobReport, checked_wait};
-use crate::shell::runnable::{Runnable, checked_timeout};
+use crate::shell::runnable::{RUN_TIMEOUT, Runnable, checked_timeout};
+use crate::shell::venue::Venue;
 
-const RUN_TIMEOUT: Duration = Duration::from_secs(300);
 const RAW_TIMEOUT_SECONDS: u64 = 120;
 const MAX_RAW_TIMEOUT_SECONDS: u64 = 3600;
 const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(1800);
@@ -41,7 +41,7 @@ trait JobRequest: Clone + Send + 'static {
         let checked = Work::blocking_unless(!self.looks_at_disk(&call), move || Ok(request.check(&planning)?.0));
         Ok(Work::future(async move {
             let runnable = checked.await?;
-            let plan = runnable.plan();
+            let plan = runnable.intent().map_or(Plan::Free, Plan::Gated);
             // Nobody should be asked to approve a line that will be refused.
             if matches!(plan, Plan::Gated(_)) && call.needs_approval(Gate::Shell) {
                 guard::check(&call, &runnable.line(), Asking::BeforeApproval).await?;
@@ -54,7 +54,15 @@ trait JobRequest: Clone + Send + 'static {
         let (runnable, timeout) = self.check(call)?;
         let share_key = if Self::BACKGROUND { None } else { runnable.share_key(call.caller.client()) };
         let (line, accepted) = (runnable.line(), Accepted::default());
-        Ok(Launch { runnable, line, accepted, timeout, background: Self::BACKGROUND, share_key })
+        Ok(Launch {
+            runnable,
+            line,
+            venue: Venue::Checkout,
+            accepted,
+            timeout,
+            background: Self::BACKGROUND,
+            share_key,
+        })
     }
 
     fn launch(self, shell: &mut ShellActor, call: &Call) -> Result<Work<Interest>> {

@@ -1,0 +1,71 @@
+//! Running a named command as the check before a commit or a landing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use base::toolset::Toolset;
+use base::{Error, Result};
+use checkout::copies::Copy;
+use checkout::guard::Accepted;
+use runtime::Call;
+use runtime::tool::Intent;
+
+use super::actor::{Launch, ShellActor};
+use super::job::Cause;
+use super::output::excerpts;
+use super::runnable::{RUN_TIMEOUT, Runnable};
+use super::venue::Venue;
+
+pub struct Verification(Runnable);
+
+pub struct Verdict {
+    pub passed: bool,
+    /// How the command ended and what it printed, for the message of a refusal.
+    pub output: String,
+}
+
+impl Verification {
+    pub fn named(name: &str, call: &Call) -> Result<Self> {
+        if !call.workspace.serves(&call.project, Toolset::Shell, &call.caller.origin) {
+            return Err(Error::denied("`verify` runs a named command, and the shell toolset is off"));
+        }
+        Runnable::named(name, &[], call).map(Self)
+    }
+
+    /// What must pass the shell's gate, if running this command would have to.
+    pub fn intent(&self) -> Option<Intent> {
+        self.0.intent()
+    }
+
+    /// Runs it as a job, in the copy or else in the checkout. Dropping the future stops it.
+    pub async fn run(&self, copy: Option<Arc<Copy>>, call: &Call) -> Result<Verdict> {
+        let (runnable, timeout) = (self.0.clone(), self.0.timeout().unwrap_or(RUN_TIMEOUT));
+        let (line, venue) = (runnable.line(), copy.map_or(Venue::Checkout, Venue::Lent));
+        let launch = Launch {
+            runnable,
+            line,
+            venue,
+            accepted: Accepted::default(),
+            timeout,
+            background: false,
+            share_key: None,
+        };
+        let caller = call.clone();
+        let interest = call.actor::<ShellActor>().ask(move |shell| shell.launch(launch, &caller)).await??;
+        interest.job.follow(Duration::MAX, call).await;
+        interest.job.note(|state| state.collected = true);
+        let (state, streams) = interest.job.observe();
+        let end = state.end.ok_or_else(Error::cancelled)?;
+        let ending = match end.cause {
+            Cause::Failed(error) => return Err(error),
+            Cause::Exited => format!("exited with {}", end.exit_code),
+            Cause::TimedOut => format!("timed out after {} s", timeout.as_secs()),
+            Cause::Stopped => "was stopped".into(),
+        };
+        let (printed, is_cut) = excerpts(&streams, call.budget * 3 / 4);
+        let mut lines = vec![format!("`{}` {ending}.", self.0.label())];
+        lines.extend(printed.into_iter().filter(|text| !text.is_empty()));
+        lines.extend(is_cut.then(|| format!("shell_bg_log with jobId \"{}\" has all of its output.", interest.job.id)));
+        Ok(Verdict { passed: end.exit_code == 0, output: lines.join("\n") })
+    }
+}
