@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use base::os::{FileFacts, FileKind, OpenFolder, Stat};
 use base::stamps::{Stamp, is_recent};
+use base::watches::Watches;
 use rayon::prelude::*;
 
 use super::files::{Paths, entries, kind_at};
@@ -34,9 +35,9 @@ enum Method {
 }
 
 impl ChangeFinder {
-    pub fn start(top: &Path, skips: Skips) -> Self {
+    pub fn start(watches: &Watches, top: &Path, skips: Skips) -> Self {
         let is_local = OpenFolder::at(top).is_ok_and(|folder| folder.is_local());
-        let watching = is_local.then(|| Watcher::start(|| ()).ok()).flatten().and_then(|watcher| {
+        let watching = is_local.then(|| Watcher::start(watches, top, || ()).ok()).flatten().and_then(|watcher| {
             let mut folders = Paths::new();
             watch(&watcher, top, Path::new(""), skips, &mut folders);
             watcher.failure().is_none().then_some(Method::Watching { watcher, folders })

@@ -85,7 +85,7 @@ impl Contents {
 
     /// From now on it finds what changes in the copy.
     pub fn follow(&mut self, site: &Site) {
-        self.in_copy.get_or_insert_with(|| ChangeFinder::start(&site.top, &mut caches(site)));
+        self.in_copy.get_or_insert_with(|| ChangeFinder::start(&site.watches, &site.top, &mut caches(site)));
     }
 
     /// What has changed in the copy since it was brought up to date. `None` if that is not known.

@@ -11,6 +11,7 @@ use base::author::AgentId;
 use base::home::create_private_dir;
 use base::notices::Notices;
 use base::os::{FileKind, bytes_of};
+use base::watches::Watches;
 use git2::Oid;
 use parking_lot::Mutex;
 
@@ -25,7 +26,7 @@ use super::site::{Site, Wanted};
 use crate::git::View;
 use crate::git::command::Git;
 
-/// Each copy that is remembered holds two watchers.
+/// Each copy that is remembered holds a watch for each of its folders.
 const MAX_REMEMBERED: usize = 4;
 const CLEAN_UP_EVERY: Duration = Duration::from_mins(10);
 
@@ -38,6 +39,8 @@ struct Known {
     /// By the id of their last use, the latest last.
     idle: Vec<(String, Contents)>,
     cleaned_up: Option<Instant>,
+    /// Apart from those of searches, which a flood of events from a build in a copy would otherwise cost their watcher.
+    watches: Watches,
 }
 
 impl Copies {
@@ -64,7 +67,8 @@ impl Copies {
             self.0.lock().cleaned_up = None;
             create_private_dir(&slot.folder)?;
         }
-        let site = Site { view: view.clone(), top: slot.folder.join(original.file_name().unwrap_or("top".as_ref())) };
+        let top = slot.folder.join(original.file_name().unwrap_or("top".as_ref()));
+        let site = Site { view: view.clone(), top, watches: self.0.lock().watches.clone() };
         let contents = Contents::provide(known.map(|(_, contents)| contents), &site, wanted, author, notices)?;
         contents.furnishings.tell_of_other_locks(&site, notices);
         Ok(Copy { site, contents: Mutex::new(Some(contents)), use_id, copies: self.clone(), slot: Some(slot) })

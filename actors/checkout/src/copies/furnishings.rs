@@ -55,7 +55,7 @@ impl Furnishings {
     /// Compares every file.
     pub fn make(site: &Site, tracked: &Tracked, notices: &Notices) -> Result<Self> {
         let inventory = Inventory::take(site)?;
-        let in_checkout = ChangeFinder::start(site.original(), &mut skips(site, &inventory));
+        let in_checkout = ChangeFinder::start(&site.watches, site.original(), &mut skips(site, &inventory));
         let mut roots = candidates(site);
         let linked = roots.iter().filter(|root| is_link_to_modules(&site.original().join(root)));
         let linked_modules = linked.map(|root| (root.clone(), Stamp::at(&site.original().join(root)))).collect();

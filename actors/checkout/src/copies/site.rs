@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use base::watches::Watches;
 use git2::Oid;
 
 use super::relocation::Relocation;
@@ -24,6 +25,7 @@ pub struct Site {
     /// The repository of the original.
     pub view: View,
     pub top: PathBuf,
+    pub watches: Watches,
 }
 
 impl Site {

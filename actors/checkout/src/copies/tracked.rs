@@ -148,7 +148,7 @@ fn fill_submodule(
 ) -> Result<Option<(View, Tracked)>> {
     let requester = outer.view.requester.clone();
     let repository = Arc::new(Repository::open(&outer.original().join(path), &requester)?);
-    let site = Site { view: View { repository, requester }, top: outer.top.join(path) };
+    let site = Site { view: View { repository, requester }, top: outer.top.join(path), watches: outer.watches.clone() };
     let Ok(tree) = site.view.git(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).line() else {
         entries(&site.top).into_iter().try_for_each(|(name, _)| remove(&site.top.join(name)))?;
         let name = outer.view.show(bytes_of(path));

@@ -159,7 +159,7 @@ impl Branch {
 
 /// Registers the copy as a worktree, and renames it to `path` as the last step.
 fn move_out(copy: &Copy, path: &Path, branch: &Branch, notices: &Notices) -> Result<()> {
-    let Site { view, top } = &copy.site;
+    let Site { view, top, .. } = &copy.site;
     let mut contents = copy.contents.lock().take().ok_or_else(|| Error::failed("The copy has left the pool"))?;
     contents.furnishings.relocate(&copy.site, &contents.tracked, path, notices)?;
     // With no files to write, this is quick, and git sets up whatever its version needs.
@@ -211,7 +211,7 @@ fn forget_unfinished(view: &View, path: &Path, pool: &Path) -> Result<()> {
 
 /// Removes a linked worktree with its ignored files, unless it holds work that is nowhere else. Its branch stays.
 pub fn remove_worktree(view: &View, path: &Path) -> Result<()> {
-    let site = Site { view: view.clone(), top: path.into() };
+    let site = Site { view: view.clone(), top: path.into(), watches: Default::default() };
     let status =
         site.git(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]).output()?;
     if let Some(line) = status.lines().next() {
