@@ -3,7 +3,7 @@
 # installing under target/tools what is missing, or says how to install it.
 
 tools=$PWD/target/tools
-export PATH=$tools/venv/bin:$tools/conda/bin:$PWD/node_modules/.bin:$PATH
+export PATH=$tools/venv/bin:$tools/conda/bin:$tools/pnpm/bin:$PWD/node_modules/.bin:$PATH
 
 give_up() {
     echo "$1" >&2
@@ -28,6 +28,7 @@ need_conda_package() {
 }
 
 need_debian_package git git
+need_debian_package git-lfs git-lfs
 need_debian_package rg ripgrep
 need_debian_package sqlite3 sqlite3
 # A FUSE mount stands in for a Mac's disk.
@@ -40,6 +41,11 @@ git --version | awk '{ split($3, version, "."); exit version[1] * 100 + version[
 
 node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' 2>/dev/null ||
     need_conda_package nodejs=26 "The tests need Node.js 26 or later (https://nodejs.org), or micromamba to install it."
+
+command -v go >/dev/null ||
+    need_conda_package go-nocgo "The tests need Go (https://go.dev/dl), or micromamba to install it."
+
+[ -x "$tools/pnpm/bin/pnpm" ] || npm install --global --prefix "$tools/pnpm" --loglevel=error pnpm@12
 
 if ! cmp -s package-lock.json node_modules/.installed; then
     npm ci --silent --no-audit --no-fund
