@@ -13,6 +13,7 @@ mod guard;
 mod hooks;
 mod layers;
 mod memory;
+mod overlap;
 mod owners;
 mod plugins;
 mod released;

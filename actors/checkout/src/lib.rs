@@ -5,6 +5,7 @@
 //! - [`owners`] records what commands and editors change, and follows who owns each uncommitted line.
 //! - [`read`] shows a file, and [`mod@write`] is the one way to change one. Both work through an [`Access`].
 //! - [`guard`] stops a command line that would hit someone else's work.
+//! - [`overlap`] finds the lines that two worktrees have both changed.
 //! - [`tree`] keeps a watched list of the files, and finds and searches in it.
 //! - [`git`] reads the repositories, and [`commit`] commits to them.
 //! - [`copies`] makes folders in which commands and hooks run on another tree, and worktrees.
@@ -24,6 +25,7 @@ pub mod guard;
 pub mod journal;
 mod lock_file;
 mod node;
+pub mod overlap;
 pub mod owners;
 pub mod read;
 mod recording;

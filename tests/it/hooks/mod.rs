@@ -3,6 +3,7 @@
 mod checks;
 mod faults;
 mod identity;
+mod overlap;
 mod real_clients;
 mod recording;
 

@@ -8,12 +8,12 @@ use super::diff::{compare, lines};
 
 /// Lines of the base, and what one side has in their place.
 #[derive(PartialEq)]
-struct Hunk<'a> {
-    replaced: Range<usize>,
-    lines: &'a [&'a [u8]],
+pub struct Hunk<'a> {
+    pub replaced: Range<usize>,
+    pub lines: &'a [&'a [u8]],
 }
 
-fn hunks<'a>(base: &[&[u8]], side: &'a [&'a [u8]]) -> Vec<Hunk<'a>> {
+pub fn hunks<'a>(base: &[&[u8]], side: &'a [&'a [u8]]) -> Vec<Hunk<'a>> {
     // An insertion's own position in the base is not reliable after the diff has been compacted.
     let mut at = 0;
     let hunks = compare(base, side).into_iter().filter_map(|op| {

@@ -40,6 +40,7 @@ pub use forget::Forgotten;
 pub use history::{Change, Record};
 pub use leases::Lease;
 pub(crate) use losses::{Concerned, LostLines};
+pub(crate) use names::last_author_in;
 pub use names::owning_agents;
 pub(crate) use ownership::{Absence, AbsentLines, Side};
 pub use ownership::{Claim, Owners, Ownership, Party};

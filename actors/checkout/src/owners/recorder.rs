@@ -22,6 +22,7 @@ use crate::git::Repositories;
 use crate::journal::{Journal, LostLines};
 use crate::lock_file::locked_file;
 use crate::node::Node;
+use crate::overlap::Overlaps;
 use crate::tree::Snapshot;
 
 const LOCK_FILE: &str = "record.lock";
@@ -30,6 +31,7 @@ const LOCK_FILE: &str = "record.lock";
 pub struct Recorder {
     pub journal: Arc<Journal>,
     pub(crate) repositories: Repositories,
+    pub(crate) overlaps: Overlaps,
     rules: IgnoreRules,
     /// Locked for as long as a look takes.
     progress: Mutex<Progress>,
@@ -67,6 +69,7 @@ impl Recorder {
         Self {
             journal,
             repositories: Repositories::default(),
+            overlaps: Overlaps::default(),
             rules: IgnoreRules::default(),
             progress: Mutex::default(),
             running: Mutex::default(),

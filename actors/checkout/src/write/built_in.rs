@@ -10,7 +10,7 @@ use crate::node::Node;
 use crate::owners::{ChangeKind, Edit, FileChange};
 
 /// The changes that a client is about to make in the workspace, each with the version that is there now.
-pub struct Expected(Vec<(FileChange, Option<Version>)>);
+pub struct Expected(pub(super) Vec<(FileChange, Option<Version>)>);
 
 impl Expected {
     pub fn edit(&self) -> Edit {

@@ -13,6 +13,7 @@ mod edit;
 mod hold;
 mod leases;
 mod lock;
+mod overlapping;
 mod pause;
 mod preview;
 mod rename;

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::actor::FsActor;
+use super::overlap::notice_overlaps;
 use super::recording::record;
 
 /// The arguments of a tool that changes files; the type's doc comment is its description.
@@ -90,5 +91,8 @@ pub fn plan<R: Send + 'static>(tool: &impl FileTool, access: Access, call: Call)
 pub fn run<T: FileTool>(tool: T, access: Access, call: Call) -> Work<T::Reply> {
     let (ticket, approval) = (call.take_ticket(), call.approval.clone());
     let approve = move |draft: &Draft| approval.check_basis(|| Ok(draft.basis()));
-    access.change(tool, ticket, approve, move |tool, access, draft, id| tool.reply(&call, access, draft, id))
+    access.change(tool, ticket, approve, move |tool, access, draft, id| {
+        notice_overlaps(&call, access.overlaps_of(draft));
+        tool.reply(&call, access, draft, id)
+    })
 }

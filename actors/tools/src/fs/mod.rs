@@ -10,6 +10,7 @@ mod forget;
 mod info;
 mod lease;
 mod mkdir;
+mod overlap;
 mod oversight;
 mod owners;
 pub mod read;
@@ -23,6 +24,7 @@ use runtime::entry::Entry;
 pub use self::actor::{FsActor, access_for, follow_from_first_agent};
 pub use self::forget::Forgotten;
 pub use self::mkdir::Mkdir;
+pub use self::overlap::notice_overlaps;
 pub use self::recording::{RunningCommand, begin_command, record_with_files};
 pub use self::write::Write;
 

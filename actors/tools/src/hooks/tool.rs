@@ -103,9 +103,15 @@ async fn after(call: &Call, begun: Option<Begun>, action: Action, Outcome { fail
         begun.record().await;
     }
     let (access, folder) = (unconfined_access(call).await?, call.caller.origin.folder.clone());
+    let call = call.clone();
     Work::blocking(move || {
         match (action, shown) {
-            (Action::Change { .. }, _) => made.iter().for_each(|made| access.learn_built_in(made)),
+            (Action::Change { .. }, _) => {
+                if let Some(made) = made {
+                    access.learn_built_in(&made);
+                    fs::notice_overlaps(&call, access.overlaps_of_built_in(&made));
+                }
+            }
             (Action::Command { .. }, Shown::Text(text)) => access.shown_by_command(&text),
             (Action::Read { path, first_line }, Shown::Text(text)) if !failed => {
                 access.saw_built_in_read(&folder.join(path), first_line, Some(&text));
