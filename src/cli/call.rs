@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use base::error::clip;
 use base::secrets::Vault;
+use base::settings::Workspace;
 use base::{Error, Result};
 use clap::Args;
 use runtime::agent::Audience;
@@ -62,7 +63,7 @@ pub fn call_tool(
         let mut endpoint = Endpoint::of(&source)?;
         endpoint.follow_running_server();
         endpoint.await_repair();
-        let in_workspace = source.workspace || !source.is_narrower_than(&endpoint.root);
+        let in_workspace = source.workspace || !source.is_narrower_than(&endpoint.own_source.workspace_root()?);
         if in_workspace {
             let (origin, agent, tool, arguments) = (origin.clone(), agent.clone(), tool.clone(), arguments.clone());
             let purpose = Purpose::Call { origin, audience, agent, tool, arguments };
@@ -72,11 +73,11 @@ pub fn call_tool(
                 return Ok(output);
             }
         }
-        let source = if in_workspace { endpoint.source } else { source };
+        let source = if in_workspace { endpoint.own_source } else { source };
         let mut workspace = source.load()?;
-        workspace.shared = false;
-        workspace.projects.iter_mut().for_each(|project| Arc::make_mut(project).shell.wait = WHOLE_JOB);
-        let host = Host::start(Startup { source, workspace, read_from: None, vault }, None).await?;
+        for_one_call(&mut workspace);
+        let host =
+            Host::start(Startup { source, workspace, read_from: None, vault, adjust: for_one_call }, None).await?;
         let mut output = Err(Error::cancelled());
         serve_privately(&host, async {
             output = call_once(&host.server, origin, audience, agent, Request::new(tool, arguments)).await;
@@ -85,6 +86,11 @@ pub fn call_tool(
         .await?;
         output
     })
+}
+
+fn for_one_call(workspace: &mut Workspace) {
+    workspace.shared = false;
+    workspace.projects.iter_mut().for_each(|project| Arc::make_mut(project).shell.wait = WHOLE_JOB);
 }
 
 fn list_tools() {

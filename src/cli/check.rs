@@ -146,7 +146,7 @@ fn hooks(workspace: &Workspace) {
     say("\nHooks");
     for client in HookedClient::value_variants() {
         let name = client.name();
-        let last = crate::hooks::last_arrival(&workspace.state_dir, name);
+        let last = crate::hooks::last_arrival(&workspace.common_dir, name);
         let arrival = last.map_or("none has arrived yet".into(), |time| format!("the last arrived at {time:.0}"));
         match client.hooks_in(&workspace.root) {
             Ok(Hooks::Installed) => row(name, "on", &format!("installed; {arrival}")),

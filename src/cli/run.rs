@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use base::os::lineage::Lineage;
 use base::secrets::Vault;
-use base::settings::AuthMode;
 use base::{Error, Result};
 use clap::Args;
 use futures::future::LocalBoxFuture;
@@ -127,7 +126,7 @@ async fn serve_http(startup: Startup, address: Address) -> Result<()> {
 pub async fn serve_privately(host: &Arc<Host>, work: impl Future<Output = Result<()>>) -> Result<()> {
     let answers = async {
         let mut reloads = host.server.tool_changes();
-        while host.server.workspace().auth.mode != AuthMode::Interactive {
+        while !host.server.is_interactive() {
             _ = reloads.changed().await;
         }
         let around = Source { folder: host.server.workspace().root.clone(), ..Source::default() };

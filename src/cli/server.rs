@@ -1,6 +1,7 @@
 //! Starting, stopping and getting into the shared server.
 
 use std::io::{IsTerminal, Seek, SeekFrom};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -26,6 +27,9 @@ pub struct Start {
     /// The HTTP port [default: the config's, or a free one if that is busy]
     #[arg(long)]
     port: Option<u16>,
+    /// The worktree that the last server's HTTP callers worked in.
+    #[arg(skip)]
+    last_worktree: Option<PathBuf>,
     /// The address to serve HTTP on [default: BETTER_MCP_HOST, else 127.0.0.1]
     #[arg(long)]
     host: Option<String>,
@@ -40,6 +44,9 @@ impl Start {
         let status = self.serve_http(&endpoint)?;
         say(if was_running { "The server is already running." } else { "The server has started." });
         say(format_args!("PID: {}\nURL: {}", status.pid, status.url.unwrap_or_default()));
+        if status.http_worktree.is_some() || endpoint.own_source.agent_origin()?.worktree.is_some() {
+            say(format_args!("HTTP callers work in: {}", status.http_worktree.unwrap_or(status.root).display()));
+        }
         status::show_files(&endpoint.locations);
         Ok(())
     }
@@ -50,6 +57,7 @@ impl Start {
         endpoint.await_repair();
         let last = Options::recall(&endpoint);
         stop(&self.target)?;
+        self.last_worktree = last.worktree.filter(|top| top.is_dir());
         self.host = self.host.or(last.host);
         self.port = self.port.or(last.port);
         let target = &mut self.target;
@@ -65,7 +73,8 @@ impl Start {
     fn serve_http(&self, endpoint: &Endpoint) -> Result<ServerStatus> {
         let was_running = endpoint.pid().is_some();
         let (host, flags) = (self.host.clone(), endpoint.source.flags.clone());
-        let purpose = Purpose::ServeHttp { host, port: self.port, flags, umask: Umask::default() };
+        let worktree = self.last_worktree.clone().or(endpoint.own_source.agent_origin()?.worktree);
+        let purpose = Purpose::ServeHttp { host, port: self.port, flags, umask: Umask::default(), worktree };
         let served = on_one_thread(async { Ok(control::ask_or_start(endpoint, &purpose).await?.answer) });
         if served.is_err() && !was_running {
             endpoint.stop()?;

@@ -16,7 +16,7 @@ use crate::lifecycle::on_one_thread;
 
 /// Each list of `status`: its label, its key, the operation whose reply has that key, and the columns to show.
 const LISTS: [(&str, &str, &str, &[&str]); 3] = [
-    ("Agents", "agents", "agents_list", &["name", "project", "lastTool"]),
+    ("Agents", "agents", "agents_list", &["name", "project", "worktree", "lastTool"]),
     ("Jobs", "jobs", "jobs_list", &["jobId", "agent", "command"]),
     ("Leases", "leases", "leases_list", &["paths", "agent", "reason", "expiresAt"]),
 ];
@@ -34,12 +34,12 @@ impl Status {
     pub fn run(self) -> Result<()> {
         let endpoint = Endpoint::of(&self.target.source()?)?;
         let mut report = on_one_thread(report(&endpoint))?;
-        if let Some(problem) = stuck_commit(&endpoint.folder) {
+        if let Some(problem) = stuck_commit(&endpoint.own_state_dir()?) {
             report["health"] = problem.into();
         }
         // With no server, it tells what one would find.
         if report["running"] == false
-            && let Ok(workspace) = endpoint.source.load()
+            && let Ok(workspace) = endpoint.own_source.load()
         {
             let waiting =
                 tools::waiting_for_trust(&workspace, &workspace.projects, &Origin::of_this_process(Flags::default())?);
@@ -92,7 +92,8 @@ fn show(report: &Value) {
         let rows: Vec<_> = rows.iter().filter(|row| row["running"] != false).collect();
         say(format_args!("{label}: {}", rows.len()));
         for row in rows {
-            let cells: Vec<_> = columns.iter().map(|column| plain(&row[column])).collect();
+            let cells: Vec<_> =
+                columns.iter().filter(|column| row.get(column).is_some()).map(|column| plain(&row[column])).collect();
             say(format_args!("  {}", cells.join("  ").trim_end()));
         }
     }

@@ -32,6 +32,10 @@ impl ConfigFile {
         self.path.parent().unwrap_or(&self.path)
     }
 
+    pub fn has_same_text(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+
     /// Puts file, line and key before `problem`. The line is that of the deepest part of `key` that exists.
     pub fn error(&self, key: &[&str], problem: Error) -> Error {
         let tree = syntax(&self.text).ok().flatten();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use base::Result;
 use base::home::{Home, is_too_wide};
+use base::repository::Linked;
 use base::settings::{Plugins, Project};
 use base::toolset::Toolset;
 use base::trust::{Grant, Power, Repository, lies_within};
@@ -12,6 +13,8 @@ use base::trust::{Grant, Power, Repository, lies_within};
 /// Which config files get what they ask for without `better-mcp trust`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trusted {
+    /// None: it is a branch's own version of the file that was named.
+    Nothing,
     /// Only the one that `--config` names.
     Named,
     /// The workspace's own, however it was found: a client of the running server has named it.
@@ -28,13 +31,15 @@ pub struct Grants {
     /// The config file that the person named.
     named: Option<PathBuf>,
     assumes_trust: bool,
+    /// The linked worktree that the settings are for.
+    pub linked: Option<Linked>,
     asked: RefCell<Vec<Grant>>,
 }
 
 impl Grants {
-    pub fn new(home: Home, start: &Path, named: Option<&Path>, assumes_trust: bool) -> Self {
+    pub fn new(home: Home, start: &Path, named: Option<&Path>, assumes_trust: bool, linked: Option<Linked>) -> Self {
         let start = (!is_too_wide(start)).then(|| start.into());
-        Self { home, start, named: named.map(Into::into), assumes_trust, asked: RefCell::default() }
+        Self { home, start, named: named.map(Into::into), assumes_trust, linked, asked: RefCell::default() }
     }
 
     pub fn into_asked(self) -> Vec<Grant> {
@@ -62,7 +67,8 @@ impl Grants {
 
     /// The same for a path, which needs no trust inside the repository.
     pub fn reach(&self, file: &Path, path: &Path) -> Result<()> {
-        let mut near = file.parent().into_iter().chain(self.start.as_deref());
+        let mut near =
+            file.parent().into_iter().chain(self.start.as_deref()).chain(self.linked.iter().map(|linked| &*linked.top));
         if near.any(|folder| lies_within(path, folder)) || self.repository(file).holds(path) {
             return Ok(());
         }
@@ -94,6 +100,8 @@ impl Grants {
     }
 
     fn repository(&self, file: &Path) -> Repository {
-        Repository::around(file.parent().unwrap_or(file), &self.home)
+        // A worktree may use the main checkout's file.
+        let file = self.linked.as_ref().map_or_else(|| file.into(), |linked| linked.in_worktree(file));
+        Repository::around(file.parent().unwrap_or(&file), &self.home)
     }
 }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use base::home::resolve_existing;
+use base::repository::Linked;
 use base::variables::Variables;
 use base::{Error, Result};
 use ignore::gitignore::GitignoreBuilder;
@@ -42,8 +43,13 @@ impl Section<'_> {
         Ok(text.trim().into())
     }
 
+    /// In a linked worktree it means what it would in the main checkout, with the worktree in the place of that.
     pub fn path(&self, key: &[&str], text: &str) -> Result<PathBuf> {
-        Ok(absolute(self.file.folder(), &self.expand(key, text)?))
+        let (folder, text) = (self.file.folder(), self.expand(key, text)?);
+        Ok(match &self.grants.linked {
+            Some(linked) => resolve_existing(&linked.in_worktree(&absolute(&linked.in_main(folder), &text))),
+            None => absolute(folder, &text),
+        })
     }
 }
 
@@ -75,6 +81,7 @@ impl Layer {
         if let Some(paths) = tools.fs.as_ref().and_then(|fs| fs.allowed_paths.as_ref()) {
             let paths = paths.iter().map(|path| section.path(&["tools", "fs", "allowedPaths"], path));
             let paths = paths.collect::<Result<Vec<_>>>()?.into_iter();
+            let paths = paths.flat_map(|path| with_worktree(path, section.grants.linked.as_ref()));
             layer.allowed_paths =
                 Some(paths.filter_map(|path| section.grants.reachable_part(&section.file.path, path)).collect());
         }
@@ -101,6 +108,13 @@ impl Layer {
         )?;
         Ok(layer)
     }
+}
+
+/// A folder around the main checkout stands for the worktree too, wherever that is.
+pub fn with_worktree(folder: PathBuf, linked: Option<&Linked>) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_left_out = |linked: &&Linked| linked.main.starts_with(&folder) && !linked.top.starts_with(&folder);
+    let top = linked.filter(is_left_out).map(|linked| linked.top.clone());
+    [folder].into_iter().chain(top)
 }
 
 pub fn resources(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use base::home::is_too_wide;
 use base::manifests;
 use base::os::{FileFacts, user};
-use base::repository::{has_repository, is_linked_worktree};
+use base::repository::{Linked, has_repository, is_linked_worktree};
 
 use super::file;
 
@@ -24,8 +24,17 @@ pub fn workspace_folder(start: &Path) -> PathBuf {
             }
         }
     }
+    // A config that is not committed marks a subfolder as the workspace in the main checkout alone.
+    if let Some(linked) = top_level.and_then(Linked::at) {
+        return counterpart(&workspace_folder(&linked.in_main(start)), &linked);
+    }
     // A repository of dotfiles does not make the home folder the workspace of all below it.
     top_level.filter(|folder| !is_too_wide(folder)).unwrap_or(start).into()
+}
+
+/// The root in a worktree for the workspace at `root`, which may lie in the main checkout or hold it.
+pub fn counterpart(root: &Path, linked: &Linked) -> PathBuf {
+    if root.starts_with(&linked.main) { linked.in_worktree(root) } else { linked.top.clone() }
 }
 
 /// A config names commands to run, so one that a stranger left above the folder, as in `/tmp`, is passed over.

@@ -10,6 +10,7 @@ mod locate;
 mod project;
 mod projects;
 mod server;
+mod worktree;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use base::home::{Home, is_too_wide, resolve_existing};
 use base::locations::Locations;
 use base::origin::{Flags, Origin};
+use base::repository::Linked;
 use base::settings::Workspace;
 use base::variables::Variables;
 use base::{Error, Result, manifests};
@@ -53,19 +55,25 @@ impl Source {
             return Ok(start);
         }
         let file = self.read_config(&start)?;
-        let grants = self.grants(&start, file.as_ref(), Trusted::Named)?;
+        let grants = self.grants(&start, file.as_ref(), Trusted::Named, Linked::around(&start))?;
         Ok(self.top_root(&start, file.as_ref(), &environment(), &grants)?.0)
     }
 
     /// Where the agent works: a named root stands in for a working directory outside it.
     pub fn working_folder(&self) -> PathBuf {
         let root = self.root.as_ref().map(|root| self.argument_path(root));
-        root.filter(|root| !self.folder.starts_with(root)).unwrap_or_else(|| self.folder.clone())
+        let worktree = |folder: &Path| Linked::around(folder).map(|linked| linked.top);
+        let is_elsewhere = |root: &PathBuf| !self.folder.starts_with(root) || worktree(root) != worktree(&self.folder);
+        // A config that lies in a linked worktree says which one is meant.
+        let of_config = || {
+            self.config_file.as_ref().and_then(|_| self.workspace_root().ok()).filter(|root| worktree(root).is_some())
+        };
+        root.or_else(of_config).filter(is_elsewhere).unwrap_or_else(|| self.folder.clone())
     }
 
     /// This process, as an agent that works there.
     pub fn agent_origin(&self) -> Result<Origin> {
-        Ok(Origin { folder: self.working_folder(), ..Origin::of_this_process(self.flags.clone())? })
+        Ok(Origin::of_this_process(self.flags.clone())?.at(self.working_folder()))
     }
 
     /// The flags that give another process these settings from any folder, but for `--read-only`.
@@ -99,13 +107,22 @@ impl Source {
     }
 
     pub fn load_trusting(&self, trusted: Trusted) -> Result<Workspace> {
+        let own = self.load_alone(trusted)?;
+        match own.linked.clone().filter(|_| own.is_project) {
+            Some(linked) => self.under_main_checkout(own, &self.start()?, &linked, trusted),
+            None => Ok(own),
+        }
+    }
+
+    /// Without the rules of a main checkout.
+    fn load_alone(&self, trusted: Trusted) -> Result<Workspace> {
         let start = self.start()?;
-        self.assemble(start.clone(), self.read_config(&start)?, trusted)
+        self.assemble(start.clone(), self.read_config(&start)?, trusted, Linked::around(&start))
     }
 
     /// What `load` would give if there were no config file.
     pub fn detect(&self) -> Result<Workspace> {
-        self.assemble(self.start()?, None, Trusted::Named)
+        self.assemble(self.start()?, None, Trusted::Named, None)
     }
 
     /// Whether it stands in for `mcp-memory`.
@@ -177,9 +194,19 @@ impl Source {
         ConfigFile::read(&path).map(Some)
     }
 
-    fn grants(&self, start: &Path, file: Option<&ConfigFile>, trusted: Trusted) -> Result<Grants> {
-        let named = file.filter(|_| self.config_file.is_some() || trusted == Trusted::Top);
-        Ok(Grants::new(Home::locate()?, start, named.map(|file| &*file.path), trusted == Trusted::All))
+    fn grants(
+        &self,
+        start: &Path,
+        file: Option<&ConfigFile>,
+        trusted: Trusted,
+        linked: Option<Linked>,
+    ) -> Result<Grants> {
+        let named = file.filter(|_| self.trusts_own_file(trusted));
+        Ok(Grants::new(Home::locate()?, start, named.map(|file| &*file.path), trusted == Trusted::All, linked))
+    }
+
+    fn trusts_own_file(&self, trusted: Trusted) -> bool {
+        trusted == Trusted::Top || (self.config_file.is_some() && trusted != Trusted::Nothing)
     }
 
     /// The root that the config's top level names. If that is not trusted yet, the file's own folder and the reason.
@@ -192,16 +219,24 @@ impl Source {
     ) -> Result<(PathBuf, Option<Error>)> {
         let overridden = self.root.is_some() && self.config_file.is_some();
         let Some(file) = file.filter(|_| !overridden) else { return Ok((start.into(), None)) };
-        let Some(root) = &file.config.root else { return Ok((file.folder().into(), None)) };
+        let folder =
+            grants.linked.as_ref().map_or_else(|| file.folder().into(), |linked| linked.in_worktree(file.folder()));
+        let Some(root) = &file.config.root else { return Ok((folder, None)) };
         let section = Section { file, prefix: &[], variables: Variables::new(environment, &[file.folder()]), grants };
         let root = section.path(&["root"], root)?;
         if let Err(refusal) = grants.reach(&file.path, &root) {
-            return Ok((file.folder().into(), Some(refusal)));
+            return Ok((folder, Some(refusal)));
         }
         missing_root(&root).map_or(Ok((root, None)), |problem| Err(section.error(&["root"], Error::invalid(problem))))
     }
 
-    fn assemble(&self, mut start: PathBuf, file: Option<ConfigFile>, trusted: Trusted) -> Result<Workspace> {
+    fn assemble(
+        &self,
+        mut start: PathBuf,
+        file: Option<ConfigFile>,
+        trusted: Trusted,
+        linked: Option<Linked>,
+    ) -> Result<Workspace> {
         if self.root_is_accidental() {
             return Err(Error::invalid(format!("{} is served only when it is named outright", start.display()))
                 .hint("Start in the project's folder, or pass --root with it."));
@@ -213,7 +248,7 @@ impl Source {
             start = drop_ins.usable_start(start, listed.as_deref(), has_config);
         }
 
-        let grants = self.grants(&start, file.as_ref(), trusted)?;
+        let grants = self.grants(&start, file.as_ref(), trusted, linked)?;
         let (top_root, root_refusal) = self.top_root(&start, file.as_ref(), &environment, &grants)?;
         let root = if self.workspace && self.config_file.is_none() { start } else { top_root.clone() };
         let top = file.as_ref().map(|file| Section {
@@ -246,8 +281,8 @@ impl Source {
             projects: projects.into_iter().map(Arc::new).collect(),
             state_dir: home.workspace_dir(&enclosing),
             common_dir: home.workspace_dir(&enclosing),
-            linked: base::repository::Linked::around(&root),
-            main_configs: Vec::new(),
+            linked: Linked::around(&root),
+            other_configs: Vec::new(),
             home,
             locations,
             auth: server::auth(top.as_ref())?,

@@ -90,6 +90,7 @@ pub fn build(folder: &Folder, stated: Stated, surroundings: &Surroundings, above
             allowed_paths,
             max_file_size: fs.max_file_size.map_or(50 << 20, |bytes| bytes.0),
             secrets: fs.secrets.map(NameRules::new),
+            keeps_default_secrets: false,
             protected: layer.plugin_dir.iter().cloned().collect(),
             secret_configs: Vec::new(),
         },

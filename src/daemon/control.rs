@@ -50,7 +50,7 @@ pub async fn ask<T: DeserializeOwned>(socket: &Path, purpose: &Purpose) -> Resul
 /// Calls a tool as the person at this terminal, and decodes its result.
 pub async fn call_as_person<T: DeserializeOwned>(socket: &Path, tool: &str, arguments: Value) -> Result<T> {
     let arguments: Object = serde_json::from_value(arguments).context("The arguments are no object")?;
-    let origin = Origin::of_this_process(Flags::default())?;
+    let origin = Origin::of_this_process(Flags::default())?.at(std::env::current_dir()?);
     let purpose = Purpose::Call { origin, audience: Audience::Person, agent: None, tool: tool.into(), arguments };
     let output: Output = ask(socket, &purpose).await?.ok_or_else(|| Error::failed("The server has stopped"))?;
     output.decode()

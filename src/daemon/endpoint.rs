@@ -25,6 +25,8 @@ pub(super) const SERVER_LOCK: &str = "server.lock";
 pub struct Endpoint {
     /// What the server loads its settings from.
     pub source: Source,
+    /// The same for the worktree that this process works in.
+    pub own_source: Source,
     pub root: PathBuf,
     pub(super) home: Home,
     pub folder: PathBuf,
@@ -39,12 +41,14 @@ impl Endpoint {
         let (home, program) = (Home::locate()?, std::env::current_exe().ok());
         if let Some(locations) = source.own_locations()? {
             let folder = home.workspace_dir(&locations.pid);
-            return Ok(Self { source: source.clone(), root: source.folder.clone(), home, folder, locations, program });
+            let (root, source, own_source) = (source.folder.clone(), source.clone(), source.clone());
+            return Ok(Self { source, own_source, root, home, folder, locations, program });
         }
-        let source = Source { workspace: true, ..source.clone() };
+        let own_source = Source { workspace: true, ..source.clone() };
+        let source = own_source.in_main_checkout()?;
         let root = source.workspace_root()?;
         let (folder, locations) = (home.workspace_dir(&root), Locations::of_workspace(&home, &root));
-        Ok(Self { source, root, home, folder, locations, program })
+        Ok(Self { source, own_source, root, home, folder, locations, program })
     }
 
     /// Some clients do not pass `BETTER_MCP_HOME` or `XDG_DATA_HOME` on. So a process that was given no home, and
@@ -74,6 +78,11 @@ impl Endpoint {
     /// `--root` as it reads from any folder.
     pub(super) fn named_root(&self) -> Option<PathBuf> {
         self.source.root.clone().map(|given| if self.source.workspace { self.root.clone() } else { given })
+    }
+
+    /// The folder with the journal of the worktree that this process works in.
+    pub fn own_state_dir(&self) -> Result<PathBuf> {
+        Ok(self.home.workspace_dir(&self.own_source.workspace_root()?))
     }
 
     pub fn socket(&self) -> PathBuf {

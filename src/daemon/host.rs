@@ -49,13 +49,15 @@ pub struct Startup {
     pub read_from: Option<SystemTime>,
     /// The log's vault, which the server must share so that its secrets are masked there.
     pub vault: Arc<Vault>,
+    /// What is done to the settings of each other worktree.
+    pub adjust: fn(&mut Workspace),
 }
 
 impl Startup {
     pub fn load(source: Source, vault: Arc<Vault>) -> Result<Self> {
         let began = SystemTime::now();
         let workspace = source.load()?;
-        Ok(Self { source, read_from: workspace.is_project.then_some(began), workspace, vault })
+        Ok(Self { source, read_from: workspace.is_project.then_some(began), workspace, vault, adjust: |_| {} })
     }
 }
 
@@ -76,14 +78,23 @@ pub struct Host {
 impl Host {
     /// With no `endpoint` it is a private server.
     pub async fn start(startup: Startup, endpoint: Option<Endpoint>) -> Result<Arc<Self>> {
-        let Startup { source, workspace, read_from, vault } = startup;
-        let origin =
-            Arc::new(Origin { folder: source.folder.clone(), ..Origin::of_this_process(source.flags.clone())? });
+        let Startup { source, workspace, read_from, vault, adjust } = startup;
+        let worktree = endpoint.as_ref().map_or(&source, |endpoint| &endpoint.own_source).agent_origin()?.worktree;
+        let origin = Origin::of_this_process(source.flags.clone())?;
+        let origin = Arc::new(Origin { folder: source.folder.clone(), worktree, ..origin });
         let server = tools::start(workspace, vault).await?;
         let config_is_named = Arc::new(AtomicBool::new(false));
+        let is_named = config_is_named.clone();
+        let trusted = move || if is_named.load(Ordering::SeqCst) { Trusted::Top } else { Trusted::Named };
+        if server.workspace().is_project {
+            let (source, trusted) = (source.clone(), trusted.clone());
+            server.serve_worktrees(move |top, first| {
+                let mut workspace = source.load_worktree(top, first, trusted())?;
+                adjust(&mut workspace);
+                Ok(workspace)
+            });
+        }
         if let Some(read_from) = read_from {
-            let is_named = config_is_named.clone();
-            let trusted = move || if is_named.load(Ordering::SeqCst) { Trusted::Top } else { Trusted::Named };
             server.settings().reload_with(read_from, move || source.load_trusting(trusted()));
         }
         let (http, has_had_visitor, leaving) = Default::default();
@@ -92,17 +103,30 @@ impl Host {
 
     /// Starts the HTTP side unless it runs already.
     pub async fn serve_http(&self, address: Address) -> Result<&http::Service> {
-        self.serve_http_as(address, self.origin.flags.clone(), self.origin.umask).await
+        self.serve_http_as(address, self.origin.flags.clone(), self.origin.umask, self.origin.worktree.clone()).await
     }
 
-    async fn serve_http_as(&self, address: Address, flags: Flags, umask: Umask) -> Result<&http::Service> {
+    async fn serve_http_as(
+        &self,
+        address: Address,
+        flags: Flags,
+        umask: Umask,
+        worktree: Option<PathBuf>,
+    ) -> Result<&http::Service> {
         let start = async || {
-            let folder = self.server.workspace().root.clone();
-            let origin = Origin { folder, flags: flags.clone(), umask, ..Origin::clone(&self.origin) };
+            let origin =
+                Origin { worktree: worktree.clone(), flags: flags.clone(), umask, ..Origin::clone(&self.origin) };
+            let folder = self.server.worktree(&self.server.top_for(&origin)).await?.workspace().root.clone();
+            let origin = Origin { folder, ..origin };
             let (host, port) = (address.host.clone(), address.port);
             let service = http::Service::start(self.server.clone(), Arc::new(origin), address).await?;
-            let options =
-                Options { host, port: port.map(|_| service.port()), flags: flags.clone(), ..Options::default() };
+            let options = Options {
+                host,
+                port: port.map(|_| service.port()),
+                flags: flags.clone(),
+                worktree: worktree.clone(),
+                ..Options::default()
+            };
             Ok::<_, Error>((service, options))
         };
         let (service, Options { flags: in_force, .. }) = self.http.get_or_try_init(start).await?;
@@ -179,6 +203,13 @@ impl Host {
         }
         match purpose {
             Ok(Purpose::Attach { origin, id, name, remembered, lineage, .. }) => {
+                // The client may work in a new project there too.
+                let top = self.server.top_for(&origin);
+                match self.server.opened(&top) {
+                    Some(open) if open.is_first() => {}
+                    Some(open) => open.settings().reload().await,
+                    None => drop(self.server.worktree(&top).await),
+                }
                 answer(&outlet, Ok(())).await;
                 let naming = Naming::Connection { id, name, lineage, remembered };
                 let session = Session::new(self.server.clone(), Arc::new(origin), naming);
@@ -202,9 +233,10 @@ impl Host {
                 _ = inlet.next() => {}
             },
             Ok(Purpose::Status) => answer(&outlet, Ok(self.status().await)).await,
-            Ok(Purpose::ServeHttp { host, port, flags, umask }) => {
-                let served =
-                    self.serve_http_as(Address { host, port, or_any_port: port.is_none() }, flags, umask).await;
+            Ok(Purpose::ServeHttp { host, port, flags, umask, worktree }) => {
+                let served = self
+                    .serve_http_as(Address { host, port, or_any_port: port.is_none() }, flags, umask, worktree)
+                    .await;
                 let status = self.status().await;
                 answer(&outlet, served.map(|_| status)).await;
             }
@@ -243,6 +275,7 @@ impl Host {
             version: VERSION.into(),
             root: self.server.workspace().root.clone(),
             url: self.http().map(|http| http.url.clone()),
+            http_worktree: self.http.get().and_then(|(_, options)| options.worktree.clone()),
             config_problem: self.server.settings().problem(),
             warning: self.server.rival_warning().await.map(|warning| warning.to_string()),
         }

@@ -48,7 +48,7 @@ fn start(endpoint: &Endpoint, purpose: &Purpose) -> Result<()> {
     command.env_remove("BETTER_MCP_AGENT").env_remove(MARK_VARIABLE);
     for name in FOLDER_VARIABLES {
         let relative = std::env::var_os(name).filter(|path| !path.is_empty() && Path::new(path).is_relative());
-        command.envs(relative.map(|path| (name, source.folder.join(path))));
+        command.envs(relative.map(|path| (name, endpoint.own_source.folder.join(path))));
     }
     if Home::locate().is_ok_and(|own| own != endpoint.home) {
         command.env("BETTER_MCP_HOME", endpoint.home.path());

@@ -18,6 +18,9 @@ pub struct Options {
     pub port: Option<u16>,
     /// Those of HTTP callers.
     pub flags: Flags,
+    /// The linked worktree that they work in.
+    #[serde(default)]
+    pub worktree: Option<PathBuf>,
 }
 
 impl Options {

@@ -58,6 +58,9 @@ pub enum Purpose {
         flags: Flags,
         #[serde(default)]
         umask: Umask,
+        /// The linked worktree that they work in.
+        #[serde(default)]
+        worktree: Option<PathBuf>,
     },
     /// Answered with a link that signs a browser in to the dashboard.
     SignIn,
@@ -90,6 +93,9 @@ pub struct ServerStatus {
     pub version: String,
     pub root: PathBuf,
     pub url: Option<String>,
+    /// The linked worktree that HTTP callers work in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub http_worktree: Option<PathBuf>,
     /// A sentence for each thing that the settings ask for and have not been given.
     #[serde(default)]
     pub waits_for_trust: Vec<String>,

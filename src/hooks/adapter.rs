@@ -75,6 +75,7 @@ impl Adapter {
             conversation: conversation.map(self.conversation),
             sub_agent: given(&payload.agent_id),
             call_id: None,
+            folder: payload.cwd.clone().filter(|folder| self.own_tools.is_some() && folder.is_absolute()),
         }
     }
 }

@@ -7,7 +7,6 @@ use std::mem::DropGuard;
 use std::sync::{Arc, OnceLock};
 
 use base::error::clip;
-use base::settings::AuthMode;
 use jiff::Timestamp;
 use rmcp::model::*;
 use rmcp::service::{PeerRequestOptions, RequestContext};
@@ -35,7 +34,7 @@ pub async fn call(
     params: CallToolRequestParams,
     context: &RequestContext<RoleServer>,
 ) -> CallToolResponse {
-    if server.workspace().auth.mode == AuthMode::Interactive && shows_forms(context) {
+    if shows_forms(context) && server.is_interactive() {
         if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
             return call_in_rounds(server, caller, request, &params, context).await;
         }

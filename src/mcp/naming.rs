@@ -58,6 +58,7 @@ pub(super) fn speaker(meta: &Object) -> Speaker {
     let (thread, session) = (text("threadId"), text("sessionId"));
     let top_thread = thread.as_ref().map(|thread| session.unwrap_or_else(|| thread.clone()));
     Speaker {
+        folder: None,
         sub_agent: thread.filter(|thread| Some(thread) != top_thread.as_ref()),
         conversation: top_thread.map(Conversation::Thread),
         call_id: text("claudecode/toolUseId"),

@@ -106,8 +106,9 @@ pub fn server_config() -> ServerConfig {
 
 impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
-        let workspace = self.server.workspace();
-        let project = workspace.project_at(&self.origin.folder);
+        let here = self.server.opened(&self.server.top_for(&self.origin));
+        let workspace = here.as_ref().unwrap_or(&self.server).workspace();
+        let project = workspace.project_for(&self.origin);
         server_config().with_instructions(tools::project::instructions(&workspace, project, &self.origin))
     }
 
@@ -117,6 +118,8 @@ impl ServerHandler for Session {
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
         self.connect(&context, Some(&request))?;
+        // The instructions are those of the client's own worktree.
+        _ = self.server.worktree(&self.server.top_for(&self.origin)).await;
         let answer = self.negotiate_initialize(&request);
         context.peer.set_peer_info(request);
         answer
@@ -187,7 +190,8 @@ impl ServerHandler for Session {
         page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        resources::list(&self.server.workspace(), self.caller(&context)?, page.and_then(|page| page.cursor))
+        let caller = self.caller(&context)?;
+        resources::list(&self.server.worktree_of(caller).await.workspace(), caller, page.and_then(|page| page.cursor))
     }
 
     async fn read_resource(

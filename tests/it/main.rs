@@ -23,3 +23,4 @@ mod server;
 mod shell;
 mod support;
 mod tree;
+mod worktrees;

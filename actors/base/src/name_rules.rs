@@ -23,6 +23,11 @@ impl NameRules {
         Self { lines, compiled: Arc::default() }
     }
 
+    /// These, and then `last`, which wins where they disagree.
+    pub fn followed_by(&self, last: &Self) -> Self {
+        Self::new([&self.lines[..], &last.lines].concat())
+    }
+
     /// A path outside `root` goes by its last name. Rules that do not compile match everything rather than nothing.
     pub fn matches(&self, root: &Path, path: &Path) -> bool {
         let relative = path.strip_prefix(root).unwrap_or_else(|_| path.file_name().unwrap_or_default().as_ref());

@@ -39,8 +39,8 @@ pub struct Workspace {
     pub common_dir: PathBuf,
     /// Set where the workspace lies in a linked worktree.
     pub linked: Option<Linked>,
-    /// Config files of the main checkout that these settings depend on. They need not exist.
-    pub main_configs: Vec<PathBuf>,
+    /// The other config files that these settings depend on, such as the main checkout's. They need not exist.
+    pub other_configs: Vec<PathBuf>,
     pub locations: Locations,
     pub auth: Auth,
     pub http: Http,
@@ -93,10 +93,18 @@ pub struct Files {
     pub max_file_size: u64,
     /// `tools.fs.secrets`; `None` means the defaults.
     pub secrets: Option<NameRules>,
+    /// Whether the defaults count beside `secrets`, which then are a branch's own additions.
+    pub keeps_default_secrets: bool,
     /// Config files and plugin folders, which no tool writes. They need not exist.
     pub protected: Vec<PathBuf>,
     /// Config files that hold a literal token or password.
     pub secret_configs: Vec<PathBuf>,
+}
+
+impl Files {
+    pub(crate) fn has_default_secrets(&self) -> bool {
+        self.secrets.is_none() || self.keeps_default_secrets
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -243,6 +251,11 @@ impl Workspace {
         [self.home.path(), &self.locations.data, &self.locations.state]
     }
 
+    /// Its own root, and those of its projects.
+    pub fn roots(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.root].into_iter().chain(self.projects.iter().map(|project| &project.root))
+    }
+
     /// Whether `project` serves `toolset` to a connection from `origin`.
     pub fn serves(&self, project: &Project, toolset: Toolset, origin: &Origin) -> bool {
         let flags = &origin.flags;
@@ -275,6 +288,16 @@ impl Workspace {
             };
             Error::not_found(format!("There is no project `{}`", clip(name, 100))).suggest(name, names).hint(listed)
         })
+    }
+
+    /// The project at the place where `origin` was started, which may have been in another worktree.
+    pub fn project_for(&self, origin: &Origin) -> &Arc<Project> {
+        if origin.worktree.as_ref() == self.linked.as_ref().map(|linked| &linked.top) {
+            return self.project_at(&origin.folder);
+        }
+        let own = origin.worktree.as_deref().and_then(Linked::at);
+        let in_main = own.map_or_else(|| origin.folder.clone(), |own| own.in_main(&origin.folder));
+        self.project_at(&self.linked.as_ref().map_or_else(|| in_main.clone(), |linked| linked.in_worktree(&in_main)))
     }
 
     /// The innermost project that holds `folder`, else the first.

@@ -12,7 +12,7 @@ use base::os::{bytes_of, into_path, sqlite_file};
 use base::settings::Workspace;
 use rusqlite::OpenFlags;
 
-use crate::journal::KEPT_FOR;
+use crate::journal::{KEPT_FOR, owning_agents};
 
 /// Holds the checkout's path.
 const CHECKOUT: &str = "checkout";
@@ -34,6 +34,16 @@ pub fn sweep(workspace: &Workspace) {
         } else if let Err(error) = remove_if_abandoned(&folder) {
             tracing::debug!("Cannot clear up {}: {error}", folder.display());
         }
+    }
+}
+
+/// Removes the state of a linked worktree that is gone. It waits its week if git still lists the worktree, or if
+/// agents had uncommitted work there.
+pub fn clear_removed_worktree(workspace: &Workspace) {
+    let Some(linked) = &workspace.linked else { return };
+    let has_work = !owning_agents(&workspace.state_dir).is_ok_and(|owners| owners.is_empty());
+    if linked.is_forgotten() && !has_work {
+        _ = fs::remove_dir_all(&workspace.state_dir);
     }
 }
 

@@ -1,10 +1,12 @@
 //! The actor that keeps a project's calls until they are approved, rejected or expired.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::error::clip;
 use base::origin::Origin;
 use base::toolset::Toolset;
+use base::work::Work;
 use base::{Error, ErrorKind, Result};
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -30,6 +32,10 @@ pub struct StoredCall {
     pub basis: String,
     pub agent: Arc<Agent>,
     pub origin: Arc<Origin>,
+    /// The top of the worktree that it runs in.
+    pub(crate) worktree: PathBuf,
+    /// That of the one in which its client's own tools worked.
+    pub(crate) client_in: PathBuf,
     pub audience: Audience,
     pub needs_person: bool,
     pub expires: Instant,
@@ -38,8 +44,9 @@ pub struct StoredCall {
 
 impl StoredCall {
     pub(crate) fn audit(&self, decision: Decision) {
-        let Confirmation { id, tool, project, agent, .. } = &*self.shown;
-        self.log.record(&Subject { agent, project, tool, target: &self.target, id: Some(id) }, decision);
+        let Confirmation { id, tool, project, worktree, agent, .. } = &*self.shown;
+        let worktree = worktree.as_deref();
+        self.log.record(&Subject { agent, project, worktree, tool, target: &self.target, id: Some(id) }, decision);
     }
 
     /// The error for a call whose subject has changed since its preview.
@@ -137,6 +144,19 @@ pub fn project_of(id: &str) -> Option<&str> {
 pub fn unknown(id: &str) -> Error {
     Error::not_found(format!("No call is pending as `{}`: the id is unknown, already used or expired", clip(id, 100)))
         .hint("Nothing was run; send the call again for a new id (auth.confirmTimeout).")
+}
+
+/// The top of the worktree in which the call with this id is pending.
+pub fn worktree_of(server: ServerState, id: String) -> Work<Option<PathBuf>> {
+    Work::future(async move {
+        for actor in AuthActor::started(&server) {
+            let id = id.clone();
+            if let Some(top) = actor.ask(move |auth| auth.position(&id).map(|_| auth.server.top().into())).await? {
+                return Ok(Some(top));
+            }
+        }
+        Ok(None)
+    })
 }
 
 /// The open and the approved calls of every project, oldest first.

@@ -37,6 +37,9 @@ pub enum Decision {
 pub struct Subject<'a> {
     pub agent: &'a str,
     pub project: &'a str,
+    /// Set in a linked worktree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<&'a str>,
     pub tool: &'a str,
     #[serde(serialize_with = "clipped")]
     pub target: &'a str,

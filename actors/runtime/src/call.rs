@@ -1,6 +1,7 @@
 //! One call: what a front end asks for, and what the tool is told about it.
 
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::Arc;
 
 use base::Result;
@@ -21,6 +22,7 @@ use crate::reply::Output;
 use crate::schema::Object;
 use crate::state::ServerState;
 use crate::supervisor::Handle;
+use crate::whereabouts::Whereabouts;
 
 /// Tells the client that a long call is alive.
 pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
@@ -57,6 +59,7 @@ pub(crate) trait CallPath: Send + Sync {
 pub struct Call(pub(crate) Arc<Context>);
 
 pub struct Context {
+    /// As seen from the worktree that the call is for, which `workspace` and `project` belong to.
     pub server: ServerState,
     pub workspace: Arc<Workspace>,
     pub project: Arc<Project>,
@@ -64,6 +67,7 @@ pub struct Context {
     pub caller: Arc<Caller>,
     /// Who is calling; several agents may share a connection.
     pub agent: Arc<Agent>,
+    pub whereabouts: Whereabouts,
     /// The most characters that the reply may have.
     pub budget: usize,
     /// Fires when the client cancels or leaves.
@@ -87,6 +91,40 @@ impl Call {
     /// The actor of this kind that serves the call's project.
     pub fn actor<O: Owner>(&self) -> Handle<O> {
         O::serving(&self.server, &self.project)
+    }
+
+    /// The same call in the worktree with this top, in the project of the same name if that has one.
+    pub async fn in_worktree(&self, top: &Path) -> Result<Self> {
+        let server = self.server.worktree(top).await?;
+        if server.top() == self.server.top() {
+            return Ok(self.clone());
+        }
+        let workspace = server.workspace();
+        let usual = || workspace.project_for(&self.caller.origin);
+        let project = workspace.project(&self.project.name).unwrap_or_else(|_| usual()).clone();
+        server.vault().current(&workspace, &self.caller.origin).await;
+        Ok(Self(Arc::new(Context {
+            server,
+            workspace,
+            project,
+            caller: self.caller.clone(),
+            agent: self.agent.clone(),
+            whereabouts: self.whereabouts.clone(),
+            budget: self.budget,
+            cancel: self.cancel.clone(),
+            approval: self.approval.clone(),
+            progress: self.progress.clone(),
+            ticket: Mutex::default(),
+            notices: self.notices.clone(),
+            path: self.path.clone(),
+        })))
+    }
+
+    /// Sends the agent's later calls to this call's worktree. It blocks.
+    pub fn move_agent_here(&self) -> Result<()> {
+        self.whereabouts.move_to(self.server.top(), &self.server, &self.caller, &self.agent)?;
+        self.server.note_activity(&self.agent);
+        Ok(())
     }
 
     /// Looks for secrets that are newer than the call.

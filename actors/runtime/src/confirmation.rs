@@ -16,6 +16,9 @@ pub struct Confirmation {
     /// One line that says who wants to do what.
     pub prompt: String,
     pub project: String,
+    /// Set for a call in a linked worktree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
     pub agent: String,
     /// The diff, command line or SQL.
     pub preview: String,

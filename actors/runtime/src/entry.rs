@@ -16,6 +16,7 @@ use crate::reload::Freshness;
 use crate::reply::Output;
 use crate::schema::{self, Object};
 use crate::tool::{Effect, Plan, Tool};
+use crate::whereabouts::IdRoute;
 
 type Parse = Box<dyn Fn(Object) -> Result<Box<dyn Invocation>> + Send + Sync>;
 
@@ -33,6 +34,9 @@ pub struct Entry {
     pub keeps_null: bool,
     pub freshness: Freshness,
     pub workspace_wide: bool,
+    pub path_arguments: &'static [&'static str],
+    pub id_route: Option<IdRoute>,
+    pub outlives_worktree: bool,
     pub signature: LazySignature,
     pub reply_schema: fn() -> Value,
     pub lacks: fn(&Workspace, &Project) -> Option<&'static str>,
@@ -87,6 +91,9 @@ impl Entry {
             keeps_null: T::KEEPS_NULL,
             freshness: T::FRESHNESS,
             workspace_wide: T::WORKSPACE_WIDE,
+            path_arguments: T::PATH_ARGUMENTS,
+            id_route: T::ID_ROUTE,
+            outlives_worktree: T::OUTLIVES_WORKTREE,
             signature: LazyLock::new(Box::new(Signature::of::<T>)),
             reply_schema: schema::of_reply::<T::Reply>,
             lacks: T::lacks,

@@ -112,7 +112,9 @@ pub(crate) async fn gate(
     };
     let record = |decision| {
         let (agent, project) = (&*call.agent.name, &*call.project.name);
-        let subject = Subject { agent, project, tool: &entry.name, target: &intent.target, id: None };
+        let worktree = call.workspace.linked.as_ref().map(|linked| linked.top.to_string_lossy());
+        let (tool, target) = (&entry.name, &intent.target);
+        let subject = Subject { agent, project, worktree: worktree.as_deref(), tool, target, id: None };
         call.server.audit_log().record(&subject, decision);
     };
     if has_token || !call.needs_approval(gate) {
@@ -147,6 +149,8 @@ pub(crate) async fn gate(
 
 fn stored_call(call: &Call, tool: &str, Intent { target, preview, basis }: Intent, arguments: Object) -> StoredCall {
     let (agent, project) = (call.agent.name.clone(), call.project.name.clone());
+    let worktree = call.workspace.linked.as_ref().map(|linked| linked.top.display().to_string());
+    let place = worktree.as_ref().map_or_else(|| project.clone(), |top| format!("{project} (worktree {top})"));
     let lifetime = call.workspace.auth.confirm_timeout.min(LONGEST_PENDING);
     let one_line = clip(&target, 200).split_whitespace().collect::<Vec<_>>().join(" ");
     let preview = match preview.char_indices().nth(MAX_PREVIEW_CHARS) {
@@ -158,9 +162,10 @@ fn stored_call(call: &Call, tool: &str, Intent { target, preview, basis }: Inten
         size: json_chars(&arguments) + preview.len(),
         shown: Arc::new(Confirmation {
             id: approval::new_id(&project),
-            prompt: format!("{agent} wants to run {tool} in {project}: {one_line}"),
+            prompt: format!("{agent} wants to run {tool} in {place}: {one_line}"),
             tool: tool.into(),
             project,
+            worktree,
             agent,
             preview,
             created_at,
@@ -172,6 +177,8 @@ fn stored_call(call: &Call, tool: &str, Intent { target, preview, basis }: Inten
         basis,
         agent: call.agent.clone(),
         origin: call.caller.origin.clone(),
+        worktree: call.server.top().into(),
+        client_in: call.whereabouts.client_in.clone(),
         audience: call.caller.audience,
         needs_person: call.workspace.auth.mode == AuthMode::Interactive,
         expires: Instant::now() + lifetime,
@@ -254,6 +261,7 @@ async fn run(stored: Arc<StoredCall>, call: &Call, budget: usize) -> Result<Outp
     request.arguments.insert("project".into(), stored.shown.project.clone().into());
     (request.cancel, request.progress) = (call.cancel.clone(), call.progress.clone());
     request.budget = Some(budget);
+    request.speaker.folder = Some(stored.client_in.clone());
     request.approval = Approval { approved: Some(stored), ..Approval::default() };
     Ok(call.path.send(caller, request).await)
 }

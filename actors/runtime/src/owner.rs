@@ -1,5 +1,6 @@
 //! How an actor is declared. Its state is an [`Owner`], which the supervisor keeps and makes anew after a panic.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::sync::Arc;
 
@@ -13,6 +14,8 @@ use crate::supervisor::{Handle, Supervised};
 /// How wide the state of an actor is. Projects that share it share the actor.
 #[derive(Clone, Copy)]
 pub enum Scope {
+    /// All worktrees. Each narrower actor belongs to one, and stops when that is gone.
+    Repository,
     Workspace,
     Checkout,
     Project,
@@ -28,7 +31,7 @@ pub trait Owner: Sized + Send + 'static {
     /// Makes the state, at first use and after a panic. It opens nothing: later settings come with each call.
     fn new(setup: Setup<Self>) -> Self;
 
-    /// What must finish before the server exits.
+    /// What must finish before the server exits, or once the worktree is gone.
     fn stop(&mut self) -> Work<()> {
         Work::done(())
     }
@@ -40,20 +43,22 @@ pub trait Owner: Sized + Send + 'static {
 
     /// The actor of this kind that serves `project`. It starts with its first message.
     fn serving(server: &ServerState, project: &Arc<Project>) -> Handle<Self> {
+        let server = if matches!(Self::SCOPE, Scope::Repository) { server.first() } else { server.clone() };
         let workspace = server.workspace();
-        let scope: &OsStr = match Self::SCOPE {
-            Scope::Workspace => workspace.root.as_ref(),
-            Scope::Checkout => project.checkout.as_ref(),
-            Scope::Project => project.name.as_ref(),
+        let scope: Cow<OsStr> = match Self::SCOPE {
+            Scope::Repository | Scope::Workspace => workspace.root.as_os_str().into(),
+            Scope::Checkout => project.checkout.as_os_str().into(),
+            Scope::Project if server.is_first() => OsStr::new(&project.name).into(),
+            Scope::Project => Cow::Owned(format!("{} in {}", project.name, server.top().display()).into()),
         };
-        server.supervisor().find(scope).unwrap_or_else(|| {
+        server.supervisor().find(&scope).unwrap_or_else(|| {
             let (state, project) = (server.clone(), project.clone());
             let make = move |myself| Self::new(Setup { server: state.clone(), project: project.clone(), myself });
-            server.supervisor().add(Self::NAME, scope, make)
+            server.supervisor().add(Self::NAME, &scope, server.served(), make)
         })
     }
 
-    /// The actors of this kind that have been used.
+    /// The actors of this kind that have been used, in all worktrees.
     fn started(server: &ServerState) -> Vec<Handle<Self>> {
         server.supervisor().started()
     }

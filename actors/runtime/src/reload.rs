@@ -60,7 +60,11 @@ impl Reading {
         Self {
             begun,
             problem,
-            config: Stamps::take(records.chain([config_file]), read_from).expecting(&found),
+            config: Stamps::take(
+                records.chain([config_file]).chain(workspace.other_configs.iter().cloned()),
+                read_from,
+            )
+            .expecting(&found),
             manifests: Default::default(),
             read_from,
         }

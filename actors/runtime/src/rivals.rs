@@ -42,6 +42,11 @@ impl Rivals {
         self.marker.lock().take();
     }
 
+    /// Whether another process serves the checkout, with our journal or not. It blocks.
+    pub fn is_served_elsewhere(&self) -> bool {
+        !marker::holders(&self.checkout).is_empty()
+    }
+
     /// What to tell of them, if there are any.
     pub async fn warning(self: &Arc<Self>) -> Option<Arc<str>> {
         let recent = self.last_look.lock().clone().filter(|(when, _)| when.elapsed() < LOOK_EVERY);

@@ -1,16 +1,15 @@
-//! The one call path: project choice, admission, gating, cancellation, the reply budget and metrics.
+//! The one call path: the choice of worktree and project, admission, gating, cancellation, the reply budget and metrics.
 
 use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
 
-use base::activity::Activity;
 use base::error::clip;
 use base::inbox::Inbox;
 use base::notices::Notices;
 use base::secrets::{Known, Vault};
-use base::settings::{Gate, Project, Workspace};
+use base::settings::{Gate, Workspace};
 use base::toolset::Toolset;
 use base::{Error, ErrorKind, Result};
 use futures::FutureExt;
@@ -23,12 +22,12 @@ use crate::agent::{Agent, Audience, CALLS_PER_AGENT, Caller, OwningAgents};
 use crate::call::{Call, CallPath, Context, Request};
 use crate::catalog::{self, Catalog, Listing};
 use crate::entry::{Entry, Invocation};
-use crate::reload::Freshness;
 use crate::reply::{Block, Output, PROGRAM_BUDGET};
-use crate::rivals::Rivals;
+use crate::routing::{self, Destination};
 use crate::schema::Object;
 use crate::state::ServerState;
 use crate::tool::{Effect, Plan};
+use crate::whereabouts::Whereabouts;
 use crate::{arguments, gate};
 
 const CALLS_IN_ALL: usize = 4096;
@@ -42,9 +41,6 @@ struct Inner {
     state: ServerState,
     catalog: Catalog,
     admission: Semaphore,
-    rivals: Option<Arc<Rivals>>,
-    /// `None` where the root is no project, so that no work has an owner.
-    activity: Option<Activity>,
 }
 
 impl Deref for Server {
@@ -61,23 +57,6 @@ impl CallPath for Server {
     }
 }
 
-/// A call's arguments, decoded.
-struct Decoded {
-    invocation: Box<dyn Invocation>,
-    /// The complaint about an argument that the tool does not take.
-    unknown: Option<Error>,
-    /// As they were sent, if the call may have to wait for approval.
-    to_store: Option<Object>,
-}
-
-/// Where a call says that it should run.
-struct Destination {
-    /// The project that an id among its arguments belongs to.
-    routed: Option<String>,
-    /// Its `project` argument.
-    named: Option<String>,
-}
-
 impl Server {
     pub async fn start(
         workspace: Workspace,
@@ -85,18 +64,22 @@ impl Server {
         catalog: Catalog,
         owners: OwningAgents,
     ) -> Result<Self> {
-        let (rivals, admission) = (Rivals::of(&workspace), Semaphore::new(CALLS_IN_ALL));
-        let activity = workspace.is_project.then(|| Activity::of(&workspace));
         let state = ServerState::start(workspace, vault, owners).await?;
-        Ok(Self(Arc::new(Inner { state, catalog, admission, rivals, activity })))
+        Ok(Self(Arc::new(Inner { state, catalog, admission: Semaphore::new(CALLS_IN_ALL) })))
     }
 
     pub async fn tools(&self, caller: &Caller) -> Vec<Listing> {
-        self.settings().reload_if_config_changed().await;
-        let Catalog { built_in, added } = &self.0.catalog;
-        let added = added.list(self, caller).await;
-        let workspace = self.workspace();
+        let (Catalog { built_in, added }, here) = (&self.0.catalog, self.worktree_of(caller).await);
+        let added = added.list(&here, caller).await;
+        let workspace = here.workspace();
         built_in.iter().chain(&added).filter_map(|entry| catalog::listing(entry, &workspace, caller)).collect()
+    }
+
+    /// Where the connection's own agent works, or the first worktree if that cannot be served.
+    pub async fn worktree_of(&self, caller: &Caller) -> ServerState {
+        let own = caller.known_agent().map(|agent| Whereabouts::of(self, caller, &agent, None).own);
+        let top = own.unwrap_or_else(|| self.top_for(&caller.origin));
+        self.worktree(&top).await.unwrap_or_else(|_| self.first())
     }
 
     /// Every call of every front end. A failure is an output too.
@@ -106,16 +89,14 @@ impl Server {
             entry.name == request.tool && matches!(entry.worst_effect, Effect::Gated(Gate::Files | Gate::Commit))
         };
         request.ticket.take_if(|_| !self.0.catalog.built_in.iter().any(takes_write_lock));
-        self.settings().reload_if_config_changed().await;
         let entry = match self.find(caller, &request.tool).await {
             Ok(entry) => entry,
             Err(error) => return Output { failure: Some(error.kind), ..Output::text(error.message) },
         };
-        let usual_budget = if caller.program { PROGRAM_BUDGET } else { self.workspace().reply_chars };
-        let budget = request.budget.unwrap_or(usual_budget);
-        let cancel = request.cancel.clone();
+        let (cancel, given_budget) = (request.cancel.clone(), request.budget);
+        let mut here = self.first();
         // The future is large. Boxed, it is not copied each time a front end moves its own.
-        let work = AssertUnwindSafe(Box::pin(self.admit(&entry, caller, request, budget))).catch_unwind();
+        let work = AssertUnwindSafe(Box::pin(self.admit(&entry, caller, request, &mut here))).catch_unwind();
         let result = match cancel.run_until_cancelled(work).await {
             Some(Ok(result)) => result,
             Some(Err(_)) => Err(Error::failed(format!("{} hit an internal error", entry.name))
@@ -127,7 +108,10 @@ impl Server {
             self.audit_log().flush();
         }
         output.mask(&self.vault().known().everywhere);
-        output.enforce(budget);
+        if !here.is_first() {
+            output.mask(&here.vault().known().everywhere);
+        }
+        output.enforce(budget(given_budget, caller, &here.workspace()));
         let took = started.elapsed();
         tracing::debug!(tool = %entry.name, agent = caller.known_agent().map(|agent| agent.name.clone()), ?took, failure = ?output.failure);
         if caller.audience != Audience::Person {
@@ -141,52 +125,79 @@ impl Server {
         if let Some(entry) = built_in.iter().find(|entry| entry.name == name && entry.audience <= caller.audience) {
             return Ok(entry.clone());
         }
-        if let Some(entry) = added.find(self, caller, name).await {
+        let here = self.worktree_of(caller).await;
+        if let Some(entry) = added.find(&here, caller, name).await {
             return Ok(entry);
         }
         let listed = self.tools(caller).await;
         let unknown = Error::not_found(format!("There is no tool `{}`", clip(name, 100)))
             .suggest(name, listed.iter().map(|listing| &*listing.entry.name));
-        Err(self.workspace().explain(unknown, |power| added.may_need(name, power)))
+        Err(here.workspace().explain(unknown, |power| added.may_need(name, power)))
     }
 
-    /// Works out who calls and in which project, and runs the call if there is room.
-    async fn admit(&self, entry: &Entry, caller: &Arc<Caller>, request: Request, budget: usize) -> Result<Output> {
-        let Request { mut arguments, speaker, defers_notices, cancel, progress, mut approval, ticket, .. } = request;
-        let announced = caller.announced(&speaker, &entry.name, &arguments).transpose()?;
+    /// Works out who calls, in which worktree and project, and runs the call if there is room. `here` becomes that worktree.
+    async fn admit(
+        &self,
+        entry: &Entry,
+        caller: &Arc<Caller>,
+        request: Request,
+        here: &mut ServerState,
+    ) -> Result<Output> {
+        let Request { mut arguments, mut speaker, defers_notices, cancel, progress, mut approval, ticket, .. } =
+            request;
+        let given_budget = request.budget;
+        let announced = caller.announced(&mut speaker, &entry.name, &arguments).transpose()?;
         let named = take_text(&mut arguments, "project")?;
         approval.token = take_text(&mut arguments, "confirmationToken")?;
+        let client_folder = speaker.folder.take();
         let agent = caller.agent_for(speaker, announced, take_agent(entry, &mut arguments)?).await?;
         let _places = self.take_places(&agent)?;
-        let Decoded { invocation, unknown, to_store } = decode(entry, &self.workspace(), arguments)?;
+        let unknown = normalize(entry, &mut arguments);
+        let whereabouts = Whereabouts::of(self, caller, &agent, client_folder.as_deref());
+        *here = match &approval.approved {
+            Some(stored) => self.worktree(&stored.worktree).await?,
+            None => {
+                routing::choose_worktree(self, entry, caller, &agent, &whereabouts, named.as_deref(), &mut arguments)
+                    .await?
+            }
+        };
+        let to_store = gate::stores_calls(&here.workspace(), entry).then(|| arguments.clone());
+        let invocation = (entry.parse)(arguments).map_err(|error| match &unknown {
+            Some(unknown) => error.hint(&unknown.message),
+            None => error,
+        })?;
         if caller.audience != Audience::Person {
             self.cores().note_call(&agent.id);
-            self.note_activity(&agent);
+            here.note_activity(&agent);
         }
         agent.activity.lock().last_call = Some((entry.name.to_string(), jiff::Timestamp::now()));
 
         let destination = Destination { routed: invocation.route().map(String::from), named };
-        let (workspace, project) = self.locate(entry.freshness, caller, &agent, &destination).await?;
+        let (workspace, project) = routing::choose_project(here, entry.freshness, caller, &agent, &destination).await?;
         catalog::check_served(entry, &workspace, &project, caller)?;
         let needs_project = !entry.workspace_wide && entry.audience != Audience::Person;
         if let Some(problem) = project.broken.as_ref().filter(|_| needs_project) {
             return Err(Error::failed(format!("Project `{}` is unusable: {problem}", project.name)));
         }
 
-        let secrets = self.vault().current(&workspace, &caller.origin).await;
+        let secrets = here.vault().current(&workspace, &caller.origin).await;
         let (effect, notices) = ((entry.effect)(&project, caller), Notices::default());
         match unknown {
             Some(unknown) if effect != Effect::Reads => return Err(unknown.hint("Nothing was changed.")),
             Some(unknown) => notices.add(unknown.hint("It was ignored.").message),
             None => {}
         }
+        if entry.audience == Audience::Agents && !entry.outlives_worktree && approval.approved.is_none() {
+            whereabouts.news(&agent, here.top(), &project.root).into_iter().for_each(|news| notices.add(news));
+        }
         let call = Call(Arc::new(Context {
-            server: self.0.state.clone(),
+            server: here.clone(),
+            budget: budget(given_budget, caller, &workspace),
             workspace,
             project,
             caller: caller.clone(),
             agent: agent.clone(),
-            budget,
+            whereabouts,
             cancel,
             approval,
             progress,
@@ -199,11 +210,13 @@ impl Server {
             Effect::Reads | Effect::Ungated => invocation.run(call.clone()).await,
         };
         // The call may have taken long.
-        self.note_activity(&agent);
+        if caller.audience != Audience::Person && !here.is_gone() {
+            here.note_activity(&agent);
+        }
         let mut output = match outcome {
             Ok(mut output) => {
                 if !defers_notices {
-                    self.warn_of_rivals(&call).await;
+                    warn_of_rivals(&call).await;
                 }
                 output.blocks.extend(call.notices.take().into_iter().map(Block::Text));
                 output
@@ -216,13 +229,6 @@ impl Server {
         Ok(output)
     }
 
-    /// Keeps an agent active for a while, and the parent that waits for it.
-    pub fn note_activity(&self, agent: &Agent) {
-        let Some(activity) = &self.0.activity else { return };
-        activity.note(&agent.id);
-        agent.id.parent().inspect(|parent| activity.note(parent));
-    }
-
     /// One of the agent's places for calls under way, and one of the server's.
     fn take_places<'a>(&'a self, agent: &'a Agent) -> Result<(SemaphorePermit<'a>, SemaphorePermit<'a>)> {
         agent.admission.try_acquire().ok().zip(self.0.admission.try_acquire().ok()).ok_or_else(|| {
@@ -231,65 +237,9 @@ impl Server {
         })
     }
 
-    /// Tells each agent once.
-    async fn warn_of_rivals(&self, call: &Call) {
-        if call.caller.audience == Audience::Person {
-            return;
-        }
-        let warning = self.rival_warning().await;
-        let told = std::mem::replace(&mut *call.agent.warned_of.lock(), warning.clone());
-        if let Some(news) = warning.filter(|warning| told.as_ref() != Some(warning)) {
-            call.notice(&*news);
-        }
-    }
-
-    /// Says so if a server that shares no journal with this one works on the same checkout.
-    pub async fn rival_warning(&self) -> Option<Arc<str>> {
-        self.0.rivals.as_ref()?.warning().await
-    }
-
-    /// The call's project, under settings that are as fresh as its tool needs.
-    async fn locate(
-        &self,
-        freshness: Freshness,
-        caller: &Caller,
-        agent: &Agent,
-        destination: &Destination,
-    ) -> Result<(Arc<Workspace>, Arc<Project>)> {
-        let workspace = self.workspace();
-        // A name that is unknown may be that of a new project, and a broken project may have been mended.
-        if let Ok(project) = self.choose_project(&workspace, caller, agent, destination) {
-            let knows_route = destination.routed.as_ref().is_none_or(|name| workspace.project(name).is_ok());
-            let is_usable = project.broken.is_none() || caller.audience == Audience::Person;
-            if knows_route && is_usable && self.settings().are_fresh(&workspace, &project, freshness) {
-                return Ok((workspace, project));
-            }
-        }
-        self.settings().reload().await;
-        let workspace = self.workspace();
-        let project = self.choose_project(&workspace, caller, agent, destination)?;
-        Ok((workspace, project))
-    }
-
-    /// That of an id among the call's arguments, else the one it names, else the agent's own.
-    fn choose_project(
-        &self,
-        workspace: &Workspace,
-        caller: &Caller,
-        agent: &Agent,
-        Destination { routed, named }: &Destination,
-    ) -> Result<Arc<Project>> {
-        let own = self.default_project(workspace, caller, agent);
-        match (routed.as_ref().and_then(|name| workspace.project(name).ok()), named) {
-            (Some(routed), _) => Ok(routed.clone()),
-            (None, Some(name)) => workspace.project(name).cloned(),
-            (None, None) => Ok(own),
-        }
-    }
-
     /// Whether an exit now would cut short no call and end no process of a job.
     pub async fn is_at_rest(&self) -> bool {
-        !self.supervisor().is_any_busy().await && self.0.admission.available_permits() == CALLS_IN_ALL
+        !self.supervisor().is_any_busy(None).await && self.0.admission.available_permits() == CALLS_IN_ALL
     }
 
     /// Ends jobs and plugins, and lets every actor finish.
@@ -297,8 +247,27 @@ impl Server {
         self.begin_stopping();
         self.supervisor().stop_all().await;
         self.audit_log().flush();
-        self.0.rivals.as_ref().inspect(|rivals| rivals.leave());
+        self.open_worktrees()
+            .iter()
+            .filter_map(|worktree| worktree.served().rivals.as_ref())
+            .for_each(|rivals| rivals.leave());
     }
+}
+
+/// Tells each agent once.
+async fn warn_of_rivals(call: &Call) {
+    if call.caller.audience == Audience::Person {
+        return;
+    }
+    let warning = call.server.rival_warning().await;
+    let told = std::mem::replace(&mut *call.agent.warned_of.lock(), warning.clone());
+    if let Some(news) = warning.filter(|warning| told.as_ref() != Some(warning)) {
+        call.notice(&*news);
+    }
+}
+
+fn budget(given: Option<usize>, caller: &Caller, workspace: &Workspace) -> usize {
+    given.unwrap_or(if caller.program { PROGRAM_BUDGET } else { workspace.reply_chars })
 }
 
 fn failure(entry: &Entry, error: &Error) -> Output {
@@ -324,21 +293,16 @@ fn take_agent(entry: &Entry, arguments: &mut Object) -> Result<Option<String>> {
     if is_tools_own { Ok(None) } else { take_text(arguments, "agent") }
 }
 
-fn decode(entry: &Entry, workspace: &Workspace, mut arguments: Object) -> Result<Decoded> {
+/// Brings the arguments into the tool's own form. Returns the complaint about one that it does not take.
+fn normalize(entry: &Entry, arguments: &mut Object) -> Option<Error> {
     // Gemini CLI adds this to every tool's schema for its own scheduler, and then sends it on.
     if arguments.contains_key(ADDED_BY_GEMINI) && !entry.signature.declares(ADDED_BY_GEMINI) {
         arguments.shift_remove(ADDED_BY_GEMINI);
     }
-    let unknown = match is_foreign(entry) {
+    match is_foreign(entry) {
         true => None,
-        false => arguments::normalize(&mut arguments, &entry.signature.arguments, entry.keeps_null),
-    };
-    let to_store = gate::stores_calls(workspace, entry).then(|| arguments.clone());
-    let invocation = (entry.parse)(arguments).map_err(|error| match &unknown {
-        Some(unknown) => error.hint(&unknown.message),
-        None => error,
-    })?;
-    Ok(Decoded { invocation, unknown, to_store })
+        false => arguments::normalize(arguments, &entry.signature.arguments, entry.keeps_null),
+    }
 }
 
 /// Asks the tool what the call would do, and runs it if that passes the gate.

@@ -1,4 +1,4 @@
-//! What all calls and actors of one server share.
+//! What all calls and actors of one server share, as seen from one of its worktrees.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,30 +10,30 @@ use base::settings::{Project, Workspace};
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, watch};
 
-use crate::agent::{Agent, Arrival, Caller, OwningAgents, Roster};
+use crate::agent::{Agent, Caller, OwningAgents, Roster};
 use crate::audit::AuditLog;
 use crate::confirmation::Confirmation;
 use crate::cores::Cores;
 use crate::fair_queue::{Capacity, FairQueue, Turn};
 use crate::metrics::Metrics;
 use crate::reload::LiveSettings;
+use crate::served::{Served, Worktrees};
 use crate::supervisor::{ActorState, Supervisor};
 
 /// Cheap to clone. It knows no tool, so it cannot make a call: that takes a `Server`.
 #[derive(Clone)]
-pub struct ServerState(Arc<Shared>);
+pub struct ServerState(pub(crate) Arc<Shared>, pub(crate) Arc<Served>);
 
-struct Shared {
-    settings: Arc<LiveSettings>,
+pub(crate) struct Shared {
+    pub worktrees: Worktrees,
     supervisor: Supervisor,
-    roster: Arc<Roster>,
+    pub roster: Arc<Roster>,
     cores: Cores,
     commands: FairQueue,
     metrics: Mutex<Metrics>,
-    vault: Arc<Vault>,
     launcher: Launcher,
     audit_log: Arc<AuditLog>,
-    tools_changed: watch::Sender<()>,
+    pub tools_changed: watch::Sender<()>,
     confirmations: broadcast::Sender<Arc<Confirmation>>,
     awake: watch::Sender<usize>,
     is_stopping: AtomicBool,
@@ -51,34 +51,35 @@ impl Drop for Awake {
 impl ServerState {
     pub(crate) async fn start(workspace: Workspace, vault: Arc<Vault>, owning_agents: OwningAgents) -> Result<Self> {
         let tools_changed = watch::Sender::new(());
-        Ok(Self(Arc::new(Shared {
-            audit_log: AuditLog::new(&workspace.state_dir),
+        let first = Served::new(LiveSettings::new(workspace, tools_changed.clone()), vault, None);
+        let workspace = first.settings.in_force();
+        let shared = Shared {
+            audit_log: AuditLog::new(&workspace.common_dir),
             roster: Roster::new(&workspace, owning_agents),
-            settings: LiveSettings::new(workspace, tools_changed.clone()),
+            worktrees: Worktrees::new(first.clone()),
             supervisor: Supervisor::start().await?,
             cores: Cores::default(),
             commands: FairQueue::default(),
             metrics: Mutex::default(),
-            vault,
             launcher: Launcher::default(),
             tools_changed,
             confirmations: broadcast::Sender::new(64),
             awake: watch::Sender::new(0),
             is_stopping: AtomicBool::new(false),
-        })))
+        };
+        Ok(Self(Arc::new(shared), first))
     }
 
-    pub fn connect(&self, arrival: Arrival) -> Result<Arc<Caller>> {
-        let caller = Caller::arrive(&self.0.roster, arrival)?;
-        caller.known_agent().inspect(|agent| drop(self.default_project(&self.workspace(), &caller, agent)));
-        Ok(Arc::new(caller))
+    /// Keeps an agent active in this worktree for a while, and the parent that waits for it.
+    pub fn note_activity(&self, agent: &Agent) {
+        let Some(activity) = &self.1.activity else { return };
+        activity.note(&agent.id);
+        agent.id.parent().inspect(|parent| activity.note(parent));
     }
 
-    /// Puts a connection's agent on the roster ahead of its first call.
-    pub async fn welcome(&self, caller: &Caller) {
-        if let Ok(agent) = caller.own_agent().await {
-            self.default_project(&self.workspace(), caller, &agent);
-        }
+    /// Says so if a server that shares no journal with this one works on the same checkout.
+    pub async fn rival_warning(&self) -> Option<Arc<str>> {
+        self.1.rivals.as_ref()?.warning().await
     }
 
     /// Takes an agent whose client says that it has ended off the roster, which ends its leases.
@@ -90,18 +91,18 @@ impl ServerState {
     pub fn default_project(&self, workspace: &Workspace, caller: &Caller, agent: &Agent) -> Arc<Project> {
         let mut activity = agent.activity.lock();
         let chosen = activity.chosen_project.as_ref().and_then(|name| workspace.project(name).ok());
-        let project = chosen.unwrap_or_else(|| workspace.project_at(&caller.origin.folder));
+        let project = chosen.unwrap_or_else(|| workspace.project_for(&caller.origin));
         activity.default_project.clone_from(&project.name);
         project.clone()
     }
 
     /// The settings in force.
     pub fn workspace(&self) -> Arc<Workspace> {
-        self.0.settings.in_force()
+        self.1.settings.in_force()
     }
 
     pub fn settings(&self) -> &Arc<LiveSettings> {
-        &self.0.settings
+        &self.1.settings
     }
 
     pub fn announce_tools_changed(&self) {
@@ -142,7 +143,7 @@ impl ServerState {
     }
 
     pub fn vault(&self) -> &Arc<Vault> {
-        &self.0.vault
+        &self.1.vault
     }
 
     pub fn launcher(&self) -> &Launcher {
@@ -155,7 +156,7 @@ impl ServerState {
 
     /// One of the `tools.shell.maxConcurrent` places for a running command.
     pub fn command_turn(&self, agent: &Agent) -> impl Future<Output = Turn> + Send + use<> {
-        let places = self.workspace().max_commands;
+        let places = self.first().workspace().max_commands;
         self.0.commands.turn(&agent.id, Capacity { in_all: places, each: places })
     }
 

@@ -4,8 +4,9 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
@@ -17,6 +18,8 @@ use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, ActorStatus, Supervis
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::oneshot;
+
+use crate::served::Served;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(5);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(1);
@@ -47,7 +50,7 @@ impl<O: 'static> Handle<O> {
     pub async fn ask<R: Send + 'static>(&self, job: impl FnOnce(&mut O) -> R + Send + 'static) -> Result<R> {
         let (answer, answered) = oneshot::channel();
         self.tell(move |owner| _ = answer.send(job(owner)));
-        answered.await.map_err(|_| crashed(self.0.name))
+        answered.await.map_err(|_| self.0.failure())
     }
 
     /// Queues `job` without waiting; callable from any thread.
@@ -60,15 +63,14 @@ impl<O: 'static> Handle<O> {
     }
 }
 
-fn crashed(actor: &str) -> Error {
-    Error::failed(format!("The {actor} actor hit an internal error on this call and was restarted"))
-        .hint("Other calls are not affected; the server's log has the details.")
-}
-
 /// One place in the supervision tree. After a panic, a new actor takes it over.
 struct Slot {
     name: &'static str,
     scope: OsString,
+    /// The top of the worktree that it ends with.
+    worktree: PathBuf,
+    /// Its worktree is gone, so it takes no more jobs.
+    is_retired: AtomicBool,
     supervisor: ActorRef<SupervisorMessage>,
     worker: ArcSwapOption<ActorRef<Message>>,
     restarts: AtomicU32,
@@ -76,10 +78,25 @@ struct Slot {
 }
 
 impl Slot {
+    /// Why a job got no answer.
+    fn failure(&self) -> Error {
+        if self.is_retired.load(Ordering::SeqCst) {
+            return Error::not_found(format!("The worktree {} is gone", self.worktree.display()));
+        }
+        Error::failed(format!("The {} actor hit an internal error on this call and was restarted", self.name))
+            .hint("Other calls are not affected; the server's log has the details.")
+    }
+
+    async fn stop(self: &Arc<Self>) {
+        if let Err(error) = self.ask(|state| state.stop()).await {
+            tracing::warn!("The {} actor did not stop cleanly: {error}", self.name);
+        }
+    }
+
     async fn ask<R: Send + 'static>(self: &Arc<Self>, method: fn(&mut State) -> Work<R>) -> Result<R> {
         let (answer, answered) = oneshot::channel();
         self.deliver(Box::new(move |state| _ = answer.send(method(state))));
-        answered.await.map_err(|_| crashed(self.name))?.await
+        answered.await.map_err(|_| self.failure())?.await
     }
 
     fn deliver(self: &Arc<Self>, job: Job) {
@@ -159,17 +176,24 @@ impl Supervisor {
         &self,
         name: &'static str,
         scope: &OsStr,
+        worktree: &Served,
         make: impl Fn(Handle<O>) -> O + Send + Sync + 'static,
     ) -> Handle<O> {
         let slot = Arc::new(Slot {
             name,
             scope: scope.into(),
+            worktree: worktree.top.clone(),
+            is_retired: AtomicBool::new(false),
             supervisor: self.actor.clone(),
             worker: ArcSwapOption::empty(),
             restarts: AtomicU32::new(0),
             make_state: Box::new(move |slot| Box::new(make(Handle(slot.clone(), PhantomData)))),
         });
         let mut slots = self.slots.write();
+        if worktree.is_retired() {
+            slot.is_retired.store(true, Ordering::SeqCst);
+            return Handle(slot, PhantomData);
+        }
         Handle(slots.entry(TypeId::of::<O>()).or_default().entry(scope.into()).or_insert(slot).clone(), PhantomData)
     }
 
@@ -193,16 +217,26 @@ impl Supervisor {
     }
 
     pub async fn stop_all(&self) {
-        let stops = self.all_slots().into_iter().map(async |slot| {
-            if let Err(error) = slot.ask(|state| state.stop()).await {
-                tracing::warn!("The {} actor did not stop cleanly: {error}", slot.name);
-            }
-        });
-        futures::future::join_all(stops).await;
+        futures::future::join_all(self.all_slots().iter().map(Slot::stop)).await;
     }
 
-    pub async fn is_any_busy(&self) -> bool {
-        let answers = self.all_slots().into_iter().map(async |slot| slot.ask(|state| state.is_busy()).await);
+    /// Stops the actors of a worktree that is gone, and drops their state.
+    pub async fn retire(&self, worktree: &Served) {
+        let mut retired = Vec::new();
+        for slots in self.slots.write().values_mut() {
+            retired.extend(slots.extract_if(|_, slot| slot.worktree == worktree.top).map(|(_, slot)| slot));
+        }
+        futures::future::join_all(retired.iter().map(Slot::stop)).await;
+        for slot in retired {
+            slot.is_retired.store(true, Ordering::SeqCst);
+            _ = self.actor.cast(SupervisorMessage::Retire(slot));
+        }
+    }
+
+    /// Of the worktree with this top, or else of all.
+    pub async fn is_any_busy(&self, top: Option<&Path>) -> bool {
+        let slots = self.all_slots().into_iter().filter(|slot| top.is_none_or(|top| slot.worktree == top));
+        let answers = slots.map(async |slot| slot.ask(|state| state.is_busy()).await);
         futures::future::join_all(answers).await.into_iter().any(|is_busy| is_busy.unwrap_or(false))
     }
 
@@ -216,6 +250,7 @@ enum SupervisorMessage {
     Forward(Arc<Slot>, Job),
     /// A backoff is over.
     Restart(Arc<Slot>),
+    Retire(Arc<Slot>),
 }
 
 /// The parent of every actor.
@@ -253,6 +288,12 @@ impl Actor for Restarter {
         children: &mut Children,
     ) -> Result<(), ActorProcessingErr> {
         let (slot, backoff, jobs) = match message {
+            SupervisorMessage::Retire(slot) => {
+                children.remove(&key(&slot));
+                slot.worker.swap(None).inspect(|worker| worker.stop(None));
+                return Ok(());
+            }
+            SupervisorMessage::Forward(slot, _) if slot.is_retired.load(Ordering::SeqCst) => return Ok(()),
             SupervisorMessage::Forward(slot, job) => match children.get_mut(&key(&slot)) {
                 None => (slot, Duration::ZERO, vec![job]),
                 Some(child) => {

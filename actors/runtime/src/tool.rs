@@ -13,6 +13,10 @@ use crate::agent::{Audience, Caller};
 use crate::owner::Owner;
 use crate::reload::Freshness;
 use crate::reply::Output;
+use crate::whereabouts::IdRoute;
+
+/// What most tools call their paths.
+pub const PATH_ARGUMENTS: &[&str] = &["path", "paths"];
 
 /// A tool is the type of its arguments; the type's doc comment is its description.
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
@@ -30,6 +34,13 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const FRESHNESS: Freshness = Freshness::Config;
     /// Whether it is about the whole workspace, and so works from a project that is unusable.
     const WORKSPACE_WIDE: bool = false;
+    /// The arguments that hold paths. One into another worktree sends the call there.
+    const PATH_ARGUMENTS: &[&str] = PATH_ARGUMENTS;
+    /// The argument that does the same for an id.
+    const ID_ROUTE: Option<IdRoute> = None;
+    /// Whether it still works for an agent whose worktree is gone, as a call in the first worktree.
+    const OUTLIVES_WORKTREE: bool =
+        matches!(Self::TOOLSET, Toolset::Memory | Toolset::Auth) || matches!(Self::AUDIENCE, Audience::Person);
 
     type Owner: Owner;
     type Reply: Serialize + JsonSchema + Send + 'static;

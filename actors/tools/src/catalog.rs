@@ -40,7 +40,7 @@ pub async fn start(workspace: Workspace, vault: Arc<Vault>) -> Result<Server> {
     }
     let built_in = entries.into_iter().map(Arc::new).collect();
     let catalog = Catalog { built_in, added: Box::new(plugins::Plugins) };
-    let server = Server::start(workspace, vault, catalog, checkout::journal::owning_agents).await?;
+    let server = Server::start(workspace, vault, catalog, checkout::journal::owning_agents_anywhere).await?;
     if server.workspace().shared {
         fs::follow_from_first_agent(&server);
     }

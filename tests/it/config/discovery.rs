@@ -99,7 +99,7 @@ fn an_agent_starts_in_the_project_that_holds_its_folder() {
 }
 
 #[test]
-fn a_list_of_projects_reaches_past_a_repository_but_not_past_a_linked_worktree() {
+fn a_list_of_projects_reaches_past_a_repository_and_into_its_worktrees() {
     let sandbox = monorepo();
     sandbox.git(&["worktree", "add", "-q", "trees/fix"]);
     assert_eq!(project_names(&mut sandbox.agent("a")), ["app", "api", "web"]);
@@ -107,7 +107,7 @@ fn a_list_of_projects_reaches_past_a_repository_but_not_past_a_linked_worktree()
 
     sandbox.write("../better-mcp.json", r#"{"projects": [{"name": "listed", "root": "app/web"}]}"#);
     assert_eq!(project_names(&mut agent_in(&sandbox, "web")), ["listed"]);
-    assert_eq!(project_names(&mut agent_in(&sandbox, "trees/fix/web")), ["fix", "api", "web"]);
+    assert_eq!(project_names(&mut agent_in(&sandbox, "trees/fix/web")), ["listed"]);
     succeed(sandbox.command(&["stop"]).current_dir(sandbox.path("trees/fix")));
 }
 

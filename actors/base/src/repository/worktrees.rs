@@ -36,6 +36,12 @@ impl Linked {
         Self::at(top_of(path)?)
     }
 
+    /// Whether the worktree has been removed for good. Git goes on listing one whose disk is only unmounted.
+    pub fn is_forgotten(&self) -> bool {
+        let is_listed = |git_dir: PathBuf| named_top(&git_dir).is_some_and(|top| top == self.top);
+        !self.top.exists() && common_dir(&self.main).is_some_and(|common| !linked_git_dirs(&common).any(is_listed))
+    }
+
     /// The same place in the main checkout. Any other path stays as it is.
     pub fn in_main(&self, path: &Path) -> PathBuf {
         transposed(path, &self.top, &self.main)
@@ -64,8 +70,7 @@ pub fn worktrees(folder: &Path) -> Vec<Worktree> {
         let path = listed_top(&git_dir)?;
         Some(Worktree { path, branch: branch_in(&git_dir), git_dir, is_main: false })
     };
-    let entries = common.join("worktrees").read_dir().into_iter().flatten().flatten();
-    let mut all: Vec<_> = entries.filter_map(|entry| linked(entry.path())).collect();
+    let mut all: Vec<_> = linked_git_dirs(&common).filter_map(linked).collect();
     all.sort_by(|one, other| one.path.cmp(&other.path));
     let main = |path| Worktree { path, branch: branch_in(&common), git_dir: common.clone(), is_main: true };
     checkout_of(&common).map(main).into_iter().chain(all).collect()
@@ -97,10 +102,19 @@ pub(crate) fn listing_git_dir(top: &Path) -> Option<PathBuf> {
     (own.parent()? == common.join("worktrees") && listed_top(&own)? == top).then_some(common)
 }
 
-/// The top that a linked worktree's git folder names, if that is still a working tree.
-fn listed_top(git_dir: &Path) -> Option<PathBuf> {
+fn linked_git_dirs(common: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    common.join("worktrees").read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The top that a linked worktree's git folder names.
+fn named_top(git_dir: &Path) -> Option<PathBuf> {
     let pointer = git_dir.join(settings_file::read(&git_dir.join("gitdir")).ok()?.trim_end_matches('\n'));
-    pointer.is_file().then(|| pointer.parent().map(resolve_existing))?
+    pointer.parent().map(resolve_existing)
+}
+
+/// The same, if that is still a working tree.
+fn listed_top(git_dir: &Path) -> Option<PathBuf> {
+    named_top(git_dir).filter(|top| top.join(".git").is_file())
 }
 
 fn checkout_of(common: &Path) -> Option<PathBuf> {

@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock};
 use regex::bytes::Regex;
 
 use super::config::spells_out_secret;
+use crate::name_rules::NameRules;
 use crate::settings::{Project, Workspace};
 use crate::spelling::lies_in;
 use crate::{manifests, settings_file};
@@ -103,10 +104,11 @@ fn is_secret_config(project: &Project, path: &Path) -> bool {
 
 /// Whether `tools.fs.secrets` names the file, for calls in `project`. No system call.
 pub fn is_named(workspace: &Workspace, project: &Project, path: &Path) -> bool {
-    let by_own_rules = match &project.files.secrets {
-        Some(rules) => [&project.root, &workspace.root].into_iter().any(|root| rules.matches(root, path)),
-        None => is_named_by_default(path) && !path.trim_prefix(&project.checkout).iter().any(is_install_folder),
-    };
+    let is_named_in = |rules: &NameRules| [&project.root, &workspace.root].iter().any(|root| rules.matches(root, path));
+    let by_own_rules = project.files.secrets.as_ref().is_some_and(is_named_in)
+        || (project.files.has_default_secrets()
+            && is_named_by_default(path)
+            && !path.trim_prefix(&project.checkout).iter().any(is_install_folder));
     by_own_rules || is_named_by_holder(workspace.projects.iter().map(Arc::as_ref), path)
 }
 
@@ -161,7 +163,7 @@ pub(super) fn is_install_folder(name: &OsStr) -> bool {
 /// Whether a file that only the default names take for a key is something else by its content.
 pub fn only_looks_like_key(workspace: &Workspace, project: &Project, path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "pem" || ending == "key")
-        && project.files.secrets.is_none()
+        && project.files.has_default_secrets()
         && !is_named_by_holder(workspace.projects.iter().map(Arc::as_ref), path)
         && (is_keynote(path) || is_certificate(path))
 }

@@ -1,9 +1,10 @@
 //! The ways from a path to a [`Place`].
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base::error::clip;
-use base::os::{bytes_of, into_path};
+use base::os::bytes_of;
+use base::paths::spelled;
 use base::trust::Power;
 use base::{Error, Result, spelling};
 
@@ -95,22 +96,5 @@ impl Door {
             roots.join(", ")
         ));
         self.workspace.explain(refusal, |power| matches!(power, Power::Path(_)))
-    }
-}
-
-fn spelled(given: &str) -> Result<PathBuf> {
-    if let Some(url) = given.strip_prefix("file://") {
-        let path = url.strip_prefix("localhost").unwrap_or(url);
-        if !path.starts_with('/') {
-            return Err(Error::invalid(format!("`{}` names a host", clip(given, 300)))
-                .hint("A local file's URL has three slashes: file:///folder/file."));
-        }
-        return Ok(into_path(percent_encoding::percent_decode_str(path).collect()));
-    }
-    match given.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-        Some(rest) => dirs::home_dir()
-            .map(|home| home.join(rest.trim_start_matches('/')))
-            .ok_or_else(|| Error::invalid("There is no home folder for `~`").hint("Give the full path.")),
-        None => Ok(given.into()),
     }
 }

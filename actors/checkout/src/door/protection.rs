@@ -32,8 +32,7 @@ impl Place {
     }
 
     pub(crate) fn check_not_root(&self) -> Result<()> {
-        let projects = self.door.workspace.projects.iter().map(|project| &project.root);
-        let mut roots = self.door.roots().iter().chain(projects).chain([&self.door.workspace.root]);
+        let mut roots = self.door.roots().iter().chain(self.door.workspace.roots());
         if roots.any(|root| lies_in(root, &self.real)) {
             let shown = self.shown();
             return Err(Error::denied(format!("`{shown}` is or holds the root of a project or of the allowed paths"))

@@ -30,6 +30,7 @@ mod record;
 mod seen;
 mod shown;
 mod state;
+mod worktrees;
 
 pub use change::{Action, ChangeId, Cursor};
 pub(crate) use change::{KEPT_FOR, NewChange, StepNote};
@@ -47,3 +48,4 @@ pub use ownership::{Claim, Owners, Ownership, Party};
 pub(crate) use pattern::Pattern;
 pub(crate) use seen::{Knowledge, Position, Seen};
 pub use state::Journal;
+pub use worktrees::{other_worktree_with, owning_agents_anywhere};

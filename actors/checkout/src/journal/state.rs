@@ -21,7 +21,7 @@ use super::seen::Readers;
 /// Worktrees come and go, and each journal that is kept holds descriptors.
 const MAX_NEIGHBOURS: usize = 16;
 
-type IsPresent = Arc<dyn Fn(&AgentId) -> bool + Send + Sync>;
+pub(super) type IsPresent = Arc<dyn Fn(&AgentId) -> bool + Send + Sync>;
 
 /// Making one opens nothing. Its file is made by the first change or lease.
 pub struct Journal {
@@ -42,7 +42,6 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// `is_present` says whether an agent is connected to this server.
     pub fn new(state_dir: &Path, is_present: IsPresent) -> Self {
         Self {
             database: Database::in_folder(state_dir),

@@ -1,6 +1,7 @@
 //! Calls that a hook has said are coming. Where a client names its sub-agents only to hooks, this tells who calls.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::author::Author;
@@ -17,10 +18,13 @@ const MOST_KEPT: usize = 256;
 #[derive(Default)]
 pub(super) struct Announcements(Mutex<VecDeque<Announcement>>);
 
+#[derive(Clone)]
 pub(super) struct Announcement {
     /// The client's id of the call, or else its [`fingerprint`].
     pub key: String,
     pub author: Arc<Author>,
+    /// The working folder of the author's own tools.
+    pub folder: PathBuf,
     pub client: String,
     /// `None` for a client that runs its hooks and its connections from different processes.
     pub process: Option<Instance>,
@@ -41,19 +45,19 @@ impl Announcements {
     }
 
     /// The newest counts, since a call that the user has declined leaves its announcement behind.
-    pub fn author_of(&self, claim: &Claim, id: Option<&str>, tool: &str, arguments: &Object) -> Option<Arc<Author>> {
+    pub fn of_call(&self, claim: &Claim, id: Option<&str>, tool: &str, arguments: &Object) -> Option<Announcement> {
         let is_from_client = |announced: &Announcement| {
             is_same_client(&announced.client, &claim.client)
                 && announced.process.is_none_or(|process| Some(process) == claim.process)
         };
         if let Some(id) = id {
             // It stays, because a call that waits for approval is sent again under its id.
-            return self.0.lock().iter().find(|announced| announced.key == id).map(|found| found.author.clone());
+            return self.0.lock().iter().find(|announced| announced.key == id).cloned();
         }
         let is_worth_hashing = self.0.lock().iter().any(is_from_client);
         let key = is_worth_hashing.then(|| fingerprint(tool, arguments))?;
         let mut kept = self.0.lock();
         let position = kept.iter().position(|announced| announced.key == key && is_from_client(announced))?;
-        kept.remove(position).map(|found| found.author)
+        kept.remove(position)
     }
 }

@@ -1,5 +1,6 @@
 //! A connection, and which agent each of its calls is from.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::Result;
@@ -120,20 +121,27 @@ impl Caller {
         Ok(agent)
     }
 
-    /// The agent that a hook has said this call is from.
-    pub(crate) fn announced(&self, speaker: &Speaker, tool: &str, arguments: &Object) -> Option<Result<Arc<Agent>>> {
+    /// The agent that a hook has said this call is from. `speaker` gets the folder that the hook gave.
+    pub(crate) fn announced(
+        &self,
+        speaker: &mut Speaker,
+        tool: &str,
+        arguments: &Object,
+    ) -> Option<Result<Arc<Agent>>> {
         let Own::Claimed(claim) = &self.own else { return None };
         claim.connection.as_ref()?;
-        let author = self.roster.announcements.author_of(claim, speaker.call_id.as_deref(), tool, arguments)?;
+        let Announcement { author, folder, .. } =
+            self.roster.announcements.of_call(claim, speaker.call_id.as_deref(), tool, arguments)?;
+        speaker.folder = Some(folder);
         Some(self.roster.seat(&author.name, Some(&author.id), &self.hold))
     }
 
     /// For a hook: its client is about to make a call as this agent. `key` is the call's id or fingerprint.
-    pub fn announce(&self, key: String, agent: &Agent) {
+    pub fn announce(&self, key: String, agent: &Agent, folder: PathBuf) {
         let Own::Claimed(claim) = &self.own else { return };
         let process = claim.process.filter(|_| self.roster.register.known.lock().has_connection_from(claim));
         let (author, client) = (agent.author.clone(), claim.client.clone());
-        self.roster.announcements.add(Announcement { key, author, client, process });
+        self.roster.announcements.add(Announcement { key, author, folder, client, process });
     }
 
     /// The agent of one call. `named` is its `agent` argument.

@@ -50,6 +50,9 @@ pub struct Speaker {
     pub sub_agent: Option<String>,
     /// The client's id of the call, which a hook may have announced.
     pub call_id: Option<String>,
+    /// The working folder of the client's own tools, which a sub-agent may have in a worktree of its own.
+    #[serde(default)]
+    pub folder: Option<PathBuf>,
 }
 
 impl Conversation {

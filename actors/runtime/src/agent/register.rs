@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use base::author::{AgentId, Author};
 use base::os::files::{create_private_folders, private_options};
@@ -12,12 +12,12 @@ use parking_lot::Mutex;
 use super::bindings::{Binding, Bindings, Others};
 use super::claim::Claim;
 
-/// Lists the agents that have uncommitted work, from a workspace's state folder. It may block.
-pub type OwningAgents = fn(&std::path::Path) -> base::Result<Vec<Author>>;
+/// Lists the agents that have uncommitted work in a workspace, in any of its worktrees. It may block.
+pub type OwningAgents = fn(&Workspace) -> Vec<Author>;
 
 pub(super) struct Register {
     /// `None` for a server of no project, which keeps its bindings in memory.
-    state_dir: Option<PathBuf>,
+    workspace: Option<Arc<Workspace>>,
     owning_agents: OwningAgents,
     /// As they were last read or written.
     pub known: Mutex<Bindings>,
@@ -26,15 +26,14 @@ pub(super) struct Register {
 }
 
 impl Register {
-    pub fn new(workspace: &Workspace, owning_agents: OwningAgents) -> Self {
-        let state_dir = workspace.is_project.then(|| workspace.state_dir.clone());
-        Self { state_dir, owning_agents, known: Mutex::default(), is_file_behind: Mutex::default() }
+    pub fn new(workspace: &Arc<Workspace>, owning_agents: OwningAgents) -> Self {
+        let workspace = workspace.is_project.then(|| workspace.clone());
+        Self { workspace, owning_agents, known: Mutex::default(), is_file_behind: Mutex::default() }
     }
 
     /// It blocks. Where the file cannot be used, the binding holds for as long as this server runs.
     pub fn bind(&self, claim: &Claim, present: Vec<Author>) -> (Binding, Option<AgentId>) {
-        // A journal that cannot be read tells its own callers so.
-        let owners = self.state_dir.as_deref().and_then(|folder| (self.owning_agents)(folder).ok()).unwrap_or_default();
+        let owners = self.workspace.as_deref().map_or_default(self.owning_agents);
         let mut is_file_behind = self.is_file_behind.lock();
         let file = self.open_locked();
         let stored = file.as_ref().ok().filter(|_| !*is_file_behind).and_then(load);
@@ -46,7 +45,7 @@ impl Register {
     }
 
     fn open_locked(&self) -> io::Result<File> {
-        let folder = self.state_dir.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        let folder = &self.workspace.as_ref().ok_or(io::ErrorKind::NotFound)?.common_dir;
         create_private_folders(folder)?;
         let file = private_options().read(true).write(true).create(true).open(folder.join("agents.json"))?;
         file.lock()?;

@@ -52,7 +52,7 @@ impl Seat {
 }
 
 impl Roster {
-    pub fn new(workspace: &Workspace, owning_agents: OwningAgents) -> Arc<Self> {
+    pub fn new(workspace: &Arc<Workspace>, owning_agents: OwningAgents) -> Arc<Self> {
         Arc::new(Self {
             seats: Mutex::default(),
             anonymous: Agent::new(AgentId("".into()), "anonymous".into(), true),
@@ -64,6 +64,12 @@ impl Roster {
     pub fn agents(&self) -> Vec<Arc<Agent>> {
         let now = Timestamp::now();
         self.seats.lock().values().filter(|seat| seat.is_current(now)).map(|seat| seat.agent.clone()).collect()
+    }
+
+    /// Whether a connection or a running client holds the agent.
+    pub fn is_held(&self, agent: &Agent) -> bool {
+        let is_held = |seat: &Seat| !seat.connections.is_empty() || seat.client.is_some_and(Instance::is_running);
+        self.seats.lock().get(&agent.name).is_some_and(is_held)
     }
 
     pub(super) fn authors(&self) -> Vec<Author> {

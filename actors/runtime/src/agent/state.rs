@@ -1,6 +1,7 @@
 //! One agent, as a server knows it.
 
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::author::{AgentId, Author};
@@ -28,6 +29,12 @@ pub struct Activity {
     pub chosen_project: Option<String>,
     /// The project of a call that names none.
     pub default_project: String,
+    /// The top of the worktree that it works in.
+    pub worktree: PathBuf,
+    /// The one that it knows itself to be in.
+    pub(crate) told_worktree: PathBuf,
+    /// Another one that its last call reached by a path.
+    pub(crate) visited_worktree: Option<PathBuf>,
     pub last_call: Option<(String, Timestamp)>,
 }
 

@@ -8,6 +8,7 @@ use runtime::agent::Audience;
 use runtime::approval::{self, AuthActor, Verdict};
 use runtime::confirmation::Confirmation;
 use runtime::tool::{Effect, Tool};
+use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +63,7 @@ impl Tool for Decide {
     const NAME: &str = "approval_answer";
     const EFFECT: Effect = Effect::Ungated;
     const AUDIENCE: Audience = Audience::Person;
+    const ID_ROUTE: Option<IdRoute> = Some(("id", approval::worktree_of));
     type Owner = AuthActor;
     type Reply = Decided;
 

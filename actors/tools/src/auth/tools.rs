@@ -11,6 +11,7 @@ use runtime::gate::{Blocked, Outcome, run_once_approved};
 use runtime::reply::{Block, Output};
 use runtime::schema::Object;
 use runtime::tool::{Effect, Tool};
+use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -37,6 +38,7 @@ impl Tool for Confirm {
     const EFFECT: Effect = Effect::Ungated;
     const DESTRUCTIVE: bool = true;
     const PERSONAL: bool = true;
+    const ID_ROUTE: Option<IdRoute> = Some(("confirmationId", approval::worktree_of));
     type Owner = AuthActor;
     type Reply = ConfirmResult;
 
@@ -95,6 +97,7 @@ impl Tool for Reject {
     const NAME: &str = "auth_reject";
     const EFFECT: Effect = Effect::Ungated;
     const PERSONAL: bool = true;
+    const ID_ROUTE: Option<IdRoute> = Some(("confirmationId", approval::worktree_of));
     type Owner = AuthActor;
     type Reply = RejectResult;
 

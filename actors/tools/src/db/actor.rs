@@ -53,7 +53,7 @@ impl Owner for DbActor {
     const NAME: &str = "db";
     const TOOLSET: Toolset = Toolset::Db;
     /// The projects of a monorepo mostly inherit one URL, and must not each open a pool to it.
-    const SCOPE: Scope = Scope::Workspace;
+    const SCOPE: Scope = Scope::Repository;
 
     fn new(setup: Setup<Self>) -> Self {
         let (pools, shortcuts, last_used) = Default::default();

@@ -44,9 +44,20 @@ impl Owner for FsActor {
         tokio::task::spawn_blocking(move || checkout::abandoned::sweep(&workspace));
         let roster = server.clone();
         let is_present = move |id: &AgentId| roster.agents().iter().any(|agent| agent.id == *id);
-        let journal = Arc::new(Journal::new(&server.workspace().state_dir, Arc::new(is_present)));
+        let journal = Arc::new(Journal::of(&server.workspace(), Arc::new(is_present)));
         let recorder = Arc::new(Recorder::new(journal.clone()));
         Self { journal, recorder, followed: HashMap::new(), server, myself, lease_holders: Vec::new() }
+    }
+
+    fn stop(&mut self) -> Work<()> {
+        let (workspace, is_gone) = (self.server.workspace(), self.server.is_gone());
+        if is_gone {
+            self.followed.clear();
+        }
+        Work::blocking_unless(!is_gone, move || {
+            is_gone.then(|| checkout::abandoned::clear_removed_worktree(&workspace));
+            Ok(())
+        })
     }
 }
 

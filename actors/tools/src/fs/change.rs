@@ -8,7 +8,8 @@ use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation};
 use runtime::Call;
 use runtime::entry::Entry;
-use runtime::tool::{Effect, Intent, Plan, Tool};
+use runtime::tool::{Effect, Intent, PATH_ARGUMENTS, Plan, Tool};
+use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,8 @@ pub trait FileTool: Operation + Clone + DeserializeOwned + JsonSchema {
     const DESTRUCTIVE: bool = true;
     /// Whether what it looks at is the whole journal, which a shared server must first bring up to date.
     const NEEDS_BARRIER: bool = false;
+    const PATH_ARGUMENTS: &[&str] = PATH_ARGUMENTS;
+    const ID_ROUTE: Option<IdRoute> = None;
     type Reply: Serialize + JsonSchema + Send + 'static;
 
     /// The paths as the caller gave them.
@@ -53,6 +56,8 @@ impl<T: FileTool> Tool for Changing<T> {
     const NAME: &str = T::NAME;
     const EFFECT: Effect = Effect::Gated(Gate::Files);
     const DESTRUCTIVE: bool = T::DESTRUCTIVE;
+    const PATH_ARGUMENTS: &[&str] = T::PATH_ARGUMENTS;
+    const ID_ROUTE: Option<IdRoute> = T::ID_ROUTE;
     type Owner = FsActor;
     type Reply = T::Reply;
 

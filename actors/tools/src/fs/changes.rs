@@ -201,7 +201,7 @@ fn look(call: &Call, access: &Access, since: Option<Bookmark>, waits: bool, newe
     let first_expiry = leases.iter().map(time_left).min().map(|left: Duration| Instant::now() + left);
     let bookmark = Bookmark::new(reached, &leases, newest_gap);
 
-    let present = call.server.agents().into_iter();
+    let present = call.server.agents_in(call.server.top()).into_iter();
     let agents = present.map(|agent| Colleague { name: agent.name.clone(), project: agent.activity().default_project });
     let (mut agents, mut leases): (Vec<_>, _) = (agents.collect(), lease::views_for(access, leases));
     if fit_items(&mut agents, call.budget / 3) | fit_items(&mut leases, call.budget / 3) {

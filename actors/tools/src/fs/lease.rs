@@ -10,6 +10,7 @@ use base::{Error, Result};
 use checkout::Access;
 use checkout::journal::Lease;
 use runtime::Call;
+use runtime::owner::Owner;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -66,7 +67,16 @@ impl Tool for TakeLease {
         actor.end_leases_on_exit(&call.agent);
         let access = actor.access(&call);
         if self.release {
-            return Ok(Work::blocking(move || access.release(&self.paths).and_then(|()| visible(&access))));
+            return Ok(Work::future(async move {
+                let is_done = self.paths.is_empty() && release_everywhere(&call).await? > 0;
+                Work::blocking(move || {
+                    if !is_done {
+                        access.release(&self.paths)?;
+                    }
+                    visible(&access)
+                })
+                .await
+            }));
         }
         let ttl = self.ttl.unwrap_or(DEFAULT_TTL);
         if ttl <= 0.0 || ttl > MAX_TTL {
@@ -82,6 +92,16 @@ impl Tool for TakeLease {
             access.clone().lease(self.paths, Duration::from_secs_f64(ttl), self.reason, call.caller.lasting_process());
         Ok(taken.map(move |leases| Leases { leases: views_for(&access, leases) }))
     }
+}
+
+/// Ends the caller's leases in every worktree, and counts them.
+async fn release_everywhere(call: &Call) -> Result<usize> {
+    let mut ended = 0;
+    for actor in FsActor::started(&call.server) {
+        let (journal, agent) = (actor.ask(|actor| actor.journal.clone()).await?, call.agent.id.clone());
+        ended += Work::blocking(move || journal.end_leases(|lease| lease.agent_id == agent)).await?;
+    }
+    Ok(ended)
 }
 
 pub(super) fn lacks_shared_server(workspace: &Workspace) -> Option<&'static str> {

@@ -12,6 +12,7 @@ use checkout::owners::warn_if_failed;
 use runtime::Call;
 use runtime::agent::Audience;
 use runtime::tool::{Effect, Intent, Plan, Tool};
+use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,7 @@ use super::actor::FsActor;
 use super::change;
 use super::lease::{self, Leases};
 use super::recording::record;
-use super::undo::{ChangeView, Undo, Undone};
+use super::undo::{BY_CHANGE, ChangeView, Undo, Undone};
 use crate::door::door_of_project;
 
 const DEFAULT_CHANGES: u32 = 100;
@@ -155,6 +156,7 @@ impl Tool for ShowChange {
     const NAME: &str = "change_diff";
     const EFFECT: Effect = Effect::Reads;
     const AUDIENCE: Audience = Audience::Person;
+    const ID_ROUTE: Option<IdRoute> = Some(BY_CHANGE);
     type Owner = FsActor;
     type Reply = ChangeDiff;
 
@@ -175,6 +177,7 @@ impl Tool for UndoChange {
     const NAME: &str = "change_undo";
     const EFFECT: Effect = Effect::Gated(Gate::Files);
     const AUDIENCE: Audience = Audience::Person;
+    const ID_ROUTE: Option<IdRoute> = Some(BY_CHANGE);
     type Owner = FsActor;
     type Reply = Undone;
 

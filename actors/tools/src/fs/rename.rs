@@ -41,6 +41,7 @@ impl Operation for Move {
 
 impl FileTool for Move {
     const NAME: &str = "fs_move";
+    const PATH_ARGUMENTS: &[&str] = &["from", "to"];
     type Reply = Moved;
 
     fn target(&self) -> String {

@@ -5,16 +5,23 @@ use std::path::{Path, PathBuf};
 use base::Result;
 use base::budget::{fit_items, room_beside};
 use base::error::clip;
+use base::work::Work;
 use checkout::Access;
-use checkout::journal::{Action, Change, ChangeId};
+use checkout::journal::{Action, Change, ChangeId, other_worktree_with};
 use checkout::write::{Collision, Draft, Operation};
 use runtime::Call;
+use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::change::FileTool;
 
 const LISTED_CHANGES: u32 = 20;
+
+/// A change is taken back in the worktree where it was made, wherever the caller works by now.
+pub(super) const BY_CHANGE: IdRoute = ("changeId", |here, id| {
+    Work::blocking(move || Ok(ChangeId::parse(&id).ok().and_then(|id| other_worktree_with(id, &here.workspace()))))
+});
 
 /// Take back a change, or your last one to a path, keeping later edits. With neither, lists recent changes.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -97,6 +104,7 @@ impl Operation for Undo {
 impl FileTool for Undo {
     const NAME: &str = "fs_undo";
     const NEEDS_BARRIER: bool = true;
+    const ID_ROUTE: Option<IdRoute> = Some(BY_CHANGE);
     type Reply = Undone;
 
     fn target(&self) -> String {

@@ -41,7 +41,7 @@ pub(super) struct Begun {
 impl Owner for HookActor {
     const NAME: &str = "hooks";
     const TOOLSET: Toolset = Toolset::Project;
-    const SCOPE: Scope = Scope::Workspace;
+    const SCOPE: Scope = Scope::Repository;
 
     fn new(Setup { myself, .. }: Setup<Self>) -> Self {
         Self { open: HashMap::new(), is_sweeping: false, myself }

@@ -49,7 +49,9 @@ impl Tool for Hook {
             Event::Pause | Event::End => (None, calls.take_where(|_| true)),
         });
         match &self.event {
-            Event::OwnCall { key } => call.caller.announce(key.clone(), &call.agent),
+            Event::OwnCall { key } => {
+                call.caller.announce(key.clone(), &call.agent, call.whereabouts.client_in.clone())
+            }
             Event::End => call.server.dismiss(&call.agent),
             _ => {}
         }

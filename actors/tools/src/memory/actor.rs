@@ -22,7 +22,7 @@ pub struct MemoryActor {
 impl Owner for MemoryActor {
     const NAME: &str = "memory";
     const TOOLSET: Toolset = Toolset::Memory;
-    const SCOPE: Scope = Scope::Workspace;
+    const SCOPE: Scope = Scope::Repository;
 
     fn new(setup: Setup<Self>) -> Self {
         let path = setup.server.workspace().locations.db.clone();

@@ -33,6 +33,9 @@ pub struct Agents {
 struct AgentState {
     name: String,
     project: String,
+    /// Set where it works in another worktree than the server's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    worktree: Option<String>,
     last_tool: Option<String>,
     #[schemars(with = "Option<String>")]
     last_call_at: Option<Timestamp>,
@@ -49,7 +52,15 @@ impl Tool for ListAgents {
         let agents = call.server.agents().into_iter().map(|agent| {
             let activity = agent.activity();
             let (last_tool, last_call_at) = activity.last_call.unzip();
-            AgentState { name: agent.name.clone(), project: activity.default_project, last_tool, last_call_at }
+            let is_elsewhere = activity.worktree != call.server.first().top();
+            let worktree = is_elsewhere.then(|| activity.worktree.display().to_string());
+            AgentState {
+                name: agent.name.clone(),
+                project: activity.default_project,
+                worktree,
+                last_tool,
+                last_call_at,
+            }
         });
         Ok(Work::done(Agents { agents: agents.collect() }))
     }

@@ -14,7 +14,7 @@ pub struct CommonActor {
 impl Owner for CommonActor {
     const NAME: &str = "trees";
     const TOOLSET: Toolset = Toolset::Fs;
-    const SCOPE: Scope = Scope::Workspace;
+    const SCOPE: Scope = Scope::Repository;
 
     fn new(_: Setup<Self>) -> Self {
         Self::default()
