@@ -3,7 +3,6 @@
 use base::locations::Locations;
 use base::origin::{Flags, Origin};
 use base::{Result, VERSION};
-use checkout::write::stuck_commit;
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -34,9 +33,6 @@ impl Status {
     pub fn run(self) -> Result<()> {
         let endpoint = Endpoint::of(&self.target.source()?)?;
         let mut report = on_one_thread(report(&endpoint))?;
-        if let Some(problem) = stuck_commit(&endpoint.own_state_dir()?) {
-            report["health"] = problem.into();
-        }
         // With no server, it tells what one would find.
         if report["running"] == false
             && let Ok(workspace) = endpoint.own_source.load()

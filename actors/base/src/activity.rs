@@ -8,6 +8,7 @@
 use std::collections::HashSet;
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -67,7 +68,17 @@ impl Activity {
     }
 
     pub fn is_active(&self, agent: &AgentId) -> bool {
-        let Ok(file) = File::open(self.marks.path(&agent.0)) else { return false };
+        self.shows_activity(&self.marks.path(&agent.0))
+    }
+
+    /// Whether any other agent is active.
+    pub fn is_anyone_but(&self, agent: &AgentId) -> bool {
+        let (own, marks) = (self.marks.path(&agent.0), self.marks.0.read_dir().into_iter().flatten().flatten());
+        marks.map(|mark| mark.path()).any(|mark| mark != own && self.shows_activity(&mark))
+    }
+
+    fn shows_activity(&self, mark: &Path) -> bool {
+        let Ok(file) = File::open(mark) else { return false };
         waking_age(&file).is_ok_and(|age| age < ACTIVE_FOR) || self.is_locked(file).unwrap_or(false)
     }
 
@@ -102,6 +113,7 @@ mod tests {
         let [ann, bob] = ["ann", "bob"].map(|name| AgentId(name.into()));
         ours.note(&ann);
         assert!(theirs.is_active(&ann) && !theirs.is_active(&bob));
+        assert!(theirs.is_anyone_but(&bob) && !theirs.is_anyone_but(&ann));
         let commands = [ours.running(&ann), ours.running(&ann)];
         ours.marks.open("ann").unwrap().set_modified(SystemTime::now() - 2 * ACTIVE_FOR).unwrap();
         for command in commands {

@@ -24,6 +24,7 @@ pub mod git;
 pub mod guard;
 pub mod journal;
 mod lock_file;
+pub mod naming;
 mod node;
 pub mod overlap;
 pub mod owners;

@@ -1,10 +1,11 @@
 //! An author's way to the recorder. All of it blocks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base::Result;
 
 use crate::access::Access;
+use crate::journal::Holding;
 use crate::owners::{Changed, Command, CommandId, Kind, Recording, warn_if_failed};
 use crate::tree::Snapshot;
 
@@ -23,18 +24,23 @@ impl Access {
         if self.journal.has_unattributed_steps()? { self.record_files([]) } else { Ok(()) }
     }
 
+    /// The absolute paths in which the author had uncommitted lines when they were last recorded.
+    pub fn uncommitted_paths(&self) -> Result<Vec<PathBuf>> {
+        self.replay_steps()?;
+        let is_own = |file: &Holding| file.owners.iter().any(|party| party.is(&self.author.id));
+        Ok(self.journal.agents_holdings(false)?.into_iter().filter(is_own).map(|file| file.path).collect())
+    }
+
     /// Records all up to the snapshot, and takes what follows for the command's work.
-    pub fn begin_command(&self, snapshot: Option<&Snapshot>, mut label: String, kind: Kind) -> CommandId {
-        self.door.vault.known().everywhere.mask_in_place(&mut label);
+    pub fn begin_command(&self, snapshot: Option<&Snapshot>, label: String, kind: Kind) -> CommandId {
         let mut recording = self.recording();
         snapshot.inspect(|snapshot| warn_if_failed(recording.catch_up(snapshot)));
-        recording.begin(Command {
-            author: self.author.clone(),
-            knowledge: self.knowledge.clone(),
-            label,
-            kind,
-            lock: None,
-        })
+        recording.begin(self.command(label, kind))
+    }
+
+    pub(crate) fn command(&self, mut label: String, kind: Kind) -> Command {
+        self.door.vault.known().everywhere.mask_in_place(&mut label);
+        Command { author: self.author.clone(), knowledge: self.knowledge.clone(), label, kind, lock: None }
     }
 
     pub fn end_command(&self, snapshot: Option<&Snapshot>, command: CommandId) -> Changed {

@@ -85,7 +85,9 @@ class ChangeView(Model):
     changeId: str
     time: str
     agent: str
-    action: Literal["write", "append", "edit", "mkdir", "move", "delete", "undo", "erase", "outside", "command", "loss"]
+    action: Literal[
+        "write", "append", "edit", "mkdir", "move", "delete", "undo", "erase", "merge", "outside", "command", "loss"
+    ]
     cause: str | None = None
     """The commands that ran while it was made."""
     path: str
@@ -977,12 +979,27 @@ class CatalogMethods(Connection):
         message: str,
         *,
         paths: list[str] | None = None,
+        adopt: list[str] | None = None,
+        verify: str | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Commit `paths`, else the files that hold your changes. Others' changes stay out."""
+        """Commit your own lines, also from shared files. Others' stay uncommitted.
+
+        paths: Only these, with a person's lines too.
+
+        adopt: Owners or paths whose lines go in too.
+
+        verify: A named command that must pass on the commit.
+        """
         return await self._call(
-            "git_commit", message=message, paths=paths, project=project, confirmationToken=confirmation_token
+            "git_commit",
+            message=message,
+            paths=paths,
+            adopt=adopt,
+            verify=verify,
+            project=project,
+            confirmationToken=confirmation_token,
         )
 
     async def db_query(
@@ -1717,11 +1734,19 @@ class TypedCatalogMethods(CatalogMethods):
         message: str,
         *,
         paths: list[str] | None = None,
+        adopt: list[str] | None = None,
+        verify: str | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Committed:
         reply = await self._call(
-            "git_commit", message=message, paths=paths, project=project, confirmationToken=confirmation_token
+            "git_commit",
+            message=message,
+            paths=paths,
+            adopt=adopt,
+            verify=verify,
+            project=project,
+            confirmationToken=confirmation_token,
         )
         return parse(Committed, reply)
 

@@ -34,11 +34,12 @@ fn an_agent_is_told_when_another_commits_its_lines() {
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("fs_edit", editing("f", "one", "by ann"));
     bob.ok("fs_edit", editing("f", "two", "by bob"));
-    let done = bob.call("git_commit", json!({"message": "both", "paths": ["f"]}));
-    assert_eq!(done.notices, "");
+    let done = bob.call("git_commit", json!({"message": "both", "adopt": ["f"]}));
+    assert_eq!(done.notices, "The commit has the lines of agent `ann` in f.");
     assert_contains(&notices(&mut ann), "Your lines in f were committed while `git_commit` of agent `bob` ran");
     sandbox.git(&["reset", "--soft", "HEAD~"]);
-    assert_contains(&commit(&mut ann).err("Someone else"), "f (by bob)");
+    assert_eq!(commit(&mut ann).json()["uncommitted"], json!(["f"]));
+    assert_eq!(owners(&mut ann), json!({"f": ["bob"]}));
 }
 
 #[test]

@@ -7,7 +7,7 @@
 //! |-|-|-|
 //! | [`Launcher::start`] | With all that it started: when told to, dropped, or the server dies | Commands, plugins |
 //! | [`start_brief`], [`output`] | By itself, or when dropped | A `git` that only reads |
-//! | [`Survivor::start`] | By itself or when interrupted, even after the server | A commit and its hooks |
+//! | [`Survivor::start`] | By itself or when interrupted, even after the server | Git's hooks, and signing |
 //! | [`start_detached`] | Not by us | The shared server, a browser |
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is their home")]

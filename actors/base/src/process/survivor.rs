@@ -24,38 +24,22 @@ impl Survivor {
         Ok(Self { group: leader.id().and_then(Pid::new), leader })
     }
 
-    /// Gives the group what Ctrl-C would, then ever stronger signals until `end` comes. `None` if it had to be killed.
-    pub async fn interrupt<T>(&self, end: impl Future<Output = T>) -> Option<T> {
-        self.signal(Signal::INTERRUPT);
-        self.insist(end).await
-    }
-
-    /// Waits until the group is empty, with ever stronger signals. The leader must have been waited for.
-    pub async fn end_stragglers(&self) {
-        let emptied = async {
-            while self.group.is_some_and(Pid::group_has_members) {
-                tokio::time::sleep(Duration::from_millis(10)).await;
-            }
-        };
-        self.insist(emptied).await;
-    }
-
-    async fn insist<T>(&self, end: impl Future<Output = T>) -> Option<T> {
-        let mut end = std::pin::pin!(end);
-        for signal in [Signal::TERMINATE, Signal::KILL] {
-            match tokio::time::timeout(GRACE, &mut end).await {
-                Ok(ended) => return Some(ended),
-                Err(_) => self.signal(signal),
-            }
-        }
-        None
-    }
-
-    fn signal(&self, signal: Signal) {
-        if let Some(group) = self.group {
+    /// Gives the group what Ctrl-C would, then ever stronger signals until it is empty.
+    pub async fn stop(&mut self) {
+        let Some(group) = self.group else { return };
+        for signal in [Signal::INTERRUPT, Signal::TERMINATE, Signal::KILL] {
             group.signal_group(signal);
             // A process that read the terminal has been stopped.
             group.signal_group(Signal::CONTINUE);
+            let emptied = async {
+                _ = self.leader.wait().await;
+                while group.group_has_members() {
+                    tokio::time::sleep(Duration::from_millis(10)).await;
+                }
+            };
+            if tokio::time::timeout(GRACE, emptied).await.is_ok() {
+                return;
+            }
         }
     }
 }

@@ -28,9 +28,22 @@ pub fn hunks<'a>(base: &[&[u8]], side: &'a [&'a [u8]]) -> Vec<Hunk<'a>> {
 pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, usize> {
     let (base, ours, theirs) = (lines(base), lines(ours), lines(theirs));
     let all = in_order(hunks(&base, &ours), hunks(&base, &theirs));
-    // Two insertions at one point have no right order.
-    let overlap = all.array_windows().find(|[a, b]| b.replaced.start < a.replaced.end || a.replaced == b.replaced);
+    let overlap = all.array_windows().find(|[a, b]| a.overlaps(b));
     overlap.map_or_else(|| apply(&base, &all), |[_, later]| Err(later.replaced.start + 1))
+}
+
+/// Makes those changes of `offered` to `base` that overlap none of `kept`'s, and says whether that was all of them.
+pub fn merge_where_free(base: &[u8], offered: &[u8], kept: &[u8]) -> (Vec<u8>, bool) {
+    let (base_lines, offered, kept_lines) = (lines(base), lines(offered), lines(kept));
+    let theirs = Vec::from_iter(hunks(&base_lines, &kept_lines).into_iter().flat_map(Hunk::line_by_line));
+    let is_free = |hunk: &Hunk| {
+        let first = theirs.partition_point(|other| other.replaced.end < hunk.replaced.start);
+        let mut near = theirs[first..].iter().take_while(|other| other.replaced.start <= hunk.replaced.end);
+        near.all(|other| other == hunk || !other.overlaps(hunk))
+    };
+    let (free, left_out): (Vec<_>, Vec<_>) =
+        hunks(&base_lines, &offered).into_iter().flat_map(Hunk::line_by_line).partition(is_free);
+    apply(&base_lines, &in_order(free, theirs)).map_or_else(|_| (kept.into(), false), |all| (all, left_out.is_empty()))
 }
 
 /// Like [`merge`], for bringing lines back, where a doubtful order is better than no lines. An insertion collides with
@@ -47,6 +60,20 @@ pub fn merge_back(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, us
 }
 
 impl Hunk<'_> {
+    /// Two insertions at one point overlap too, since they have no right order.
+    fn overlaps(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.replaced, &other.replaced);
+        (ours.start < theirs.end && theirs.start < ours.end) || ours == theirs
+    }
+
+    /// A formatter often changes each of many lines by itself, and another's line may lie between them.
+    fn line_by_line(self) -> Vec<Self> {
+        if self.replaced.len() != self.lines.len() {
+            return vec![self];
+        }
+        self.replaced.zip(self.lines.chunks(1)).map(|(line, lines)| Self { replaced: line..line + 1, lines }).collect()
+    }
+
     /// Whether one of the other side's hunks replaces no less, and has all of this one's lines.
     fn is_part_of_any(&self, others: &[Self]) -> bool {
         let candidate = others.get(others.partition_point(|other| other.replaced.end < self.replaced.end));
@@ -117,6 +144,17 @@ mod tests {
         assert_eq!(back("a\n", "a\nx\n", "a\ny\n").unwrap(), "a\nx\ny\n");
         assert_eq!(back("a\n", "a\nx\ny\n", "a\ny\n").unwrap(), "a\nx\ny\n");
         assert_eq!(back("a\nb\n", "a\nB\n", "a\nC\n"), Err(2));
+    }
+
+    #[test]
+    fn only_what_overlaps_is_left_out() {
+        let free = |base: &str, offered: &str, kept: &str| {
+            let (merged, is_whole) = merge_where_free(base.as_bytes(), offered.as_bytes(), kept.as_bytes());
+            (String::from_utf8(merged).unwrap(), is_whole)
+        };
+        assert_eq!(free("a\nb\n", "A\nB\n", "a\nx\nb\n"), ("A\nx\nB\n".into(), true));
+        assert_eq!(free("a\nb\nc\n", "A\nB\nC\n", "a\nx\nc\n"), ("A\nx\nC\n".into(), false));
+        assert_eq!(free("a\nb\n", "A\nB\n", "A\nb\n"), ("A\nB\n".into(), true));
     }
 
     #[test]

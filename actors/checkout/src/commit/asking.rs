@@ -7,14 +7,14 @@ use base::inbox::Inbox;
 use base::{Error, Result};
 use bstr::BString;
 
-use super::naming::list;
 use crate::access::Access;
 use crate::git::{View, stash};
+use crate::naming::list;
 use crate::owners::LOSS_NOTICE;
 
-/// Refuses the first time that there is a loss to tell of, lines of the caller's are in a stash, or some files are
-/// `likely` its own. Those of them that are `chosen` go in. It blocks.
-pub fn ask_once(view: &View, access: &Access, chosen: &BTreeSet<BString>, likely: &BTreeSet<BString>) -> Result<()> {
+/// Refuses the first time that there is a loss to tell of, lines of the caller's are in a stash, or lines that are
+/// `likely` its own stay out.
+pub fn ask_once(view: &View, access: &Access, likely: &BTreeSet<BString>) -> Result<()> {
     let (Access { author, door, .. }, mut doubts) = (access, Vec::new());
     let names = |paths: &mut dyn Iterator<Item = &BString>| {
         Some(list(paths.map(|path| view.show(path)).collect())).filter(|names| !names.is_empty())
@@ -24,12 +24,9 @@ pub fn ask_once(view: &View, access: &Access, chosen: &BTreeSet<BString>, likely
             "Lines of yours in {files} are in git's stash and not in the tree, so the commit would lack them."
         ));
     }
-    if let Some(files) = names(&mut likely.intersection(chosen)) {
-        doubts.push(format!("{files} also changed while a command of yours ran, which would go in with your lines."));
-    }
-    if let Some(files) = names(&mut likely.difference(chosen)) {
+    if let Some(files) = names(&mut likely.iter()) {
         doubts.push(format!(
-            "These changed while a command of yours ran, and stay out unless `paths` names them with your other files: {files}."
+            "These changed while a command of yours ran, and those changes stay out unless `adopt` names the files: {files}."
         ));
     }
     if !doubts.is_empty() && Asked::of(&door.workspace).would_be_repeat(&author.id, &format!("git_commit {doubts:?}")) {

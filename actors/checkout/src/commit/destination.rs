@@ -8,24 +8,24 @@ use base::notices::Notices;
 use base::repository::top_above;
 use base::{Error, Result};
 
-use super::naming::list;
+use crate::access::Access;
 use crate::git::command::MAX_PATHSPECS;
-use crate::git::repositories::{CachedRepository, Repositories, project_top, top_for};
+use crate::git::repositories::{CachedRepository, Repositories, project_top, top_for, tracks};
 use crate::git::requester::Requester;
 use crate::git::status::Changes;
 use crate::git::view::View;
+use crate::naming::list;
 
-/// The working tree that `paths` lead into, or else in which the caller has `touched` files. It blocks.
+/// The repository that `paths` lead into, or else in which the caller has lines.
 pub fn destination(
     repositories: &Repositories,
     requester: &Requester,
     paths: Option<&[String]>,
-    touched: &[PathBuf],
-    notices: &Notices,
+    access: &Access,
 ) -> Result<Arc<CachedRepository>> {
     let top = match paths {
         Some(paths) => of_named(paths, requester)?,
-        None => of_touched(repositories, touched, requester, notices)?,
+        None => of_touched(repositories, &access.uncommitted_paths()?, requester, &access.notices)?,
     };
     match top {
         Some(top) => Ok(repositories.at(&top, &requester.origin)),
@@ -84,4 +84,11 @@ fn is_any_changed(view: &View, files: &[&Path]) -> Result<bool> {
     let asked = if paths.len() <= MAX_PATHSPECS { &paths[..] } else { &[] };
     let changed = Changes::ask(view, &["--untracked-files=all", "--no-renames"], asked)?.all();
     Ok(paths.iter().any(|path| changed.contains(path) && !view.is_secret(path)))
+}
+
+/// The name of the repository, if a path has led the caller into a submodule.
+pub fn as_submodule(view: &View) -> Option<String> {
+    let top = &view.repository.top;
+    let outer = top_above(top).filter(|_| !view.holds_project())?;
+    tracks(outer, top, &view.requester).ok()?.then(|| view.door().show(top))
 }

@@ -1,21 +1,30 @@
-//! Committing chosen files, with the repository's hooks, and without anyone else's changes.
+//! Committing one agent's lines from a checkout that others have changed too. All of it blocks.
 //!
-//! In order: find the [`destination`], pause writes, open it [`when_free`], make the [`Chosen`] files, and [`run`].
+//! 1. Find the [`destination`], and work out the tree of the commit: [`Chosen::make`].
+//! 2. Run git's hooks on that tree, in a copy unless the checkout is that tree already: [`Committer::run_hooks`].
+//! 3. Make the commit, and move the branch if nobody else has: [`Committer::land`].
+//!
+//! Only the last step changes the repository, and none keeps anyone from writing for longer than it takes to hash files.
 
-mod acceptance;
 mod asking;
-mod attempt;
 mod chosen;
-mod contents;
+mod committer;
 mod destination;
-mod naming;
+mod hooks;
+mod landing;
+mod operation;
 mod preview;
-mod rescue;
+mod refusals;
+mod request;
 mod respelling;
-mod run;
+mod store;
+mod uncommitted;
 
 pub use chosen::Chosen;
-pub use destination::destination;
-pub use naming::list;
+pub use committer::{Committer, Proposal};
+pub use destination::{as_submodule, destination};
+pub use landing::{Landed, advance};
 pub use preview::{Preview, preview};
-pub use run::{as_submodule, run, when_free};
+pub use request::{Purpose, Request};
+
+pub use crate::write::{Carried, Collisions, carry, carry_files};

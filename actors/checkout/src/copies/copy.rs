@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -94,6 +94,17 @@ impl Copy {
         self.site.git_dir()
     }
 
+    /// An input with nothing left to read. A process that holds it keeps the copy from being lent if the server dies.
+    pub(crate) fn lock(&self) -> Result<Stdio> {
+        Ok(self.slot.as_ref().map(Slot::share).transpose()?.map_or_else(Stdio::null, Stdio::from))
+    }
+
+    /// The commit of its HEAD. The repository has its objects afterwards.
+    pub(crate) fn head(&self) -> Result<Oid> {
+        let lent = self.with_contents(|contents| contents.tracked.wanted.head).flatten();
+        self.export(self.git(&["rev-parse", "HEAD"]), lent)
+    }
+
     pub(crate) fn git(&self, arguments: &[&str]) -> Git<'_> {
         self.site.git(arguments)
     }
@@ -121,7 +132,7 @@ impl Copy {
     pub fn staged_tree(&self) -> Result<Oid> {
         match self.unchanged_tree() {
             Some(tree) => Ok(tree),
-            None => self.export(self.git(&["write-tree"])),
+            None => self.export_tree(self.git(&["write-tree"])),
         }
     }
 
@@ -159,7 +170,7 @@ impl Copy {
                 on_scratch(&["update-index", action, "--replace", "-z", "--stdin"]).input(&names).output()?;
             }
         }
-        self.export(on_scratch(&["write-tree"]))
+        self.export_tree(on_scratch(&["write-tree"]))
     }
 
     /// The tree that it was lent with, if its index is surely still that.
@@ -169,17 +180,20 @@ impl Copy {
         })?
     }
 
-    /// Runs a `write-tree`, and gives the repository the objects of that tree which only the copy has.
-    fn export(&self, write_tree: Git) -> Result<Oid> {
+    fn export_tree(&self, write_tree: Git) -> Result<Oid> {
+        self.export(write_tree, self.with_contents(|contents| contents.tracked.wanted.tree))
+    }
+
+    /// Gives the repository what it lacks of the object that a command names. It has all of the one that was `lent`.
+    fn export(&self, naming: Git, lent: Option<Oid>) -> Result<Oid> {
         let view = &self.site.view;
-        let tree = view.repository.parse_id(write_tree.line()?.as_bytes())?;
-        let lent = self.with_contents(|contents| contents.tracked.wanted.tree);
-        if lent != Some(tree) {
-            let trees = format!("{tree}\n{}", lent.map(|lent| format!("^{lent}\n")).unwrap_or_default());
+        let id = view.repository.parse_id(naming.line()?.as_bytes())?;
+        if lent != Some(id) {
+            let ends = format!("{id}\n{}", lent.map(|lent| format!("^{lent}\n")).unwrap_or_default());
             let pack = self.git(&["pack-objects", "--revs", "--local", "--stdout", "--window=0", "-q"]);
-            view.git(&["unpack-objects", "-q"]).input(&pack.input(trees.as_bytes()).output()?).output()?;
+            view.git(&["unpack-objects", "-q"]).input(&pack.input(ends.as_bytes()).output()?).output()?;
         }
-        Ok(tree)
+        Ok(id)
     }
 
     pub(super) fn with_contents<R>(&self, using: impl FnOnce(&mut Contents) -> R) -> Option<R> {

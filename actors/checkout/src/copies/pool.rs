@@ -86,12 +86,18 @@ impl Slot {
     pub fn try_take(folder: &Path) -> Result<Option<Self>> {
         let path = folder.with_extension(LOCK_EXTENSION);
         let cannot_lock = format!("Cannot lock {} (under BETTER_MCP_HOME)", path.display());
-        let lock = private_options().write(true).create(true).truncate(false).open(&path).context(&cannot_lock)?;
+        let lock =
+            private_options().read(true).write(true).create(true).truncate(false).open(&path).context(&cannot_lock)?;
         match lock.try_lock() {
             Ok(()) => Ok(Some(Self { folder: folder.into(), lock })),
             Err(std::fs::TryLockError::WouldBlock) => Ok(None),
             Err(error) => Err(error).context(cannot_lock),
         }
+    }
+
+    /// Keeps the slot locked if the server dies, and no longer than this value otherwise.
+    pub fn share(&self) -> std::io::Result<File> {
+        self.lock.try_clone()
     }
 
     pub fn wait_for(pool: &Path, name: &str) -> Result<Self> {

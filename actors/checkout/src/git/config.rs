@@ -32,6 +32,8 @@ pub struct Config {
     values: BTreeMap<String, String>,
     /// Files that hold settings, global ignore rules or attributes, or would if they existed.
     pub sources: BTreeSet<PathBuf>,
+    /// Where `core.hooksPath` leads.
+    pub hooks: Option<PathBuf>,
     /// Whether the caller's variables give it settings that libgit2 and the watcher would need, and cannot see.
     pub is_callers_own: bool,
 }
@@ -49,13 +51,15 @@ impl Config {
         let list = ["config", "--list", "--show-origin", "-z"];
         let listing = Git::new(top, requester, Monitor::AsConfigured, &list).output()?;
         let mut fields = listing.split_str("\0").map(ByteSlice::to_str_lossy);
-        let mut values = BTreeMap::new();
+        let (mut values, mut hooks) = (BTreeMap::new(), None);
         while let (Some(origin), Some(setting)) = (fields.next(), fields.next()) {
             let (key, value) = setting.split_once('\n').unwrap_or((&setting, "true"));
             let file = origin.strip_prefix("file:").map(|file| top.join(file));
             let from = |folder: &Path| value.strip_prefix("~/").map_or_else(|| folder.join(value), |p| home.join(p));
             if matches!(key, "core.excludesfile" | "core.attributesfile" | "mailmap.file" | "blame.ignorerevsfile") {
                 sources.insert(from(top));
+            } else if key == "core.hookspath" {
+                hooks = Some(from(top));
             } else if key.starts_with("include") {
                 sources.extend(file.as_deref().and_then(Path::parent).map(from));
             }
@@ -63,7 +67,7 @@ impl Config {
             sources.extend(file);
             values.insert(key.to_owned(), value.to_owned());
         }
-        Ok(Self { values, sources, is_callers_own })
+        Ok(Self { values, sources, hooks, is_callers_own })
     }
 
     /// `key` is in lower case.

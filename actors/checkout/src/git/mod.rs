@@ -5,6 +5,7 @@
 //! [`Repositories`] keeps what is known between questions. It gives a [`Requester`] a [`View`] of one repository, which
 //! everything else here takes. Functions block unless they are `async`, and need a tokio runtime to run git.
 
+pub(crate) mod advance;
 mod blame;
 pub(crate) mod command;
 mod config;
@@ -13,6 +14,7 @@ pub(crate) mod diff;
 pub(crate) mod history;
 pub(crate) mod index;
 mod log;
+pub(crate) mod objects;
 pub(crate) mod repositories;
 pub(crate) mod repository;
 pub(crate) mod requester;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use base::os::{as_path, bytes_of};
+use base::os::as_path;
 use base::stamps::Stamps;
 use base::{Error, Result};
 use bstr::ByteSlice;
@@ -111,12 +111,8 @@ impl Repository {
         answer
     }
 
-    pub fn may_have_hook(&self, is_sought: impl Fn(&[u8]) -> bool) -> bool {
-        ["core.hookspath", "hook."].iter().any(|key| self.config.has_section(key))
-            || match self.common_dir.join("hooks").read_dir() {
-                Ok(mut hooks) => hooks.any(|hook| hook.map_or(true, |hook| is_sought(bytes_of(&hook.file_name())))),
-                Err(error) => error.kind() != std::io::ErrorKind::NotFound,
-            }
+    pub fn hooks_folder(&self) -> PathBuf {
+        self.config.hooks.clone().unwrap_or_else(|| self.common_dir.join("hooks"))
     }
 
     /// Drops the attributes that libgit2 has cached, which it checks by size and time only.

@@ -34,6 +34,16 @@ pub fn head(view: &View) -> Result<Option<Oid>> {
     tip(view, "HEAD")
 }
 
+/// The short name of the branch that is checked out. `None` when HEAD is detached.
+pub fn branch(view: &View) -> Result<Option<String>> {
+    let quick = view.repository.in_process(|library| {
+        let head = library.find_reference("HEAD").ok()?;
+        Some(head.symbolic_target().ok()?.map_or_default(|name| name.trim_prefix("refs/heads/").to_owned()))
+    });
+    let name = quick.map_or_else(|| view.git(&["branch", "--show-current"]).despite_cancellation().line(), Ok)?;
+    Ok(Some(name).filter(|name| !name.is_empty()))
+}
+
 /// The commit of the ref with this full name, if there is one.
 pub fn tip(view: &View, name: &str) -> Result<Option<Oid>> {
     let quick = view.repository.in_process(|library| match library.refname_to_id(name) {

@@ -68,8 +68,7 @@ pub fn blob(view: &View, id: Oid, max_bytes: u64) -> Option<Vec<u8>> {
 /// Each file that two commits or trees do not share, with what each has. `None` is what comes before the first commit.
 pub fn differences(view: &View, commits: [Option<Oid>; 2]) -> Result<Vec<Difference>> {
     let quick = view.repository.in_process(|library| {
-        let [old, new] = commits
-            .map(|id| id.map(|id| library.find_object(id, None)?.peel_to_tree().map(|tree| tree.id())).transpose());
+        let [old, new] = commits.map(|id| id.map(|id| trees::tree_of(library, id)).transpose());
         let mut files = Vec::new();
         trees::compare(library, [old.ok()?, new.ok()?], b"", &|_| true, &mut |path, sides| {
             files.push((path, sides));
@@ -96,7 +95,7 @@ pub fn differences(view: &View, commits: [Option<Oid>; 2]) -> Result<Vec<Differe
 
 /// What `git add` would store, if it may convert the content. Converting the other way would not do: files with
 /// either line ending are stored alike, and a checkout gives only one of them.
-fn converted_id(view: &View, path: &[u8], content: &[u8]) -> Option<Oid> {
+pub fn converted_id(view: &View, path: &[u8], content: &[u8]) -> Option<Oid> {
     let repository = &view.repository;
     if repository.in_process(|library| Some(repository.stores_verbatim(library, path, content))) == Some(true) {
         return None;

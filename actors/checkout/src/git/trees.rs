@@ -9,7 +9,7 @@ use git2::{FileMode, Oid, TreeEntry};
 const LONGEST_FOLDER: usize = 512;
 
 /// A file in a tree or in the index.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stored {
     pub mode: u32,
     pub id: Oid,
@@ -29,6 +29,11 @@ impl Stored {
     pub fn is_regular(self) -> bool {
         self.mode & 0o170000 == 0o100000
     }
+}
+
+/// The tree of a commit, or a tree itself.
+pub fn tree_of(library: &git2::Repository, id: Oid) -> Result<Oid, git2::Error> {
+    Ok(library.find_object(id, None)?.peel_to_tree()?.id())
 }
 
 /// Shows `differs` each file that the old and the new tree at `folder` do not share, in no fixed order. `folder` is

@@ -7,6 +7,7 @@ use base::os::{as_path, bytes_of};
 use base::repository::{has_repository, top_above};
 use base::{Error, Result};
 use bstr::BString;
+use tokio_util::sync::CancellationToken;
 
 use super::command::Git;
 use super::repository::Repository;
@@ -24,6 +25,12 @@ pub struct View {
 impl View {
     pub fn door(&self) -> &Door {
         &self.requester.door
+    }
+
+    /// The same, with commands that end with this token.
+    pub fn stopped_by(mut self, cancel: CancellationToken) -> Self {
+        self.requester.cancel = cancel;
+        self
     }
 
     pub(crate) fn git(&self, arguments: &[&str]) -> Git<'_> {

@@ -79,6 +79,8 @@ pub enum Action {
     /// A delete that keeps no copy.
     Erase,
     Undo,
+    /// Of what was made in a copy or on another branch.
+    Merge,
     /// Found on the disk while no command ran.
     Outside,
     /// Found while a command ran.

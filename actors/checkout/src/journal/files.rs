@@ -99,6 +99,12 @@ impl Journal {
             .rows("SELECT path FROM files WHERE path >= ? AND path < ?", range, |row| row.get(0).map(into_path))
     }
 
+    /// The files of the repository at `top` that differ from its HEAD.
+    pub(crate) fn differing_paths(&self, top: &Path) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT path FROM files WHERE top = ? AND differs";
+        self.database.rows(sql, [bytes_of(top)], |row| row.get(0).map(into_path))
+    }
+
     pub(crate) fn known_repositories(&self) -> Result<Vec<KnownRepository>> {
         let sql = "SELECT top, head, EXISTS (SELECT 1 FROM files WHERE top = repositories.top AND differs)
                    FROM repositories";

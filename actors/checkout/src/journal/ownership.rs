@@ -52,6 +52,15 @@ impl Party {
         if let Self::Agent { id, .. } = self { Some(id) } else { None }
     }
 
+    /// The agent that it surely or likely is.
+    pub fn doer(&self) -> Option<&AgentId> {
+        if let Self::Agent { id, .. } | Self::Likely { id, .. } = self { Some(id) } else { None }
+    }
+
+    pub fn doer_name(&self) -> Option<&str> {
+        if let Self::Agent { name, .. } | Self::Likely { name, .. } = self { Some(name) } else { None }
+    }
+
     /// Whether it surely is this agent or one of its sub-agents.
     pub fn is(&self, agent: &AgentId) -> bool {
         self.agent_id().is_some_and(|id| id.is_within(agent))

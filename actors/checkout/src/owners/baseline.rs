@@ -11,6 +11,7 @@ use bstr::{BString, ByteSlice};
 use git2::{AttrCheckFlags, Oid};
 
 use super::lines::State;
+use crate::git::advance::finish_abandoned;
 use crate::git::stored::{self, is_stored};
 use crate::git::trees::Stored;
 use crate::git::{Changes, View, revision};
@@ -40,6 +41,9 @@ pub struct Base {
 
 impl<'a> Baseline<'a> {
     pub fn of(view: View, known: Option<&KnownRepository>, journal: &'a Journal) -> Result<Self> {
+        if let Err(error) = finish_abandoned(&view) {
+            tracing::warn!("Git's index lags behind a commit whose server was killed: {error}");
+        }
         let head = revision::head(&view)?;
         let recorded = match known {
             Some(known) => known.head.as_ref().map(|id| view.repository.parse_id(id.as_bytes())).transpose()?,
@@ -138,7 +142,13 @@ impl<'a> Baseline<'a> {
     /// A filter may take long or use the network, as that of LFS does, so none is run to get a base.
     fn is_filtered(&self, path: &[u8]) -> bool {
         let repository = &self.view.repository;
-        repository.in_process(|library| Some(!repository.stores_verbatim(library, path, b""))).unwrap_or_else(|| {
+        let quick = |library: &git2::Repository| {
+            // libgit2 finds no attributes at all where it cannot read the index, as a sparse one.
+            let is_sure = || library.get_attr_bytes(as_path(path), "filter", AttrCheckFlags::FILE_THEN_INDEX).is_ok();
+            let is_verbatim = repository.stores_verbatim(library, path, b"");
+            (is_verbatim || is_sure()).then_some(!is_verbatim)
+        };
+        repository.in_process(quick).unwrap_or_else(|| {
             let asking = self.view.git(&["check-attr", "-z", "filter", "working-tree-encoding"]).paths([path]);
             asking.output().map_or(true, |answer| answer.find_iter("\0unspecified\0").count() < 2)
         })

@@ -9,6 +9,7 @@ use base::author::Author;
 use base::shell_line::{GitCommand, Line};
 use jiff::{SignedDuration, Timestamp};
 
+use super::choice::Choice;
 use super::edit::Edit;
 use super::lines::{Maker, Means, State};
 use crate::journal::{ChangeId, Knowledge, Owners, Party};
@@ -21,8 +22,10 @@ pub enum Kind {
     Foreground(Line),
     /// It may run for hours, so only what it visibly writes is its own.
     Background(Line),
-    /// `git_commit`, with its hooks.
-    Commit,
+    /// A hook of `git_commit` that runs in the checkout itself.
+    Hooks,
+    /// A move of HEAD to a commit of these lines. It changes no file.
+    Commit(Arc<Choice>),
     Edit(Edit),
 }
 
@@ -62,7 +65,7 @@ impl Command {
         match &self.kind {
             Kind::Foreground(line) | Kind::Background(line) => line.writes(path),
             Kind::Edit(edit) => edit.paths().any(|edited| edited == path),
-            Kind::Commit => false,
+            Kind::Hooks | Kind::Commit(_) => false,
         }
     }
 
@@ -83,14 +86,14 @@ impl Command {
     }
 
     pub(super) fn may_write_anything(&self) -> bool {
-        matches!(self.kind, Kind::Foreground(_) | Kind::Commit)
+        matches!(self.kind, Kind::Foreground(_) | Kind::Hooks)
     }
 
     pub(super) fn runs_git(&self) -> bool {
         match &self.kind {
             Kind::Foreground(line) | Kind::Background(line) => line.runs_git(),
             Kind::Edit(_) => false,
-            Kind::Commit => true,
+            Kind::Hooks | Kind::Commit(_) => true,
         }
     }
 
@@ -122,7 +125,8 @@ impl Running {
 
     /// `by_git` says that HEAD has moved, or the file has gone back to it.
     pub fn suspects(&self, path: &Path, by_git: bool) -> Suspects {
-        let surest_first: [&dyn Fn(&Command) -> bool; 4] = [
+        let surest_first: [&dyn Fn(&Command) -> bool; 5] = [
+            &|command| by_git && matches!(command.kind, Kind::Commit(_)),
             &|command| !command.is_edit() && command.writes(path),
             &|command| by_git && command.may_write_anything() && command.runs_git(),
             &|command| command.names(path),

@@ -8,6 +8,7 @@
 //! `lines` follows the owners through one change of one file, and `baseline` says what HEAD has.
 
 mod baseline;
+mod choice;
 mod commands;
 mod edit;
 mod elsewhere;
@@ -19,10 +20,12 @@ mod report;
 mod scope;
 mod telling;
 
+pub use choice::{Choice, Reach};
 pub use commands::{Changed, Command, CommandId, Kind};
 pub use edit::{ChangeKind, Edit, FileChange};
-pub(crate) use lines::are_in;
+pub(crate) use lines::{Tangle, are_in};
 pub use look::Observer;
+pub(crate) use look::{Part, Portion};
 pub(crate) use reading::is_kept;
 pub use recorder::{Recorder, Recording, warn_if_failed};
 pub use telling::LOSS_NOTICE;

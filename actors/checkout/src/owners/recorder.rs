@@ -12,9 +12,10 @@ use base::repository::top_of;
 use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::choice::Choice;
 use super::commands::{Changed, Command, CommandId, Kind, Running};
 use super::elsewhere::announce_command;
-use super::look::{Look, Observer};
+use super::look::{Look, Observer, Portion};
 use super::report::Trail;
 use super::scope::{Scope, Sign};
 use super::telling::Teller;
@@ -30,7 +31,7 @@ const LOCK_FILE: &str = "record.lock";
 /// Making one opens nothing. Its methods block, unless they say otherwise.
 pub struct Recorder {
     pub journal: Arc<Journal>,
-    pub(crate) repositories: Repositories,
+    pub repositories: Repositories,
     pub(crate) overlaps: Overlaps,
     rules: IgnoreRules,
     /// Locked for as long as a look takes.
@@ -54,8 +55,6 @@ struct Watched {
 }
 
 /// While it lives, nobody else records or changes a file, through any server.
-///
-/// It is not the write lock, which a commit holds for as long as its hooks take.
 pub struct Recording<'a> {
     recorder: &'a Recorder,
     observer: Observer,
@@ -112,12 +111,23 @@ impl Recording<'_> {
         self.look(Scope::of_files(paths, Sign::None))
     }
 
-    fn look(&mut self, scope: Scope) -> Result<()> {
-        let (Recorder { journal, repositories, rules, running, .. }, door) = (self.recorder, &self.observer.door);
+    /// Tells what a commit takes of the file at an absolute path, as that was last recorded.
+    pub(crate) fn portions(&mut self, choice: &Choice) -> Result<impl FnMut(&Path) -> Result<Portion>> {
+        let mut look = self.begin_look()?;
+        Ok(move |path: &Path| look.portion(path, choice))
+    }
+
+    fn begin_look(&mut self) -> Result<Look<'_>> {
+        let Recorder { journal, repositories, rules, running, .. } = self.recorder;
         let running = running.lock().clone();
-        let mut look = Look::new(journal, &self.observer, (repositories, rules), running, &mut self.progress.trail)?;
+        Look::new(journal, &self.observer, (repositories, rules), running, &mut self.progress.trail)
+    }
+
+    fn look(&mut self, scope: Scope) -> Result<()> {
+        let (journal, project) = (&self.recorder.journal, self.observer.door.project.clone());
+        let mut look = self.begin_look()?;
         if journal.has_unattributed_steps()? {
-            journal.recover(|path| Node::at(path, &door.project))?;
+            journal.recover(|path| Node::at(path, &project))?;
             look.replay()?;
         }
         look.survey(scope)?;

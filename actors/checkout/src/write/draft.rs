@@ -32,7 +32,8 @@ pub struct Draft {
     pub(super) collisions: Vec<Collision>,
 }
 
-/// A file whose lost lines could not be put back.
+/// A file into which lines could not be merged.
+#[derive(Clone)]
 pub struct Collision {
     pub path: PathBuf,
     pub reason: String,

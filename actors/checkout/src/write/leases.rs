@@ -58,7 +58,7 @@ impl Access {
         Ok(())
     }
 
-    pub(super) fn check_leases<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    pub(crate) fn check_leases<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
         let paths: Vec<_> = paths.into_iter().collect();
         self.check_free(self.leases_around(&paths)?, paths.into_iter().map(|path| (Pattern::literal(path), path)))
     }

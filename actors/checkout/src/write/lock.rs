@@ -12,15 +12,16 @@ use base::repository::top_above;
 use base::send_order::Ticket;
 use base::settings::Workspace;
 use base::work::Work;
-use base::{Error, Result};
+use base::{Error, ErrorKind, Result};
 use tokio::sync::{OwnedMutexGuard, oneshot};
 
-use super::pause;
 use crate::access::Access;
 use crate::lock_file::locked_file;
 use crate::temporary::{is_write_in_progress, temporary_name};
 
 const LOCK_FILE: &str = "write.lock";
+/// Clients give up on a call after 60 s, and would not learn why.
+const PATIENCE: Duration = Duration::from_secs(50);
 
 pub struct WriteLock {
     /// Shuts out the other servers of this workspace, and names the last temporary file.
@@ -40,7 +41,17 @@ pub enum Need {
     Erasing,
 }
 
+fn busy() -> Error {
+    Error::new(ErrorKind::Busy, format!("Nothing was changed: other writes have gone on for {PATIENCE:?}"))
+        .hint("Retry later; reading works.")
+}
+
 impl Access {
+    /// Ends once the changes that come before `ticket` are made.
+    pub fn after_earlier_changes(self, ticket: Option<Arc<Ticket>>) -> Work<()> {
+        self.locked(Need::Writing, ticket, |_, _| Ok(()))
+    }
+
     /// Does blocking work under the lock, once the temporary file of a killed writer is gone.
     pub(super) fn locked<R: Send + 'static>(
         self,
@@ -48,7 +59,6 @@ impl Access {
         ticket: Option<Arc<Ticket>>,
         work: impl FnOnce(&Self, WriteLock) -> Result<R> + Send + 'static,
     ) -> Work<R> {
-        let give_up = pause::give_up(self.door.workspace.state_dir.clone());
         let (begin, mut has_begun) = oneshot::channel();
         let write = async move {
             if let Some(ticket) = &ticket {
@@ -69,9 +79,9 @@ impl Access {
             let mut write = std::pin::pin!(write);
             tokio::select! {
                 outcome = &mut write => outcome,
-                refusal = give_up => {
+                () = tokio::time::sleep(PATIENCE) => {
                     has_begun.close();
-                    if has_begun.try_recv().is_ok() { write.await } else { Err(refusal) }
+                    if has_begun.try_recv().is_ok() { write.await } else { Err(busy()) }
                 }
             }
         })
@@ -99,24 +109,17 @@ impl WriteLock {
         folders.sort_unstable();
         folders.dedup();
         let started = Instant::now();
-        for (path, folder) in folders.into_iter().filter_map(|path| Some((path, File::open(path).ok()?))) {
+        for folder in folders.into_iter().filter_map(|path| File::open(path).ok()) {
             // Any other failure is passed over: NFS cannot lock a folder, and the lock file still holds there.
             while let Err(TryLockError::WouldBlock) = folder.try_lock() {
-                if started.elapsed() > pause::PATIENCE {
-                    let path = path.display();
-                    return Err(pause::refusal(&format!(
-                        "another workspace has locked {path}, as its git_commit does while hooks run"
-                    )));
+                if started.elapsed() > PATIENCE {
+                    return Err(busy());
                 }
                 std::thread::sleep(Duration::from_millis(1));
             }
             self.folders.push(folder);
         }
         Ok(())
-    }
-
-    pub fn share(&self) -> io::Result<File> {
-        self.file()?.try_clone()
     }
 
     /// Names a temporary file in `folder`, and notes it so that it is found after a crash.

@@ -6,15 +6,14 @@
 
 mod apply;
 mod built_in;
+mod carry;
 mod change;
 mod delete;
 mod draft;
 mod edit;
-mod hold;
 mod leases;
 mod lock;
 mod overlapping;
-mod pause;
 mod preview;
 mod rename;
 mod replace;
@@ -24,10 +23,9 @@ mod undo;
 mod unseen;
 
 pub use built_in::Expected;
+pub use carry::{Carried, Collisions, carry, carry_files};
 pub use change::Operation;
 pub use draft::{Collision, Draft};
-pub use hold::Hold;
 pub use lock::{Need, sweep};
-pub use pause::{CommitNote, stuck_commit};
 pub use replace::NewText;
 pub use splice::Replacement;

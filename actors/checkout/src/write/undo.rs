@@ -232,12 +232,12 @@ fn with_change_between(access: &Access, draft: &mut Draft, earlier: &Step, later
     Ok(node)
 }
 
-/// Removes the folders that the change made, unless something else has come to be in them.
-fn remove_emptied(draft: &mut Draft, made_folders: Vec<Place>) -> Result<()> {
+/// Removes those of the folders that the draft leaves empty. Each must come before what it holds.
+pub(super) fn remove_emptied(draft: &mut Draft, folders: Vec<Place>) -> Result<()> {
     let removed = draft.steps.iter().filter(|step| step.after.is_none());
     let mut removed: HashSet<PathBuf> = removed.map(|step| step.path.clone()).collect();
     let mut emptied = Vec::new();
-    for folder in made_folders.iter().rev().filter(|folder| folder.metadata().is_some_and(|now| now.is_dir())) {
+    for folder in folders.iter().rev().filter(|folder| folder.metadata().is_some_and(|now| now.is_dir())) {
         let is_needed = draft.destination.as_ref().is_some_and(|destination| destination.starts_with(folder.path()));
         if !is_needed && folder.children()?.iter().all(|child| removed.contains(child.path())) {
             removed.insert(folder.path().into());

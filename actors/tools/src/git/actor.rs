@@ -2,13 +2,10 @@
 
 use base::toolset::Toolset;
 use base::work::Work;
-use checkout::git::{Repositories, Requester};
-use runtime::Call;
+use checkout::git::Repositories;
 use runtime::owner::{Owner, Scope, Setup};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-
-use crate::door::door_of;
 
 /// One for each checkout, so that projects in one repository share its state.
 #[derive(Default)]
@@ -16,6 +13,7 @@ pub struct GitActor {
     pub(super) repositories: Repositories,
     /// A commit outlives its cancelled call for as long as its hooks need to clean up.
     pub(super) commits: TaskTracker,
+    pub(super) commit_turn: std::sync::Arc<tokio::sync::Mutex<()>>,
     pub(super) stopping: CancellationToken,
 }
 
@@ -37,8 +35,4 @@ impl Owner for GitActor {
             Ok(())
         })
     }
-}
-
-pub(super) fn requester(call: &Call) -> Requester {
-    Requester { door: door_of(call), origin: call.caller.origin.clone(), cancel: call.cancel.clone() }
 }

@@ -11,7 +11,8 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::actor::{GitActor, requester};
+use super::actor::GitActor;
+use crate::repository::requester;
 
 /// Show the commit that last changed each line of a file.
 #[derive(Deserialize, JsonSchema)]

@@ -1,6 +1,5 @@
 //! `git_commit`.
 
-use std::io::Read;
 use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,31 +9,36 @@ use base::settings::Gate;
 use base::work::Work;
 use base::{Error, Result};
 use bstr::BString;
-use checkout::commit::{self, Chosen, Preview, list};
-use checkout::git::{CachedRepository, Changes, Repositories, View};
-use checkout::write::Hold;
-use git2::Oid;
+use checkout::commit::{self, Landed, Preview, Purpose, Request};
+use checkout::git::{Changes, View};
+use checkout::naming::list;
 use runtime::Call;
+use runtime::reload::Freshness;
 use runtime::tool::{Effect, Intent, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio_util::sync::CancellationToken;
 
-use super::actor::{GitActor, requester};
-use super::status::with_changes;
-use crate::fs;
-use crate::shell::output::excerpt_of;
+use super::actor::GitActor;
+use super::committing::Committing;
+use crate::mine::{Mine, choose, destination};
+use crate::repository::with_changes;
+use crate::shell::Verification;
 
 const MAX_MESSAGE_BYTES: usize = 100_000;
 const MAX_PATHS: usize = 10_000;
-const MAX_OUTPUT_CHARS: usize = 8000;
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
-/// Commit `paths`, else the files that hold your changes. Others' changes stay out.
+/// Commit your own lines, also from shared files. Others' stay uncommitted.
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Commit {
     message: String,
+    /// Only these, with a person's lines too.
     paths: Option<Vec<String>>,
+    /// Owners or paths whose lines go in too.
+    #[serde(default)]
+    adopt: Vec<String>,
+    /// A named command that must pass on the commit.
+    verify: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -52,33 +56,59 @@ impl Tool for Commit {
     const NAME: &str = "git_commit";
     const EFFECT: Effect = Effect::Gated(Gate::Commit);
     const DESTRUCTIVE: bool = false;
+    const FRESHNESS: Freshness = Freshness::Manifests;
     type Owner = GitActor;
     type Reply = Committed;
 
-    fn plan(&self, git: &mut GitActor, call: Call) -> Result<Work<Plan<Committed>>> {
+    fn plan(&self, _: &mut GitActor, call: Call) -> Result<Work<Plan<Committed>>> {
         self.check()?;
+        let (request, message) = (self.request(), self.message.clone());
+        let command = self.verification(&call)?.map(|verification| verification.intent(&call)).transpose()?.flatten();
         if !call.needs_approval(Gate::Commit) {
-            let target = self.paths.clone().map_or_else(|| "the agent's own files".into(), list);
+            let target = self.paths.clone().map_or_else(|| "the agent's own lines".into(), list);
             return Ok(Work::done(Plan::Gated(Intent::of(target))));
         }
-        let (repositories, Self { message, paths }) = (git.repositories.clone(), self.clone());
         Ok(Work::future(async move {
-            let cached = destination(repositories, &call, paths.clone()).await?;
-            let (view, _hold, chosen) = prepare(cached, &call, paths).await?;
-            Work::blocking(move || intent(&view, &message, &chosen, &call)).await.map(Plan::Gated)
+            let mine = choose(destination(&call, request.paths.clone()).await?, &call, request.clone()).await?;
+            Work::blocking(move || {
+                mine.chosen.check(&mine.view, &mine.access, &request)?;
+                intent(&mine, &message, command.as_ref(), &call).map(Plan::Gated)
+            })
+            .await
         }))
     }
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Committed>> {
         self.check()?;
-        let (repositories, commits, stop) = (git.repositories.clone(), git.commits.clone(), git.stopping.child_token());
+        let (request, verification) = (self.request(), self.verification(&call)?);
+        let command = verification.as_ref().map(|verification| verification.intent(&call)).transpose()?.flatten();
+        let (commits, stop, turn) = (git.commits.clone(), git.stopping.child_token(), git.commit_turn.clone());
+        let (message, approved) = (self.message.clone(), call.clone());
+        let approve = move |mine: &Mine| {
+            approved.approval.check_basis(|| Ok(intent(mine, &message, command.as_ref(), &approved)?.basis))
+        };
         Ok(Work::future(async move {
-            let cached = destination(repositories, &call, self.paths.clone()).await?;
-            let (view, hold, chosen) = prepare(cached.clone(), &call, self.paths).await?;
+            let repository = destination(&call, self.paths).await?;
             let _stop_with_the_call = stop.clone().drop_guard();
-            let task = commits.spawn(run(view, hold, chosen, self.message, call.clone(), stop));
-            let (id, files) = task.await.map_err(|_| Error::failed("git_commit hit an internal error"))??;
-            with_changes(cached, call, move |view, known, call| reply(view, known.changes, id, &files, call)).await
+            let committing = Committing {
+                call: call.clone(),
+                repository: repository.clone(),
+                request,
+                message: self.message,
+                verification,
+                turn,
+                stop,
+            };
+            // On a task of its own, it outlives a cancelled call for as long as its hooks need to clean up.
+            let awake = call.server.keep_awake();
+            let mut task = commits.spawn(async move { (committing.run(approve).await, drop(awake)).0 });
+            let landed = loop {
+                match tokio::time::timeout(PROGRESS_EVERY, &mut task).await {
+                    Ok(ended) => break ended.map_err(|_| Error::failed("git_commit hit an internal error"))??,
+                    Err(_) => call.report_progress("Waiting for the commit's hooks and checks"),
+                }
+            };
+            with_changes(repository, call, move |view, known, call| reply(view, known.changes, &landed, call)).await
         }))
     }
 }
@@ -88,77 +118,35 @@ impl Commit {
         if self.message.trim().is_empty() || self.message.len() > MAX_MESSAGE_BYTES || self.message.contains('\0') {
             return Err(Error::invalid(format!("`message` must be 1 to {MAX_MESSAGE_BYTES} bytes of text")));
         }
-        if self.paths.as_ref().is_some_and(|paths| paths.len() > MAX_PATHS) {
-            return Err(Error::invalid(format!("`paths` takes at most {MAX_PATHS} paths")).hint("Name their folders."));
+        if self.paths.as_ref().map_or(0, Vec::len).max(self.adopt.len()) > MAX_PATHS {
+            return Err(Error::invalid(format!("`paths` and `adopt` take at most {MAX_PATHS} paths"))
+                .hint("Name their folders."));
         }
         Ok(())
     }
-}
 
-async fn destination(
-    repositories: Repositories,
-    call: &Call,
-    paths: Option<Vec<String>>,
-) -> Result<Arc<CachedRepository>> {
-    let touched = if paths.is_none() { fs::access_for(call).await?.uncommitted_paths().await? } else { Vec::new() };
-    let (requester, notices) = (requester(call), call.notices.clone());
-    Work::blocking(move || commit::destination(&repositories, &requester, paths.as_deref(), &touched, &notices)).await
-}
-
-/// Pauses writes, and then chooses the files, so that none changes between the choice and the commit.
-async fn prepare(
-    cached: Arc<CachedRepository>,
-    call: &Call,
-    paths: Option<Vec<String>>,
-) -> Result<(View, Hold, Chosen)> {
-    let hold = fs::access_for(call).await?.hold_writes(&cached.top, call.take_ticket()).await?;
-    // A door knows the secrets that were known when it was made, so this comes first.
-    call.fresh_secrets().await?;
-    let view = commit::when_free(cached.clone(), requester(call)).await?;
-    let known = with_changes(cached, call.clone(), |_, known, _| Ok(known.changes)).await?;
-    if paths.is_none() {
-        call.agent.check_known()?;
+    fn request(&self) -> Request {
+        Request { purpose: Purpose::Commit, paths: self.paths.clone(), adopt: self.adopt.clone() }
     }
-    let chosen = Chosen::make(&view, &hold, known, paths, &call.notices).await?;
-    Ok((view, hold, chosen))
+
+    fn verification(&self, call: &Call) -> Result<Option<Verification>> {
+        self.verify.as_deref().map(|name| Verification::named(name, call)).transpose()
+    }
 }
 
-fn intent(view: &View, message: &str, chosen: &Chosen, call: &Call) -> Result<Intent> {
+/// `command` is that of `verify`, if it needs approval too.
+fn intent(Mine { view, chosen, .. }: &Mine, message: &str, command: Option<&Intent>, call: &Call) -> Result<Intent> {
     let Preview { files, text, version } = commit::preview(view, message, chosen, call.budget / 2)?;
-    Ok(Intent { target: files, preview: text, basis: version })
+    let (basis, first) = command.map_or_default(|command| (&*command.basis, &*command.preview));
+    Ok(Intent { target: files, basis: version + basis, preview: format!("{first}{text}") })
 }
 
-/// Runs on a task of its own, which outlives a cancelled call.
-async fn run(
-    view: View,
-    hold: Hold,
-    chosen: Chosen,
-    message: String,
-    call: Call,
-    stop: CancellationToken,
-) -> Result<(Oid, Vec<BString>)> {
-    let (_awake, approved) = (call.server.keep_awake(), call.clone());
-    let check = move || {
-        approved.approval.check_basis(|| Ok(intent(&view, &message, &chosen, &approved)?.basis))?;
-        Ok((view, chosen, message))
-    };
-    let (view, chosen, message) = Work::blocking(check).await?;
-    let progress = async {
-        while stop.run_until_cancelled(tokio::time::sleep(PROGRESS_EVERY)).await.is_some() {
-            call.report_progress("Waiting for git and its hooks");
-        }
-    };
-    let read_output = |output| Work::future(read_output(output, call.clone()));
-    commit::run(view, hold, chosen, message, progress, read_output, call.notices.clone()).await
-}
-
-/// What git and its hooks printed, cleaned and masked as a command's output is.
-async fn read_output(output: impl Read + Send + 'static, call: Call) -> Result<String> {
-    let secrets = call.fresh_secrets().await?;
-    Work::blocking(move || Ok(excerpt_of(output, &secrets.in_output, MAX_OUTPUT_CHARS))).await
-}
-
-fn reply(view: &View, known: Option<Arc<Changes>>, id: Oid, files: &[BString], call: &Call) -> Result<Committed> {
+fn reply(
+    view: &View,
+    known: Option<Arc<Changes>>,
+    Landed { id, files, .. }: &Landed,
+    call: &Call,
+) -> Result<Committed> {
     let changes = Changes::covering(view, known)?;
     if changes.indexed.branch.is_none() {
         call.notice("HEAD is detached, so this commit is on no branch. `git switch -c NAME` there gives it one.");

@@ -1,16 +1,19 @@
 //! `git_diff`.
 
-use base::Result;
 use base::work::Work;
-use checkout::git::{self, Changes, Comparison, QUICK_TO_DIFF, State, View, revision};
+use base::{Error, Result};
+use checkout::commit::Request;
+use checkout::git::{self, Changes, Comparison, QUICK_TO_DIFF, Repositories, State, View, revision};
+use git2::Oid;
 use runtime::Call;
 use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::actor::{GitActor, requester};
+use super::actor::GitActor;
 use super::patch::GitDiff;
-use super::status::{Known, with_changes};
+use crate::mine::{Mine, choose, destination};
+use crate::repository::{Known, requester, with_changes};
 
 /// More than any file has lines, and safe to add to in git's integers.
 const MAX_CONTEXT: u32 = 100_000_000;
@@ -26,17 +29,28 @@ pub struct Diff {
     #[serde(default)]
     stat: bool,
     context: Option<u32>,
+    /// What git_commit would commit.
+    #[serde(default)]
+    mine: bool,
 }
 
 impl Tool for Diff {
     const NAME: &str = "git_diff";
     const EFFECT: Effect = Effect::Reads;
+    const PERSONAL: bool = true;
     type Owner = GitActor;
     type Reply = GitDiff;
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitDiff>> {
         let repositories = git.repositories.clone();
-        if revision::or_head(self.target.as_deref()) != "HEAD" {
+        let is_of_head = revision::or_head(self.target.as_deref()) == "HEAD";
+        if self.mine && (self.staged || !is_of_head) {
+            return Err(Error::invalid("`mine` compares your lines with HEAD").hint("Leave out `target` and `staged`."));
+        }
+        if self.mine {
+            return Ok(Work::future(self.of_own_lines(repositories, call)));
+        }
+        if !is_of_head {
             let answer = move || self.answer(&repositories.view(self.path.as_deref(), requester(&call))?, None, &call);
             return Ok(Work::blocking(answer));
         }
@@ -58,8 +72,29 @@ impl Tool for Diff {
 }
 
 impl Diff {
+    async fn of_own_lines(self, repositories: Repositories, call: Call) -> Result<GitDiff> {
+        let (path, requester) = (self.path.clone(), requester(&call));
+        let repository = match path {
+            Some(path) => Work::blocking(move || repositories.holding(Some(&path), &requester)).await?,
+            None => destination(&call, None).await?,
+        };
+        let Mine { view, chosen, .. } = choose(repository, &call, Request::default()).await?;
+        Work::blocking(move || {
+            if let Some(tangles) = chosen.tangles(&view) {
+                call.notice(format!("{tangles} The diff has theirs too, which git_commit takes only with `adopt`."));
+            }
+            chosen.notices(&view).into_iter().for_each(|notice| call.notice(notice));
+            let old = chosen.head.map_or_else(|| revision::empty_tree(&view), Ok)?;
+            self.compare(&view, (old, State::Commit(chosen.tree)), None, &call)
+        })
+        .await
+    }
+
     fn answer(&self, view: &View, known: Option<&Changes>, call: &Call) -> Result<GitDiff> {
-        let (old, new) = Comparison::sides(view, self.target.as_deref(), self.staged)?;
+        self.compare(view, Comparison::sides(view, self.target.as_deref(), self.staged)?, known, call)
+    }
+
+    fn compare(&self, view: &View, (old, new): (Oid, State), known: Option<&Changes>, call: &Call) -> Result<GitDiff> {
         let paths = match &self.path {
             Some(path) => vec![view.locate(path)?],
             None => view.roots()?,

@@ -10,7 +10,8 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::actor::{GitActor, requester};
+use super::actor::GitActor;
+use crate::repository::requester;
 
 const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 1000;

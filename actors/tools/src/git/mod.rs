@@ -3,6 +3,7 @@
 mod actor;
 mod blame;
 mod commit;
+mod committing;
 mod diff;
 mod log;
 mod patch;

@@ -13,8 +13,9 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::{GitActor, requester};
+use super::actor::GitActor;
 use super::patch::GitDiff;
+use crate::repository::requester;
 
 /// Show a commit, or with `path` a file as it was then.
 #[derive(Deserialize, JsonSchema)]

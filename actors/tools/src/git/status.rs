@@ -1,7 +1,6 @@
 //! `git_status`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use base::Result;
 use base::budget::{fit_items, json_chars};
@@ -9,7 +8,7 @@ use base::error::clip;
 use base::work::Work;
 use bstr::BString;
 use checkout::Access;
-use checkout::git::{self, CachedRepository, Changes, CommitRecord, LogEntry, View, revision};
+use checkout::git::{self, Changes, CommitRecord, LogEntry, View, revision};
 use checkout::journal::Holding;
 use checkout::owners::warn_if_failed;
 use checkout::tree::Snapshot;
@@ -18,8 +17,9 @@ use runtime::tool::{Effect, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actor::{GitActor, requester};
-use crate::{fs, tree};
+use super::actor::GitActor;
+use crate::fs;
+use crate::repository::{Known, with_changes};
 
 /// Show the branch and the changed files.
 #[derive(Deserialize, JsonSchema)]
@@ -77,37 +77,6 @@ impl Tool for Status {
             with_changes(cached, call, reply).await
         }))
     }
-}
-
-/// What the watcher knows, if it covers the working tree.
-#[derive(Default)]
-pub(super) struct Known {
-    pub changes: Option<Arc<Changes>>,
-    pub files: Option<Arc<Snapshot>>,
-}
-
-/// Runs `then` on a worker.
-pub(super) async fn with_changes<R: Send + 'static>(
-    cached: Arc<CachedRepository>,
-    call: Call,
-    then: impl FnOnce(&View, Known, &Call) -> Result<R> + Send + 'static,
-) -> Result<R> {
-    let mut watched = None;
-    if cached.top.starts_with(&call.project.checkout) {
-        // The barrier comes second, so that the cache never gets an older file list than it had.
-        let cache = cached.status.clone().lock_owned().await;
-        watched = tree::watched(&call).await?.map(|files| (cache, files));
-    }
-    Work::blocking(move || {
-        // Made after the waiting, so that it knows the secrets that were found meanwhile.
-        let view = cached.view(requester(&call))?;
-        let known = match watched {
-            Some((mut cache, files)) => Known { changes: cache.refresh(&view, &files)?, files: Some(files) },
-            None => Known::default(),
-        };
-        then(&view, known, &call)
-    })
-    .await
 }
 
 /// Where no agent has or had lines, none can have gained any, and so nothing is recorded.

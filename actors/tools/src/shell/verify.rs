@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::settings::Gate;
 use base::toolset::Toolset;
 use base::{Error, Result};
 use checkout::copies::Copy;
@@ -32,9 +33,15 @@ impl Verification {
         Runnable::named(name, &[], call).map(Self)
     }
 
-    /// What must pass the shell's gate, if running this command would have to.
-    pub fn intent(&self) -> Option<Intent> {
-        self.0.intent()
+    /// What the approval of the commit or landing must cover too, if the command needs one of its own. It is refused
+    /// where that call needs none.
+    pub fn intent(&self, call: &Call) -> Result<Option<Intent>> {
+        let Some(intent) = self.0.intent().filter(|_| call.needs_approval(Gate::Shell)) else { return Ok(None) };
+        if !call.needs_approval(Gate::Commit) {
+            return Err(Error::denied(format!("`{}` needs approval, so it cannot be `verify`", self.0.label()))
+                .hint("Run it first, with shell_run and `mine`."));
+        }
+        Ok(Some(Intent { preview: format!("First runs: {}\n\n", intent.target), ..intent }))
     }
 
     /// Runs it as a job, in the copy or else in the checkout. Dropping the future stops it.

@@ -1,85 +1,148 @@
-//! Commits whose hooks stash, fail, linger or are interrupted.
+//! Commits whose hooks stash, reformat, fail, linger or are interrupted.
 
 use super::*;
 
 #[test]
-fn writes_wait_for_hooks_that_stash() {
+fn hooks_that_stash_disturb_nobody() {
     for (script, mine) in [(HIDES_BY_PATCH, "one\nann\n"), (HIDES_BY_STASH, "one\nann\nformatted\n")] {
         let sandbox = project();
         let [mut ann, mut bob] = busy(&sandbox);
         hook(&sandbox, "pre-commit", script);
         let committing = ann.send("git_commit", json!({"message": "Work"}));
         eventually("the hook has hidden the changes", || sandbox.path("../home/hidden").exists());
-        let writing = bob.send("fs_write", json!({"path": "theirs.txt", "content": "later\n", "append": true}));
-        bob.ok("git_log", json!({}));
-        assert_eq!(sandbox.read("theirs.txt"), "one\n");
+        check_others_work(&sandbox);
+        append(&mut bob, "theirs.txt", "later");
+        assert_eq!(sandbox.git(&["stash", "list"]), "");
         sandbox.write("../home/go", "");
         assert_eq!(ann.receive(committing).json()["files"], json!(["mine.txt", "new.txt"]));
-        bob.receive(writing).json();
-        assert_eq!(sandbox.read("theirs.txt"), "one\nbob\nlater\n");
-        assert_eq!(sandbox.git(&["show", "HEAD:mine.txt"]), mine);
+        assert_eq!([sandbox.git(&["show", "HEAD:mine.txt"]), sandbox.read("mine.txt")], [mine; 2]);
         assert_eq!(sandbox.git(&["status", "--short"]), "M  staged.txt\n M theirs.txt\n?? draft.txt\n");
         assert_eq!(commit(&mut bob)["files"], json!(["draft.txt", "theirs.txt"]));
     }
 }
 
 #[test]
-fn a_cancelled_commit_leaves_no_lock_and_loses_nothing() {
+fn hooks_see_exactly_the_commit_on_the_real_branch() {
     let sandbox = project();
     let [mut ann, mut bob] = busy(&sandbox);
-    hook(&sandbox, "pre-commit", HIDES_BY_STASH);
+    append(&mut bob, "mine.txt", "bob");
+    let look = "git branch --show-current; git log --format=%s; git status --short; cat mine.txt";
+    hook(&sandbox, "pre-commit", &format!("({look}; echo $GIT_AUTHOR_EMAIL) > ~/before; git add -A"));
+    hook(&sandbox, "prepare-commit-msg", r#"echo "by $2" >> "$1""#);
+    sandbox.write_program(".git/hooks/commit-msg", r#"printf '\nChecked\n' >> "$1""#);
+    hook(&sandbox, "post-commit", &format!("({look}) > ~/after"));
+    assert_eq!(commit(&mut ann)["files"], json!(["mine.txt", "new.txt"]));
+    assert_eq!(sandbox.read("../home/before"), "main\nFirst\nM  mine.txt\nA  new.txt\none\nann\ntest@example.com\n");
+    assert_eq!(sandbox.read("../home/after"), "main\nWork by message\nFirst\none\nann\n");
+    assert_eq!(sandbox.git(&["log", "-1", "--format=%B"]), "Work\nby message\n\nChecked\n\n");
+}
+
+#[test]
+fn what_a_hook_reformats_is_merged_back_around_others_lines_even_if_it_fails() {
+    let sandbox = repository(&[("f", "top\nmiddle\nend\n")]);
+    let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
+    ann.ok("fs_edit", editing("f", "top", "top\nann  one\nann  two"));
+    bob.ok("fs_edit", editing("f", "ann  two", "bob  one\nann  two"));
+    // It fails when it has had to mend a file, as the hooks of pre-commit do.
+    hook(&sandbox, "pre-commit", "tr -s ' ' < f > ~/f; cat ~/f > f; git diff --quiet");
+    ann.err("git_commit", json!({"message": "Work"}), "hook failed");
+    assert_eq!(sandbox.read("f"), "top\nann one\nbob  one\nann two\nmiddle\nend\n");
+    assert_eq!(ann.call("git_commit", json!({"message": "Work"})).notices, "");
+    assert_eq!(sandbox.git(&["show", "HEAD:f"]), "top\nann one\nann two\nmiddle\nend\n");
+    assert_eq!(ann.ok("git_status", json!({}))["owners"], json!({"f": ["bob"]}));
+
+    bob.ok("fs_edit", editing("f", "end", "bob's end"));
+    ann.ok("fs_edit", editing("f", "top", "ann's top"));
+    hook(&sandbox, "pre-commit", "sed s/^end/END/ f > ~/f; cat ~/f > f; git add f");
+    assert_contains(&ann.call("git_commit", json!({"message": "Work"})).notices, "Not merged back: f");
+    assert!(sandbox.read("f").ends_with("bob's end\n"));
+}
+
+#[test]
+fn a_lone_agents_hooks_run_in_the_checkout() {
+    let sandbox = project();
+    let mut ann = sandbox.agent("ann");
+    hook(&sandbox, "pre-commit", "pwd -P > ~/where; echo formatted >> mine.txt; git add mine.txt");
+    for (strays, is_in_place) in [("true", true), ("echo note > notes.txt", false)] {
+        sh(&sandbox, strays);
+        append(&mut ann, "mine.txt", "ann");
+        commit(&mut ann);
+        assert_eq!(std::path::Path::new(sandbox.read("../home/where").trim()) == sandbox.path(""), is_in_place);
+        assert_eq!(sandbox.git(&["status", "--short", "-uno"]), "");
+    }
+    assert_eq!(sandbox.read("mine.txt"), "one\nann\nformatted\nann\nformatted\n");
+}
+
+#[test]
+fn an_agent_that_arrives_during_hooks_in_the_checkout_keeps_its_lines() {
+    let sandbox = project();
+    let mut ann = sandbox.agent("ann");
+    append(&mut ann, "mine.txt", "ann");
+    hook(&sandbox, "pre-commit", &format!("{WAITS}; git add -A"));
+    let committing = commit_until_it_waits(&sandbox, &mut ann);
+    append(&mut sandbox.agent("bob"), "mine.txt", "bob");
+    sandbox.write("../home/go", "");
+    ann.receive(committing).json();
+    assert_eq!([sandbox.git(&["show", "HEAD:mine.txt"]), sandbox.read("mine.txt")], ["one\nann\n", "one\nann\nbob\n"]);
+}
+
+#[test]
+fn commits_that_land_during_a_hook_neither_wait_nor_displace_it() {
+    // The second pair of lines has no right order by the commits alone.
+    for (old, new, merged) in [("one", "bob\none", "bob\none\nann\n"), ("ann", "ann\nbob", "one\nann\nbob\n")] {
+        let sandbox = project();
+        let [mut ann, mut bob] = busy(&sandbox);
+        bob.ok("fs_edit", editing("mine.txt", old, new));
+        hook(&sandbox, "pre-commit", WAITS);
+        let committing = commit_until_it_waits(&sandbox, &mut ann);
+        commit(&mut bob);
+        sh(&sandbox, "git commit -qm Person; touch ~/go");
+        assert_eq!(ann.receive(committing).json()["files"], json!(["mine.txt", "new.txt"]));
+        assert_eq!(sandbox.git(&["log", "--format=%s"]), "Work\nPerson\nWork\nFirst\n");
+        assert_eq!(sandbox.git(&["show", "HEAD:mine.txt"]), merged);
+        assert_eq!(sandbox.git(&["status", "--short"]), "");
+    }
+}
+
+#[test]
+fn a_commit_does_not_follow_a_switch_of_branch() {
+    let sandbox = project();
+    let [mut ann, _bob] = busy(&sandbox);
+    hook(&sandbox, "pre-commit", WAITS);
+    let committing = commit_until_it_waits(&sandbox, &mut ann);
+    sh(&sandbox, "git switch -qc release; touch ~/go");
+    ann.receive(committing).err("the branch was switched");
+    assert_eq!(sandbox.git(&["rev-list", "--all", "--count"]), "1\n");
+}
+
+#[test]
+fn a_cancelled_commit_ends_its_hook_and_loses_nothing() {
+    let sandbox = project();
+    let [mut ann, _bob] = busy(&sandbox);
+    hook(&sandbox, "pre-commit", &format!("trap 'touch ~/interrupted; exit 1' INT\n{HIDES_BY_STASH}"));
     let committing = ann.send("git_commit", json!({"message": "Work"}));
     eventually("the hook has hidden the changes", || sandbox.path("../home/hidden").exists());
     ann.cancel(committing);
-    append(&mut bob, "old.txt", "waits for the end of the commit");
+    eventually("the hook is interrupted", || sandbox.path("../home/interrupted").exists());
     check_others_work(&sandbox);
-    assert!(!has_leftovers(&sandbox));
     assert_eq!(sandbox.git(&["rev-list", "--count", "HEAD"]), "1\n");
     sh(&sandbox, "rm .git/hooks/pre-commit");
     assert_eq!(commit(&mut ann)["files"], json!(["mine.txt", "new.txt"]));
 }
 
 #[test]
-fn a_commit_ends_whole_when_its_server_is_killed() {
+fn a_hook_that_outlives_its_server_holds_nobody_up() {
     let sandbox = project();
-    let mut client = sandbox.client();
-    append(&mut client, "new.txt", "new");
-    sh(&sandbox, "echo person >> theirs.txt");
-    hook(&sandbox, "pre-commit", HIDES_BY_PATCH);
-    client.send("git_commit", json!({"message": "Work"}));
-    eventually("the hook has hidden the changes", || sandbox.path("../home/hidden").exists());
-    client.process.kill().unwrap();
-    client.process.wait().unwrap();
-    let mut next = sandbox.client();
-    let writing = next.send("fs_write", json!({"path": "theirs.txt", "content": "later\n", "append": true}));
-    next.ok("git_log", json!({}));
-    sandbox.write("../home/go", "");
-    next.receive(writing).json();
-    assert!(!has_leftovers(&sandbox));
-    assert_eq!(sandbox.read("theirs.txt"), "one\nperson\nlater\n");
-    assert_eq!(files_of_head(&sandbox), "A\tnew.txt\n");
-    assert_eq!(sandbox.git(&["status", "--short"]), " M theirs.txt\n");
-}
-
-#[test]
-fn a_hook_that_is_stuck_after_its_server_was_killed_is_named() {
-    let sandbox = project();
-    hook(&sandbox, "pre-commit", "git status");
-    hook(&sandbox, "commit-msg", WAITS);
-    let mut ann = sandbox.agent("ann");
-    append(&mut ann, "mine.txt", "ann");
+    hook(&sandbox, "pre-commit", &format!("pwd >> ~/folders; {WAITS}"));
+    let [mut ann, _bob] = busy(&sandbox);
     commit_until_it_waits(&sandbox, &mut ann);
-    assert_eq!(sandbox.status()["health"], "ok");
     sandbox.kill_server();
-
-    let mut bob = sandbox.agent("bob");
-    let refusal = bob.err("fs_write", json!({"path": "refused.txt", "content": ""}), "the `commit-msg` hook");
-    assert_contains(sandbox.status()["health"].as_str().unwrap(), "the `commit-msg` hook");
-
-    sh(&sandbox, refusal.split('`').find(|quoted| quoted.starts_with("kill ")).unwrap());
-    append(&mut bob, "theirs.txt", "bob");
-    assert!(!sandbox.path("refused.txt").exists() && !has_leftovers(&sandbox));
-    assert_eq!(sandbox.status()["health"], "ok");
+    assert!(!has_leftovers(&sandbox));
+    assert_eq!(commit(&mut sandbox.agent("ann"))["files"], json!(["mine.txt", "new.txt"]));
+    sandbox.write("../home/go", "");
+    check_others_work(&sandbox);
+    let folders = sandbox.read("../home/folders");
+    assert_ne!(folders.lines().next(), folders.lines().last());
 }
 
 #[test]
@@ -87,7 +150,8 @@ fn a_first_commit_has_the_callers_environment_and_what_hooks_generate() {
     let sandbox = Sandbox::new();
     sh(&sandbox, "git init -q");
     hook(&sandbox, "pre-commit", "echo $FLAVOUR > generated; git add generated");
-    let _first = sandbox.agent("first");
+    let mut first = sandbox.agent("first");
+    first.ok("git_status", json!({}));
     let mut command = sandbox.command(&["run", "--workspace"]);
     let mut agent = Client::start(command.env("GIT_AUTHOR_NAME", "Zoë").env("FLAVOUR", "mint"));
     append(&mut agent, "a", "one");
@@ -99,34 +163,6 @@ fn a_first_commit_has_the_callers_environment_and_what_hooks_generate() {
 }
 
 #[test]
-fn other_git_commands_are_locked_out_until_the_index_has_the_commit() {
-    // With no hook, a signing program is what runs in the middle of a commit.
-    let signer =
-        format!("#!/bin/sh\ncat >/dev/null; {WAITS}\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signature");
-    for waiter in ["pre-commit", "post-commit", "signer"] {
-        let sandbox = project();
-        let mut client = sandbox.client();
-        append(&mut client, "mine.txt", "mine");
-        sh(&sandbox, "git branch release; echo person >> staged.txt; git add staged.txt");
-        if waiter == "signer" {
-            sandbox.write("../home/signer", &signer);
-            sh(&sandbox, "chmod +x ~/signer; git config gpg.program ~/signer; git config commit.gpgSign true");
-        } else {
-            hook(&sandbox, waiter, WAITS);
-        }
-        let committing = commit_until_it_waits(&sandbox, &mut client);
-        let refusals = ["commit -m Person", "switch release", "add mine.txt"]
-            .map(|command| sandbox.program("git").args(command.split(' ')).output().unwrap().stderr);
-        sandbox.write("../home/go", "");
-        refusals.iter().for_each(|said| assert_contains(&String::from_utf8_lossy(said), "index.lock"));
-        assert_eq!(client.receive(committing).json()["branch"], "main");
-        assert!(!has_leftovers(&sandbox));
-        sh(&sandbox, "git commit -qm Person");
-        assert_eq!(files_of_head(&sandbox), "M\tstaged.txt\n", "{waiter}");
-    }
-}
-
-#[test]
 fn a_hook_that_kills_its_process_group_leaves_no_lock() {
     let sandbox = project();
     let mut client = sandbox.client();
@@ -134,6 +170,7 @@ fn a_hook_that_kills_its_process_group_leaves_no_lock() {
     hook(&sandbox, "pre-commit", "rm \"$GIT_INDEX_FILE\"; kill -s KILL 0");
     client.err("git_commit", json!({"message": "Work"}), "Nothing was committed");
     assert!(!has_leftovers(&sandbox));
+    assert_eq!(sandbox.git(&["status", "--short"]), " M mine.txt\n");
 }
 
 #[test]
@@ -141,92 +178,50 @@ fn a_hooks_output_is_cleaned_and_masked() {
     let sandbox = project();
     let mut client = sandbox.client();
     append(&mut client, "mine.txt", "mine");
-    sandbox.write(".env", "API_KEY=sk-abcdefghijklmnop\n");
-    hook(&sandbox, "pre-commit", r#". ./.env; seq 50000; printf '\033[31mbad key\033[0m %s\n' "$API_KEY"; exit 1"#);
-    let error = client.err("git_commit", json!({"message": "Work"}), "\n50000\nbad key ***");
-    assert_contains(&error, "bytes omitted");
+    sandbox.write_all(&[(".env", "API_KEY=sk-abcdefghijklmnop\n"), (".git/info/exclude", ".env\n"), ("stray", "")]);
+    let script = r#". ./.env; seq 50000; printf '\033[31mbad key\033[0m %s in %s\n' "$API_KEY" "$PWD/x"; exit 1"#;
+    hook(&sandbox, "pre-commit", script);
+    let printed = format!("\n50000\nbad key *** in {}", sandbox.path("x").display());
+    assert_contains(&client.err("git_commit", json!({"message": "Work"}), &printed), "bytes omitted");
 }
 
 #[test]
-fn what_a_person_removes_during_a_hook_stays_removed() {
-    for ending in ["true", "exit 1", "git stash -q --include-untracked; exit 1"] {
+fn a_file_that_is_back_at_heads_content_is_nothing_to_commit() {
+    let sandbox = project();
+    let mut client = sandbox.client();
+    append(&mut client, "mine.txt", "mine");
+    sh(&sandbox, "git add mine.txt; echo one > mine.txt");
+    let refusal = client.call("git_commit", json!({"message": "Work", "paths": ["mine.txt"]}));
+    assert_contains(&refusal.notices, "were taken away");
+    refusal.err("those files are as HEAD has them");
+}
+
+#[test]
+fn the_checkout_follows_what_hooks_make_of_a_commit() {
+    for (setup, staged) in [("true", ""), ("echo person >> staged.txt; git add staged.txt", "M  staged.txt\n")] {
         let sandbox = project();
-        let [mut ann, _bob] = busy(&sandbox);
-        sh(&sandbox, "echo old > dump.sql; git stash -qu -- dump.sql; echo new > dump.sql; echo notes > old.md");
-        hook(&sandbox, "pre-commit", &format!("{WAITS}; {ending}"));
-        let committing = commit_until_it_waits(&sandbox, &mut ann);
-        sh(&sandbox, "rm dump.sql; mv old.md ~/new.md; touch ~/go");
-        let reply = ann.receive(committing);
-        let told = reply.text + &reply.notices;
-        assert_eq!(told.contains("put back"), ending.contains("stash"), "{ending}");
-        assert_contains(&told, "vanished while hooks ran: dump.sql, old.md");
-        assert!(!sandbox.path("dump.sql").exists() && !sandbox.path("old.md").exists(), "{ending}");
-        check_others_work(&sandbox);
+        let mut client = sandbox.client();
+        append(&mut client, "mine.txt", "mine");
+        append(&mut client, "new.txt", "kept out");
+        hook(&sandbox, "pre-commit", "git reset -q -- new.txt");
+        let bump = "[ ! -e version ] || exit 0; echo 2 > version; git add version; git commit -qm Bump version";
+        hook(&sandbox, "post-commit", bump);
+        sh(&sandbox, setup);
+        commit(&mut client);
+        assert_eq!(files_of_head(&sandbox), "A\tversion\n");
+        assert_eq!(sandbox.git(&["status", "--short"]), format!("{staged}?? new.txt\n"));
+        assert!(!has_leftovers(&sandbox));
     }
 }
 
 #[test]
-fn only_git_itself_can_say_that_there_is_nothing_to_commit() {
+fn a_hook_that_runs_git_in_another_repository_leaves_this_one_whole() {
     let sandbox = project();
-    let mut client = sandbox.client();
-    append(&mut client, "mine.txt", "mine");
-    hook(&sandbox, "pre-commit", "echo nothing to commit, working tree clean; echo lint failed; exit 1");
-    client.err("git_commit", json!({"message": "Work"}), "lint failed");
-    sh(&sandbox, "rm .git/hooks/pre-commit; git add mine.txt; echo one > mine.txt");
-    client.err("git_commit", json!({"message": "Work", "paths": ["mine.txt"]}), "were taken away");
-    client.err("git_commit", json!({"message": "Work", "paths": ["mine.txt"]}), "those files are as HEAD has them");
-}
-
-#[test]
-fn the_index_follows_what_hooks_make_of_a_commit() {
-    let sandbox = project();
-    let mut client = sandbox.client();
-    append(&mut client, "mine.txt", "mine");
-    append(&mut client, "new.txt", "kept out");
-    hook(&sandbox, "pre-commit", "git reset -q -- new.txt");
-    // The lock stands for a git command that the hook leaves running.
-    let bump = r#"[ ! -e version ] || exit 0
-        echo 2 > version; git add version; git commit -qm Bump version; touch "$GIT_INDEX_FILE.lock""#;
-    hook(&sandbox, "post-commit", bump);
     sh(&sandbox, "echo person >> staged.txt; git add staged.txt");
-    commit(&mut client);
-    assert_eq!(files_of_head(&sandbox), "A\tversion\n");
-    assert_eq!(sandbox.git(&["status", "--short"]), "M  staged.txt\n?? new.txt\n");
-    assert!(!has_leftovers(&sandbox));
-}
-
-#[test]
-fn a_hook_that_runs_git_in_another_repository_leaves_the_index_whole() {
-    let sandbox = project();
-    sh(&sandbox, "git init -q ~/site; echo person >> staged.txt; git add staged.txt");
-    hook(&sandbox, "post-commit", "cd ~/site; echo x > page; git add -A");
+    hook(&sandbox, "pre-commit", "git init -q ~/site; cd ~/site; echo x > page; git add -A; git commit -qm Page");
     let mut client = sandbox.client();
     append(&mut client, "mine.txt", "mine");
     commit(&mut client);
+    assert_eq!(sandbox.git(&["log", "--format=%s"]), "Work\nFirst\n");
     assert_eq!(sandbox.git(&["status", "--short"]), "M  staged.txt\n");
-}
-
-#[test]
-fn what_a_post_commit_hook_sweeps_into_its_own_commit_is_named() {
-    let sandbox = project();
-    hook(&sandbox, "post-commit", "[ ! -e version ] || exit 0; echo 2 > version; git add -A; git commit -qm Bump");
-    let mut client = sandbox.client();
-    append(&mut client, "mine.txt", "mine");
-    sh(&sandbox, "echo person >> theirs.txt");
-    assert_contains(&client.call("git_commit", json!({"message": "Work"})).notices, "not chosen: theirs.txt.");
-}
-
-#[test]
-fn a_commit_with_swept_files_is_taken_back_after_a_cancellation_too() {
-    let sandbox = project();
-    hook(&sandbox, "pre-commit", "git add -A");
-    hook(&sandbox, "post-commit", WAITS);
-    let mut client = sandbox.client();
-    append(&mut client, "mine.txt", "mine");
-    sandbox.write(".env", "KEY=value");
-    let committing = commit_until_it_waits(&sandbox, &mut client);
-    client.cancel(committing);
-    // A write waits for the commit to end.
-    append(&mut client, "mine.txt", "more");
-    assert_eq!(sandbox.git(&["log", "--format=%s"]), "First\n");
 }

@@ -1,13 +1,18 @@
+mod crowd;
 mod hooks;
+mod lines;
+mod operations;
+mod verify;
 
 use serde_json::{Value, json};
 
 use super::{repository, settle, sh, status_by_git, watching};
+use crate::files::editing;
 use crate::support::{Client, Sandbox, assert_contains, eventually};
 
 /// Hides what is not being committed, as pre-commit does, and waits for the test to let it go on.
 const HIDES_BY_PATCH: &str = "git diff > ~/patch; git checkout -q -- .; touch ~/hidden
-    until [ -e ~/go ]; do sleep 0.02; done; git apply ~/patch";
+    until [ -e ~/go ]; do sleep 0.02; done; [ ! -s ~/patch ] || git apply ~/patch";
 /// The same by a stash, with a formatter that adds its result, as under lint-staged.
 const HIDES_BY_STASH: &str = "git stash -q --keep-index --include-untracked; touch ~/hidden
     until [ -e ~/go ]; do sleep 0.02; done
@@ -62,7 +67,7 @@ fn check_others_work(sandbox: &Sandbox) {
 
 fn has_leftovers(sandbox: &Sandbox) -> bool {
     let mut names = sandbox.path(".git").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-    names.any(|name| name.to_string_lossy().ends_with(".lock") || name.to_string_lossy().contains("-commit-"))
+    names.any(|name| name.to_string_lossy().ends_with(".lock"))
 }
 
 #[test]
@@ -139,40 +144,93 @@ fn a_file_that_is_ignored_and_removed_from_the_index_leaves_the_repository() {
     }
 }
 
+/// A client whose `git` runs this script first, with git's arguments.
+fn client_with_git_that(sandbox: &Sandbox, script: &str) -> Client {
+    sandbox.write_program("../bin/git", &format!("#!/bin/sh\nPATH=${{PATH#*:}}\n{script}\nexec git \"$@\"\n"));
+    let path = format!("{}:{}", sandbox.base.join("bin").display(), std::env::var("PATH").unwrap());
+    Client::start(sandbox.command(&["run"]).env("PATH", path))
+}
+
 #[test]
-fn a_deletion_reverts_no_commit_that_lands_just_before_it() {
-    for (moment, refusal) in [("read-tree", "Another commit came between"), ("commit", "taken back")] {
+fn a_commit_follows_one_that_lands_just_before_it() {
+    for moment in ["commit-tree", "update-ref"] {
         let sandbox = project();
-        // A git that lets someone else's commit land as it starts this command.
         let other = "GIT_INDEX_FILE=~/index git commit -qm Other theirs.txt";
-        let script = format!("#!/bin/sh\nPATH=${{PATH#*:}}\n[ \"$1\" != {moment} ] || {other}\nexec git \"$@\"\n");
-        sandbox.write("../bin/git", script);
-        sh(&sandbox, "chmod +x ../bin/git; cp .git/index ~/index; echo more >> theirs.txt");
-        sh(&sandbox, "git rm -q --cached old.txt; echo old.txt > .git/info/exclude");
-        let path = format!("{}:{}", sandbox.base.join("bin").display(), std::env::var("PATH").unwrap());
-        let mut client = Client::start(sandbox.command(&["run"]).env("PATH", path));
-        client.err("git_commit", json!({"message": "Work", "paths": ["old.txt"]}), refusal);
-        assert_eq!(files_of_head(&sandbox), "M\ttheirs.txt\n");
+        sh(&sandbox, "cp .git/index ~/index; echo more >> theirs.txt");
+        let mut client =
+            client_with_git_that(&sandbox, &format!("case $* in *{moment}*) ! mkdir ~/once || {other}; esac"));
+        append(&mut client, "mine.txt", "mine");
+        assert_eq!(commit(&mut client)["files"], json!(["mine.txt"]));
+        assert_eq!(sandbox.git(&["log", "--format=%s"]), "Work\nOther\nFirst\n");
+        assert_eq!(files_of_head(&sandbox), "M\tmine.txt\n");
     }
 }
 
 #[test]
-fn a_shared_file_must_be_named() {
+fn other_git_commands_are_locked_out_until_the_index_has_the_commit() {
     let sandbox = project();
-    let [mut ann, mut bob] = busy(&sandbox);
-    append(&mut bob, "mine.txt", "bob");
-    ann.err("git_commit", json!({"message": "Work"}), "mine.txt (by bob)");
-    ann.err("git_commit", json!({"message": "Work", "paths": ["."]}), "theirs.txt (by bob)");
-    assert_eq!(ann.ok("git_commit", json!({"message": "Work", "paths": ["mine.txt"]}))["files"], json!(["mine.txt"]));
-    sh(&sandbox, "echo editor >> new.txt");
-    ann.err("git_commit", json!({"message": "Work"}), "new.txt (by someone outside)");
-    ann.ok("git_commit", json!({"message": "Work", "paths": ["new.txt"]}));
+    let mut client =
+        client_with_git_that(&sandbox, &format!(r#"case $* in *update-ref*) git "$@"; {WAITS}; exit; esac"#));
+    append(&mut client, "mine.txt", "mine");
+    sh(&sandbox, "git branch release; echo person >> staged.txt; git add staged.txt");
+    let committing = commit_until_it_waits(&sandbox, &mut client);
+    let refusals = ["commit -m Person", "switch release", "add mine.txt"]
+        .map(|command| sandbox.program("git").args(command.split(' ')).output().unwrap().stderr);
+    sandbox.write("../home/go", "");
+    refusals.iter().for_each(|said| assert_contains(&String::from_utf8_lossy(said), "index.lock"));
+    assert_eq!(client.receive(committing).json()["branch"], "main");
+    sh(&sandbox, "git commit -qm Person");
+    assert_eq!(files_of_head(&sandbox), "M\tstaged.txt\n");
+}
 
-    append(&mut ann, "staged.txt", "ann");
-    ann.err("git_commit", json!({"message": "Work"}), "staged.txt");
-    sh(&sandbox, "git commit -qam 'By a person'");
-    append(&mut ann, "theirs.txt", "ann");
-    assert_eq!(commit(&mut ann)["files"], json!(["theirs.txt"]));
+#[test]
+fn the_next_server_ends_a_commit_that_was_killed_as_its_branch_moved() {
+    for (moves, status) in [(r#"git "$@""#, "M  staged.txt\n"), ("true", " M mine.txt\nM  staged.txt\n")] {
+        let sandbox = project();
+        let mut client =
+            client_with_git_that(&sandbox, &format!("case $* in *update-ref*) {moves}; {WAITS}; exit; esac"));
+        append(&mut client, "mine.txt", "mine");
+        sh(&sandbox, "echo person >> staged.txt; git add staged.txt");
+        commit_until_it_waits(&sandbox, &mut client);
+        client.process.kill().unwrap();
+        client.process.wait().unwrap();
+        sandbox.write("../home/go", "");
+        let _next = sandbox.agent("next");
+        eventually("the lock has gone", || !has_leftovers(&sandbox));
+        assert_eq!(sandbox.git(&["status", "--short"]), status);
+    }
+}
+
+#[test]
+fn a_commit_is_signed_as_git_is_told_to() {
+    let sandbox = project();
+    let signer = "#!/bin/sh\ncat >/dev/null; [ -e ~/key ] || { echo no secret key >&2; exit 1; }
+        printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signed by $FLAVOUR";
+    sandbox.write_program("../home/signer", signer);
+    sh(&sandbox, "git config gpg.program ~/signer; git config commit.gpgSign true");
+    let mut client = Client::start(sandbox.command(&["run"]).env("FLAVOUR", "mint"));
+    append(&mut client, "mine.txt", "mine");
+    client.err("git_commit", json!({"message": "Work"}), "no secret key");
+    sandbox.write("../home/key", "");
+    commit(&mut client);
+    assert_contains(&sandbox.git(&["cat-file", "commit", "HEAD"]), "gpgsig signed by mint");
+    assert_eq!(sandbox.git(&["reflog", "-1", "--format=%gs"]), "commit: Work\n");
+}
+
+#[test]
+fn filters_and_sparse_checkouts_are_as_for_git() {
+    let sandbox = repository(&[("in/a", "one\n"), ("out/b", "one\n")]);
+    sh(&sandbox, "git config filter.big.clean 'tr a-z A-Z'; git config filter.big.smudge 'tr A-Z a-z'");
+    sh(&sandbox, "echo '*.big filter=big' > .git/info/attributes; git sparse-checkout set --sparse-index in");
+    let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
+    hook(&sandbox, "pre-commit", "[ ! -e out ]; grep -q large in/data.big");
+    append(&mut ann, "in/data.big", "large");
+    append(&mut ann, "in/a", "ann");
+    append(&mut bob, "in/a", "bob");
+    commit(&mut ann);
+    assert_eq!(sandbox.git(&["cat-file", "blob", "HEAD:in/data.big"]), "LARGE\n");
+    assert_eq!(files_of_head(&sandbox), "M\tin/a\nA\tin/data.big\n");
+    assert_eq!(sandbox.git(&["status", "--short"]), " M in/a\n");
 }
 
 #[test]
@@ -191,7 +249,7 @@ fn refuses_and_leaves_head_and_index_alone() {
         ("", json!({"message": "M", "paths": ["config/.env"]}), "secret"),
         ("", json!({"message": "M", "paths": ["config"]}), "secret"),
         ("", json!({"message": "M", "paths": ["theirs.txt"]}), "half done"),
-        ("git rev-parse HEAD > .git/MERGE_HEAD", json!({"message": "M"}), "merge"),
+        ("git rev-parse HEAD > .git/MERGE_HEAD", json!({"message": "M"}), "`outside` began it"),
         ("rm .git/MERGE_HEAD; mkdir .git/rebase-merge", json!({"message": "M"}), "rebase"),
         ("rmdir .git/rebase-merge; touch .git/index.lock", json!({"message": "M"}), "index.lock"),
     ] {
@@ -201,8 +259,8 @@ fn refuses_and_leaves_head_and_index_alone() {
     sh(&sandbox, "rm .git/index.lock");
     for (script, cause) in [
         ("echo lint failed; exit 1", "lint failed"),
-        ("git add -A", "theirs.txt"),
-        ("git stash -q --include-untracked; exit 1", "put back"),
+        ("echo KEY=2 > new.env; git add -A", "new.env"),
+        ("git stash -q --include-untracked; exit 1", "`pre-commit` hook failed"),
     ] {
         hook(&sandbox, "pre-commit", script);
         ann.err("git_commit", json!({"message": "M"}), cause);
@@ -261,7 +319,7 @@ fn what_is_left_out_is_explained() {
     assert_contains(&ann.call("git_diff", json!({"path": "new"})).notices, "Untracked");
     ann.ok("fs_move", json!({"from": "fixtures", "to": "data"}));
     assert_contains(&ann.call("git_commit", json!({"message": "Work"})).notices, "data/a.pem");
-    ann.err("git_commit", json!({"message": "Work"}), "`paths`: new (by someone outside).");
+    ann.err("git_commit", json!({"message": "Work"}), ": new (by someone outside).");
 }
 
 #[test]
@@ -270,15 +328,19 @@ fn a_commit_with_no_hooks_starts_few_processes() {
     let mut client = Client::start(sandbox.command(&["run"]).env("GIT_TRACE", sandbox.base.join("trace")));
     client.ok("project_info", json!({}));
     settle(&mut client);
-    // The recorder opens the repository once too.
-    client.ok("fs_write", json!({"path": "src/b", "content": "one\n"}));
-    sh(&sandbox, "echo two >> src/deep/a; chmod +x src/b; rm -r gone; : > ../trace");
+    append(&mut client, "src/b", "warm");
+    commit(&mut client);
+    append(&mut client, "src/deep/a", "two");
+    append(&mut client, "new/folder/d", "new");
+    sh(&sandbox, "chmod +x src/deep/a; rm -r gone");
+    settle(&mut client);
+    sh(&sandbox, ": > ../trace");
     let committed = client.ok("git_commit", json!({"message": "Work", "paths": ["."]}));
-    assert_eq!(committed["files"], json!(["gone/c", "src/b", "src/deep/a"]));
+    assert_eq!(committed["files"], json!(["gone/c", "new/folder/d", "src/deep/a"]));
     let trace = sandbox.read("../trace");
     let commands = trace.lines().filter_map(|line| line.split_once("built-in: git ")?.1.split(' ').next());
     let commands = Vec::from_iter(commands.filter(|command| !["maintenance", "gc"].contains(command)));
-    assert_eq!(commands, ["commit", "status"]);
+    assert_eq!(commands, ["commit-tree", "update-ref"]);
     assert_eq!(sandbox.git(&["diff-index", "HEAD"]), "");
 }
 
@@ -316,7 +378,8 @@ fn converted_line_endings_are_nobodys_change() {
         }
         sh(&sandbox, r"printf 'editor\r\n' >> dos.txt");
         append(&mut client, "dos.txt", "four\r");
-        client.err("git_commit", json!({"message": "Work"}), "dos.txt (by someone outside)");
+        commit(&mut client);
+        assert_eq!(sandbox.git(&["show", "HEAD:dos.txt"]), "one\ntwo\nthree\nfour\n", "{setup}");
     }
 }
 

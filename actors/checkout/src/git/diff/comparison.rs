@@ -23,6 +23,7 @@ pub struct Comparison<'a> {
 /// The newer side of a comparison.
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
+    /// Or a tree.
     Commit(Oid),
     Index,
     WorkingTree,

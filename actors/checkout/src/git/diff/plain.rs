@@ -43,9 +43,7 @@ pub fn patches(view: &View, comparison: &Comparison, budget: usize) -> Option<Ve
     view.repository.in_process(|library| {
         let old = library.find_commit(comparison.old).ok()?.tree().ok()?;
         let pairs = match comparison.new {
-            State::Commit(new) => {
-                compare_trees(library, [old.id(), library.find_commit(new).ok()?.tree_id()], comparison)?
-            }
+            State::Commit(new) => compare_trees(library, [old.id(), trees::tree_of(library, new).ok()?], comparison)?,
             _ => compare_with_head(view, library, &old, comparison.known?, comparison)?,
         };
         let may_be_renamed = pairs.values().any(|pair| pair.old.is_none()) && pairs.values().any(|p| p.new.is_none());

@@ -21,7 +21,7 @@ pub struct Departures<'a> {
     comparison: &'a Comparison<'a>,
     /// For each line of `before`.
     added: Vec<Departure>,
-    /// For each line of `old_base`: the file has it again, or the base has not.
+    /// For each line of `old_base`: the file has it again, the base has not, or its removal has other owners.
     removed: Vec<Departure>,
     pub victims: Owners,
     pub committed: Owners,
@@ -35,7 +35,7 @@ impl<'a> Departures<'a> {
         let mut departures = Self {
             comparison,
             added: of_added(comparison, maker, new_marks, is_put_back),
-            removed: of_removed(comparison),
+            removed: of_removed(comparison, new_marks),
             victims: Owners::new(),
             committed: Owners::new(),
             is_any_taken: false,
@@ -149,9 +149,17 @@ fn of_added(comparison: &Comparison, maker: &Maker, new_marks: &Marks, is_put_ba
     old_marks.added.iter().enumerate().map(|(line, mark)| Some((mark.clone()?, reason(line)?))).collect()
 }
 
-fn of_removed(Comparison { passage, bases, new_difference, old_marks, .. }: &Comparison) -> Vec<Departure> {
+fn of_removed(
+    Comparison { passage, bases, new_difference, old_marks, .. }: &Comparison,
+    new_marks: &Marks,
+) -> Vec<Departure> {
     let reason = |line: usize| match bases.new_of[line] {
         None => Some(Absence::Committed),
+        Some(in_base)
+            if new_marks.removed[in_base].as_ref().is_some_and(|new| Some(new) != old_marks.removed[line].as_ref()) =>
+        {
+            Some(Absence::Replaced)
+        }
         Some(in_base) => new_difference.new_of[in_base].filter(|_| passage.changes_file()).map(|_| Absence::Taken),
     };
     old_marks.removed.iter().enumerate().map(|(line, mark)| Some((mark.clone()?, reason(line)?))).collect()

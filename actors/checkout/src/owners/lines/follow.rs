@@ -1,5 +1,6 @@
 //! The owners of a file's lines after a change.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::absent::take_returned;
@@ -9,6 +10,7 @@ use super::maker::{Maker, Means, has_agent};
 use super::marks::{Mark, Marks, spread};
 use super::passage::{Comparison, Passage};
 use super::state::{State, is_trivial};
+use super::succession::superseded;
 use crate::journal::{Absence, AbsentLines, Owners, Ownership, Party, Side};
 
 pub struct Followed {
@@ -169,6 +171,13 @@ impl Heirs<'_> {
         let removed = || gaps.iter().flat_map(|gap| gap.old.clone());
         let marks = &mut self.marks.removed;
         removed().for_each(|line| marks[line] = bases.old_of[line].and_then(|old| old_marks.removed[old].clone()));
+        for line in superseded(self.comparison, self.maker)
+            .into_iter()
+            .filter(|line| marks[*line].is_some())
+            .collect::<Vec<_>>()
+        {
+            marks[line] = Some(self.own.clone());
+        }
 
         let is_brought = |line: usize| bases.old_of[line].is_none();
         // Someone else may have replaced the same lines with other ones. So a removal goes back to those whose lines are
@@ -182,11 +191,15 @@ impl Heirs<'_> {
                 };
                 fits && brings_back(self.maker, lines.reason, is_brought(line))
             };
-            let arrivals = removed().filter(|line| marks[*line].is_none());
+            // An undo also gives back a removal that had passed to whoever replaced the lines which it brings back.
+            let is_undone = |gap: &&Gap| gap.new.clone().any(|line| change.old_of[line].is_none());
+            let undone = gaps.iter().filter(|_| is_strict && self.maker.means == Means::Undo).filter(is_undone);
+            let open = HashSet::<_>::from_iter(undone.flat_map(|gap| gap.old.clone()));
+            let arrivals = removed().filter(|line| marks[*line].is_none() || open.contains(line));
             for (lines, owners) in take_returned(&mut self.absent, Side::Removed, new_base, arrivals, accepts) {
                 let is_removed = |line: &usize| self.comparison.new_difference.new_of[*line].is_none();
                 for line in lines.filter(is_removed).filter(|_| self.maker.means != Means::Edit) {
-                    marks[line].get_or_insert_with(|| owners.clone());
+                    marks[line] = marks[line].take().filter(|_| !open.contains(&line)).or_else(|| Some(owners.clone()));
                 }
             }
         }

@@ -12,7 +12,9 @@ mod kinship;
 mod maker;
 mod marks;
 mod passage;
+mod share;
 mod state;
+mod succession;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -21,5 +23,6 @@ pub use absent::are_in;
 pub use follow::Followed;
 pub use maker::{Maker, Means};
 pub use passage::Passage;
+pub use share::{Fate, Share, Tangle, share};
 pub use state::State;
 pub use window::follow;

@@ -3,6 +3,7 @@
 use super::alignment::{Alignment, Gap};
 use super::kinship::Kinship;
 use super::marks::Marks;
+use super::share::Share;
 use super::state::State;
 use crate::journal::Ownership;
 
@@ -18,6 +19,8 @@ pub struct Passage<'a> {
     pub before_last_edit: Option<&'a State>,
     /// Of the file that has been moved here.
     pub moved_in: Option<&'a Ownership>,
+    /// What `new_base` was made of, if it is `old_base` with some of the changes of `before`.
+    pub committed: Option<&'a Share>,
 }
 
 /// A passage, line by line.
@@ -43,7 +46,16 @@ pub struct Comparison<'a> {
 impl<'a> Passage<'a> {
     /// A change under which the base stays as it is.
     pub fn in_place(base: &'a State, before: &'a State, after: &'a State, ownership: &'a Ownership) -> Self {
-        Self { old_base: base, new_base: base, before, after, ownership, before_last_edit: None, moved_in: None }
+        Self {
+            old_base: base,
+            new_base: base,
+            before,
+            after,
+            ownership,
+            before_last_edit: None,
+            moved_in: None,
+            committed: None,
+        }
     }
 
     pub fn moves_base(&self) -> bool {
@@ -78,8 +90,21 @@ impl<'a> Comparison<'a> {
             change,
             changed,
         };
-        comparison.align_with_new_base();
+        match passage.committed {
+            Some(share) => comparison.align_by(share),
+            None => comparison.align_with_new_base(),
+        }
         comparison
+    }
+
+    /// Comparing would do no better than guess which of two equal lines was committed.
+    fn align_by(&mut self, share: &Share) {
+        self.bases = Alignment::empty(self.old_base.len(), self.new_base.len());
+        for (line, (in_base, in_file)) in share.sources.iter().enumerate() {
+            in_base.inspect(|old| self.bases.pair(*old, line));
+            in_file.and_then(|old| self.change.new_of[old]).inspect(|new| self.new_difference.pair(line, *new));
+        }
+        self.new_difference.gaps().iter().for_each(|gap| self.new_difference.fill(gap, &self.new_base, &self.after));
     }
 
     /// Only what the change has touched is compared anew. That is quick, and moves no claim elsewhere in the file.

@@ -58,6 +58,7 @@ impl File {
             ownership: &self.ownership,
             before_last_edit: self.before_last_edit.as_ref(),
             moved_in: None,
+            committed: None,
         };
         let followed = follow(&passage, &maker);
         let before = std::mem::replace(&mut self.now, after);
@@ -233,4 +234,101 @@ fn an_edit_followed_in_its_window_has_the_owners_that_the_whole_file_gives() {
             assert_eq!(file.change(edit_by(writer), &text(&after)).ownership, whole, "round {round}, edit {number}");
         }
     }
+}
+
+impl File {
+    /// What a commit of this agent's lines holds. The base becomes that.
+    fn commit(&mut self, name: &str) -> Result<String, Tangle> {
+        let fate = |owners: &crate::journal::Owners| match (owners.contains(&agent(name)), owners.len()) {
+            (true, 1) => Fate::Taken,
+            (true, _) => Fate::Disputed,
+            (false, _) => Fate::Left,
+        };
+        let share = share(&self.base, &self.now, &self.ownership, fate)?;
+        let base = state(share.content.to_str().unwrap());
+        let passage = Passage {
+            old_base: &self.base,
+            committed: Some(&share),
+            ..Passage::in_place(&base, &self.now, &self.now, &self.ownership)
+        };
+        self.ownership = follow(&passage, &command_of(name)).ownership;
+        self.base = base;
+        Ok(text(&self.base))
+    }
+}
+
+#[test]
+fn neighbouring_changes_are_committed_apart_in_either_order() {
+    for (first, share, second) in [("ann", "A\nA2\nb\nc\n", "bob"), ("bob", "a\nB\n", "ann")] {
+        let mut file = File::committed("a\nb\nc\n");
+        file.change(edit_by("ann"), "A\nA2\nb\nc\n");
+        file.change(edit_by("bob"), "A\nA2\nB\n");
+        assert_eq!(file.commit(first).unwrap(), share);
+        assert_eq!(file.parties(), [second]);
+        assert_eq!(file.commit(second).unwrap(), "A\nA2\nB\n");
+    }
+}
+
+#[test]
+fn equal_lines_of_two_agents_keep_their_owners_through_a_commit() {
+    let test = |name: &str| format!("#[test]\nfn {name}() {{\n    run();\n}}\n");
+    let mut file = File::committed("top\n");
+    file.change(edit_by("bob"), &format!("top\n{}", test("bob")));
+    file.change(edit_by("ann"), &format!("top\n{}{}", test("bob"), test("ann")));
+    assert_eq!(file.commit("ann").unwrap(), format!("top\n{}", test("ann")));
+    assert_eq!(file.owners(), ". bob bob bob bob . . . .");
+}
+
+#[test]
+fn a_removal_goes_with_whatever_stands_in_its_place() {
+    let mut file = File::committed("limit = 1\nend\n");
+    file.change(edit_by("bob"), "limit = 2\nend\nbob\n");
+    file.change(edit_by("ann"), "something(else)\nend\nbob\n");
+    file.change(Maker::tool(agent("ann"), Means::Undo), "limit = 2\nend\nbob\n");
+    assert_eq!(file.parties(), ["bob"]);
+    file.change(edit_by("ann"), "something(else)\nend\nbob\n");
+    assert_eq!(file.commit("ann").unwrap(), "something(else)\nend\n");
+}
+
+#[test]
+fn a_formatters_lines_go_with_the_statement_that_they_are_part_of() {
+    let formatted = |call: &str| format!("import abc\nimport os\nimport zed\n{call}end\nbob\n");
+    let broken_up = "call(\n    first,\n    second,\n)\n";
+    for (edited, committed) in [
+        (broken_up, "call(first, second)\n"),
+        ("call(\n    first,\n    other,\n)\n", "call(\n    first,\n    other,\n)\n"),
+        ("", ""),
+    ] {
+        let mut file = File::committed("import os\nimport abc\ncall(first, second)\nend\n");
+        file.change(edit_by("ann"), "import os\nimport abc\nimport zed\ncall(first, second)\nend\n");
+        file.change(edit_by("bob"), "import os\nimport abc\nimport zed\ncall(first, second)\nend\nbob\n");
+        file.change(command_of("cy"), &formatted(broken_up));
+        file.change(edit_by("ann"), &formatted(edited));
+        assert_eq!(file.commit("ann").unwrap(), format!("import os\nimport abc\nimport zed\n{committed}end\n"));
+    }
+}
+
+#[test]
+fn lines_that_build_on_anothers_are_not_committed_alone() {
+    let tangle = |base: &str, by_ann: &str, by_bob: &str| {
+        let mut file = File::committed(base);
+        file.change(edit_by("ann"), by_ann);
+        file.change(edit_by("bob"), by_bob);
+        file.commit("bob").err()
+    };
+    let second_line = Some(Tangle::Lines(std::iter::once(2..3).collect()));
+    assert_eq!(tangle("top\n", "top\nlimit = first + 1\n", "top\nlimit = first + 2\n"), second_line);
+    assert_eq!(tangle("end\n", "def new():\n    one\nend\n", "def new():\n    two\n    one\nend\n"), second_line);
+    assert_eq!(tangle("def old():\n    one\n", "def old(x):\n    one\n", "def old(x):\n    two\n    one\n"), None);
+    assert_eq!(tangle("", "one\ntwo\n", "one\ntwo\nthree\n"), Some(Tangle::NewFile));
+    assert_eq!(tangle("one\ntwo\n", "one\n", ""), Some(Tangle::WholeFile));
+}
+
+#[test]
+fn a_last_line_with_no_ending_is_not_joined_to_the_next() {
+    let mut file = File::committed("last");
+    file.change(edit_by("bob"), "last\nbob\n");
+    file.change(edit_by("ann"), "last\nbob\nann\n");
+    assert_eq!(file.commit("ann").unwrap(), "last\nann\n");
+    assert_eq!(file.owners(), ". bob .");
 }

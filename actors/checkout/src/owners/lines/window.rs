@@ -22,7 +22,12 @@ type Lines = Range<usize>;
 pub fn follow(passage: &Passage, maker: &Maker) -> Followed {
     // Any other change may be a loss, which takes the whole file to describe.
     let is_plain_edit = maker.means == Means::Edit && !passage.moves_base() && passage.moved_in.is_none();
-    is_plain_edit.then(|| follow_in_window(passage, maker)).flatten().unwrap_or_else(|| follow_whole(passage, maker))
+    // What a formatter has moved may come from outside the window.
+    let has_layout = passage.ownership.claims.iter().any(|claim| claim.owners.is_empty() && !claim.removed.is_empty());
+    (is_plain_edit && !has_layout)
+        .then(|| follow_in_window(passage, maker))
+        .flatten()
+        .unwrap_or_else(|| follow_whole(passage, maker))
 }
 
 fn follow_in_window(passage: &Passage, maker: &Maker) -> Option<Followed> {

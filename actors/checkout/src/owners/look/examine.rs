@@ -84,8 +84,10 @@ impl Look<'_> {
         maker.is_harmless |= examination.renames.is_renamed(&path);
         let before_last_edit =
             is_changed.then(|| self.before_last_edit(&path, before, ownership)).transpose()?.flatten();
+        let committed = self.committed_share(&path, [&old_base.state, new_base], before, ownership);
         let passage = Passage {
             old_base: &old_base.state,
+            committed: committed.as_ref(),
             before_last_edit: before_last_edit.as_ref(),
             moved_in: moved_in.as_ref(),
             ..Passage::in_place(new_base, before, after, ownership)

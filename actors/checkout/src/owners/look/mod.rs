@@ -4,9 +4,11 @@
 
 mod context;
 mod examine;
+mod portion;
 mod renames;
 mod replay;
 mod survey;
 mod waiting;
 
 pub use context::{Look, Observer};
+pub use portion::{Part, Portion};

@@ -1,0 +1,131 @@
+//! Moving the checked-out branch, and the index with it. All of it blocks.
+//!
+//! An index that lagged behind HEAD would make the next `git commit` revert this one. So git's lock is held until it has
+//! caught up, and a note lets the next server finish what a killed one began.
+
+use std::fs::File;
+use std::io::{self, Write};
+
+use base::Result;
+use base::error::Context;
+use base::text::is_binary;
+use base::text::merge::merge_back;
+use git2::Oid;
+
+use super::index::{IndexChange, LockedIndex};
+use super::trees::Stored;
+use super::view::View;
+use super::{objects, revision, stored};
+use crate::lock_file::locked_file;
+
+/// In the git directory. It is locked and has text while a move is under way.
+const NOTE: &str = "better-mcp-advance";
+const MAX_MERGED_BYTES: u64 = 8 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub old: Option<Oid>,
+    pub new: Oid,
+    /// Whether it ends the merge, cherry-pick or revert that is under way.
+    pub concludes: bool,
+}
+
+/// While it lives, no git command commits or switches branches.
+pub struct Advance<'a> {
+    view: &'a View,
+    step: Move,
+    index: LockedIndex,
+    note: Note,
+}
+
+/// Dropping it says that nothing is left to finish.
+struct Note(File);
+
+impl Drop for Note {
+    fn drop(&mut self) {
+        _ = self.0.set_len(0);
+        _ = self.0.unlock();
+    }
+}
+
+impl<'a> Advance<'a> {
+    pub fn begin(view: &'a View, step: Move) -> Result<Self> {
+        finish_abandoned(view)?;
+        let mut note = Note(locked_file(&view.repository.git_dir, NOTE)?);
+        let old = step.old.unwrap_or(view.repository.no_object());
+        note.0
+            .write_all(format!("{old} {} {}", step.new, step.concludes).as_bytes())
+            .context("Cannot prepare the commit")?;
+        Ok(Self { view, step, index: LockedIndex::take(view)?, note })
+    }
+
+    /// `false` if HEAD is no longer at the old commit.
+    pub fn move_branch(&self, reflog: &str) -> Result<bool> {
+        let Move { old, new, .. } = self.step;
+        let ids = [new.to_string(), old.map_or_default(|old| old.to_string())];
+        let moved = self.view.git(&["update-ref", "-m", reflog, "HEAD"]).args(ids).despite_cancellation().output();
+        match moved {
+            Err(_) if revision::head(self.view)? != old => Ok(false),
+            moved => moved.map(|_| true),
+        }
+    }
+
+    /// For after the branch has moved. What was staged stays so.
+    pub fn finish(self) -> Result<()> {
+        let Self { view, step, index, note: _note } = self;
+        let mut changes = Vec::new();
+        for (path, [old, new]) in stored::differences(view, [step.old, Some(step.new)])? {
+            let staged = index.entry(&path)?;
+            let both = (staged != old && staged != new).then(|| with_staged(view, &path, step.new, [old, staged, new]));
+            changes.push(IndexChange { stored: both.flatten().or(new), path });
+        }
+        if step.concludes {
+            let resolved = |path: bstr::BString| IndexChange { stored: stored::entry(view, step.new, &path), path };
+            changes.extend(index.conflicted()?.into_iter().map(resolved));
+        }
+        index.write(&changes)?;
+        if step.concludes { forget_operation(view) } else { Ok(()) }
+    }
+}
+
+/// The new version with the staged changes too. `None` where it replaces them, as with `git commit --only`: if it is the
+/// whole working file, or the two collide.
+fn with_staged(view: &View, path: &[u8], commit: Oid, versions: [Option<Stored>; 3]) -> Option<Stored> {
+    let working = view.door().revisit(&view.absolute(path)).and_then(|place| place.bytes()).ok()?;
+    if stored::is_stored(view, Some(commit), path, Some(&working)) {
+        return None;
+    }
+    let text = |version: Option<Stored>| {
+        version.map_or(Some(Vec::new()), |version| stored::blob(view, version.id, MAX_MERGED_BYTES))
+    };
+    let [old, staged, new] = versions.map(|version| text(version).filter(|text| !is_binary(text, encoding_rs::UTF_8)));
+    let merged = merge_back(&old?, &new?, &staged?).ok()?;
+    Some(Stored { id: objects::store_as_it_is(view, &merged).ok()?, ..versions[1].and(versions[2])? })
+}
+
+/// As `git commit` does. The rest of a series of cherry-picks stays to be continued.
+fn forget_operation(view: &View) -> Result<()> {
+    let git = |arguments: &[&str]| view.git(arguments).despite_cancellation();
+    // It remembers how the conflicts were resolved, if that is turned on.
+    _ = git(&["rerere"]).output();
+    git(&["update-ref", "--no-deref", "--stdin"]).input(b"delete CHERRY_PICK_HEAD\ndelete REVERT_HEAD\n").output()?;
+    git(&["merge", "--quit"]).output().map(drop)
+}
+
+/// Ends a move whose server was killed: the index catches up if the branch has moved, and its lock goes.
+pub fn finish_abandoned(view: &View) -> Result<()> {
+    let (repository, path) = (&view.repository, view.repository.git_dir.join(NOTE));
+    if !path.metadata().is_ok_and(|note| note.len() > 0) {
+        return Ok(());
+    }
+    let file = File::options().read(true).write(true).open(path)?;
+    if file.try_lock().is_err() {
+        return Ok(());
+    }
+    let (text, index) = (io::read_to_string(&file)?, LockedIndex::take(view)?);
+    let note = Note(file);
+    let [old, new, concludes] = text.split(' ').collect::<Vec<_>>()[..] else { return Ok(()) };
+    let (old, new) = (repository.parse_id(old.as_bytes())?, repository.parse_id(new.as_bytes())?);
+    let step = Move { old: Some(old).filter(|old| !old.is_zero()), new, concludes: concludes == "true" };
+    if revision::head(view)? == Some(new) { Advance { view, step, index, note }.finish() } else { Ok(()) }
+}

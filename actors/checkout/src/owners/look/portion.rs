@@ -1,0 +1,77 @@
+//! What a commit takes of one file.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use base::Result;
+
+use super::context::Look;
+use crate::journal::{Owners, Ownership};
+use crate::owners::choice::Choice;
+use crate::owners::commands::Kind;
+use crate::owners::lines::{Fate, Share, State, Tangle, share};
+use crate::owners::reading::is_withheld;
+
+pub enum Part {
+    Nothing,
+    /// With its content, if the journal has that.
+    Whole(Option<Arc<Vec<u8>>>),
+    /// The content, as a working file would have it.
+    Lines(Vec<u8>),
+    Tangled(Tangle),
+}
+
+pub struct Portion {
+    pub part: Part,
+    /// Whose lines go in, and whose stay.
+    pub taken: Owners,
+    pub left: Owners,
+}
+
+impl Look<'_> {
+    /// As last recorded.
+    pub fn portion(&mut self, path: &Path, choice: &Choice) -> Result<Portion> {
+        let known = self.known(path)?.unwrap_or_default();
+        let (mut taken, mut left) = (BTreeSet::new(), BTreeSet::new());
+        for owners in known.ownership.claims.iter().map(|claim| &claim.owners) {
+            let fate = choice.fate(path, owners);
+            for party in owners {
+                let is_taken = fate == Fate::Taken || (fate == Fate::Disputed && choice.takes(path, party));
+                (if is_taken { &mut taken } else { &mut left }).insert(party.clone());
+            }
+        }
+        let part = match (taken.is_empty(), left.is_empty()) {
+            (false, false) => {
+                let file = self.state_of(known.node, path)?;
+                let baseline = known.top.map(|top| self.baseline(&top)).transpose()?.flatten();
+                let base = baseline.map_or_default(|baseline| {
+                    baseline.base(baseline.entry(baseline.recorded, path), path, &file, is_withheld(self.door, path))
+                });
+                share(&base.state, &file, &known.ownership, |owners| choice.fate(path, owners))
+                    .map_or_else(Part::Tangled, |share| Part::Lines(share.content))
+            }
+            (true, is_unowned) if !is_unowned || !choice.wider.contains_key(path) => Part::Nothing,
+            _ => Part::Whole(self.state_of(known.node.filter(|_| known.differs), path)?.content),
+        };
+        Ok(Portion { part, taken, left })
+    }
+
+    /// The lines that a running commit has taken of the file, if the new base consists of them.
+    pub(super) fn committed_share(
+        &self,
+        path: &Path,
+        [old_base, new_base]: [&State; 2],
+        file: &State,
+        ownership: &Ownership,
+    ) -> Option<Share> {
+        let committed =
+            new_base.content.as_deref().filter(|_| old_base.node != new_base.node && new_base.node != file.node)?;
+        self.running.commands.values().find_map(|command| {
+            let Kind::Commit(choice) = &command.kind else { return None };
+            share(old_base, file, ownership, |owners| choice.fate(path, owners))
+                .ok()
+                .filter(|share| share.content == *committed)
+        })
+    }
+}
