@@ -48,7 +48,9 @@ def attach(tree: Path) -> StdioClient:
 def index_megabytes(pid: int) -> float:
     """The saved files, and the nameless ones that the server holds open."""
     folder = Path(os.environ["BETTER_MCP_HOME"]) / "indexes"
-    held = [link for link in Path(f"/proc/{pid}/fd").iterdir() if link.exists() and link.readlink().is_relative_to(folder)]
+    held = [
+        link for link in Path(f"/proc/{pid}/fd").iterdir() if link.exists() and link.readlink().is_relative_to(folder)
+    ]
     files = [file.stat() for file in [*folder.glob("*/*"), *held]]
     return sum({file.st_ino: file.st_size for file in files}.values()) / 1e6
 
@@ -70,7 +72,9 @@ def memory() -> None:
     linux = trees.linux()
     sources = (file for file in sorted(linux.glob("[dfkn]*/**/*.[ch]")) if file.lstat().st_size < LARGEST_FILE)
     names = [file.relative_to(linux) for file in itertools.islice(sources, FILES)]
-    heading(f"An agent searches in each worktree of {len(names):,} files", "PSS (MB)", "Index (MB)", "inotify instances")
+    heading(
+        f"An agent searches in each worktree of {len(names):,} files", "PSS (MB)", "Index (MB)", "inotify instances"
+    )
     with scratch() as project, ExitStack() as stack:
         for name in names:
             (project / name).parent.mkdir(parents=True, exist_ok=True)
@@ -109,13 +113,17 @@ def linux_worktree() -> None:
                 os.sync()
                 with attach(tree) as agent:
                     time.sleep(pause)
-                    first_two = [milliseconds(partial(agent.send, "fs_search", {"pattern": word})) for word in WORDS[:2]]
+                    first_two = [
+                        milliseconds(partial(agent.send, "fs_search", {"pattern": word})) for word in WORDS[:2]
+                    ]
                     row(f"The first search, {pause} s after the agent has connected", first_two[0])
                     row("… the second", first_two[1])
                     search_like_ripgrep(agent, tree, WORDS[0])
                     if pause:
                         sides = {"worktree": agent, "checkout": first}
-                        times = race({side: client.timed("fs_search", pattern=WORDS[0]) for side, client in sides.items()})
+                        times = race(
+                            {side: client.timed("fs_search", pattern=WORDS[0]) for side, client in sides.items()}
+                        )
                         row("Later searches", times["worktree"])
                         row("… in the checkout", times["checkout"])
             after = index_megabytes(server_pid(project))

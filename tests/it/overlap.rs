@@ -47,10 +47,11 @@ fn edit_of_anothers_lines_is_told_once_for_each_file_committed_or_not() {
 #[test]
 fn same_change_is_no_conflict_until_one_side_goes_further() {
     let (main, side) = two_worktrees();
-    let mut ann = main.agent("ann");
+    let (mut ann, mut bob) = (main.agent("ann"), side.agent("bob"));
+    bob.ok("fs_list", json!({}));
     side.write("a", TEXT.replace("five", "5").replace('\n', "\r\n"));
     assert_eq!(edit(&mut ann, "a", "five", "5"), "");
-    assert_contains(&edit(&mut ann, "a", "5", "V"), "branch `side`");
+    assert_contains(&edit(&mut ann, "a", "5", "V"), "branch `side` (agent `bob`)");
 }
 
 #[test]

@@ -36,16 +36,18 @@ fn new_worktree_is_searched_through_the_checkouts_index() {
     let mut first = indexed_agent(&main, "ann");
     let (shards, side) = (saved(&main, "shard"), main.add_worktree("../side", &[]));
     let mut agent = indexed_agent(&side, "bob");
-    // The recorder has then had its first look at the files.
-    agent.ok("git_status", json!({}));
+    // Git reads new files too, for the recorder's first look.
+    agent.ok("workspace_changes", json!({}));
     let ruled_out = Openings::of(&side.path("b.txt"));
     assert_eq!(files_with(&mut agent, "needle"), ["a.txt"]);
     assert_eq!((ruled_out.take(), saved(&main, "shard")), (0, shards));
 
-    // After a restart, nothing is even compared.
-    let mut private = side.client();
+    // The next server need not compare the files again.
+    let noted =
+        || Vec::from_iter(saved(&main, "usage").iter().map(|file| file.metadata().unwrap().modified().unwrap()));
+    let (before, mut private) = (noted(), side.client());
     wait_for_index(&mut private);
-    assert_eq!((files_with(&mut private, "needle"), ruled_out.take()), (vec!["a.txt".to_owned()], 0));
+    assert_eq!((files_with(&mut private, "needle"), noted()), (vec!["a.txt".to_owned()], before));
     side.write("b.txt", "needle");
     assert_eq!(files_with(&mut agent, "needle"), ["a.txt", "b.txt"]);
     assert_eq!(files_with(&mut first, "needle"), ["a.txt"]);
@@ -58,23 +60,25 @@ fn what_worktrees_have_changed_alike_is_stored_once_and_freed_with_the_last() {
     let base = saved(&main, "shard");
     let worktrees = ["../one", "../two"].map(|path| main.add_worktree(path, &[]));
     let usage_before = saved(&main, "usage");
-    for worktree in &worktrees {
+    for (worktree, start) in worktrees.iter().zip([|at: &Sandbox| at.agent("bob"), Sandbox::client]) {
         diverge(worktree, "changed");
-        let mut agent = indexed_agent(worktree, "bob");
+        let mut agent = start(worktree);
+        wait_for_index(&mut agent);
         assert_eq!(files_with(&mut agent, "changed_179"), ["bulk/4/179.txt"]);
         eventually("the difference is saved", || saved(&main, "shard").len() == 2);
     }
     let both = saved(&main, "shard");
     assert!(both.contains(&base[0]) && saved(&main, "usage").len() == 3);
 
-    for (path, usages, shards) in [("../one", 2, both), ("../two", 1, base)] {
-        main.git(&["worktree", "remove", "--force", path]);
-        eventually("its part is freed", || {
-            main.client().ok("fs_find", json!({"pattern": "a.txt"}));
-            (saved(&main, "usage").len(), &saved(&main, "shard")) == (usages, &shards)
-        });
-    }
-    assert_eq!(saved(&main, "usage"), usage_before);
+    main.git(&["worktree", "remove", "--force", "../one"]);
+    eventually("its server frees its part", || saved(&main, "usage").len() == 2);
+    assert_eq!(saved(&main, "shard"), both);
+    main.git(&["worktree", "remove", "--force", "../two"]);
+    eventually("the next server frees what none was there for", || {
+        all_files(&mut main.client());
+        saved(&main, "shard") == base
+    });
+    eventually("only the checkout is left", || saved(&main, "usage") == usage_before);
 }
 
 #[test]
@@ -131,4 +135,29 @@ fn worktree_stays_watched_when_a_folder_above_it_is_moved_and_put_back() {
     assert_eq!(all_files(&mut outside), ["a.txt"]);
     inner.write("b.txt", "needle");
     assert_eq!(files_with(&mut inside, "needle"), ["b.txt"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn worktrees_share_one_watcher_and_give_their_watches_back() {
+    let main = Sandbox::with_files(&[("src/a.txt", "hay")]);
+    main.commit_all("Start");
+    let mut ann = main.agent("ann");
+    ann.ok("git_status", json!({}));
+    // The number of watches of each inotify instance.
+    let watches = || {
+        let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", main.status()["pid"])).unwrap();
+        let texts = descriptors.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
+        Vec::from_iter(texts.map(|text| text.matches("inotify wd").count()).filter(|count| *count > 0))
+    };
+    let worktrees = ["../one", "../two", "../three", "../four"].map(|path| main.add_worktree(path, &[]));
+    for worktree in &worktrees {
+        assert_eq!(all_files(&mut worktree.agent("bob")), ["src/a.txt"]);
+    }
+    // The other one is for the settings.
+    assert!(watches().len() <= 2, "{:?}", watches());
+    // Moved away, their folders would keep their watches.
+    worktrees.iter().for_each(|worktree| fs::rename(&worktree.root, worktree.root.with_extension("old")).unwrap());
+    // The checkout has two folders, its git folder and the barrier's file, and the settings have one folder.
+    eventually("only the checkout is watched", || watches().iter().sum::<usize>() == 5);
 }

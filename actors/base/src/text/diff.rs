@@ -55,7 +55,7 @@ pub fn unified(name: &str, old: &[u8], new: &[u8], unmarked: &'static Encoding) 
 }
 
 /// Leaves out the lines that both start and end with, but for some context, and counts those at the start.
-fn differing_part<'a>(old: &'a [u8], new: &'a [u8]) -> (usize, &'a [u8], &'a [u8]) {
+pub fn differing_part<'a>(old: &'a [u8], new: &'a [u8]) -> (usize, &'a [u8], &'a [u8]) {
     let (same_start, same_end) = shared_ends(old, new);
     let start = memchr::memrchr_iter(b'\n', &old[..same_start]).nth(CONTEXT_LINES).map_or(0, |at| at + 1);
     let left_off = same_end - after_lines(&old[old.len() - same_end..], CONTEXT_LINES + 1);

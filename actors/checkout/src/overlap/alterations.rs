@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use base::text::diff::differing_part;
 use base::text::merge::hunks;
 use base::text::{Version, is_binary};
 use bstr::ByteSlice;
@@ -30,14 +31,17 @@ impl Alterations {
             (old, Some(new)) if [old, new].iter().any(|side| is_binary(side, encoding_rs::UTF_8)) => {
                 return Self::of_whole_file(Some(Version::of(new)));
             }
-            (old, Some(new)) => (Vec::from_iter(old.lines()), Vec::from_iter(new.lines())),
+            (old, Some(new)) => (old, new),
         };
-        let (mut old_end, mut new_end) = (0, 0);
+        let (skipped, old, new) = differing_part(old, new);
+        let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
+        let (mut old_end, mut new_end) = (0, skipped);
         let alterations = hunks(&old, &new).into_iter().map(|hunk| {
             let start = new_end + hunk.replaced.start - old_end;
             (old_end, new_end) = (hunk.replaced.end, start + hunk.lines.len());
             let text = Vec::from_iter(hunk.lines.iter().flat_map(|line| line.iter().chain(b"\n")).copied());
-            Alteration { replaced: hunk.replaced, lines: start..new_end, version: Some(Version::of(&text)) }
+            let replaced = skipped + hunk.replaced.start..skipped + old_end;
+            Alteration { replaced, lines: start..new_end, version: Some(Version::of(&text)) }
         });
         Self(alterations.collect())
     }

@@ -25,7 +25,7 @@ pub fn notice_overlaps(call: &Call, overlaps: Vec<Overlap>) {
 
 /// With the agent that changed the file there, or else those that work there now.
 fn described(call: &Call, other: &OtherSide) -> String {
-    let present = || Vec::<String>::new();
+    let present = || call.server.agents_in(&other.top).iter().map(|agent| agent.name.clone()).collect();
     let agents = other.last_author(&call.workspace.home).map_or_else(present, |author| vec![author]);
     let kind = if other.top == Path::new(&other.name) { "the worktree" } else { "branch" };
     match &agents[..] {

@@ -11,6 +11,7 @@ use base::toolset::Toolset;
 use base::work::Work;
 use checkout::tree::{Indexer, RecentPatterns, Snapshot, Tracker};
 use futures::FutureExt;
+use runtime::ServerState;
 use runtime::owner::{Owner, Scope, Setup};
 use runtime::supervisor::Handle;
 use tokio::sync::{oneshot, watch};
@@ -37,7 +38,7 @@ struct Asker {
 pub struct TreeActor {
     root: PathBuf,
     private: Vec<PathBuf>,
-    is_linked_worktree: bool,
+    server: ServerState,
     myself: Handle<Self>,
     common: Handle<CommonActor>,
     /// Cancelled when this state is dropped, so that its work stops and does not report to a successor.
@@ -54,7 +55,7 @@ pub struct TreeActor {
     /// Whether a tool has asked for the files. Until then only the recorder has, and no index is built.
     pub(super) wants_index: bool,
     pub(super) patterns: RecentPatterns,
-    ignore_rules: IgnoreRules,
+    ignore_rules: Arc<IgnoreRules>,
 }
 
 impl Owner for TreeActor {
@@ -69,11 +70,11 @@ impl Owner for TreeActor {
             indexer: Indexer::new(workspace.home.path(), life.clone()),
             wants_index: false,
             patterns: RecentPatterns::default(),
-            ignore_rules: IgnoreRules::default(),
+            ignore_rules: Arc::default(),
             root,
             private: workspace.private_folders().map(PathBuf::from).into(),
-            is_linked_worktree: workspace.linked.is_some(),
             common: CommonActor::serving(&setup.server, &setup.project),
+            server: setup.server,
             myself: setup.myself,
             life: life.drop_guard(),
             tracker: None,
@@ -87,6 +88,9 @@ impl Owner for TreeActor {
     fn stop(&mut self) -> Work<()> {
         self.life.token().cancel();
         self.next_round = None;
+        if self.server.is_gone() {
+            self.indexer.release(&self.root);
+        }
         Work::done(())
     }
 }
@@ -151,7 +155,7 @@ impl TreeActor {
         if self.latest.send_replace(snapshot.clone()).is_none() {
             self.indexer.sweep();
             // A new worktree is compared with the others' index before its agent's first search.
-            self.wants_index |= self.is_linked_worktree && self.indexer.has_company();
+            self.wants_index |= self.server.workspace().linked.is_some() && self.indexer.has_company();
         }
         if let Some(snapshot) = snapshot {
             if self.wants_index {
@@ -175,12 +179,14 @@ impl TreeActor {
                 });
             });
         };
-        let (rules, life) = (self.ignore_rules(), self.life.token().clone());
+        let (myself, life) = (self.myself.clone(), self.life.token().clone());
         let (root, private) = (self.root.clone(), self.private.clone());
         let (common, indexer) = (self.common.clone(), self.indexer.clone());
         Work::future(async move {
-            let CommonActor { watches, shards } = common.ask(|common| common.clone()).await?;
+            let CommonActor { watches, shards, ignore_rules } = common.ask(|common| common.clone()).await?;
             indexer.share(shards);
+            let rules = ignore_rules.afresh();
+            myself.tell(move |tree| tree.ignore_rules = ignore_rules);
             Ok(Tracker::new(root, private, rules, watches, Arc::new(on_event), life))
         })
     }

@@ -1,5 +1,8 @@
-//! What the trees of all worktrees have in common: one watcher, and the search index that is open.
+//! What the trees of all worktrees have in common: one watcher, the open search index, and compiled ignore rules.
 
+use std::sync::Arc;
+
+use base::ignore_rules::IgnoreRules;
 use base::toolset::Toolset;
 use base::watches::Watches;
 use checkout::tree::OpenShards;
@@ -9,6 +12,7 @@ use runtime::owner::{Owner, Scope, Setup};
 pub struct CommonActor {
     pub watches: Watches,
     pub(super) shards: OpenShards,
+    pub(super) ignore_rules: Arc<IgnoreRules>,
 }
 
 impl Owner for CommonActor {

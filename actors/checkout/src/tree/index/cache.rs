@@ -69,7 +69,7 @@ impl Cache {
     }
 
     fn usage_file(&self) -> PathBuf {
-        self.folder.join(path_key(&self.root)).with_extension(USAGE)
+        usage_file(&self.folder, &self.root)
     }
 
     fn open(&self, id: ShardId, base: Option<&Shard>) -> Option<Arc<Shard>> {
@@ -144,6 +144,10 @@ fn cannot_map() -> io::Error {
     io::Error::other("cannot map the new index")
 }
 
+fn usage_file(folder: &Path, root: &Path) -> PathBuf {
+    folder.join(path_key(root)).with_extension(USAGE)
+}
+
 fn shard_file(folder: &Path, id: ShardId, base: Option<ShardId>) -> PathBuf {
     let prefix = base.map_or_default(|base| format!("{:016x}-", base.0));
     folder.join(format!("{prefix}{:016x}.{SHARD}", id.0))
@@ -196,6 +200,17 @@ pub(super) fn sweep(home: &Path) {
                 true => _ = fs::remove_dir_all(&folder),
                 false => remove_unused(&folder),
             }
+        }
+    }
+}
+
+/// Frees what only the checkout at `root` used. Its folder may be gone, or still being removed.
+pub(super) fn release(home: &Path, root: &Path) {
+    for folder in entries(&home.join(ALL)).filter(|folder| fs::remove_file(usage_file(folder, root)).is_ok()) {
+        if let Ok(lock) = File::open(folder.join(CHECKOUT))
+            && lock.lock().is_ok()
+        {
+            remove_unused(&folder);
         }
     }
 }

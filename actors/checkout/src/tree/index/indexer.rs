@@ -13,7 +13,7 @@ use serde::Serialize;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::cache::{Cache, OpenShards, sweep};
+use super::cache::{Cache, OpenShards, release, sweep};
 use super::churn::Churn;
 use super::cost::{LARGEST_BACKLOG, SMALL_CHECKOUT, cost, whole_cost};
 use super::lookup::Index;
@@ -80,6 +80,12 @@ impl Indexer {
     pub fn sweep(&self) {
         let home = self.home.clone();
         tokio::task::spawn_blocking(move || sweep(&home));
+    }
+
+    /// Frees this checkout's part of the saved index, in the background.
+    pub fn release(&self, root: &Path) {
+        let (home, root) = (self.home.clone(), root.to_owned());
+        _ = std::thread::Builder::new().spawn(move || release(&home, &root));
     }
 
     pub fn state(&self) -> IndexState {
