@@ -80,11 +80,6 @@ impl Endpoint {
         self.source.root.clone().map(|given| if self.source.workspace { self.root.clone() } else { given })
     }
 
-    /// The folder with the journal of the worktree that this process works in.
-    pub fn own_state_dir(&self) -> Result<PathBuf> {
-        Ok(self.home.workspace_dir(&self.own_source.workspace_root()?))
-    }
-
     pub fn socket(&self) -> PathBuf {
         self.folder.join("server.sock")
     }

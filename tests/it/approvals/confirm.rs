@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::{audit, audit_path, decisions, id_of, log, logs, project};
-use crate::git::commit::{WAITS, hook};
 use crate::support::{Client, Sandbox, assert_contains, eventually};
 
 #[test]
@@ -210,14 +209,15 @@ fn a_change_while_the_confirmed_call_waits_for_the_lock_voids_it() {
     sandbox.commit_all("first");
     // Ignored, so that nobody's unread work refuses the call first.
     sandbox.write_all(&[("d/old", "old\n"), (".gitignore", "d\n")]);
-    hook(&sandbox, "post-commit", &format!("{WAITS}; echo new > d/new"));
-    let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
+    let mut ann = sandbox.agent("ann");
     let blocked = ann.ok("fs_delete", json!({"path": "d", "recursive": true, "permanent": true}));
-    bob.send("git_commit", json!({"message": "Work", "paths": ["."]}));
-    eventually("the hook waits", || sandbox.path("../home/waiting").exists());
+    // As another workspace's server holds it for a write to this repository.
+    let lock = std::fs::File::open(sandbox.path("")).unwrap();
+    lock.lock().unwrap();
     let confirming = ann.send("auth_confirm", id_of(&blocked));
     eventually("it has passed the gate", || decisions(&sandbox).contains(&json!("confirmed")));
-    sandbox.write("../home/go", "");
+    sandbox.write("d/new", "new\n");
+    lock.unlock().unwrap();
     assert_contains(&ann.receive(confirming).text, "changed after the preview");
     assert_eq!(sandbox.read("d/new"), "new\n");
 }

@@ -19,7 +19,7 @@ fn a_move_does_not_make_anothers_work_the_movers_own() {
         ann.err("fs_delete", at("moved"), "`bob`");
         ann.err("git_commit", json!({"message": "mine"}), "bob");
     }
-    ann.ok("git_commit", json!({"message": "named", "paths": ["moved"]}));
+    ann.ok("git_commit", json!({"message": "named", "adopt": ["moved"]}));
 
     ann.ok("fs_write", writing("draft", "ann\n"));
     ann.ok("fs_move", moving("draft", "final"));
@@ -43,11 +43,11 @@ fn a_colleagues_change_that_was_undone_is_no_obstacle() {
     let sandbox = Sandbox::with_files(&[("f", "one\ntwo\n")]);
     sandbox.commit_all("start");
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
-    ann.ok("fs_edit", editing("f", "one", "1"));
-    let edit = bob.ok("fs_edit", editing("f", "two", "2"));
+    ann.ok("fs_edit", editing("f", "one", "first line"));
+    let edit = bob.ok("fs_edit", editing("f", "line", "lines"));
     ann.err("git_commit", json!({"message": "mine"}), "f (by bob)");
     bob.ok("fs_undo", undoing(&edit));
-    assert_eq!(ann.ok("git_commit", json!({"message": "mine"}))["files"], json!(["f"]));
+    assert_eq!(ann.ok("git_commit", json!({"message": "mine"}))["uncommitted"], json!([]));
 }
 
 #[test]
@@ -67,6 +67,6 @@ fn a_stashed_change_keeps_its_author_and_a_discarded_one_does_not() {
     assert_eq!(ann.ok("git_commit", json!({"message": "between"}))["files"], json!(["other"]));
     sandbox.git(&["stash", "pop", "stash@{1}"]);
     sandbox.write("discarded", "person\n");
-    bob.err("git_commit", json!({"message": "all", "paths": ["."]}), "new (by ann), stashed (by ann)");
+    assert_eq!(bob.ok("git_commit", json!({"message": "all", "paths": ["."]}))["files"], json!(["discarded"]));
     assert_eq!(ann.ok("git_commit", json!({"message": "mine"}))["files"], json!(["new", "stashed"]));
 }

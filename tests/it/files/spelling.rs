@@ -142,9 +142,9 @@ fn a_folder_that_git_spells_otherwise_is_not_renamed_by_a_commit() {
     let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
     ann.ok("fs_edit", editing("lib/a.ts", "a", "ann"));
     bob.ok("fs_edit", editing("lib/b.ts", "b", "bob"));
-    ann.err("git_commit", json!({"message": "m", "paths": ["lib"]}), "by bob");
-    assert_eq!(ann.ok("git_commit", json!({"message": "m"}))["files"], json!(["lib/a.ts"]));
-    assert_eq!(bob.ok("git_commit", json!({"message": "m", "paths": ["lib/b.ts"]}))["files"], json!(["lib/b.ts"]));
+    let committed = ann.ok("git_commit", json!({"message": "m", "paths": ["lib"]}));
+    assert_eq!([&committed["files"], &committed["uncommitted"]], [&json!(["lib/a.ts"]), &json!(["lib/b.ts"])]);
+    assert_eq!(bob.ok("git_commit", json!({"message": "m"}))["files"], json!(["lib/b.ts"]));
     assert_eq!(disk.tracked(), "lib/a.ts\nlib/b.ts\n");
 }
 

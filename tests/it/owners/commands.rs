@@ -45,12 +45,13 @@ fn what_a_line_visibly_writes_is_the_agents_and_the_rest_only_likely() {
     ann.ok("fs_edit", editing("edited", "one", "two"));
     script(&sandbox, &mut ann, "echo 2 > lock; echo generated >> edited");
     assert_eq!(owners(&mut ann), json!({"edited": ["ann"], "made": ["ann"], "old": ["ann"], "renamed": ["ann"]}));
-    assert_contains(&commit(&mut ann).err("repeat the call"), "with your other files: lock.");
+    assert_contains(&commit(&mut ann).err("repeat the call"), "`adopt` names the files: lock.");
     let done = commit(&mut ann).json();
     assert_eq!(
         [&done["files"], &done["uncommitted"]],
         [&json!(["edited", "made", "old", "renamed"]), &json!(["lock"])]
     );
+    assert_eq!(ann.ok("git_commit", json!({"message": "Lock", "adopt": ["lock"]}))["uncommitted"], json!([]));
 }
 
 #[test]

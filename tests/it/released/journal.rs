@@ -122,14 +122,14 @@ fn a_lease_holds_until_it_expires_or_its_agent_releases_it() {
 }
 
 #[test]
-fn a_commit_takes_the_callers_uncommitted_files_and_nobody_elses() {
+fn a_commit_takes_the_callers_uncommitted_lines_and_nobody_elses() {
     let sandbox = workspace();
     // Since ann committed it, this file is no longer hers.
     sandbox.write("done.txt", "person\n");
     let commit = json!({"message": "Mine"});
-    sandbox.agent("cat").err("git_commit", commit.clone(), "shared.txt (by dan)");
-    sandbox.agent("eve").err("git_commit", commit.clone(), "mixed.txt (by someone outside)");
     for (agent, files) in [
+        ("cat", "M\tshared.txt\n"),
+        ("eve", "M\tmixed.txt\n"),
         ("bob", "D\tlarge.txt\nM\tlog.txt\nD\tlogo.bin\nD\ttools/link\nD\ttools/run.sh\n"),
         ("ann", "D\tdraft.txt\nA\tfinal.txt\nA\tnotes/añejo.txt\nM\twindows.txt\n"),
     ] {

@@ -19,7 +19,7 @@ fn each_agents_files_commands_and_hooks_get_its_own_umask() {
     for masks in [[0o077, 0o002], [0o002, 0o077]] {
         let sandbox = project();
         sandbox.commit_all("Start");
-        sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\numask > ../hook-umask\n");
+        sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\numask > ~/hook-umask\n");
         std::fs::set_permissions(sandbox.path(".git/hooks/pre-commit"), PermissionsExt::from_mode(0o755)).unwrap();
         let mode = |path: &str| sandbox.path(path).metadata().unwrap().permissions().mode() & 0o777;
         for (mask, mut agent) in masks.map(|mask| (mask, agent_after(&sandbox, &format!("umask {mask:o}")))) {
@@ -28,7 +28,7 @@ fn each_agents_files_commands_and_hooks_get_its_own_umask() {
             assert_eq!((mode(&folder), mode(&file)), (0o777 & !mask, 0o666 & !mask));
             assert_eq!(agent.printed("umask"), format!("{mask:04o}"));
             agent.ok("git_commit", json!({"message": "Add a file"}));
-            assert_eq!(sandbox.read("../hook-umask").trim(), format!("{mask:04o}"));
+            assert_eq!(sandbox.read("../home/hook-umask").trim(), format!("{mask:04o}"));
         }
     }
 }

@@ -79,14 +79,17 @@ impl Refusal<'_> {
             Harm::Delete => narrowed("rm", UNDO),
             Harm::Restore => narrowed("git restore", UNDO),
             Harm::Reset => narrowed("git restore --staged --worktree", UNDO),
-            Harm::Stash => {
-                narrowed("git stash push --include-untracked", "git_commit saves your own lines and leaves theirs.")
-            }
+            Harm::Stash => narrowed(
+                "git stash push --include-untracked",
+                "shell_run with `mine: true` tests your lines without theirs, and git_commit saves yours alone.",
+            ),
             Harm::Commit => "git_commit {message} commits your own lines and leaves theirs.".into(),
-            Harm::Autostash => "Pass `--no-autostash`, with which git stops rather than touch their lines.".into(),
+            Harm::Autostash => "git_merge {from} brings a branch in with nothing stashed. With `--no-autostash`, git \
+                                stops rather than touch their lines."
+                .into(),
             Harm::Abort => "Wait until they have committed; `git rebase --quit` would leave the files alone.".into(),
-            Harm::Switch => "Commit on this branch with git_commit, or work on the other in a folder of its own: \
-                             `git worktree add FOLDER BRANCH`, with `-b` before a new branch."
+            Harm::Switch => "git_worktree {branch} gives you that branch in a folder of its own; with `move: true`, \
+                             your uncommitted lines go along."
                 .into(),
             Harm::Pop | Harm::Drop => "`git stash apply` brings the lines back and keeps the entry. \
                                        `git stash list` shows the other entries."
