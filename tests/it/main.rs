@@ -4,6 +4,7 @@
 
 mod approvals;
 mod config;
+mod copies;
 mod dashboard;
 mod db;
 mod directories;

@@ -58,6 +58,11 @@ impl Access {
         Self { door, ..self }
     }
 
+    /// The same for work that outlives its call.
+    pub fn detached(self, cancel: CancellationToken, notices: Notices) -> Self {
+        Self { cancel, notices, ..self }
+    }
+
     pub(crate) fn observer(&self) -> Observer {
         Observer { door: self.door.clone(), origin: self.origin.clone() }
     }

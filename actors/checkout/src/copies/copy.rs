@@ -20,6 +20,7 @@ use super::contents::Contents;
 use super::environment;
 use super::files::{Paths, kind_at, listed_paths, remove};
 use super::ignored::Ignored;
+use super::lock_files;
 use super::pool::{Record, Slot};
 use super::relocation::Relocation;
 use super::site::{Site, Wanted};
@@ -70,7 +71,7 @@ impl Copies {
         let top = slot.folder.join(original.file_name().unwrap_or("top".as_ref()));
         let site = Site { view: view.clone(), top, watches: self.0.lock().watches.clone() };
         let contents = Contents::provide(known.map(|(_, contents)| contents), &site, wanted, author, notices)?;
-        contents.furnishings.tell_of_other_locks(&site, notices);
+        lock_files::tell_of_differences(&site, &contents.furnishings.package_folders, notices);
         Ok(Copy { site, contents: Mutex::new(Some(contents)), use_id, copies: self.clone(), slot: Some(slot) })
     }
 }
@@ -126,6 +127,11 @@ impl Copy {
 
     pub fn as_in_checkout(&self, text: &str) -> String {
         self.outward().text(text)
+    }
+
+    /// Says what to run in the checkout, if lock files are among the absolute paths that were `merged` back.
+    pub fn tell_of_installs(&self, merged: &[PathBuf], notices: &Notices) {
+        lock_files::tell_of_installs(&self.site, merged, notices);
     }
 
     /// The tree of its index. The repository has its objects afterwards.

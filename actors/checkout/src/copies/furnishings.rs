@@ -21,29 +21,14 @@ use super::relocation::Relocation;
 use super::role::{Patches, holds_packages};
 use super::site::Site;
 use super::tracked::Tracked;
-
-/// Each lock file, with the command that installs what it names.
-const NODE_LOCKS: [(&str, &str); 4] = [
-    ("pnpm-lock.yaml", "pnpm install"),
-    ("package-lock.json", "npm install"),
-    ("yarn.lock", "yarn install"),
-    ("bun.lock", "bun install"),
-];
-const PYTHON_LOCKS: [(&str, &str); 5] = [
-    ("uv.lock", "uv sync"),
-    ("poetry.lock", "poetry install"),
-    ("pdm.lock", "pdm sync"),
-    ("Pipfile.lock", "pipenv sync"),
-    ("requirements.txt", "pip install -r requirements.txt"),
-];
-const MAX_NAMED: usize = 5;
+use crate::naming::list;
 
 /// Paths are from the top.
 pub struct Furnishings {
     inventory: Inventory,
     in_checkout: ChangeFinder,
     /// The folders that package managers fill.
-    package_folders: Paths,
+    pub package_folders: Paths,
     /// Each `node_modules` that is a link, with the stamp of the folder that it leads to, which no watcher covers.
     linked_modules: Vec<(PathBuf, Option<Stamp>)>,
     /// What runs have written since all was last taken back.
@@ -203,23 +188,6 @@ impl Furnishings {
             ));
         }
     }
-
-    /// The packages are the checkout's, and so are right only for its lock files.
-    pub fn tell_of_other_locks(&self, site: &Site, notices: &Notices) {
-        for folder in self.package_folders.iter().filter(|folder| site.top.join(folder).exists()) {
-            let locks = if folder.ends_with("node_modules") { &NODE_LOCKS[..] } else { &PYTHON_LOCKS };
-            let found = locks.iter().map(|(name, command)| (folder.with_file_name(name), command));
-            let found = found.filter_map(|(lock, command)| Some((fs::read(site.top.join(&lock)).ok()?, lock, command)));
-            for (content, lock, command) in found.take(1) {
-                if fs::read(site.original().join(&lock)).ok() != Some(content) {
-                    let [lock, folder] = [&lock, folder].map(|path| site.view.show(bytes_of(path)));
-                    notices.add(format!(
-                        "`{lock}` differs from the one that `{folder}` was installed for. `{command}` there installs its packages."
-                    ));
-                }
-            }
-        }
-    }
 }
 
 /// False for what the checkout has and does not ignore, such as another agent's new file.
@@ -238,10 +206,5 @@ fn skips<'a>(site: &'a Site, inventory: &'a Inventory) -> impl FnMut(&Path) -> b
 }
 
 fn names(site: &Site, paths: &Paths) -> String {
-    let named =
-        Vec::from_iter(paths.iter().take(MAX_NAMED).map(|path| format!("`{}`", site.view.show(bytes_of(path)))));
-    match paths.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
+    list(paths.iter().map(|path| site.view.show(bytes_of(path))).collect())
 }

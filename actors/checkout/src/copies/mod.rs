@@ -22,6 +22,7 @@ mod furnishings;
 mod git_dir;
 mod ignored;
 mod inventory;
+mod lock_files;
 mod mirror;
 mod pool;
 mod relocation;

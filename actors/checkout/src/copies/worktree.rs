@@ -94,8 +94,7 @@ impl Copies {
     }
 
     fn make_spare(&self, view: &View, pool: PathBuf, like: &Path, wanted: Wanted) {
-        let (copies, mut view, like) = (self.clone(), view.clone(), like.to_owned());
-        view.requester.cancel = CancellationToken::new();
+        let (copies, view, like) = (self.clone(), view.clone().stopped_by(CancellationToken::new()), like.to_owned());
         let runtime = tokio::runtime::Handle::current();
         let make = move || {
             let _entered = runtime.enter();

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use base::home::resolve_existing;
+use base::repository::top_of;
 use base::work::Work;
 use base::{Error, Result};
+use checkout::copies::remove_copies;
 use runtime::Call;
 use runtime::agent::Audience;
 use runtime::tool::{Effect, Tool};
@@ -50,6 +52,8 @@ impl Tool for Forget {
                 return Err(Error::not_found(format!("The journal has nothing of `{}`", from_root(&call, &path)))
                     .hint("`better-mcp undo` lists recent changes with their paths."));
             }
+            // They hold old versions of files too.
+            top_of(&call.project.root).inspect(|top| remove_copies(&call.workspace.home, top));
             let also_at = forgotten.also_at.iter().map(|path| from_root(&call, path)).collect();
             Ok(Forgotten { freed_bytes: forgotten.freed_bytes, kept_bytes: forgotten.kept_bytes, also_at })
         }))

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use base::Error;
 use base::author::AgentId;
 use base::error::clip;
+use base::notices::Notices;
 use base::process::Mark;
 use checkout::owners::Changed;
 use jiff::Timestamp;
@@ -14,6 +15,7 @@ use runtime::Call;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::company::Company;
 use super::output::{Snapshot, Stream};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
@@ -32,6 +34,8 @@ pub struct Job {
     pub state: watch::Sender<State>,
     /// Standard output and standard error.
     pub streams: [Mutex<Stream>; 2],
+    /// They go out with the next report of the job.
+    pub notices: Notices,
 }
 
 #[derive(Clone, Default)]
@@ -49,6 +53,7 @@ pub struct State {
     /// Whether someone has been given the result.
     pub collected: bool,
     pub changed: Arc<Changed>,
+    pub company: Arc<Company>,
 }
 
 #[derive(Clone)]
@@ -107,6 +112,7 @@ impl Job {
             stop,
             state: watch::Sender::new(State { callers: vec![call.agent.id.clone()], ..State::default() }),
             streams: Default::default(),
+            notices: Notices::default(),
         }
     }
 

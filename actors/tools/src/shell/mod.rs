@@ -2,6 +2,7 @@
 
 mod actor;
 pub mod arguments;
+mod company;
 mod environment;
 mod guard;
 mod job;

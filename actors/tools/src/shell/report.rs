@@ -86,6 +86,8 @@ impl JobReport {
     pub fn collect(job: &Job, call: &Call) -> Result<Self> {
         let report = Self::within(job, call.budget, call)?;
         job.note(|state| state.collected |= !report.running);
+        let company = job.state().company.notice(call, [&report.stdout, &report.stderr]);
+        job.notices.take().into_iter().chain(company).for_each(|notice| call.notice(notice));
         if !report.stdout.is_empty() {
             let (reader, output) = (call.clone(), report.stdout.clone());
             call.actor::<FsActor>().tell(move |actor| actor.access(&reader).shown_by_command(&output));

@@ -91,6 +91,10 @@ impl Runnable {
         self.with_args(self.name.as_ref().unwrap_or(&self.command.run))
     }
 
+    pub fn is_raw(&self) -> bool {
+        self.name.is_none()
+    }
+
     /// What it visibly does.
     pub fn line(&self) -> Line {
         let root = &self.project.root;
@@ -193,7 +197,7 @@ pub fn checked_timeout(seconds: u64, max: u64) -> Result<Duration> {
     }
 }
 
-fn digest(value: impl Hash) -> u64 {
+pub fn digest(value: impl Hash) -> u64 {
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -20,6 +20,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio::sync::Notify;
 
+use super::company::Company;
 use super::guard;
 use super::job::{Cause, End, Job};
 use super::output::Stream;
@@ -62,7 +63,7 @@ impl Runner {
         };
         let kind = if job.background { Kind::Background } else { Kind::Foreground };
         let venue = std::mem::replace(&mut self.venue, Venue::Checkout);
-        let stage = venue.prepare(&self.call, job.label.clone(), kind(self.runnable.line()));
+        let stage = venue.prepare(&self.call, &job, kind(self.runnable.line()));
         let stage = match job.stop.run_until_cancelled(stage).await {
             Some(Ok(stage)) => stage,
             Some(Err(error)) => return self.finish(NOT_STARTED, Cause::Failed(error), false),
@@ -101,6 +102,10 @@ impl Runner {
             // The next server finds it.
             Err(_) if self.call.server.is_stopping() => {}
             Err(error) => tracing::warn!("What a command has changed was not recorded: {error}"),
+        }
+        if exit_code != 0 && copy.is_none() && !matches!(cause, Cause::Stopped) {
+            let company = Company::find(&self.call, self.runnable.is_raw()).await.unwrap_or_default();
+            job.note(|state| state.company = Arc::new(company));
         }
         // Nobody else may have the copy while processes of this job still work in it.
         let copy = copy.filter(|_| lingering);

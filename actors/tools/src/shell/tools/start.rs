@@ -5,6 +5,8 @@ use std::time::Duration;
 use base::Result;
 use base::settings::{Gate, Project, Workspace};
 use base::work::Work;
+use checkout::commit::Purpose;
+use checkout::copies::Wanted;
 use checkout::guard::{Accepted, Asking, Hazards};
 use runtime::Call;
 use runtime::reload::Freshness;
@@ -12,14 +14,15 @@ use runtime::tool::{Effect, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::mine::{Mine, own_tree};
 use crate::shell::actor::{Launch, ShellActor};
 use crate::shell::arguments::may_look_at_disk;
 use crate::shell::environment::FNM_LINK;
 use crate::shell::guard;
 use crate::shell::job::{Cause, End, Interest};
 use crate::shell::report::{JobReport, checked_wait};
-use crate::shell::runnable::{RUN_TIMEOUT, Runnable, checked_timeout};
-use crate::shell::venue::Venue;
+use crate::shell::runnable::{RUN_TIMEOUT, Runnable, checked_timeout, digest};
+use crate::shell::venue::{OwnLines, Venue};
 
 const RAW_TIMEOUT_SECONDS: u64 = 120;
 const MAX_RAW_TIMEOUT_SECONDS: u64 = 3600;
@@ -36,14 +39,16 @@ trait JobRequest: Clone + Send + 'static {
     /// Whether `check` or the share key may wait for the disk. Only such requests pay for another thread.
     fn looks_at_disk(&self, call: &Call) -> bool;
 
+    fn is_mine(&self) -> bool;
+
     fn planned<Reply: Send + 'static>(&self, call: Call) -> Result<Work<Plan<Reply>>> {
-        let (request, planning) = (self.clone(), call.clone());
+        let (request, planning, is_mine) = (self.clone(), call.clone(), self.is_mine());
         let checked = Work::blocking_unless(!self.looks_at_disk(&call), move || Ok(request.check(&planning)?.0));
         Ok(Work::future(async move {
             let runnable = checked.await?;
             let plan = runnable.intent().map_or(Plan::Free, Plan::Gated);
-            // Nobody should be asked to approve a line that will be refused.
-            if matches!(plan, Plan::Gated(_)) && call.needs_approval(Gate::Shell) {
+            // Nobody should be asked to approve a line that will be refused. In a copy, none is.
+            if !is_mine && matches!(plan, Plan::Gated(_)) && call.needs_approval(Gate::Shell) {
                 guard::check(&call, &runnable.line(), Asking::BeforeApproval).await?;
             }
             Ok(plan)
@@ -66,23 +71,40 @@ trait JobRequest: Clone + Send + 'static {
     }
 
     fn launch(self, shell: &mut ShellActor, call: &Call) -> Result<Work<Interest>> {
+        let is_mine = self.is_mine();
         let prepared = match self.looks_at_disk(call) {
             true => {
                 let call = call.clone();
                 Work::blocking(move || self.prepare(&call))
             }
             false => match self.prepare(call)? {
-                launch if Hazards::may_be_in(&launch.line) => Work::done(launch),
+                launch if is_mine || Hazards::may_be_in(&launch.line) => Work::done(launch),
                 harmless => return shell.launch(harmless, call).map(Work::done),
             },
         };
         let (actor, call) = (shell.myself.clone(), call.clone());
         Ok(Work::future(async move {
             let mut launch = prepared.await?;
-            launch.accepted = guard::check(&call, &launch.line, Asking::BeforeStart(Accepted::default())).await?;
+            if is_mine {
+                launch = on_own_lines(launch, &call).await?;
+            }
+            if matches!(launch.venue, Venue::Checkout) {
+                launch.accepted = guard::check(&call, &launch.line, Asking::BeforeStart(Accepted::default())).await?;
+            }
             actor.ask(move |shell| shell.launch(launch, &call)).await?
         }))
     }
+}
+
+/// The same job on HEAD with the caller's lines. It shares a run only with the caller's own on the same tree.
+async fn on_own_lines(launch: Launch, call: &Call) -> Result<Launch> {
+    let Mine { view, access, chosen } = own_tree(call, Purpose::Run).await?;
+    chosen.tangles(&view).into_iter().for_each(|notice| call.notice(notice));
+    let share_key = launch.share_key.map(|key| digest((key, &call.agent.id, chosen.tree)));
+    let wanted = Wanted { tree: chosen.tree, head: chosen.head, branch: chosen.branch };
+    let venue =
+        if chosen.is_in_place { Venue::Checkout } else { Venue::Own(Box::new(OwnLines { view, access, wanted })) };
+    Ok(Launch { venue, share_key, ..launch })
 }
 
 /// Run one of the project's named commands (see project_info).
@@ -93,9 +115,16 @@ pub struct Run {
     args: Vec<String>,
     /// Seconds until it returns a running job.
     wait: Option<f64>,
+    /// Without other agents' uncommitted lines.
+    #[serde(default)]
+    mine: bool,
 }
 
 impl JobRequest for Run {
+    fn is_mine(&self) -> bool {
+        self.mine
+    }
+
     fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
         let runnable = Runnable::named(&self.command, &self.args, call)?;
         checked_wait(self.wait, call.project.shell.wait)?;
@@ -134,9 +163,16 @@ pub struct Raw {
     timeout: Option<u64>,
     /// Seconds until it returns a running job.
     wait: Option<f64>,
+    /// Without other agents' uncommitted lines.
+    #[serde(default)]
+    mine: bool,
 }
 
 impl JobRequest for Raw {
+    fn is_mine(&self) -> bool {
+        self.mine
+    }
+
     fn check(&self, call: &Call) -> Result<(Runnable, Duration)> {
         let timeout = checked_timeout(self.timeout.unwrap_or(RAW_TIMEOUT_SECONDS), MAX_RAW_TIMEOUT_SECONDS)?;
         let runnable = Runnable::raw(&self.command, &[], call)?;
@@ -178,6 +214,9 @@ pub struct Background {
     args: Vec<String>,
     /// Seconds; default 1800.
     timeout: Option<u64>,
+    /// Without other agents' uncommitted lines.
+    #[serde(default)]
+    mine: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -190,6 +229,10 @@ pub struct JobStarted {
 
 impl JobRequest for Background {
     const BACKGROUND: bool = true;
+
+    fn is_mine(&self) -> bool {
+        self.mine
+    }
 
     fn looks_at_disk(&self, _: &Call) -> bool {
         may_look_at_disk(&self.args)
