@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use super::{copy_of, mine, repository, team};
+use super::{Bytes, copy_of, mine, repository, team};
 use crate::support::eventually;
 
 #[test]
@@ -53,4 +53,16 @@ fn copies_go_after_a_week_and_with_their_checkout() {
     mine(&mut client, "true");
     eventually("the copies have gone", || !old.exists() && !orphan.exists());
     assert!(fresh.exists());
+}
+
+#[test]
+fn forgetting_removes_the_copies_and_nothing_that_they_link_to() {
+    let sandbox = repository(&[("../library/code", "beside\n"), ("../library/.git/index", "")], json!({}));
+    let [mut ann, _bob] = team(&sandbox);
+    assert_eq!(mine(&mut ann, "cat ../library/code"), "beside");
+    let (copy, before) = (copy_of(&mut ann), Bytes::of(&sandbox.base.join("library")));
+    sandbox.succeed_at_terminal(&["forget"]);
+    assert!(!copy.exists());
+    before.assert_changed(&sandbox.base.join("library"), &[]);
+    assert_eq!(copy_of(&mut ann), copy);
 }

@@ -69,6 +69,8 @@ fn submodules_are_filled_at_the_commits_of_the_tree() {
     sandbox.git(&["-C", "lib", "commit", "-qam", "two"]);
     sandbox.git(&["commit", "-qm", "newer", "lib"]);
     assert_eq!(mine(&mut ann, "cat lib/code; git -C lib log -1 --format=%s; git status -s"), "two\ntwo");
+    ann.ok("fs_write", writing("lib/new", "x"));
+    assert_contains(&call_mine(&mut ann, "true").notices, "lacks your lines in lib/new");
 }
 
 #[test]

@@ -23,6 +23,7 @@ use super::ignored::Ignored;
 use super::lock_files;
 use super::pool::{Record, Slot};
 use super::relocation::Relocation;
+use super::siblings::link_siblings;
 use super::site::{Site, Wanted};
 use crate::git::View;
 use crate::git::command::Git;
@@ -48,6 +49,7 @@ impl Copies {
     /// A copy that holds what is wanted. It is the borrower's alone until it is dropped, across servers too.
     pub fn borrow(&self, view: &View, author: &AgentId, wanted: &Wanted, notices: &Notices) -> Result<Copy> {
         let copy = self.fill(Slot::take_for(view, author)?, view, Some(author), wanted, notices)?;
+        link_siblings(&copy.site)?;
         copy.with_contents(|contents| contents.follow(&copy.site));
         Ok(copy)
     }

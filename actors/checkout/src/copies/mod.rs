@@ -27,6 +27,7 @@ mod mirror;
 mod pool;
 mod relocation;
 mod role;
+mod siblings;
 mod site;
 mod tracked;
 mod worktree;

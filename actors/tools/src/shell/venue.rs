@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use base::Result;
 use base::notices::Notices;
+use base::repository::top_above;
 use base::work::Work;
 use checkout::Access;
 use checkout::commit::{Collisions, carry};
 use checkout::copies::{Copy, Wanted};
 use checkout::git::View;
+use checkout::journal::Holding;
+use checkout::naming::list;
 use checkout::owners::{Changed, Kind};
 use runtime::Call;
 use tokio_util::sync::CancellationToken;
@@ -51,6 +54,7 @@ impl Venue {
                 let (own, copies) = (own.detached(cancel, job.notices.clone()), copies_of(call).await?);
                 let borrow = move || {
                     let copy = copies.borrow(&own.view, &own.access.author.id, &own.wanted, &own.access.notices)?;
+                    own.tell_of_lines_in_submodules()?;
                     Ok(Stage::Own(own, Arc::new(copy)))
                 };
                 Work::blocking(borrow).await.inspect(|_| _ = cancel_with_this_future.disarm())
@@ -62,6 +66,23 @@ impl Venue {
 impl OwnLines {
     fn detached(self, cancel: CancellationToken, notices: Notices) -> Box<Self> {
         Box::new(Self { view: self.view.stopped_by(cancel.clone()), access: self.access.detached(cancel, notices), ..self })
+    }
+
+    fn tell_of_lines_in_submodules(&self) -> Result<()> {
+        let (top, door) = (self.view.absolute(b""), self.view.door());
+        let is_left_out = |file: &Holding| {
+            file.owners.iter().any(|party| party.is(&self.access.author.id))
+                && top_above(&file.path).is_some_and(|inner| inner != top && inner.starts_with(&top))
+        };
+        let files = self.access.journal.agents_holdings(false)?.into_iter().filter(is_left_out);
+        let files = Vec::from_iter(files.map(|file| door.show(&file.path)));
+        if !files.is_empty() {
+            self.access.notices.add(format!(
+                "This run lacks your lines in {}: a copy has each submodule at its recorded commit.",
+                list(files)
+            ));
+        }
+        Ok(())
     }
 
     fn merge_back(&self, copy: &Copy) -> Result<Changed> {
