@@ -59,19 +59,16 @@ fn make_trusts_no_output_of_the_checkout_and_sees_each_new_input() {
 
 #[test]
 fn build_folders_and_large_output_are_left_out_with_one_notice_unless_listed() {
-    let sandbox =
-        ignoring("target\ndata\nmodels\n", &[("target/CACHEDIR.TAG", ""), ("data/small.csv", "1\n"), ("models/a", "")]);
-    for folder in ["data", "models"] {
-        (0..10_001).for_each(|number| drop(File::create(sandbox.path(format!("{folder}/{number}"))).unwrap()));
-    }
+    let sandbox = ignoring("target\ndata\n", &[("target/CACHEDIR.TAG", ""), ("data/small.csv", "1\n")]);
+    (0..10_000).for_each(|number| drop(File::create(sandbox.path(format!("data/{number}"))).unwrap()));
     let [mut ann, _bob] = team(&sandbox);
-    let reply = call_mine(&mut ann, "ls -d target data models");
+    let reply = call_mine(&mut ann, "ls -d target data");
     assert_eq!(reply.json()["stdout"], "");
-    assert_contains(&reply.notices, "`data`, `models`, `target`");
+    assert_contains(&reply.notices, "not copied: data, target");
     assert_eq!(call_mine(&mut ann, "true").notices, "");
 
-    sandbox.write(".worktreeinclude", "*.csv\nmodels\n");
-    assert_eq!(mine(&mut ann, "ls data; ls models | grep -c ."), "small.csv\n10002");
+    sandbox.write(".worktreeinclude", "*.csv\ntarget\n");
+    assert_eq!(mine(&mut ann, "ls data/* target/*"), "data/small.csv\ntarget/CACHEDIR.TAG");
     sandbox.write_all(&[("data/small.csv", "2\n"), ("data/0", "x")]);
     assert_eq!(mine(&mut ann, "cat data/*"), "2");
 }

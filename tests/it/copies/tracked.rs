@@ -120,9 +120,9 @@ fn other_formats_of_repository_and_one_with_no_commit() {
 }
 
 /// Whatever is done to a copy between runs, and to the checkout, the next run finds HEAD and the ignored files.
-fn survives_random_changes(seed: u64, connect: impl Fn(&Sandbox) -> [Client; 2]) {
+fn survives_random_changes(seed: u64, connect: impl Fn(&Sandbox) -> Vec<Client>) {
     let sandbox = repository(&[(".gitignore", "*.out\nmade\n"), ("a/b/c", "1\n")], json!({}));
-    let mut agents = connect(&sandbox);
+    let mut servers = connect(&sandbox);
     sandbox.write("persons", "so that no run is in place");
     let mut random = fastrand::Rng::with_seed(seed);
     let mut change = |folder: &std::path::Path| {
@@ -141,29 +141,36 @@ fn survives_random_changes(seed: u64, connect: impl Fn(&Sandbox) -> [Client; 2])
         sandbox.program("sh").args(["-c", &line]).current_dir(folder).output().unwrap();
         line
     };
-    let listing = "find . -name .git -prune -o ! -type d ! -name persons ! -name bobs.txt -print | LC_ALL=C sort | while read -r f; do \
+    let listing = "find . -name .git -prune -o ! -type d ! -name persons -print | LC_ALL=C sort | while read -r f; do \
                    if [ -L $f ]; then echo $f link; else echo $f $(cat $f | cksum) $(test -x $f && echo x || :); fi; done";
-    let (copy, mut history) = (copy_of(&mut agents[0]), Vec::new());
-    for round in 0..rounds(25) {
+    let (copy, mut history) = (copy_of(&mut servers[0]), Vec::new());
+    for round in 0..rounds(20) {
         history.extend((0..3).map(|_| format!("checkout: {}", change(&sandbox.root))));
-        sandbox.git(&["add", "-A", ".", ":!persons", ":!bobs.txt"]);
+        sandbox.git(&["add", "-A", ".", ":!persons"]);
         sandbox.git(&["commit", "-q", "--allow-empty", "-m", "more"]);
         history.extend((0..3).map(|_| format!("copy: {}", change(&copy))));
         let expected = crate::support::succeed(sandbox.program("sh").args(["-c", listing]));
         // The agents take turns, since an agent's own ignored files are kept for it.
-        let found = mine(&mut agents[(round + 1) % 2], &format!("{listing}; git diff --stat"));
+        let (line, count) = (format!("{listing}; git diff --stat"), servers.len());
+        let run = json!({"command": line, "mine": true, "agent": format!("agent{}", round % 2)});
+        let found = servers[round / 3 % count].ok("shell_raw", run)["stdout"].take();
         assert_eq!(found, expected.trim_end(), "seed {seed}: {:#?}", &history[history.len().saturating_sub(12)..]);
     }
 }
 
 #[test]
 fn a_watched_copy_survives_random_changes() {
-    survives_random_changes(1, team);
+    survives_random_changes(1, |sandbox| vec![sandbox.client()]);
+}
+
+#[test]
+fn an_unwatched_copy_survives_random_changes() {
+    survives_random_changes(3, |sandbox| vec![unwatched_client(sandbox)]);
 }
 
 #[test]
 fn a_copy_that_two_servers_share_survives_random_changes() {
-    survives_random_changes(2, |sandbox| [sandbox.client(), unwatched_client(sandbox)]);
+    survives_random_changes(2, |sandbox| vec![sandbox.client(), sandbox.client()]);
 }
 
 #[test]

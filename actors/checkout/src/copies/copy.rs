@@ -131,11 +131,6 @@ impl Copy {
         self.outward().text(text)
     }
 
-    /// Says what to run in the checkout, if lock files are among the absolute paths that were `merged` back.
-    pub fn tell_of_installs(&self, merged: &[PathBuf], notices: &Notices) {
-        lock_files::tell_of_installs(&self.site, merged, notices);
-    }
-
     /// The tree of its index. The repository has its objects afterwards.
     pub fn staged_tree(&self) -> Result<Oid> {
         match self.unchanged_tree() {

@@ -3,7 +3,6 @@
 //! What an agent's runs write there is kept for its next run, so that it can build and then test. All of it is taken
 //! back when another agent comes, when the checkout changes the same files, or when a run has removed any.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use base::Result;

@@ -40,7 +40,8 @@ pub fn tell_of_differences(site: &Site, package_folders: &Paths, notices: &Notic
     }
 }
 
-pub fn tell_of_installs(site: &Site, merged: &[PathBuf], notices: &Notices) {
+/// Says what to run in the checkout, if lock files are among the paths that were `merged` back from a copy.
+pub fn tell_of_installs(merged: &[PathBuf], notices: &Notices) {
     for (name, command) in NODE_LOCKS.iter().chain(&PYTHON_LOCKS) {
         if merged.iter().any(|path| path.ends_with(name)) {
             notices.add(format!("`{name}` was merged back, but no packages were. Run `{command}` without `mine`."));

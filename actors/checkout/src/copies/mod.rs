@@ -34,6 +34,7 @@ mod worktree;
 
 pub use clean_up::remove_copies;
 pub use copy::{Copies, Copy};
+pub use lock_files::tell_of_installs;
 pub use relocation::Relocation;
 pub use site::Wanted;
 pub use worktree::remove_worktree;

@@ -8,7 +8,7 @@ use base::repository::top_above;
 use base::work::Work;
 use checkout::Access;
 use checkout::commit::{Collisions, carry};
-use checkout::copies::{Copy, Wanted};
+use checkout::copies::{Copy, Wanted, tell_of_installs};
 use checkout::git::View;
 use checkout::journal::Holding;
 use checkout::naming::list;
@@ -65,7 +65,11 @@ impl Venue {
 
 impl OwnLines {
     fn detached(self, cancel: CancellationToken, notices: Notices) -> Box<Self> {
-        Box::new(Self { view: self.view.stopped_by(cancel.clone()), access: self.access.detached(cancel, notices), ..self })
+        Box::new(Self {
+            view: self.view.stopped_by(cancel.clone()),
+            access: self.access.detached(cancel, notices),
+            ..self
+        })
     }
 
     fn tell_of_lines_in_submodules(&self) -> Result<()> {
@@ -88,7 +92,7 @@ impl OwnLines {
     fn merge_back(&self, copy: &Copy) -> Result<Changed> {
         let carried = carry(&self.view, &self.access, [self.wanted.tree, copy.files_tree()?], Collisions::LeaveOut)?;
         carried.notice(&self.view).into_iter().for_each(|notice| self.access.notices.add(notice));
-        copy.tell_of_installs(&carried.changed, &self.access.notices);
+        tell_of_installs(&carried.changed, &self.access.notices);
         Ok(Changed { paths: carried.changed.into_iter().collect(), id: carried.change })
     }
 }
