@@ -847,15 +847,24 @@ class CatalogMethods(Connection):
         *,
         args: list[str] | None = None,
         wait: float | None = None,
+        mine: bool | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
         """Run one of the project's named commands (see project_info).
 
         wait: Seconds until it returns a running job.
+
+        mine: Without other agents' uncommitted lines.
         """
         return await self._call(
-            "shell_run", command=command, args=args, wait=wait, project=project, confirmationToken=confirmation_token
+            "shell_run",
+            command=command,
+            args=args,
+            wait=wait,
+            mine=mine,
+            project=project,
+            confirmationToken=confirmation_token,
         )
 
     async def shell_raw(
@@ -864,6 +873,7 @@ class CatalogMethods(Connection):
         *,
         timeout: int | None = None,
         wait: float | None = None,
+        mine: bool | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
@@ -872,12 +882,15 @@ class CatalogMethods(Connection):
         timeout: Seconds; default 120.
 
         wait: Seconds until it returns a running job.
+
+        mine: Without other agents' uncommitted lines.
         """
         return await self._call(
             "shell_raw",
             command=command,
             timeout=timeout,
             wait=wait,
+            mine=mine,
             project=project,
             confirmationToken=confirmation_token,
         )
@@ -888,6 +901,7 @@ class CatalogMethods(Connection):
         *,
         args: list[str] | None = None,
         timeout: int | None = None,
+        mine: bool | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
@@ -896,12 +910,15 @@ class CatalogMethods(Connection):
         command: A name, or a line where shell_raw exists.
 
         timeout: Seconds; default 1800.
+
+        mine: Without other agents' uncommitted lines.
         """
         return await self._call(
             "shell_bg_start",
             command=command,
             args=args,
             timeout=timeout,
+            mine=mine,
             project=project,
             confirmationToken=confirmation_token,
         )
@@ -1628,11 +1645,18 @@ class TypedCatalogMethods(CatalogMethods):
         *,
         args: list[str] | None = None,
         wait: float | None = None,
+        mine: bool | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> JobReport:
         reply = await self._call(
-            "shell_run", command=command, args=args, wait=wait, project=project, confirmationToken=confirmation_token
+            "shell_run",
+            command=command,
+            args=args,
+            wait=wait,
+            mine=mine,
+            project=project,
+            confirmationToken=confirmation_token,
         )
         return parse(JobReport, reply)
 
@@ -1642,6 +1666,7 @@ class TypedCatalogMethods(CatalogMethods):
         *,
         timeout: int | None = None,
         wait: float | None = None,
+        mine: bool | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> JobReport:
@@ -1650,6 +1675,7 @@ class TypedCatalogMethods(CatalogMethods):
             command=command,
             timeout=timeout,
             wait=wait,
+            mine=mine,
             project=project,
             confirmationToken=confirmation_token,
         )
@@ -1661,6 +1687,7 @@ class TypedCatalogMethods(CatalogMethods):
         *,
         args: list[str] | None = None,
         timeout: int | None = None,
+        mine: bool | None = None,
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> JobStarted:
@@ -1669,6 +1696,7 @@ class TypedCatalogMethods(CatalogMethods):
             command=command,
             args=args,
             timeout=timeout,
+            mine=mine,
             project=project,
             confirmationToken=confirmation_token,
         )
