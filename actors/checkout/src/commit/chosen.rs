@@ -45,6 +45,23 @@ pub(super) struct Outcome {
     pub tangle: Option<Tangle>,
 }
 
+impl Outcome {
+    /// A file that cannot be divided stays out, unless it `is_meant` by more than its folder's name.
+    fn of(portion: Portion, is_respelled: bool, is_meant: impl FnOnce() -> bool) -> (Part, Self) {
+        let Portion { part, taken, left } = portion;
+        let tangle = match part {
+            Part::Tangled(tangle) => tangle,
+            // The journal has measured it against no base, so it does not know the committed lines.
+            Part::Lines(_) if is_respelled => Tangle::WholeFile,
+            part => return (part, Self { taken, left, tangle: None }),
+        };
+        match is_meant() {
+            true => (Part::Whole(None), Self { taken, left, tangle: Some(tangle) }),
+            false => (Part::Nothing, Self { taken: Owners::new(), left: &left | &taken, tangle: None }),
+        }
+    }
+}
+
 impl Chosen {
     /// It stores the tree, and changes nothing else.
     pub fn make(view: &View, access: &Access, watched: Option<Watched>, request: &Request) -> Result<Self> {
@@ -66,20 +83,17 @@ impl Chosen {
 
         let (mut portion_of, mut outcomes) = (recording.portions(&choice)?, BTreeMap::new());
         let mut store = Store::new(view, &found, head, staged);
+        let is_respelled = |path: &BString| {
+            found.names.on_disk(view, path) != view.absolute(path) || found.names.renamed_from(path).is_some()
+        };
         for path in files {
             access.check_cancelled()?;
             let on_disk = found.names.on_disk(view, &path);
-            let Portion { part, taken, left } = portion_of(&on_disk)?;
-            let tangle = match &part {
-                Part::Tangled(tangle) => Some(tangle.clone()),
-                // The journal has measured it against no base, so it does not know the committed lines.
-                Part::Lines(_) if on_disk != view.absolute(&path) || found.names.renamed_from(&path).is_some() => {
-                    Some(Tangle::WholeFile)
-                }
-                _ => None,
-            };
-            store.add(&path, if tangle.is_some() { Part::Whole(None) } else { part })?;
-            outcomes.insert(path, Outcome { taken, left, tangle });
+            let (part, outcome) = Outcome::of(portion_of(&on_disk)?, is_respelled(&path), || {
+                named.contains(&path) || found.owners_of(&path).iter().any(|party| choice.counts_as_callers(party))
+            });
+            store.add(&path, part)?;
+            outcomes.insert(path, outcome);
         }
         let (entries, whole) = store.finish()?;
         drop(portion_of);

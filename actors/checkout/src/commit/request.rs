@@ -64,8 +64,7 @@ impl Request {
         }
         let Some(paths) = &self.paths else {
             let is_wanted = |(path, parties): &(&BString, &Vec<Party>)| {
-                parties.iter().any(|party| party.is(caller) || candidates.choice.adopted.contains(party))
-                    && view.admits(path)
+                parties.iter().any(|party| candidates.choice.counts_as_callers(party)) && view.admits(path)
             };
             let own = Vec::from_iter(found.owners.iter().filter(is_wanted).map(|(path, _)| path.clone()));
             candidates.files.extend(own);

@@ -68,7 +68,7 @@ impl<'a> Store<'a> {
 
     /// Something else may be at a deleted path: an ignored file, a folder, or what lies behind a link.
     fn is_deleted(&self, path: &BString) -> bool {
-        let (changes, absolute) = (&self.found.changes, self.view.absolute(path));
+        let (changes, absolute) = (&self.found.changes, self.found.names.on_disk(self.view, path));
         let place = self.view.door().revisit(&absolute).ok();
         let is_there = place
             .as_ref()

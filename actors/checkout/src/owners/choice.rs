@@ -37,9 +37,13 @@ impl Choice {
         *widest = reach.max(*widest);
     }
 
+    pub fn counts_as_callers(&self, party: &Party) -> bool {
+        party.is(&self.caller) || self.adopted.contains(party)
+    }
+
     pub fn takes(&self, path: &Path, party: &Party) -> bool {
         let needs = match party {
-            _ if party.is(&self.caller) || self.adopted.contains(party) => return true,
+            _ if self.counts_as_callers(party) => return true,
             Party::Agent { .. } => Reach::Everyone,
             Party::Likely { .. } if !party.is_likely(&self.caller) => Reach::AllUnsure,
             _ => Reach::Outside,

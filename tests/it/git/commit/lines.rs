@@ -79,6 +79,17 @@ fn lines_that_cannot_be_told_apart_are_named() {
 }
 
 #[test]
+fn a_folder_leaves_out_what_a_person_and_another_agent_have_tangled() {
+    let (sandbox, [mut ann, mut bob]) = shared_file();
+    commit(&mut ann);
+    bob.ok("fs_edit", editing("lib.py", "return 'person'", "return 'person' * 2"));
+    append(&mut ann, "new.py", "new");
+    ann.err("git_commit", json!({"message": "Work", "paths": ["lib.py"]}), "(by bob), at line 10");
+    ann.ok("git_commit", json!({"message": "Work", "paths": ["."]}));
+    assert_eq!(files_of_head(&sandbox), "A\tnew.py\n");
+}
+
+#[test]
 fn what_a_person_has_staged_in_the_same_file_stays_staged() {
     let sandbox = repository(&[("lib.py", FUNCTIONS)]);
     let mut ann = sandbox.agent("ann");
