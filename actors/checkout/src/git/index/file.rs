@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fs::File;
 use std::ops::Range;
+use std::slice;
 
 use base::os::FileFacts;
 use git2::ObjectFormat;
@@ -10,13 +11,19 @@ use git2::ObjectFormat;
 use super::entry::Entry;
 use super::reader::{Extension, Reader};
 
+/// How many entries are first compared in one piece.
+const RUN: usize = 64;
+
+/// Where an entry's bytes are.
+type Span = Range<u32>;
+
 pub struct IndexFile {
     pub(super) version: u32,
     pub(super) id_bytes: usize,
     /// The bytes of the entries. Those that an update brings go at the end.
     bytes: Vec<u8>,
-    /// Where each entry is, in git's order.
-    spans: Vec<Range<u32>>,
+    /// In git's order.
+    spans: Vec<Span>,
     pub(super) extensions: Vec<Extension>,
     /// In seconds.
     pub written: i64,
@@ -46,22 +53,21 @@ impl IndexFile {
         self.written = file.metadata().ok()?.modified_at().seconds;
         let mut reader = Reader::new(file, self.id_bytes)?;
         let old_spans = std::mem::take(&mut self.spans);
-        let mut olds = old_spans.iter().peekable();
-        self.spans.reserve(old_spans.len() + 1);
-        for _ in 0..reader.count {
-            let new = reader.next_entry()?;
-            let span = loop {
-                let old = olds.peek().map(|span| self.at(span));
-                if old.is_some_and(|old| old.bytes == new.bytes) {
-                    break olds.next()?.clone();
-                }
-                match old.map(|old| old.key().cmp(&new.key())) {
-                    Some(Ordering::Less) => differs(olds.next().and(old), None)?,
-                    Some(Ordering::Equal) => break differs(olds.next().and(old), Some(new)).and(self.keep(new))?,
-                    _ => break differs(None, Some(new)).and(self.keep(new))?,
-                }
-            };
-            self.spans.push(span);
+        let (mut olds, count) = (old_spans.iter(), reader.count as usize);
+        self.spans.reserve(old_spans.len() + RUN);
+        while self.spans.len() < count {
+            let most = RUN.min(count - self.spans.len());
+            if let Some((run, rest)) = olds.as_slice().split_at_checked(most)
+                && self.side_by_side(run).is_some_and(|bytes| reader.skip(bytes))
+            {
+                self.spans.extend_from_slice(run);
+                olds = rest.iter();
+                continue;
+            }
+            for _ in 0..most {
+                let span = self.take_in(reader.next_entry()?, &mut olds, &mut differs)?;
+                self.spans.push(span);
+            }
         }
         olds.try_for_each(|span| differs(Some(self.at(span)), None))?;
         self.version = reader.version;
@@ -100,12 +106,33 @@ impl IndexFile {
     }
 
     #[inline]
-    fn at(&self, span: &Range<u32>) -> Entry<'_> {
+    fn at(&self, span: &Span) -> Entry<'_> {
         Entry { bytes: &self.bytes[span.start as usize..span.end as usize], id_bytes: self.id_bytes }
     }
 
-    fn keep(&mut self, entry: Entry) -> Option<Range<u32>> {
-        append(&mut self.bytes, entry)
+    /// The bytes of these entries, if nothing lies between them.
+    fn side_by_side(&self, run: &[Span]) -> Option<&[u8]> {
+        let whole = run.first()?.start as usize..run.last()?.end as usize;
+        run.array_windows().all(|[one, next]| one.end == next.start).then(|| &self.bytes[whole])
+    }
+
+    /// Passes the old entries up to this new one, and gives its place.
+    fn take_in(
+        &mut self,
+        new: Entry,
+        olds: &mut slice::Iter<Span>,
+        differs: &mut impl FnMut(Option<Entry>, Option<Entry>) -> Option<()>,
+    ) -> Option<Span> {
+        loop {
+            let old = olds.as_slice().first().map(|span| self.at(span));
+            match old.map(|old| old.key().cmp(&new.key())) {
+                Some(Ordering::Less) => differs(olds.next().and(old), None)?,
+                Some(Ordering::Equal) if old?.bytes == new.bytes => return olds.next().cloned(),
+                Some(Ordering::Equal) => break differs(olds.next().and(old), Some(new))?,
+                _ => break differs(None, Some(new))?,
+            }
+        }
+        append(&mut self.bytes, new)
     }
 
     fn drop_unused_bytes(&mut self) -> Option<()> {
@@ -119,7 +146,7 @@ impl IndexFile {
     }
 }
 
-fn append(bytes: &mut Vec<u8>, entry: Entry) -> Option<Range<u32>> {
+fn append(bytes: &mut Vec<u8>, entry: Entry) -> Option<Span> {
     let start = u32::try_from(bytes.len()).ok()?;
     bytes.extend_from_slice(entry.bytes);
     Some(start..u32::try_from(bytes.len()).ok()?)

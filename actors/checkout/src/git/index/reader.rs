@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 
 use super::entry::{Entry, LONG_PATH, padded, path_position};
 
@@ -24,8 +25,8 @@ pub struct Reader<'a> {
     pub count: u32,
     id_bytes: usize,
     window: Vec<u8>,
-    /// How much of the window has been used.
-    used: usize,
+    /// The part of the window that is yet to be used.
+    unused: Range<usize>,
     /// The last entry of a compressed index, as the other versions would have it, and its path.
     expanded: Vec<u8>,
     path: Vec<u8>,
@@ -36,28 +37,32 @@ impl<'a> Reader<'a> {
         let mut header = [[0; 4]; 3];
         file.read_exact(header.as_flattened_mut()).ok()?;
         let [_, version, count] = header.map(u32::from_be_bytes);
-        let window = Vec::with_capacity(WINDOW_BYTES + MAX_ENTRY_BYTES);
-        let reader = Self { file, version, count, id_bytes, window, used: 0, expanded: Vec::new(), path: Vec::new() };
+        let window = vec![0; WINDOW_BYTES];
+        let reader = Self { file, version, count, id_bytes, window, unused: 0..0, expanded: Vec::new(), path: Vec::new() };
         (header[0] == *SIGNATURE && (2..=COMPRESSED_VERSION).contains(&version)).then_some(reader)
     }
 
-    #[inline]
+    /// Passes over these whole entries, if they come next in just these bytes.
+    pub fn skip(&mut self, entries: &[u8]) -> bool {
+        let are_next = self.version != COMPRESSED_VERSION && self.ahead(entries.len()).is_some_and(|it| it.starts_with(entries));
+        self.unused.start += if are_next { entries.len() } else { 0 };
+        are_next
+    }
+
     pub fn next_entry(&mut self) -> Option<Entry<'_>> {
-        if self.window.len() - self.used < MAX_ENTRY_BYTES {
-            self.slide(WINDOW_BYTES as u64)?;
-        }
-        let (path_start, path_length) = path_position(&self.window[self.used..], self.id_bytes)?;
+        let id_bytes = self.id_bytes;
+        let (path_start, path_length) = path_position(self.ahead(MAX_ENTRY_BYTES)?, id_bytes)?;
         if self.version == COMPRESSED_VERSION {
             return self.expand(path_start, path_length);
         }
-        let bytes = self.window[self.used..].get(..padded(path_start + path_length))?;
-        self.used += bytes.len();
+        let bytes = self.window[self.unused.clone()].get(..padded(path_start + path_length))?;
+        self.unused.start += bytes.len();
         Some(Entry { bytes, id_bytes: self.id_bytes })
     }
 
     /// The entry has how many bytes to drop from the last path, and then what to add. Its path's length tells both.
     fn expand(&mut self, path_start: usize, path_length: usize) -> Option<Entry<'_>> {
-        let (fields, rest) = self.window[self.used..].split_at_checked(path_start)?;
+        let (fields, rest) = self.window[self.unused.clone()].split_at_checked(path_start)?;
         let (number, rest) = rest.split_at(rest.iter().position(|byte| byte & 0x80 == 0)? + 1);
         let added = &rest[..memchr::memchr(0, rest)?];
         let kept = path_length.checked_sub(added.len()).filter(|kept| *kept <= self.path.len())?;
@@ -67,15 +72,16 @@ impl<'a> Reader<'a> {
         self.expanded.extend_from_slice(fields);
         self.expanded.extend_from_slice(&self.path);
         self.expanded.resize(padded(path_start + path_length), 0);
-        self.used += path_start + number.len() + added.len() + 1;
+        self.unused.start += path_start + number.len() + added.len() + 1;
         Some(Entry { bytes: &self.expanded, id_bytes: self.id_bytes })
     }
 
     /// Those after the last entry. One whose name starts with no capital changes what the entries mean, as in a split
     /// or a sparse index.
     pub fn extensions(mut self) -> Option<Vec<Extension>> {
-        self.slide(u64::MAX)?;
-        let mut rest = &self.window[..self.window.len().checked_sub(self.id_bytes)?];
+        let mut tail = self.window[self.unused].to_vec();
+        self.file.read_to_end(&mut tail).ok()?;
+        let mut rest = &tail[..tail.len().checked_sub(self.id_bytes)?];
         let mut extensions = Vec::new();
         while !rest.is_empty() {
             let (name, after) = rest.split_first_chunk().filter(|(name, _)| name[0].is_ascii_uppercase())?;
@@ -87,8 +93,17 @@ impl<'a> Reader<'a> {
         Some(extensions)
     }
 
-    fn slide(&mut self, more: u64) -> Option<()> {
-        self.window.drain(..std::mem::take(&mut self.used));
-        self.file.take(more).read_to_end(&mut self.window).ok().map(drop)
+    /// What comes next: at least this much, unless the file or the window is too short.
+    #[inline]
+    fn ahead(&mut self, wanted: usize) -> Option<&[u8]> {
+        while self.unused.len() < wanted {
+            self.window.copy_within(self.unused.clone(), 0);
+            self.unused = 0..self.unused.len();
+            match self.file.read(&mut self.window[self.unused.end..]).ok()? {
+                0 => break,
+                length => self.unused.end += length,
+            }
+        }
+        Some(&self.window[self.unused.clone()])
     }
 }
