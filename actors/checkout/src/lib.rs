@@ -7,7 +7,7 @@
 //! - [`guard`] stops a command line that would hit someone else's work.
 //! - [`overlap`] finds the lines that two worktrees have both changed.
 //! - [`tree`] keeps a watched list of the files, and finds and searches in it.
-//! - [`git`] reads the repositories, and [`commit`] commits to them.
+//! - [`git`] reads the repositories, [`commit`] commits to them, and [`merge`] merges their branches.
 //! - [`copies`] makes folders in which commands and hooks run on another tree, and worktrees.
 //!
 //! This crate knows no call, tool or actor. It is given an author, settings and a cancel token, and whoever makes one
@@ -24,6 +24,7 @@ pub mod git;
 pub mod guard;
 pub mod journal;
 mod lock_file;
+pub mod merge;
 pub mod naming;
 mod node;
 pub mod overlap;

@@ -10,7 +10,7 @@ use checkout::git::{CachedRepository, View};
 use runtime::Call;
 
 use crate::fs;
-use crate::repository::{Known, requester, with_changes};
+use crate::repository::{Known, repositories, requester, with_changes};
 
 pub struct Mine {
     pub view: View,
@@ -20,7 +20,7 @@ pub struct Mine {
 
 /// For the project's own repository.
 pub async fn own_tree(call: &Call, purpose: Purpose) -> Result<Mine> {
-    let repository = fs::access_for(call).await?.recorder.repositories.holding(None, &requester(call))?;
+    let repository = repositories(call).await?.holding(None, &requester(call))?;
     choose(repository, call, Request { purpose, ..Request::default() }).await
 }
 

@@ -4,15 +4,28 @@ use std::sync::Arc;
 
 use base::Result;
 use base::work::Work;
-use checkout::git::{CachedRepository, Changes, Requester, View};
+use checkout::git::{CachedRepository, Changes, Repositories, Requester, View};
 use checkout::tree::Snapshot;
 use runtime::Call;
 
 use crate::door::door_of;
-use crate::tree;
+use crate::{fs, tree};
 
 pub fn requester(call: &Call) -> Requester {
     Requester { door: door_of(call), origin: call.caller.origin.clone(), cancel: call.cancel.clone() }
+}
+
+/// Those of the call's worktree. The recorder keeps them, so that its looks and the git tools share one status.
+pub async fn repositories(call: &Call) -> Result<Repositories> {
+    Ok(fs::access_for(call).await?.recorder.repositories.clone())
+}
+
+/// Work that starts from [`repositories`].
+pub fn with_repositories<R: Send + 'static>(
+    call: Call,
+    then: impl FnOnce(Repositories, Call) -> Work<R> + Send + 'static,
+) -> Work<R> {
+    Work::future(async move { then(repositories(&call).await?, call).await })
 }
 
 /// What the watcher knows, if it covers the working tree.
@@ -30,7 +43,6 @@ pub async fn with_changes<R: Send + 'static>(
 ) -> Result<R> {
     let mut watched = None;
     if cached.top.starts_with(&call.project.checkout) {
-        // The barrier comes second, so that the cache never gets an older file list than it had.
         let cache = cached.status.clone().lock_owned().await;
         watched = tree::watched(&call).await?.map(|files| (cache, files));
     }

@@ -266,6 +266,13 @@ class Committed(Model):
     truncated: bool = False
 
 
+class Merged(Model):
+    hash: str | None = None
+    branch: str | None = None
+    """The one that was merged into."""
+    conflicts: list[str] | None = None
+
+
 class QueryResult(Model):
     columns: list[str]
     rows: list[dict[str, str | None]]
@@ -1017,6 +1024,24 @@ class CatalogMethods(Connection):
             verify=verify,
             project=project,
             confirmationToken=confirmation_token,
+        )
+
+    async def git_merge(
+        self,
+        *,
+        from_: str | None = None,
+        verify: str | None = None,
+        project: str | None = None,
+        confirmation_token: str | None = None,
+    ) -> Any:
+        """Land your worktree's commits on the main checkout's branch.
+
+        from_: Instead, bring this ref into your branch.
+
+        verify: A named command that must pass on the result.
+        """
+        return await self._call(
+            "git_merge", **{"from": from_}, verify=verify, project=project, confirmationToken=confirmation_token
         )
 
     async def db_query(
@@ -1777,6 +1802,19 @@ class TypedCatalogMethods(CatalogMethods):
             confirmationToken=confirmation_token,
         )
         return parse(Committed, reply)
+
+    async def git_merge(
+        self,
+        *,
+        from_: str | None = None,
+        verify: str | None = None,
+        project: str | None = None,
+        confirmation_token: str | None = None,
+    ) -> Merged:
+        reply = await self._call(
+            "git_merge", **{"from": from_}, verify=verify, project=project, confirmationToken=confirmation_token
+        )
+        return parse(Merged, reply)
 
     async def db_query(
         self,

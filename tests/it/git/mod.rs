@@ -5,6 +5,7 @@ mod diff;
 mod differential;
 mod formats;
 mod history;
+mod index;
 mod nested;
 mod secrets;
 mod status;

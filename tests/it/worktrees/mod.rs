@@ -1,5 +1,6 @@
 //! Linked worktrees: one server for all of them, and the tools that make, move and merge.
 
+mod merging;
 mod rules;
 mod sharing;
 

@@ -25,6 +25,8 @@ pub struct Committer {
     pub view: View,
     pub access: Access,
     pub copies: Copies,
+    /// How an error begins when a program has failed, such as "Nothing was committed".
+    pub upshot: &'static str,
     /// Words what a program has printed, for an error.
     pub read_output: Arc<dyn Fn(Take<File>) -> String + Send + Sync>,
 }
@@ -52,12 +54,12 @@ impl Committer {
         (!is_in_place).then(|| self.borrow(&wanted)).transpose()
     }
 
-    pub(super) fn borrow(&self, wanted: &Wanted) -> Result<Copy> {
+    pub(crate) fn borrow(&self, wanted: &Wanted) -> Result<Copy> {
         self.copies.borrow(&self.view, &self.access.author.id, wanted, &self.access.notices)
     }
 
     /// With all of the agent's variables, which hooks and signing programs need.
-    pub(super) fn prepared(&self, mut command: Command) -> Command {
+    pub(crate) fn prepared(&self, mut command: Command) -> Command {
         process::act_for(&mut command, &self.view.requester.origin, &self.view.door().workspace);
         GIT_MISLEADING_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
         command.current_dir(&self.view.repository.top).stdin(Stdio::null());
@@ -67,7 +69,7 @@ impl Committer {
     /// Gives its standard output if it `answers` there. `name` is for the error, which has all else that it printed.
     ///
     /// If the call ends first, it gets what Ctrl-C would give it, since that is what hook runners clean up on.
-    pub(super) fn run(&self, name: &str, mut command: Command, answers: bool) -> Result<Vec<u8>> {
+    pub(crate) fn run(&self, name: &str, mut command: Command, answers: bool) -> Result<Vec<u8>> {
         // A pipe would break with the server, and be held open by what a hook leaves running.
         let mut printed = tempfile::tempfile().context("Cannot make a temporary file")?;
         command.stderr(printed.try_clone()?);
@@ -95,9 +97,6 @@ impl Committer {
         // What it has left running may write on forever.
         let length = printed.metadata()?.len();
         printed.rewind()?;
-        Err(Error::failed(format!(
-            "Nothing was committed: {name} {failure}.\n{}",
-            (self.read_output)(printed.take(length))
-        )))
+        Err(Error::failed(format!("{}: {name} {failure}.\n{}", self.upshot, (self.read_output)(printed.take(length)))))
     }
 }

@@ -21,7 +21,7 @@ const BEFORE: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 const AFTER: &str = "post-commit";
 
 /// Where hooks run.
-enum Site {
+pub enum Site {
     Copy(Copy),
     /// With an index of its own, until the real one has the commit.
     Checkout(Option<ScratchIndex>),
@@ -36,7 +36,7 @@ impl Committer {
         self.has_hook(AFTER)
     }
 
-    fn has_hook(&self, name: &str) -> bool {
+    pub(crate) fn has_hook(&self, name: &str) -> bool {
         let repository = &self.view.repository;
         repository.config.has_section("hook.") || is_program(&repository.hooks_folder().join(name))
     }
@@ -83,7 +83,13 @@ impl Committer {
         Ok(())
     }
 
-    fn run_hook(&self, site: &Site, name: &str, arguments: &[&Path], variables: &[(&str, String)]) -> Result<()> {
+    pub(crate) fn run_hook(
+        &self,
+        site: &Site,
+        name: &str,
+        arguments: &[&Path],
+        variables: &[(&str, String)],
+    ) -> Result<()> {
         if !self.has_hook(name) {
             return Ok(());
         }

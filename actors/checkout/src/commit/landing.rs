@@ -76,7 +76,7 @@ impl Committer {
     }
 
     /// As `git commit --file` leaves it.
-    pub(super) fn cleaned(&self, message: &str) -> Result<String> {
+    pub(crate) fn cleaned(&self, message: &str) -> Result<String> {
         let config = &self.view.repository.config;
         let comment =
             config.get("core.commentchar").filter(|mark| mark.len() == 1).map_or(b'#', |mark| mark.as_bytes()[0]);
@@ -91,7 +91,13 @@ impl Committer {
         }
     }
 
-    fn make(&self, tree: Oid, head: Option<Oid>, operation: Option<&Operation>, message: &str) -> Result<Oid> {
+    pub(crate) fn make(
+        &self,
+        tree: Oid,
+        head: Option<Oid>,
+        operation: Option<&Operation>,
+        message: &str,
+    ) -> Result<Oid> {
         let (mut git, mut parents) = (self.prepared(process::command("git")), Vec::from_iter(head));
         match operation {
             Some(Operation::Merge(others)) => parents.extend(others),

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use base::Result;
 use base::text::Version;
+use git2::Oid;
 
 use super::chosen::Chosen;
 use crate::git::diff::{Comparison, State};
@@ -23,9 +24,20 @@ pub struct Preview {
 /// `budget` is in characters, for the patches.
 pub fn preview(view: &View, message: &str, chosen: &Chosen, budget: usize) -> Result<Preview> {
     let old = chosen.head.map_or_else(|| revision::empty_tree(view), Ok)?;
-    let comparison =
-        Comparison { old, new: State::Commit(chosen.tree), paths: view.roots()?, context: None, known: None };
-    let (mut patches, mut unshown) = (String::new(), chosen.files.len());
+    let patches = patches(view, [old, chosen.tree], chosen.files.len(), budget)?;
+    let basis = format!("{:?} {:?}", chosen.branch, chosen.files);
+    let files = list(chosen.paths().filter(|path| view.admits(path)).map(|path| view.show(path)).collect());
+    Ok(Preview {
+        files,
+        text: format!("{}\n\n{patches}", message.trim()),
+        version: Version::of(basis.as_bytes()).to_string(),
+    })
+}
+
+/// As many as fit of the patches between two trees, which differ in this many files.
+pub fn patches(view: &View, [old, new]: [Oid; 2], files: usize, budget: usize) -> Result<String> {
+    let comparison = Comparison { old, new: State::Commit(new), paths: view.roots()?, context: None, known: None };
+    let (mut patches, mut unshown) = (String::new(), files);
     for patch in comparison.patches(view, budget)? {
         if let Some(text) = patch.text.filter(|_| !view.is_secret(&patch.path)) {
             patches.push_str(&text);
@@ -35,11 +47,5 @@ pub fn preview(view: &View, message: &str, chosen: &Chosen, budget: usize) -> Re
     if unshown > 0 {
         _ = writeln!(patches, "({unshown} more files are not shown)");
     }
-    let basis = format!("{:?} {:?}", chosen.branch, chosen.files);
-    let files = list(chosen.paths().filter(|path| view.admits(path)).map(|path| view.show(path)).collect());
-    Ok(Preview {
-        files,
-        text: format!("{}\n\n{patches}", message.trim()),
-        version: Version::of(basis.as_bytes()).to_string(),
-    })
+    Ok(patches)
 }

@@ -59,6 +59,10 @@ impl<'a> Advance<'a> {
         Ok(Self { view, step, index: LockedIndex::take(view)?, note })
     }
 
+    pub fn index(&self) -> &LockedIndex {
+        &self.index
+    }
+
     /// `false` if HEAD is no longer at the old commit.
     pub fn move_branch(&self, reflog: &str) -> Result<bool> {
         let Move { old, new, .. } = self.step;

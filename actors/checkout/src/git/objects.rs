@@ -177,7 +177,7 @@ impl ScratchIndex {
         self.view.git(&["-c", "core.splitIndex=false"]).args(arguments).on_index(&self.path)
     }
 
-    fn set(&self, entries: &Entries) -> Result<()> {
+    pub fn set(&self, entries: &Entries) -> Result<()> {
         let nothing = Stored { mode: 0, id: self.view.repository.no_object() };
         let record = |(path, stored): (&BString, &Option<Stored>)| {
             let Stored { mode, id } = stored.unwrap_or(nothing);

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::actor::GitActor;
-use crate::repository::requester;
+use crate::repository::{requester, with_repositories};
 
 /// Show the commit that last changed each line of a file.
 #[derive(Deserialize, JsonSchema)]
@@ -29,13 +29,14 @@ impl Tool for Blame {
     type Owner = GitActor;
     type Reply = Vec<BlamedLines>;
 
-    fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Vec<BlamedLines>>> {
-        let repositories = git.repositories.clone();
-        Ok(call.clone().heavy(move || {
-            let requester = requester(&call);
-            // A link stands for the file it leads to, as in `fs_read`.
-            let place = requester.door.enter(&self.path)?;
-            self.blame(&repositories.view_of_file(&place, requester)?, &place, &call)
+    fn start(self, _: &mut GitActor, call: Call) -> Result<Work<Vec<BlamedLines>>> {
+        Ok(with_repositories(call, |repositories, call| {
+            call.clone().heavy(move || {
+                let requester = requester(&call);
+                // A link stands for the file it leads to, as in `fs_read`.
+                let place = requester.door.enter(&self.path)?;
+                self.blame(&repositories.view_of_file(&place, requester)?, &place, &call)
+            })
         }))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::mem::take;
 use std::sync::Arc;
-use std::time::Duration;
 
 use base::budget::{fit_items, json_chars, room_beside};
 use base::settings::Gate;
@@ -26,7 +25,6 @@ use crate::shell::Verification;
 
 const MAX_MESSAGE_BYTES: usize = 100_000;
 const MAX_PATHS: usize = 10_000;
-const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
 /// Commit your own lines, also from shared files. Others' stay uncommitted.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -82,32 +80,24 @@ impl Tool for Commit {
         self.check()?;
         let (request, verification) = (self.request(), self.verification(&call)?);
         let command = verification.as_ref().map(|verification| verification.intent(&call)).transpose()?.flatten();
-        let (commits, stop, turn) = (git.commits.clone(), git.stopping.child_token(), git.commit_turn.clone());
+        let turns = git.turns.clone();
         let (message, approved) = (self.message.clone(), call.clone());
         let approve = move |mine: &Mine| {
             approved.approval.check_basis(|| Ok(intent(mine, &message, command.as_ref(), &approved)?.basis))
         };
-        Ok(Work::future(async move {
-            let repository = destination(&call, self.paths).await?;
-            let _stop_with_the_call = stop.clone().drop_guard();
+        Ok(git.outliving(call.clone(), "Waiting for the commit's hooks and checks", |stop| async move {
+            let repository =
+                stop.run_until_cancelled(destination(&call, self.paths)).await.ok_or_else(Error::cancelled)??;
             let committing = Committing {
                 call: call.clone(),
                 repository: repository.clone(),
                 request,
                 message: self.message,
                 verification,
-                turn,
+                turns,
                 stop,
             };
-            // On a task of its own, it outlives a cancelled call for as long as its hooks need to clean up.
-            let awake = call.server.keep_awake();
-            let mut task = commits.spawn(async move { (committing.run(approve).await, drop(awake)).0 });
-            let landed = loop {
-                match tokio::time::timeout(PROGRESS_EVERY, &mut task).await {
-                    Ok(ended) => break ended.map_err(|_| Error::failed("git_commit hit an internal error"))??,
-                    Err(_) => call.report_progress("Waiting for the commit's hooks and checks"),
-                }
-            };
+            let landed = committing.run(approve).await?;
             with_changes(repository, call, move |view, known, call| reply(view, known.changes, &landed, call)).await
         }))
     }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use base::work::Work;
 use base::{Error, Result};
+use checkout::Access;
 use checkout::commit::{Committer, Landed, Proposal, Request};
-use checkout::git::CachedRepository;
+use checkout::git::{CachedRepository, View};
 use checkout::owners::Kind;
 use runtime::Call;
 use tokio::runtime::Handle;
-use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::actor::Turns;
 use crate::copies::copies_of;
 use crate::fs;
 use crate::mine::{Mine, choose};
@@ -20,7 +21,7 @@ use crate::shell::output::excerpt_of;
 
 const MAX_OUTPUT_CHARS: usize = 8000;
 /// After the first, only commits that this server does not make can come between.
-const MAX_ATTEMPTS: usize = 4;
+pub const MAX_ATTEMPTS: usize = 4;
 
 pub struct Committing {
     pub call: Call,
@@ -28,8 +29,7 @@ pub struct Committing {
     pub request: Request,
     pub message: String,
     pub verification: Option<Verification>,
-    /// Whoever holds it is the next to land.
-    pub turn: Arc<Mutex<()>>,
+    pub turns: Turns,
     pub stop: CancellationToken,
 }
 
@@ -41,7 +41,7 @@ impl Committing {
             let (committer, proposal) = self.propose(approve.clone()).await?;
             let Some(proposal) = self.check(&committer, proposal).await? else { continue };
             if turn.is_none() {
-                turn = Some(self.stop.run_until_cancelled(self.turn.lock()).await.ok_or_else(Error::cancelled)?);
+                turn = Some(self.turns.wait(&self.stop).await?);
             }
             let may_follow = self.verification.is_none();
             let (proposal, landed) = on_worker(&committer, move |committer| {
@@ -66,18 +66,8 @@ impl Committing {
             approve(&mine).map(|()| mine)
         })
         .await?;
-        let call = self.call.clone();
-        // What a hook prints is cleaned and masked as a command's output is.
-        let read_output = Arc::new(move |output| {
-            let secrets = Handle::current().block_on(call.fresh_secrets());
-            secrets.map_or_default(|secrets| excerpt_of(output, &secrets.in_output, MAX_OUTPUT_CHARS))
-        });
-        let committer = Committer {
-            view: view.stopped_by(self.stop.clone()),
-            access,
-            copies: copies_of(&self.call).await?,
-            read_output,
-        };
+        let committer =
+            committer_for(&self.call, view.stopped_by(self.stop.clone()), access, "Nothing was committed").await?;
         Ok((committer, Proposal::new(chosen, self.message.clone())))
     }
 
@@ -137,7 +127,18 @@ impl Committing {
     }
 }
 
-fn on_worker<R: Send + 'static>(
+/// `upshot` is how an error begins when a program has failed.
+pub async fn committer_for(call: &Call, view: View, access: Access, upshot: &'static str) -> Result<Committer> {
+    let (copies, call) = (copies_of(call).await?, call.clone());
+    // What a hook prints is cleaned and masked as a command's output is.
+    let read_output = Arc::new(move |output| {
+        let secrets = Handle::current().block_on(call.fresh_secrets());
+        secrets.map_or_default(|secrets| excerpt_of(output, &secrets.in_output, MAX_OUTPUT_CHARS))
+    });
+    Ok(Committer { view, access, copies, upshot, read_output })
+}
+
+pub fn on_worker<R: Send + 'static>(
     committer: &Committer,
     work: impl FnOnce(&Committer) -> Result<R> + Send + 'static,
 ) -> Work<R> {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::actor::GitActor;
 use super::patch::GitDiff;
 use crate::mine::{Mine, choose, destination};
-use crate::repository::{Known, requester, with_changes};
+use crate::repository::{Known, repositories, requester, with_changes, with_repositories};
 
 /// More than any file has lines, and safe to add to in git's integers.
 const MAX_CONTEXT: u32 = 100_000_000;
@@ -41,21 +41,25 @@ impl Tool for Diff {
     type Owner = GitActor;
     type Reply = GitDiff;
 
-    fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitDiff>> {
-        let repositories = git.repositories.clone();
+    fn start(self, _: &mut GitActor, call: Call) -> Result<Work<GitDiff>> {
         let is_of_head = revision::or_head(self.target.as_deref()) == "HEAD";
         if self.mine && (self.staged || !is_of_head) {
             return Err(Error::invalid("`mine` compares your lines with HEAD").hint("Leave out `target` and `staged`."));
         }
         if self.mine {
-            return Ok(Work::future(self.of_own_lines(repositories, call)));
+            return Ok(with_repositories(call, |repositories, call| {
+                Work::future(self.of_own_lines(repositories, call))
+            }));
         }
         if !is_of_head {
-            let answer = move || self.answer(&repositories.view(self.path.as_deref(), requester(&call))?, None, &call);
-            return Ok(Work::blocking(answer));
+            return Ok(with_repositories(call, |repositories, call| {
+                Work::blocking(move || {
+                    self.answer(&repositories.view(self.path.as_deref(), requester(&call))?, None, &call)
+                })
+            }));
         }
         Ok(Work::future(async move {
-            let (path, requester) = (self.path.clone(), requester(&call));
+            let (repositories, path, requester) = (repositories(&call).await?, self.path.clone(), requester(&call));
             let find = move || repositories.holding(path.as_deref(), &requester);
             let cached = Work::blocking_unless(self.path.is_none(), find).await?;
             // A large diff waits for its turn among the heavy calls.

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::actor::GitActor;
-use crate::repository::requester;
+use crate::repository::{requester, with_repositories};
 
 const DEFAULT_LIMIT: usize = 10;
 const MAX_LIMIT: usize = 1000;
@@ -36,12 +36,13 @@ impl Tool for Log {
     type Owner = GitActor;
     type Reply = Vec<LogEntry>;
 
-    fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Vec<LogEntry>>> {
-        let repositories = git.repositories.clone();
+    fn start(self, _: &mut GitActor, call: Call) -> Result<Work<Vec<LogEntry>>> {
         let searches = self.path.is_some() || self.author.is_some() || self.grep.is_some();
-        let caller = call.clone();
-        let list = move || self.list(&repositories.view(self.path.as_deref(), requester(&call))?, &call);
-        Ok(if searches { caller.heavy(list) } else { Work::blocking(list) })
+        Ok(with_repositories(call, move |repositories, call| {
+            let caller = call.clone();
+            let list = move || self.list(&repositories.view(self.path.as_deref(), requester(&call))?, &call);
+            if searches { caller.heavy(list) } else { Work::blocking(list) }
+        }))
     }
 }
 

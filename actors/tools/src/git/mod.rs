@@ -6,6 +6,8 @@ mod commit;
 mod committing;
 mod diff;
 mod log;
+mod merge;
+mod merging;
 mod patch;
 mod show;
 mod status;
@@ -20,5 +22,6 @@ pub(crate) fn tools() -> Vec<Entry> {
         Entry::of::<show::Show>(),
         Entry::of::<blame::Blame>(),
         Entry::of::<commit::Commit>(),
+        Entry::of::<merge::Merge>(),
     ]
 }

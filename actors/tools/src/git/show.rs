@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::GitActor;
 use super::patch::GitDiff;
-use crate::repository::requester;
+use crate::repository::{requester, with_repositories};
 
 /// Show a commit, or with `path` a file as it was then.
 #[derive(Deserialize, JsonSchema)]
@@ -52,9 +52,8 @@ impl Tool for Show {
     type Owner = GitActor;
     type Reply = Shown;
 
-    fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Shown>> {
-        let repositories = git.repositories.clone();
-        Ok(Work::blocking(move || self.show(&repositories, &call)))
+    fn start(self, _: &mut GitActor, call: Call) -> Result<Work<Shown>> {
+        Ok(with_repositories(call, |repositories, call| Work::blocking(move || self.show(&repositories, &call))))
     }
 
     fn render(shown: Shown) -> Result<Output> {

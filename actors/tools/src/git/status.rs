@@ -64,10 +64,10 @@ impl Tool for Status {
     type Owner = GitActor;
     type Reply = GitStatus;
 
-    fn start(self, git: &mut GitActor, call: Call) -> Result<Work<GitStatus>> {
-        let cached = git.repositories.at(git::project_top(&call.project)?, &call.caller.origin);
+    fn start(self, _: &mut GitActor, call: Call) -> Result<Work<GitStatus>> {
         Ok(Work::future(async move {
             let access = fs::access_for(&call).await?;
+            let cached = access.recorder.repositories.at(git::project_top(&call.project)?, &call.caller.origin);
             let reply = move |view: &View, known: Known, call: &Call| {
                 let status = report(view, &*Changes::covering(view, known.changes)?)?;
                 // A status must work where the journal does not, as on a full disk.

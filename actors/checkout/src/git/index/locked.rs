@@ -13,7 +13,7 @@ use super::entry::Entry;
 use super::file::IndexFile;
 use super::lock::Lock;
 use super::rewrite::{Rewrite, Wanted};
-use crate::git::command::Git;
+use crate::git::command::{Git, MAX_PATHSPECS};
 use crate::git::trees::Stored;
 use crate::git::view::View;
 
@@ -59,6 +59,11 @@ impl LockedIndex {
             .map(Entry::stored))
     }
 
+    /// Whether a sparse checkout or a person has told git to pass over the working file.
+    pub fn skips_worktree(&self, path: &[u8]) -> bool {
+        self.index.entry(path).is_some_and(Entry::skips_worktree)
+    }
+
     pub fn conflicted(&self) -> Result<Vec<BString>> {
         let sides = self.index.entries().filter(|entry| entry.is_conflicted());
         let mut paths = Vec::from_iter(sides.map(|side| BString::from(side.path())));
@@ -69,13 +74,16 @@ impl LockedIndex {
     /// Makes all the changes or none, and unlocks. A new entry replaces every side of a conflict, and any file or
     /// folder in its way. It keeps the `skip-worktree` and `assume-unchanged` marks of its path.
     pub fn write(self, changes: &[IndexChange]) -> Result<()> {
+        if changes.is_empty() { Ok(()) } else { self.write_with_conflicts(changes, b"") }
+    }
+
+    /// Also adds the sides of conflicts, given as `git update-index -z --index-info` takes them.
+    pub fn write_with_conflicts(self, changes: &[IndexChange], sides: &[u8]) -> Result<()> {
         let wanted = Wanted::from_iter(changes.iter().map(|change| (change.path.as_slice(), change.stored)));
-        if wanted.is_empty() {
-            return Ok(());
-        }
-        let written = match Rewrite::plan(&self.draft.view.repository, &self.index, &wanted).filter(|_| self.is_plain) {
+        let rewrite = Rewrite::plan(&self.draft.view.repository, &self.index, &wanted);
+        let written = match rewrite.filter(|_| self.is_plain && sides.is_empty()) {
             Some(rewrite) => File::create(&self.draft.path).and_then(|file| rewrite.write_to(&file)),
-            None => Ok(self.draft.write_through_git(&self.index, &wanted)?),
+            None => Ok(self.draft.write_through_git(&self.index, &wanted, sides)?),
         };
         written.and_then(|()| self.draft.publish()).context("Cannot write git's index")
     }
@@ -113,7 +121,7 @@ impl Draft {
             .ok_or_else(|| Error::failed(format!("The format of {} is unknown", self.real().display())))
     }
 
-    fn write_through_git(&self, old: &IndexFile, wanted: &Wanted) -> Result<()> {
+    fn write_through_git(&self, old: &IndexFile, wanted: &Wanted, sides: &[u8]) -> Result<()> {
         self.copy_real()?;
         let nothing = Stored { mode: 0, id: self.view.repository.no_object() };
         let mut records = Vec::new();
@@ -123,7 +131,7 @@ impl Draft {
                 records.extend([format!("{mode:o} {id}\t").as_bytes(), path, b"\0"].concat());
             }
         }
-        self.git(&["update-index", "-z", "--index-info"]).input(&records).output()?;
+        self.git(&["update-index", "-z", "--index-info"]).input(&[&records, sides].concat()).output()?;
 
         let replaced = wanted.iter().filter_map(|(path, stored)| stored.and(old.entry(path)));
         let marks: [(_, fn(Entry) -> bool); 2] = [
@@ -138,7 +146,10 @@ impl Draft {
             }
         }
         // This only spares later commands the reading of the files.
-        _ = self.git(&["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]).output();
+        let written = Vec::from_iter(wanted.iter().filter_map(|(path, stored)| stored.and(Some(path))));
+        if (1..=MAX_PATHSPECS).contains(&written.len()) {
+            _ = self.git(&["add", "--refresh", "--sparse"]).paths(written).output();
+        }
         Ok(())
     }
 

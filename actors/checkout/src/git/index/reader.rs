@@ -38,13 +38,15 @@ impl<'a> Reader<'a> {
         file.read_exact(header.as_flattened_mut()).ok()?;
         let [_, version, count] = header.map(u32::from_be_bytes);
         let window = vec![0; WINDOW_BYTES];
-        let reader = Self { file, version, count, id_bytes, window, unused: 0..0, expanded: Vec::new(), path: Vec::new() };
+        let reader =
+            Self { file, version, count, id_bytes, window, unused: 0..0, expanded: Vec::new(), path: Vec::new() };
         (header[0] == *SIGNATURE && (2..=COMPRESSED_VERSION).contains(&version)).then_some(reader)
     }
 
     /// Passes over these whole entries, if they come next in just these bytes.
     pub fn skip(&mut self, entries: &[u8]) -> bool {
-        let are_next = self.version != COMPRESSED_VERSION && self.ahead(entries.len()).is_some_and(|it| it.starts_with(entries));
+        let are_next =
+            self.version != COMPRESSED_VERSION && self.ahead(entries.len()).is_some_and(|it| it.starts_with(entries));
         self.unused.start += if are_next { entries.len() } else { 0 };
         are_next
     }

@@ -1,6 +1,7 @@
 //! Keeping the unstaged and the untracked files true, one path at a time.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 
 use base::os::{as_path, bytes_of};
 use bstr::{BString, ByteSlice};
@@ -47,8 +48,25 @@ impl<'a> WorkingFiles<'a> {
         self.changes.untracked.remove(path);
         self.unwatched.remove(path);
         // Git lists what else such a folder holds once it has a tracked file.
-        let opened = folders(path).find(|folder| self.is_listed_whole(folder));
-        self.doubtful.extend(opened.map(BString::from));
+        match folders(path).find(|folder| self.is_listed_whole(folder)) {
+            Some(folder) if self.index.file.has_folder(folder) => {
+                self.changes.forget_untracked(&folder.into());
+                self.examine_contents(folder)
+            }
+            _ => Some(()),
+        }
+    }
+
+    fn examine_contents(&mut self, folder: &[u8]) -> Option<()> {
+        for entry in self.view.absolute(folder).read_dir().ok()? {
+            let entry = entry.ok()?;
+            let path = BString::from([folder, b"/", bytes_of(&entry.file_name())].concat());
+            if entry.file_type().ok()?.is_dir() && self.index.file.has_folder(&path) {
+                self.examine_contents(&path)?;
+            } else if self.index.file.entry(&path).is_none() {
+                self.examine_untracked(&path)?;
+            }
+        }
         Some(())
     }
 
@@ -83,9 +101,11 @@ impl<'a> WorkingFiles<'a> {
         }
         let is_listed = watched.lists(path);
         if let Some(folder) = folders(path).find(|folder| !index.file.has_folder(folder)) {
-            // Git names such a folder as a whole, and one more file in it changes nothing.
-            if !(is_listed && self.is_listed_whole(folder)) {
-                self.doubtful.insert(folder.into());
+            match self.view.absolute(folder).symlink_metadata() {
+                Err(error) if error.kind() == ErrorKind::NotFound => self.changes.forget_untracked(&folder.into()),
+                // Git names such a folder as a whole, and one more file in it changes nothing.
+                _ if is_listed && self.is_listed_whole(folder) => {}
+                _ => _ = self.doubtful.insert(folder.into()),
             }
             return Some(());
         }
