@@ -109,21 +109,7 @@ def after_an_edit(project: Path, ours: StdioClient, peer: StdioClient, edit: Act
         "peer": peer.timed("git_diff", repo_path=str(project), target="HEAD"),
     }
     compare("diff after an edit", diffs, edit, calls)
-    after_staging(project, statuses, edit, calls // 2)
-
-
-def after_staging(project: Path, statuses: Contenders, edit: Action, calls: int) -> None:
-    def stage(*arguments: str) -> None:
-        edit()
-        git(project, *arguments)
-
-    start = git(project, "rev-parse", "HEAD").decode().strip()
-    commit = ("-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "gc.auto=0", "commit", "-qam", "Edit")
-    try:
-        compare("status after git add", statuses, partial(stage, "add", "--update"), calls)
-        compare("status after a commit", statuses, partial(stage, *commit), calls)
-    finally:
-        git(project, "reset", "--quiet", start)
+    compare("status after the index changed", statuses, (project / ".git/index").touch, calls // 3)
 
 
 def every_tool(project: Path, ours: StdioClient, peer: StdioClient, edit: Action) -> None:

@@ -186,7 +186,7 @@ fn a_shared_checkout_follows_another_branch() {
     commit_edit(&mut ann, "a.txt", "four", "theirs");
     commit_edit(&mut bob, "a.txt", "four", "ours");
     assert_contains(&bob.err("git_merge", json!({"from": "side"}), "a.txt, of `cy`"), "git_worktree");
-    bob.ok("git_worktree", json!({"branch": "resolving"}));
+    let mut bob = agent_in(&sandbox, add_worktree(&sandbox, "../resolving"), "dee");
     assert_eq!(bob.ok("git_merge", json!({"from": "side"})), json!({"conflicts": ["a.txt"]}));
     let resolved = LINES.replace("one", "ann").replace("four", "both");
     bob.ok("fs_read", json!({"path": "a.txt"}));
@@ -196,7 +196,7 @@ fn a_shared_checkout_follows_another_branch() {
     assert_eq!(sandbox.read("a.txt"), resolved.replace("seven", "cy"));
 
     // Any other is resolved in place.
-    bob.ok("git_worktree", json!({"branch": "main"}));
+    let mut bob = sandbox.agent("bob");
     commit_edit(&mut ann, "b.txt", "one", "theirs");
     commit_edit(&mut bob, "b.txt", "one", "ours");
     assert_eq!(bob.ok("git_merge", json!({"from": "side"})), json!({"conflicts": ["b.txt"]}));
