@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base::error::clip;
+use base::error::{Context, clip};
 use base::secrets::Vault;
 use base::settings::Workspace;
 use base::{Error, Result};
@@ -86,6 +86,12 @@ pub fn call_tool(
         .await?;
         output
     })
+}
+
+/// Calls a tool as the person at this terminal.
+pub fn operate(target: &Target, vault: Arc<Vault>, operation: &str, arguments: Value) -> Result<Output> {
+    let arguments = serde_json::from_value(arguments).context("The arguments are no object")?;
+    call_tool(target, vault, Audience::Person, operation.into(), arguments)
 }
 
 fn for_one_call(workspace: &mut Workspace) {

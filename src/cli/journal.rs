@@ -7,14 +7,13 @@ use base::error::Context;
 use base::secrets::Vault;
 use base::{Error, Result};
 use clap::Args;
-use runtime::agent::Audience;
-use runtime::reply::{Block, Output};
+use runtime::reply::Block;
 use serde_json::{Value, json};
 use tools::Forgotten;
 
-use super::call::call_tool;
+use super::call::operate;
 use super::target::Target;
-use super::terminal::{complain, plain, printable, say};
+use super::terminal::{complain, items, plain, printable, say};
 
 const LISTED_CHANGES: usize = 20;
 /// How far back losses are looked for.
@@ -34,11 +33,6 @@ pub struct Forget {
     path: Option<PathBuf>,
     #[command(flatten)]
     target: Target,
-}
-
-fn operate(target: &Target, vault: Arc<Vault>, operation: &str, arguments: Value) -> Result<Output> {
-    let arguments = serde_json::from_value(arguments).context("The arguments are no object")?;
-    call_tool(target, vault, Audience::Person, operation.into(), arguments)
 }
 
 impl Undo {
@@ -70,10 +64,6 @@ impl Undo {
         }
         Err(Error::conflict(format!("Later changes are in the way in {}", plain(&undone["conflicts"]))))
     }
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn list(changes: &[Value]) {

@@ -17,6 +17,7 @@ mod target;
 mod terminal;
 mod trust;
 mod whole_file;
+mod worktree;
 
 use std::process::ExitCode;
 
@@ -82,6 +83,8 @@ enum Command {
     Approve(approve::Answer),
     /// Reject a pending call; with no id, list them
     Reject(approve::Answer),
+    /// Print the path of a branch's worktree, made ready if it is new; with no branch, list them
+    Worktree(worktree::Worktree),
     /// Take back a change or a loss; with no id, list them
     Undo(journal::Undo),
     /// Erase a path's history; with no path, all that uncommitted work does not need
@@ -161,6 +164,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Dashboard(dashboard) => dashboard.run(),
         Command::Approve(answer) => answer.run(true),
         Command::Reject(answer) => answer.run(false),
+        Command::Worktree(worktree) => worktree.run(vault),
         Command::Undo(undo) => undo.run(vault),
         Command::Forget(forget) => forget.run(vault),
         Command::RebuildMemory(target) => memory::rebuild(&target),

@@ -1,5 +1,8 @@
 //! What differs between clients, and how a payload becomes an event.
 
+use std::path::PathBuf;
+
+use checkout::copies::is_furnished;
 use runtime::agent::{Conversation, Speaker, fingerprint};
 use serde_json::Value;
 use tools::hooks::{Action, Event, Outcome};
@@ -18,6 +21,8 @@ pub struct Adapter {
     pub own_tools: Option<&'static str>,
     /// Whether a call of our tools has the id that its hook gets.
     pub sends_call_ids: bool,
+    /// The worktree that the client has made itself, if the agent begins to work in one at this moment.
+    pub entered_worktree: fn(&Payload) -> Option<PathBuf>,
     /// `None` for a tool that touches no file.
     pub action: fn(&Payload) -> Option<Action>,
     pub outcome: fn(&Payload) -> Outcome,
@@ -46,6 +51,9 @@ impl Adapter {
     /// The event, and whether the answer can carry notices. `None` if it is of no concern.
     pub fn event(&self, payload: &Payload) -> Option<(Event, bool)> {
         let &(_, moment, carries_notices) = self.moments.iter().find(|(name, ..)| *name == payload.hook_event_name)?;
+        if let Some(worktree) = (self.entered_worktree)(payload).filter(|top| !is_furnished(top)) {
+            return Some((Event::Entered { worktree }, carries_notices));
+        }
         let no_arguments = serde_json::Map::new();
         let arguments = payload.tool_input.as_object().unwrap_or(&no_arguments);
         let call = || payload.tool_use_id.clone().unwrap_or_else(|| fingerprint(&payload.tool_name, arguments));

@@ -10,4 +10,4 @@ mod payload;
 mod run;
 
 pub use notes::last_arrival;
-pub use run::answer;
+pub use run::{FURNISHING_SECONDS, answer};

@@ -1,4 +1,4 @@
-//! One run of a hook, which never holds its client up for more than a second.
+//! One run of a hook, which never holds its client up for more than a second, unless it furnishes a new worktree.
 
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -21,6 +21,8 @@ use crate::daemon::protocol::{HookCall, Purpose};
 use crate::lifecycle::on_one_thread;
 
 const PATIENCE_MILLISECONDS: u64 = 900;
+/// How long a client's new worktree may take to be furnished.
+pub const FURNISHING_SECONDS: u32 = 300;
 
 /// The answer to a client's payload. It fails only if that is no payload at all.
 pub fn answer(client: &str, payload: &[u8], source: Source) -> Result<Value> {
@@ -30,7 +32,10 @@ pub fn answer(client: &str, payload: &[u8], source: Source) -> Result<Value> {
     let adapter = adapter.ok_or_else(|| Error::invalid(format!("`{client}` has no hooks")))?;
     let payload = Payload::parse(payload).context("Standard input is no hook payload")?;
     let verdict = match adapter.event(&payload) {
-        Some((event, carries_notices)) => verdict(adapter, &payload, event, carries_notices, source, deadline)?,
+        Some((event, carries_notices)) => {
+            let more = if matches!(event, Event::Entered { .. }) { FURNISHING_SECONDS } else { 0 };
+            verdict(adapter, &payload, event, carries_notices, source, deadline + Duration::from_secs(more.into()))?
+        }
         None => Verdict::Nothing,
     };
     Ok((adapter.answer)(&payload, verdict))

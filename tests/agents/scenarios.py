@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from drivers import CLIENTS
+from drivers import CLIENTS, PATIENCE, PROMPT
 
 BEFORE = "one\ntwo\n"
 
@@ -102,6 +102,54 @@ def sub_agents(client):
     assert project.committed() == ["edited", "written"]
 
 
+def worktrees(claude):
+    project = Project(claude, "a")
+    (project.root / ".git/info/exclude").write_text("node_modules\n.env\n")
+    (project.root / "node_modules/left").mkdir(parents=True)
+    (project.root / "node_modules/left/index.js").write_text("console.log('installed')")
+    (project.root / ".env").write_text("PORT=1\n")
+    run = claude.shell("test -f .env && node -e \"require('left')\"")
+    feature = project.root.with_suffix(".worktrees") / "feature"
+
+    def edit(text):
+        return claude.mcp("fs_edit", path="a", edits=[{"oldText": "two", "newText": text}])
+
+    def isolated(script):
+        [(tool, task)] = claude.subagent(script)
+        return tool, {**task, "isolation": "worktree"}
+
+    main = [
+        isolated("editing"),
+        isolated("looking"),
+        ("EnterWorktree", {"name": "entered"}),
+        run,
+        edit("entered"),
+        ("ExitWorktree", {"action": "keep"}),
+        claude.mcp("git_worktree", branch="feature"),
+        claude.edit(project.root / "a", "two", "astray"),
+        claude.read(feature / "a"),
+        claude.edit(feature / "a", "two", "feature"),
+        claude.mcp("git_commit", message="Feature"),
+    ]
+    model = claude.run(project, main=main, editing=[edit("sub-agent"), run], looking=[run])
+    results = model.results("main")
+    print(*results, *model.results("editing"), sep="\n---\n")
+    for printed in (model.results("editing")[1], model.results("looking")[0], results[3]):
+        expect(printed, "installed")
+    # Claude Code has removed the worktree in which nothing was changed.
+    kept = sorted(file.read_text() for file in project.root.glob(".claude/worktrees/*/a"))
+    assert kept == ["one\nentered\n", "one\nsub-agent\n"]
+    expect(results[7], f"Edit {feature / 'a'} instead")
+    assert [project.text("a"), project.run("git", "show", "feature:a")] == [BEFORE, "one\nfeature\n"]
+
+    scripts = {"main": [run, edit("started")]}
+    command = ["claude", "-p", PROMPT, "--worktree", "started"]
+    with claude.started(project, scripts, command, stdin=subprocess.DEVNULL) as (process, model):
+        assert process.wait(PATIENCE) == 0
+    expect(model.results("main")[0], "installed")
+    assert [project.text("a"), project.text(".claude/worktrees/started/a")] == [BEFORE, "one\nstarted\n"]
+
+
 def threads(codex):
     """Interactive terminals share one Codex process, which `app-server` is."""
     project = Project(codex, "a", "b")
@@ -122,4 +170,5 @@ def threads(codex):
 
 if __name__ == "__main__":
     scenario, client = sys.argv[1:]
-    {"built-in-tools": built_in_tools, "sub-agents": sub_agents, "threads": threads}[scenario](CLIENTS[client])
+    scenarios = {"built-in-tools": built_in_tools, "sub-agents": sub_agents, "threads": threads, "worktrees": worktrees}
+    scenarios[scenario](CLIENTS[client])

@@ -9,12 +9,14 @@
 //! - [`tree`] keeps a watched list of the files, and finds and searches in it.
 //! - [`git`] reads the repositories, [`commit`] commits to them, and [`merge`] merges their branches.
 //! - [`copies`] makes folders in which commands and hooks run on another tree, and worktrees.
+//!   [`branches`] says where a new one goes and starts.
 //!
 //! This crate knows no call, tool or actor. It is given an author, settings and a cancel token, and whoever makes one
 //! of its values keeps it. Its functions block, unless they return `Work` or are `async`.
 
 pub mod abandoned;
 mod access;
+pub mod branches;
 pub mod commit;
 pub mod copies;
 mod disk;

@@ -42,6 +42,13 @@ pub(crate) async fn choose_worktree(
         Err(error) if whereabouts.own.join(".git").exists() => return Err(error),
         Err(error) => return Err(error.hint(whereabouts.leave_missing(server, caller, agent))),
     };
+    let is_only_in_first = |name: &str| {
+        let main = here.workspace().linked.as_ref().map(|linked| linked.main.clone());
+        let is_apart = |project: &Arc<Project>| main.as_ref().is_some_and(|main| !project.root.starts_with(main));
+        here.workspace().project(name).is_err() && server.first().workspace().project(name).is_ok_and(is_apart)
+    };
+    // Of a workspace with several repositories, a worktree has only its own projects.
+    let here = if named.is_some_and(is_only_in_first) { server.first() } else { here };
     let workspace = here.workspace();
     let project = named.and_then(|name| workspace.project(name).ok().cloned());
     let project = project.unwrap_or_else(|| here.default_project(&workspace, caller, agent));

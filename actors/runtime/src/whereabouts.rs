@@ -29,8 +29,13 @@ impl Whereabouts {
     /// `client_folder` is the client's working folder, if a hook has told it.
     pub(crate) fn of(server: &ServerState, caller: &Caller, agent: &Agent, client_folder: Option<&Path>) -> Self {
         let started_in = server.top_for(&caller.origin);
-        let client_in =
-            client_folder.and_then(|folder| server.top_holding(folder)).unwrap_or_else(|| started_in.clone());
+        let top_of = |folder: &Path| {
+            // A worktree that was removed from inside the checkout must not be taken for a part of that.
+            let last = agent.activity.lock().worktree.clone();
+            let was_removed = last.is_absolute() && folder.starts_with(&last) && !last.exists();
+            if was_removed { Some(last) } else { server.top_holding(folder) }
+        };
+        let client_in = client_folder.and_then(top_of).unwrap_or_else(|| started_in.clone());
         // A client that has entered a worktree since the move takes the agent along.
         let holds = |last: &Move| client_in == started_in || client_in == last.client_in || client_in == last.to;
         let last = moves(server, caller).and_then(|moves| moves.last(&agent.id)).filter(holds);

@@ -1,5 +1,6 @@
 //! A repository as a call sees it, with its cached status.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base::Result;
@@ -26,6 +27,24 @@ pub fn with_repositories<R: Send + 'static>(
     then: impl FnOnce(Repositories, Call) -> Work<R> + Send + 'static,
 ) -> Work<R> {
     Work::future(async move { then(repositories(&call).await?, call).await })
+}
+
+/// One worktree, as the caller sees it.
+#[derive(Clone)]
+pub struct Seen {
+    pub call: Call,
+    pub view: View,
+}
+
+impl Seen {
+    pub async fn at(top: PathBuf, call: &Call) -> Result<Self> {
+        let call = call.in_worktree(&top).await?;
+        let repositories = repositories(&call).await?;
+        Work::blocking(move || {
+            Ok(Self { view: repositories.at(&top, &call.caller.origin).view(requester(&call))?, call })
+        })
+        .await
+    }
 }
 
 /// What the watcher knows, if it covers the working tree.

@@ -273,6 +273,36 @@ class Merged(Model):
     conflicts: list[str] | None = None
 
 
+class Conflict(Model):
+    branch: str
+    """Where its HEAD is detached, its path."""
+    files: list[str]
+
+
+class WorktreeState(Model):
+    path: str
+    branch: str
+    """`HEAD` when detached."""
+    agents: list[str]
+    changed: list[str]
+    """The files with uncommitted changes."""
+    ahead: int
+    """Commits that the main checkout's branch lacks."""
+    behind: int
+    conflicts: list[Conflict]
+
+
+class WorktreeResult(Model):
+    worktrees: list[WorktreeState]
+    truncated: bool = False
+
+
+class GitWorktreeWorktreeResult(Model):
+    path: str
+    branch: str
+    removed: bool = False
+
+
 class QueryResult(Model):
     columns: list[str]
     rows: list[dict[str, str | None]]
@@ -1042,6 +1072,31 @@ class CatalogMethods(Connection):
         """
         return await self._call(
             "git_merge", **{"from": from_}, verify=verify, project=project, confirmationToken=confirmation_token
+        )
+
+    async def git_worktree(
+        self,
+        *,
+        branch: str | None = None,
+        from_: str | None = None,
+        move: bool | None = None,
+        remove: bool | None = None,
+        project: str | None = None,
+        confirmation_token: str | None = None,
+    ) -> Any:
+        """Work in `branch`'s own worktree from now on, made ready to run if new. With no branch, lists all and
+        their conflicts.
+
+        move: Take your uncommitted lines along.
+        """
+        return await self._call(
+            "git_worktree",
+            branch=branch,
+            **{"from": from_},
+            move=move,
+            remove=remove,
+            project=project,
+            confirmationToken=confirmation_token,
         )
 
     async def db_query(
@@ -1815,6 +1870,27 @@ class TypedCatalogMethods(CatalogMethods):
             "git_merge", **{"from": from_}, verify=verify, project=project, confirmationToken=confirmation_token
         )
         return parse(Merged, reply)
+
+    async def git_worktree(
+        self,
+        *,
+        branch: str | None = None,
+        from_: str | None = None,
+        move: bool | None = None,
+        remove: bool | None = None,
+        project: str | None = None,
+        confirmation_token: str | None = None,
+    ) -> WorktreeResult | GitWorktreeWorktreeResult:
+        reply = await self._call(
+            "git_worktree",
+            branch=branch,
+            **{"from": from_},
+            move=move,
+            remove=remove,
+            project=project,
+            confirmationToken=confirmation_token,
+        )
+        return parse(WorktreeResult | GitWorktreeWorktreeResult, reply)
 
     async def db_query(
         self,

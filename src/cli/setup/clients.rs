@@ -11,20 +11,23 @@ use super::hooks::{Event, HookList};
 use super::part::{Goal, Part};
 use crate::cli::client::{Client, NAME, on_path};
 use crate::config::Source;
+use crate::hooks::FURNISHING_SECONDS;
 
 const PLUGIN: &str = include_str!("opencode.js");
 
 const CLAUDE_AFTER: &str = "^(Read|Edit|MultiEdit|Write|NotebookEdit|Bash)$";
-const CLAUDE_EVENTS: [Event; 7] = [
+const CLAUDE_EVENTS: [Event; 6] = [
     // The hook on our own tools is what tells sub-agents apart.
     ("PreToolUse", Some("^(Edit|MultiEdit|Write|NotebookEdit|Bash|mcp__better-mcp__.*)$")),
     ("PostToolUse", Some(CLAUDE_AFTER)),
     ("PostToolUseFailure", Some(CLAUDE_AFTER)),
-    ("SessionStart", None),
     ("UserPromptSubmit", None),
     ("Stop", None),
     ("SubagentStop", None),
 ];
+/// Those at which it may have entered a new worktree.
+const CLAUDE_STARTS: [Event; 3] =
+    [("SessionStart", None), ("SubagentStart", None), ("PostToolUse", Some("^EnterWorktree$"))];
 const CODEX_EVENTS: [Event; 7] = [
     ("PreToolUse", Some("^(Bash|apply_patch)$")),
     ("PostToolUse", Some("^(Bash|apply_patch)$")),
@@ -107,7 +110,9 @@ impl HookedClient {
             Self::ClaudeCode => {
                 let allow = Part::TrustItem { list: &["permissions", "allow"], item: "mcp__better-mcp" };
                 let enable = Part::TrustItem { list: &["enabledMcpjsonServers"], item: NAME };
-                let settings = vec![hooks(&CLAUDE_EVENTS, 5), allow, enable];
+                let starts = HookList::grouped(self.name(), &program, &CLAUDE_STARTS, FURNISHING_SECONDS + 5);
+                let all = HookList::grouped(self.name(), &program, &CLAUDE_EVENTS, 5).and(starts);
+                let settings = vec![Part::Hooks(all), allow, enable];
                 vec![json(".mcp.json", vec![entry]), json(".claude/settings.json", settings)]
             }
             Self::Codex => {

@@ -28,6 +28,11 @@ impl HookList {
         Self { client, items: events.iter().map(|(event, matcher)| (*event, group(*matcher))).collect(), version: None }
     }
 
+    pub fn and(mut self, more: Self) -> Self {
+        self.items.extend(more.items);
+        self
+    }
+
     /// Cursor lists hooks without groups, and wants JSON from each.
     pub fn for_cursor(program: &str, events: &[Event]) -> Self {
         let hook = json!({"command": command("cursor", program, "{ echo '{}'; exit 0; }"), "timeout": 5});

@@ -1,5 +1,9 @@
 //! Claude Code.
 
+use std::path::PathBuf;
+
+use base::home::resolve_existing;
+use base::repository::Linked;
 use runtime::agent::Conversation;
 use serde_json::{Value, json};
 use tools::hooks::{ChangeKind, Outcome, Shown};
@@ -18,10 +22,12 @@ pub const ADAPTER: Adapter = Adapter {
         ("SessionStart", Moment::BetweenTurns, true),
         ("UserPromptSubmit", Moment::BetweenTurns, true),
         ("Stop", Moment::BetweenTurns, false),
+        ("SubagentStart", Moment::BetweenTurns, true),
         ("SubagentStop", Moment::SubAgentEnd, false),
     ],
     own_tools: Some("mcp__better-mcp__"),
     sends_call_ids: true,
+    entered_worktree,
     action: |payload| match payload.tool_name.as_str() {
         "Read" => payload.read("file_path", "offset"),
         "Edit" | "MultiEdit" => payload.change("file_path", ChangeKind::Edited),
@@ -33,6 +39,14 @@ pub const ADAPTER: Adapter = Adapter {
     outcome,
     answer,
 };
+
+/// Claude Code is left to make them, since it neither checks nor removes one that a `WorktreeCreate` hook has made.
+fn entered_worktree(payload: &Payload) -> Option<PathBuf> {
+    let event = (payload.hook_event_name.as_str(), payload.tool_name.as_str());
+    let is_start = matches!(event, ("SessionStart" | "SubagentStart", _) | ("PostToolUse", "EnterWorktree"));
+    let Linked { top, main } = Linked::around(&resolve_existing(payload.cwd.as_deref().filter(|_| is_start)?))?;
+    top.starts_with(main.join(".claude/worktrees")).then_some(top)
+}
 
 fn outcome(Payload { tool_response: response, .. }: &Payload) -> Outcome {
     if matches!(response["type"].as_str(), Some("image" | "notebook" | "pdf")) {

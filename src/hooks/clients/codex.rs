@@ -20,6 +20,7 @@ pub const ADAPTER: Adapter = Adapter {
     ],
     own_tools: None,
     sends_call_ids: true,
+    entered_worktree: |_| None,
     action: |payload| match payload.tool_name.as_str() {
         "apply_patch" => payload.patch("command"),
         "Bash" => payload.command(&[]),

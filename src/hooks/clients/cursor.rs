@@ -21,6 +21,7 @@ pub const ADAPTER: Adapter = Adapter {
     // It does not say whose tool it is.
     own_tools: Some("MCP:"),
     sends_call_ids: false,
+    entered_worktree: |_| None,
     action: |payload| {
         let path = if payload.argument("file_path").is_some() { "file_path" } else { "path" };
         match payload.tool_name.as_str() {

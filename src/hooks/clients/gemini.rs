@@ -24,6 +24,7 @@ pub const ADAPTER: Adapter = Adapter {
     ],
     own_tools: None,
     sends_call_ids: false,
+    entered_worktree: |_| None,
     action: |payload| match payload.tool_name.as_str() {
         "read_file" => payload.read("file_path", "start_line"),
         "replace" => payload.change("file_path", ChangeKind::Edited),

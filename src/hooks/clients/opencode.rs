@@ -19,6 +19,7 @@ pub const ADAPTER: Adapter = Adapter {
     ],
     own_tools: Some("better-mcp_"),
     sends_call_ids: false,
+    entered_worktree: |_| None,
     action: |payload| match payload.tool_name.as_str() {
         "read" => payload.read("filePath", "offset"),
         // With no text to match, it writes the whole file.

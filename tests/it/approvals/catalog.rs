@@ -22,6 +22,7 @@ fn change(tool: &str) -> Value {
         "fs_delete" | "fs_undo" => json!({"path": "a.txt"}),
         "git_commit" => json!({"message": "Change", "paths": ["a.txt"]}),
         "git_merge" => json!({"from": "main"}),
+        "git_worktree" => json!({"branch": "side"}),
         "shell_run" | "shell_bg_start" => json!({"command": "deploy"}),
         "shell_raw" => json!({"command": "touch ran"}),
         "db_query" => json!({"sql": "CREATE TABLE t (a)"}),

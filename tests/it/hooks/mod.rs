@@ -6,6 +6,7 @@ mod identity;
 mod overlap;
 mod real_clients;
 mod recording;
+mod worktrees;
 
 use std::io::Write;
 use std::process::{Command, Output, Stdio};

@@ -58,3 +58,8 @@ fn sub_agents_of_opencode() {
 fn two_threads_of_one_codex() {
     play("threads", "codex");
 }
+
+#[test]
+fn worktrees_of_claude_code() {
+    play("worktrees", "claude-code");
+}

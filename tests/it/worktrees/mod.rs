@@ -1,6 +1,8 @@
 //! Linked worktrees: one server for all of them, and the tools that make, move and merge.
 
+mod making;
 mod merging;
+mod moving;
 mod rules;
 mod sharing;
 
@@ -34,6 +36,12 @@ fn add_worktree(sandbox: &Sandbox, path: &str) -> PathBuf {
 fn agent_in(sandbox: &Sandbox, folder: impl AsRef<std::path::Path>, name: &str) -> Client {
     let mut command = sandbox.command(&["run", "--workspace"]);
     Client::start(command.current_dir(sandbox.path(folder)).env("BETTER_MCP_AGENT", name))
+}
+
+/// Moves the agent to the branch's worktree, and returns the top of that.
+#[track_caller]
+fn enter(agent: &mut Client, branch: &str) -> PathBuf {
+    agent.ok("git_worktree", json!({"branch": branch}))["path"].as_str().unwrap().into()
 }
 
 fn edit(path: impl serde::Serialize, old: &str, new: &str) -> Value {

@@ -17,6 +17,7 @@ mod clean_up;
 mod contents;
 mod copy;
 mod environment;
+mod existing;
 mod files;
 mod furnishings;
 mod git_dir;
@@ -34,6 +35,7 @@ mod worktree;
 
 pub use clean_up::remove_copies;
 pub use copy::{Copies, Copy};
+pub use existing::is_furnished;
 pub use lock_files::tell_of_installs;
 pub use relocation::Relocation;
 pub use site::Wanted;

@@ -66,8 +66,7 @@ impl Copies {
     }
 
     fn make_at(&self, view: &View, path: &Path, branch: &str, from: Option<&str>, notices: &Notices) -> Result<()> {
-        let pool = pool_of(&view.door().workspace.home, &view.repository.top);
-        let mut slot = Slot::wait_for(&pool, SPARE)?;
+        let (pool, slot) = (pool_of(&view.door().workspace.home, &view.repository.top), Self::spare_of(view)?);
         forget_unfinished(view, path, &pool)?;
         let branch = Branch::find(view, branch, from)?;
         let wanted = branch.wanted(view)?;
@@ -75,6 +74,24 @@ impl Copies {
             return Err(Error::conflict(format!("{} exists already", path.display()))
                 .hint("Move it away, or use another branch."));
         }
+        self.use_spare(slot, view, path, wanted, notices, |copy| move_out(copy, path, &branch, notices))
+    }
+
+    pub(super) fn spare_of(view: &View) -> Result<Slot> {
+        Slot::wait_for(&pool_of(&view.door().workspace.home, &view.repository.top), SPARE)
+    }
+
+    /// Fills the spare copy on the disk of `path`, lets `take` move files out of it, and begins the next spare.
+    pub(super) fn use_spare(
+        &self,
+        mut slot: Slot,
+        view: &View,
+        path: &Path,
+        wanted: Wanted,
+        notices: &Notices,
+        take: impl FnOnce(&Copy) -> Result<()>,
+    ) -> Result<()> {
+        let pool = pool_of(&view.door().workspace.home, &view.repository.top);
         let parent = path.parent().unwrap_or(path);
         fs::create_dir_all(parent).context(format_args!("Cannot make {}", parent.display()))?;
         // Nothing can be renamed from another disk, so there the copy is made beside its place.
@@ -83,8 +100,7 @@ impl Copies {
             slot.folder = parent.join(format!(".better-mcp-{}.tmp", path_key(&pool)));
         }
         let folder = slot.folder.clone();
-        let made =
-            self.fill(slot, view, None, &wanted, notices).and_then(|copy| move_out(&copy, path, &branch, notices));
+        let made = self.fill(slot, view, None, &wanted, notices).and_then(|copy| take(&copy));
         if is_pool_near {
             self.make_spare(view, pool, path, wanted);
         } else {

@@ -33,12 +33,17 @@ pub struct Guard {
 pub struct Accepted(Stakes);
 
 impl Accepted {
+    pub fn add(&mut self, more: Self) {
+        more.0.into_iter().for_each(|(stake, files)| self.0.entry(stake).or_default().extend(files));
+    }
+
     fn covers(&self, stakes: &Stakes) -> bool {
         stakes.iter().all(|(stake, files)| self.0.get(stake).is_some_and(|accepted| files.is_subset(accepted)))
     }
 }
 
 /// What a check does with a question that was asked before.
+#[derive(Clone)]
 pub enum Asking {
     /// The answer stays, since the call is checked again once it is approved.
     BeforeApproval,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::repository::top_of;
+use base::repository::{is_linked_worktree, top_of};
 use base::settings::Workspace;
 use base::shell_line::{GitCommand, Line, Options, Write};
 
@@ -42,7 +42,13 @@ impl Hazards {
             let mut checkouts = workspace.projects.iter().map(|project| &project.checkout);
             checkouts.any(|checkout| path.starts_with(checkout) || checkout.starts_with(path))
         };
-        hazards.steps.retain(|step| meets_checkout(&step.top));
+        // Another worktree has a guard of its own, wherever it lies.
+        let is_apart = |top: &Path| {
+            let is_own = workspace.roots().any(|root| top_of(root) == Some(top));
+            let is_around = workspace.linked.as_ref().is_some_and(|linked| linked.main == top);
+            !is_own && (is_around || is_linked_worktree(top))
+        };
+        hazards.steps.retain(|step| meets_checkout(&step.top) && !is_apart(&step.top));
         // What is staged after the last hazard does not matter.
         while hazards.steps.pop_if(|step| !step.action.is_hazard()).is_some() {}
         hazards.deletes_in_checkout = hazards.writes.iter().any(|write| write.deletes && meets_checkout(write.start()));

@@ -11,6 +11,7 @@ mod merging;
 mod patch;
 mod show;
 mod status;
+mod worktree;
 
 use runtime::entry::Entry;
 
@@ -23,5 +24,6 @@ pub(crate) fn tools() -> Vec<Entry> {
         Entry::of::<blame::Blame>(),
         Entry::of::<commit::Commit>(),
         Entry::of::<merge::Merge>(),
+        Entry::of::<worktree::GitWorktree>(),
     ]
 }

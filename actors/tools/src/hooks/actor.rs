@@ -28,11 +28,15 @@ pub struct HookActor {
     myself: Handle<Self>,
 }
 
+/// What a built-in edit is about to change in each worktree.
+pub(super) type Edits = Vec<(Call, Expected)>;
+
 /// A built-in call that is being recorded.
 pub(super) struct Begun {
-    running: RunningCommand,
+    /// One for each worktree that it reaches.
+    running: Vec<RunningCommand>,
     /// `None` for a command.
-    pub edit: Option<Expected>,
+    pub edit: Option<Edits>,
     before_hook: Call,
     since: Instant,
     _awake: (Awake, Option<Running>),
@@ -87,14 +91,16 @@ async fn sweep(actor: Handle<HookActor>) {
 }
 
 impl Begun {
-    pub fn new(call: &Call, running: RunningCommand, edit: Option<Expected>) -> Self {
+    pub fn new(call: &Call, running: Vec<RunningCommand>, edit: Option<Edits>) -> Self {
         let active = edit.is_none().then(|| Activity::of(&call.workspace).running(&call.agent.id));
         let awake = (call.server.keep_awake(), active);
         Self { running, edit, before_hook: call.clone(), since: Instant::now(), _awake: awake }
     }
 
     pub async fn record(self) {
-        warn_if_failed(self.running.end().await.map(drop));
+        for running in self.running {
+            warn_if_failed(running.end().await.map(drop));
+        }
     }
 }
 

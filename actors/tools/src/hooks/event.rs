@@ -24,6 +24,10 @@ pub enum Event {
     },
     /// None of the agent's tools is running, as between two turns.
     Pause,
+    /// The agent begins to work in a worktree that its client has made, and that is not furnished yet.
+    Entered {
+        worktree: PathBuf,
+    },
     /// A sub-agent or a thread has ended.
     End,
 }

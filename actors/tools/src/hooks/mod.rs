@@ -3,6 +3,7 @@
 mod actor;
 mod event;
 mod open_calls;
+mod places;
 mod tool;
 
 pub use checkout::owners::{ChangeKind, FileChange};

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::{Begun, HookActor, give_up};
 use super::event::{Action, Event, Outcome, Ruling, Shown};
+use super::places;
 use crate::{fs, shell};
 
 const ANYWHERE: Confinement = Confinement {
@@ -39,6 +40,7 @@ impl Tool for Hook {
     const EFFECT: Effect = Effect::Ungated;
     const AUDIENCE: Audience = Audience::Programs;
     const WORKSPACE_WIDE: bool = true;
+    const OUTLIVES_WORKTREE: bool = true;
     type Owner = HookActor;
     type Reply = Ruling;
 
@@ -46,7 +48,7 @@ impl Tool for Hook {
         let (own, ended) = actor.calls_of(&call.agent.id, |calls| match &self.event {
             Event::Before { call, .. } | Event::OwnCall { key: call } => (None, calls.ended_by_start_of(call)),
             Event::After { call, action, .. } => calls.ended_by_end_of(call, !matches!(action, Action::Read { .. })),
-            Event::Pause | Event::End => (None, calls.take_where(|_| true)),
+            Event::Pause | Event::Entered { .. } | Event::End => (None, calls.take_where(|_| true)),
         });
         match &self.event {
             Event::OwnCall { key } => {
@@ -61,6 +63,7 @@ impl Tool for Hook {
             match self.event {
                 Event::Before { call: id, action } => before(&call, id, action).await,
                 Event::After { action, outcome, .. } => after(&call, own, action, outcome).await,
+                Event::Entered { worktree } => places::furnish(&call, worktree).await,
                 Event::OwnCall { .. } | Event::Pause | Event::End => Ok(()),
             }
         });
@@ -79,10 +82,14 @@ async fn before(call: &Call, id: String, action: Action) -> Result<()> {
         Action::Read { .. } => return Ok(()),
         Action::Change { mut files } => {
             files.iter_mut().for_each(|file| file.path = call.caller.origin.folder.join(&file.path));
-            let access = unconfined_access(call).await?;
-            let expected = Work::blocking(move || access.check_built_in(files)).await?;
-            let running = fs::begin_command(call, "an edit".into(), Kind::Edit(expected.edit())).await?;
-            Begun::new(call, running, Some(expected))
+            let (mut edits, mut running) = (Vec::new(), Vec::new());
+            for (there, files) in places::of_files(call, files).await? {
+                let access = unconfined_access(&there).await?;
+                let expected = Work::blocking(move || access.check_built_in(files)).await?;
+                running.push(fs::begin_command(&there, "an edit".into(), Kind::Edit(expected.edit())).await?);
+                edits.push((there, expected));
+            }
+            Begun::new(call, running, Some(edits))
         }
         Action::Command { line, folder: start } => {
             let (origin, script) = (call.caller.origin.clone(), line.clone());
@@ -91,7 +98,12 @@ async fn before(call: &Call, id: String, action: Action) -> Result<()> {
             });
             let parsed = parsed.await?;
             shell::guard_line(call, &parsed).await?;
-            Begun::new(call, fs::begin_command(call, line, Kind::Foreground(parsed)).await?, None)
+            // A `cd` may take it from where it starts to the agent's own worktree, or to one that it names.
+            let mut running = Vec::new();
+            for there in shell::worktrees_reached(call, &parsed).await {
+                running.push(fs::begin_command(&there, line.clone(), Kind::Foreground(parsed.clone())).await?);
+            }
+            Begun::new(call, running, None)
         }
     };
     let (agent, is_command) = (call.agent.id.clone(), begun.edit.is_none());
@@ -104,23 +116,34 @@ async fn after(call: &Call, begun: Option<Begun>, action: Action, Outcome { fail
         made = begun.edit.take();
         begun.record().await;
     }
-    let (access, folder) = (unconfined_access(call).await?, call.caller.origin.folder.clone());
-    let call = call.clone();
-    Work::blocking(move || {
-        match (action, shown) {
-            (Action::Change { .. }, _) => {
-                if let Some(made) = made {
-                    access.learn_built_in(&made);
-                    fs::notice_overlaps(&call, access.overlaps_of_built_in(&made));
-                }
-            }
-            (Action::Command { .. }, Shown::Text(text)) => access.shown_by_command(&text),
-            (Action::Read { path, first_line }, Shown::Text(text)) if !failed => {
-                access.saw_built_in_read(&folder.join(path), first_line, Some(&text));
-            }
-            (Action::Read { path, .. }, Shown::WholeFile) => access.saw_built_in_read(&folder.join(path), 1, None),
-            _ => {}
+    for (there, made) in made.into_iter().flatten() {
+        let access = unconfined_access(&there).await?;
+        Work::blocking(move || {
+            access.learn_built_in(&made);
+            fs::notice_overlaps(&there, access.overlaps_of_built_in(&made));
+            Ok(())
+        })
+        .await?;
+    }
+    let start = &call.caller.origin.folder;
+    let (path, first_line, text) = match (action, shown) {
+        (Action::Command { line, folder }, shown) => {
+            places::tell_if_astray(call, &line, &start.join(folder));
+            let Shown::Text(text) = shown else { return Ok(()) };
+            let access = unconfined_access(call).await?;
+            return Work::blocking(move || {
+                access.shown_by_command(&text);
+                Ok(())
+            })
+            .await;
         }
+        (Action::Read { path, first_line }, Shown::Text(text)) if !failed => (start.join(path), first_line, Some(text)),
+        (Action::Read { path, .. }, Shown::WholeFile) => (start.join(path), 1, None),
+        _ => return Ok(()),
+    };
+    let access = unconfined_access(&places::holding(call, &path).await?).await?;
+    Work::blocking(move || {
+        access.saw_built_in_read(&path, first_line, text.as_deref());
         Ok(())
     })
     .await

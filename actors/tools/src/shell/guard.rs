@@ -1,5 +1,7 @@
 //! Asking the guard about a command line.
 
+use std::collections::BTreeSet;
+
 use base::Result;
 use base::shell_line::Line;
 use base::work::Work;
@@ -15,10 +17,34 @@ pub async fn guard_line(call: &Call, line: &Line) -> Result<()> {
     check(call, line, Asking::BeforeStart(Accepted::default())).await.map(drop)
 }
 
-pub(super) async fn check(call: &Call, line: &Line, asking: Asking) -> Result<Accepted> {
-    if !Hazards::may_be_in(line) {
-        return Ok(Accepted::default());
+/// The call in its own worktree, and in each other one in which the line starts, runs git or visibly writes.
+pub async fn worktrees_reached(call: &Call, line: &Line) -> Vec<Call> {
+    let of_git = line.git_commands().iter().filter_map(|git| git.folder.as_deref());
+    let paths = of_git.chain(line.all_writes().iter().map(|write| write.start())).chain([line.folder()]);
+    let others =
+        BTreeSet::from_iter(BTreeSet::from_iter(paths).into_iter().filter_map(|path| call.server.top_holding(path)));
+    let mut calls = vec![call.clone()];
+    for top in others.iter().filter(|top| *top != call.server.top()) {
+        calls.extend(call.in_worktree(top).await);
     }
+    calls
+}
+
+pub(super) async fn check(call: &Call, line: &Line, asking: Asking) -> Result<Accepted> {
+    let (mut accepted, mut refusal) = (Accepted::default(), None);
+    if Hazards::may_be_in(line) {
+        // Each gets to ask, so that one repeat answers them all.
+        for there in worktrees_reached(call, line).await {
+            match check_in(&there, line, asking.clone()).await {
+                Ok(more) => accepted.add(more),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+    }
+    refusal.map_or(Ok(accepted), Err)
+}
+
+async fn check_in(call: &Call, line: &Line, asking: Asking) -> Result<Accepted> {
     let (line, workspace) = (line.clone(), call.workspace.clone());
     let hazards = Work::blocking_unless(!line.runs_git(), move || Ok(Hazards::of(&line, &workspace))).await?;
     let (access, files) =

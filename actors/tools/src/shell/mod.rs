@@ -19,7 +19,7 @@ mod verify;
 
 use runtime::entry::Entry;
 
-pub use self::guard::guard_line;
+pub use self::guard::{guard_line, worktrees_reached};
 pub use self::verify::{Verdict, Verification};
 
 pub(crate) fn tools() -> Vec<Entry> {

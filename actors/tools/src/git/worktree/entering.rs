@@ -1,0 +1,133 @@
+//! Going to a branch's worktree, which is made if there is none.
+
+use std::path::PathBuf;
+
+use base::work::Work;
+use base::{Error, Result};
+use checkout::branches::{check_name, place_for, start_of, tidy_around};
+use checkout::commit::preview;
+use checkout::git::revision;
+use checkout::owners::warn_if_failed;
+use runtime::Call;
+use runtime::agent::Audience;
+use runtime::tool::Intent;
+
+use super::moving::{Luggage, tell_of_lines_left};
+use super::survey::Survey;
+use crate::copies::copies_of;
+use crate::repository::Seen;
+
+/// What a call with a branch is about to do.
+pub struct Journey {
+    branch: String,
+    path: PathBuf,
+    /// Set if the worktree is yet to be made.
+    making: Option<Making>,
+    luggage: Option<Luggage>,
+}
+
+struct Making {
+    /// The checkout whose ignored files it gets.
+    source: Seen,
+    /// `None` for a branch that exists.
+    start: Option<String>,
+}
+
+impl Journey {
+    /// It changes nothing.
+    pub async fn plan(branch: String, from: Option<String>, takes_lines: bool, call: &Call) -> Result<Self> {
+        call.agent.check_known()?;
+        let survey = Survey::take(call).await?;
+        let existing = survey.on_branch(&branch).map(|worktree| worktree.path.clone());
+        if existing.is_some() && from.is_some() {
+            return Err(Error::invalid(format!("The branch `{branch}` exists already")).hint("Leave out `from`."));
+        }
+        let luggage = if takes_lines { Luggage::pack(call, existing.as_deref()).await? } else { None };
+        if let Some(path) = existing {
+            return Ok(Self { branch, path, making: None, luggage });
+        }
+        check_name(&branch)?;
+        let source = Seen::at(survey.leading.clone(), call).await?;
+        Work::blocking(move || {
+            let start = start_of(&branch, from.as_deref(), &survey.own.view, &source.view)?;
+            Ok(Self { path: place_for(&branch, &source.view), branch, making: Some(Making { source, start }), luggage })
+        })
+        .await
+    }
+
+    /// `None` if it changes no file. It blocks.
+    pub fn intent(&self, budget: usize) -> Result<Option<Intent>> {
+        let (branch, path) = (&self.branch, self.path.display());
+        let mut intent = Intent { target: branch.clone(), ..Intent::default() };
+        if let Some(Making { source, start }) = &self.making {
+            intent.preview = format!("Make a worktree for the branch `{branch}` at {path}");
+            if let Some(start) = start {
+                intent.basis = revision::commit(&source.view, start)?.to_string();
+                intent.preview += &format!(", starting from {start}");
+            }
+            intent.preview += ".\n";
+        }
+        if let Some(Luggage { mine, .. }) =
+            self.luggage.as_ref().filter(|luggage| luggage.mine.chosen.paths().next().is_some())
+        {
+            let shown = preview(&mine.view, &format!("Move these lines to {path}:"), &mine.chosen, budget)?;
+            intent.preview += &shown.text;
+            intent.basis += &shown.version;
+        }
+        Ok(Some(intent).filter(|intent| !intent.preview.is_empty()))
+    }
+
+    /// Returns the top of the worktree.
+    pub async fn make(self, call: &Call) -> Result<PathBuf> {
+        let Self { branch, path, making, luggage } = self;
+        if let Some(Making { source, start }) = making {
+            let (copies, path) = (copies_of(&source.call).await?, path.clone());
+            Work::blocking(move || {
+                let Seen { call, view } = source;
+                let progress = |message: &str| call.report_progress(message);
+                let made = copies.make_worktree(&view, &path, &branch, start.as_deref(), &progress, &call.notices);
+                tidy_around(&path);
+                made
+            })
+            .await?;
+        }
+        if call.caller.audience == Audience::Person {
+            return Ok(path);
+        }
+        let there = Seen::at(path.clone(), call).await?;
+        let (arrived, has_luggage) = (there.call.clone(), luggage.is_some());
+        if let Some(luggage) = luggage {
+            luggage.deliver(there).await?;
+        }
+        let entering = arrived.clone();
+        Work::blocking(move || entering.move_agent_here()).await?;
+        // The worktree may be one that the workspace lists as a project of its own.
+        if !arrived.project.root.starts_with(&path) {
+            let listed = arrived.workspace.projects.iter().find(|project| project.root.starts_with(&path));
+            listed.inspect(|project| call.agent.choose_project(&project.name));
+        }
+        tell(call, &arrived, has_luggage).await;
+        Ok(path)
+    }
+}
+
+async fn tell(call: &Call, arrived: &Call, has_luggage: bool) {
+    let (whereabouts, top) = (&call.whereabouts, arrived.server.top());
+    if top == whereabouts.own {
+        return;
+    }
+    if call.caller.client().is_some() && top != whereabouts.client_in {
+        call.notice(format!(
+            "These tools now work in {}. Your own still start in {}, so give them full paths or `cd` there.",
+            arrived.project.root.display(),
+            whereabouts.client_in.display()
+        ));
+    }
+    if (&arrived.project.toolsets, &arrived.workspace.auth) != (&call.project.toolsets, &call.workspace.auth) {
+        call.server.announce_tools_changed();
+    }
+    if call.server.top() == whereabouts.own {
+        let hint = if has_luggage { "They could not be moved." } else { "The same call with `move` fetches them." };
+        warn_if_failed(tell_of_lines_left(call, hint).await);
+    }
+}

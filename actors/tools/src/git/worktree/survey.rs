@@ -1,0 +1,49 @@
+//! The worktrees of the caller's repository.
+
+use std::path::PathBuf;
+
+use base::error::clip;
+use base::repository::{Worktree, leading_worktree, top_of, worktrees};
+use base::work::Work;
+use base::{Error, Result};
+use checkout::branches::worktrees_of;
+use checkout::git::project_top;
+use runtime::Call;
+
+use crate::repository::Seen;
+
+pub struct Survey {
+    pub all: Vec<Worktree>,
+    /// The caller's own, or `leading` if it has none.
+    pub own: Seen,
+    /// The top of the main checkout, or in a bare repository of the worktree that stands for it.
+    pub leading: PathBuf,
+}
+
+impl Survey {
+    pub async fn take(call: &Call) -> Result<Self> {
+        let project = call.project.clone();
+        let (own, leading) = Work::blocking(move || {
+            let all = worktrees(&project.root);
+            let own = top_of(&project.root).filter(|top| all.iter().any(|worktree| worktree.path == *top));
+            let any = || own.map(PathBuf::from).or_else(|| all.first().map(|worktree| worktree.path.clone()));
+            // A repository whose git folder lies elsewhere does not list its own checkout.
+            let leading = leading_worktree(&project.root)
+                .or_else(any)
+                .map_or_else(|| project_top(&project).map(Into::into), Ok)?;
+            Ok((own.map_or_else(|| leading.clone(), PathBuf::from), leading))
+        })
+        .await?;
+        let own = Seen::at(own, call).await?;
+        Work::blocking(move || Ok(Self { all: worktrees_of(&own.view)?, own, leading })).await
+    }
+
+    pub fn on_branch(&self, branch: &str) -> Option<&Worktree> {
+        self.all.iter().find(|worktree| worktree.branch.as_deref() == Some(branch))
+    }
+
+    pub fn none_on(&self, branch: &str) -> Error {
+        let branches = self.all.iter().filter_map(|worktree| worktree.branch.as_deref());
+        Error::not_found(format!("No worktree is on the branch `{}`", clip(branch, 100))).suggest(branch, branches)
+    }
+}
