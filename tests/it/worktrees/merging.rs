@@ -1,12 +1,13 @@
 //! `git_merge`, in both directions.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::{add_worktree, agent_in, edit, write};
 use crate::git::commit::{WAITS, hook};
-use crate::support::{Client, Sandbox, assert_contains, eventually, succeed};
+use crate::support::{Client, Sandbox, assert_contains, eventually, rounds, succeed};
 
 const LINES: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
 
@@ -73,6 +74,65 @@ fn a_landing_keeps_uncommitted_lines_with_their_owners() {
     assert_eq!(ann.ok("git_status", json!({}))["owners"], json!({"b.txt": ["ann"]}));
     bob.ok("git_commit", json!({"message": "Mine"}));
     assert_eq!(sandbox.git(&["show", "HEAD:a.txt"]), LINES.replace("one", "ann").replace("two", "bob"));
+}
+
+#[test]
+fn random_landings_leave_each_colleague_just_their_own_lines() {
+    for seed in 0..rounds(2) as u64 {
+        let (sandbox, mut ann) = with_side("true");
+        let (mut random, mut colleagues) =
+            (fastrand::Rng::with_seed(seed), ["bob", "cy"].map(|name| sandbox.agent(name)));
+        let mut places = Vec::from_iter((0..12).map(|place| format!("line {place};\n")));
+        let (mut working, mut committed) = (places.concat(), places.concat());
+        sandbox.write("c.txt", &working);
+        sh(&sandbox, "git add c.txt; git commit -qm Lines; git -C ../side merge -q main");
+        random.shuffle(&mut places);
+        let mut own_changes = [Vec::new(), Vec::new()];
+        for (step, old) in places.into_iter().enumerate() {
+            let word = String::from_iter((0..9).map(|_| random.lowercase()));
+            let new = [format!("{word}\n"), format!("{word}\nand {word}\n"), String::new()][random.usize(..3)].clone();
+            working = working.replace(&old, &new);
+            if step % 3 == 2 {
+                ann.ok("fs_edit", edit("c.txt", &old, &new));
+                ann.ok("git_commit", json!({"message": "Work"}));
+                land(&mut ann);
+                committed = committed.replace(&old, &new);
+            } else {
+                assert_eq!(
+                    colleagues[step % 3].call("fs_edit", edit("c.txt", &old, &new)).notices.matches("lost").count(),
+                    0
+                );
+                own_changes[step % 3].push((old, new));
+            }
+            assert_eq!(sandbox.read("c.txt"), working, "seed {seed}, step {step}");
+        }
+        assert_eq!(colleagues[0].ok("git_status", json!({}))["owners"], json!({"c.txt": ["bob", "cy"]}), "seed {seed}");
+        for (colleague, changes) in colleagues.iter_mut().zip(own_changes) {
+            committed = changes.iter().fold(committed, |text, (old, new)| text.replace(old, new));
+            colleague.ok("git_commit", json!({"message": "Mine"}));
+            let set = |text: &str| BTreeSet::from_iter(text.lines().map(String::from));
+            assert_eq!(set(&sandbox.git(&["show", "HEAD:c.txt"])), set(&committed), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_conflict_over_a_deleted_file_is_resolved_in_each_format() {
+    for format in ["", "--ref-format=reftable --object-format=sha256"] {
+        let sandbox = Sandbox::with_files(&[("ours", LINES), ("theirs", LINES)]);
+        sh(&sandbox, &format!("git init -q {format}; git add .; git commit -qm First"));
+        let mut ann = agent_in(&sandbox, add_worktree(&sandbox, "../side"), "ann");
+        sh(
+            &sandbox,
+            "rm ours; echo x >> theirs; git commit -qam Main; cd ../side; rm theirs; echo x >> ours; git commit -qam Side",
+        );
+        assert_eq!(land(&mut ann), json!({"conflicts": ["ours", "theirs"]}));
+        assert_eq!(status(&sandbox, "../side"), "UD ours\nDU theirs\n");
+        ann.ok("fs_delete", json!({"path": "theirs"}));
+        ann.ok("git_commit", json!({"message": "Merge"}));
+        land(&mut ann);
+        assert_eq!([sandbox.git(&["ls-files"]), status(&sandbox, ".")], ["ours\n", ""]);
+    }
 }
 
 #[test]
@@ -163,7 +223,7 @@ fn a_conflict_is_resolved_in_the_worktree_and_then_lands() {
     assert_eq!(status(&sandbox, "../side"), "");
 
     land(&mut ann);
-    assert_contains(ann.call("fs_read", json!({"path": "a.txt"})).ok(), "<<<<<<< ");
+    assert_contains(ann.call("fs_read", json!({"path": "a.txt"})).ok(), "<<<<<<< HEAD");
     ann.ok("fs_write", write("a.txt", "both\n"));
     let concluded = ann.ok("git_commit", json!({"message": "Merge"}))["hash"].take();
     assert_eq!(land(&mut ann), json!({"hash": concluded, "branch": "main"}));

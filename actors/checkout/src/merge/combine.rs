@@ -62,7 +62,7 @@ pub fn combine(committer: &Committer, ours: &Tip, theirs: Oid, parents: Parents,
         return Err(Error::conflict("Nothing was merged: the branches have diverged, and merge.ff is `only`")
             .hint(format!("Rebase first, with `git rebase {theirs}`.")));
     }
-    let tree = match merged_tree(view, ours.commit, theirs)? {
+    let tree = match merged_tree(view, theirs)? {
         Ok(tree) => tree,
         Err(conflict) => return Ok(Combined::Conflict(conflict)),
     };
@@ -70,9 +70,10 @@ pub fn combine(committer: &Committer, ours: &Tip, theirs: Oid, parents: Parents,
     committer.make(tree, Some(into), Some(&Operation::Merge(vec![from])), &message).map(Combined::Commit)
 }
 
-fn merged_tree(view: &View, ours: Oid, theirs: Oid) -> Result<Result<Oid, Conflict>> {
+/// Markers call our side `HEAD`. If that has moved meanwhile, the checkout does not follow the result.
+fn merged_tree(view: &View, theirs: Oid) -> Result<Result<Oid, Conflict>> {
     // Only in this form does git tell a conflict from a failure by what it prints.
-    let merge = view.git(&["merge-tree", "--stdin", "--no-messages"]).input(format!("{ours} {theirs}\n").as_bytes());
+    let merge = view.git(&["merge-tree", "--stdin", "--no-messages"]).input(format!("HEAD {theirs}\n").as_bytes());
     let output = merge.output()?;
     let [is_clean, tree, sides @ ..] = &Vec::from_iter(output.split_str("\0").filter(|field| !field.is_empty()))[..]
     else {

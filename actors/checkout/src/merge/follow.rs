@@ -12,6 +12,7 @@ use git2::Oid;
 use tokio_util::sync::CancellationToken;
 
 use super::files::Files;
+use super::note;
 use super::tip::Tip;
 use crate::commit::Committer;
 use crate::git::advance::{Advance, Move};
@@ -49,6 +50,7 @@ pub fn follow(committer: &Committer, Destination { from, to }: Destination, refl
             return Ok(false);
         }
         let (files, merged) = prepare(committer, writes, advance.index(), [from.commit, to])?;
+        note::write(view, &files.changed, &merged)?;
         // A look at any file also finds those in which HEAD has changed.
         let paths = files.changed.iter().chain(files.clean.first()).map(|(path, _)| view.absolute(path));
         recorded(committer, &Vec::from_iter(paths), || {
@@ -65,6 +67,7 @@ pub fn follow(committer: &Committer, Destination { from, to }: Destination, refl
                     .notices
                     .add(format!("The merge was made, but git's index lags behind it. {error} Run `git reset`."));
             }
+            note::remove(view);
             files.finish(committer);
             _ = view.git(&["update-ref", "ORIG_HEAD", &from.commit.to_string()]).output();
             Ok(true)
@@ -123,7 +126,7 @@ fn prepare(
     trees: [Oid; 2],
 ) -> Result<(Files, Draft)> {
     let (view, files) = (&committer.view, sorted(committer, writes, index, trees)?);
-    let merged = writes.draft(view, files.changed.clone())?;
+    let merged = writes.draft(view, note::not_yet_merged(view, &files.changed))?;
     let unresolved =
         index.conflicted()?.into_iter().map(|path| (view.absolute(&path), "it has an unresolved conflict"));
     let staged = files.only_staged.iter().map(|path| (view.absolute(path), "it has other staged changes"));

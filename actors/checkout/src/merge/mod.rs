@@ -10,6 +10,7 @@ mod combine;
 mod conflict;
 mod files;
 mod follow;
+mod note;
 mod preview;
 mod queue;
 mod tip;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use base::text::merge::{merge, merge_where_free};
+use base::text::merge::merge_where_free;
 use base::text::{Version, is_binary};
 use base::{Error, Result};
 
@@ -133,10 +133,7 @@ impl Carry {
             _ if !changes_mode && is(&new, sides[1]) => return Ok(()),
             _ if is(&old, sides[0]) => (new, true),
             (Some(old), Some(new), Some(now)) if [old, new, now].into_iter().all(is_text) => {
-                let (merged, is_whole) = match has_changes(&old.1, &new.1, &now.1) {
-                    true => (now.1.clone(), true),
-                    false => merge_where_free(&old.1, &new.1, &now.1),
-                };
+                let (merged, is_whole) = merge_where_free(&old.1, &new.1, &now.1);
                 (Some((Node { version: Version::of(&merged), ..new.0 }, merged)), is_whole)
             }
             _ => return Err(Error::conflict("it has other uncommitted changes")),
@@ -161,12 +158,6 @@ impl Carry {
         let mode = access.origin.umask.applied_to(stored.mode | rights);
         Ok((Node { mode, version: Version::of(&content) }, content))
     }
-}
-
-/// Whether `text` has the changes from `old` to `new` already. Beside other changes, a merge might make them twice.
-fn has_changes(old: &[u8], new: &[u8], text: &[u8]) -> bool {
-    merge(new, old, text)
-        .is_ok_and(|without| without != text && merge(old, new, &without).is_ok_and(|with| with == text))
 }
 
 fn is_text((node, content): &(Node, Vec<u8>)) -> bool {

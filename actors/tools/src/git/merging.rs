@@ -139,10 +139,11 @@ impl Merging {
                 merge::rehearse(&target.committer, landing.clone()).await?;
             }
             if result != ours.commit {
-                let _turn = own.turns.wait(&self.stop).await?;
+                let own_turn = own.turns.wait(&self.stop).await?;
                 if !own.follow(Destination { from: ours.clone(), to: result }, self.reflog()).await? {
                     return Err(moved_meanwhile());
                 }
+                drop(own_turn);
                 ours.commit = result;
                 own.after_move().await;
             }
