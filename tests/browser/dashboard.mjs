@@ -150,6 +150,24 @@ test("markup in a file name, a diff and an entry stays text", async () => {
   assert.equal(await page.locator("main :is(img, b, script)").count(), 0);
 });
 
+test("a worktree's agent, lease and change show beside the main checkout's", async () => {
+  execFileSync("sh", ["-c", "git add -A && git commit -qm Start"]);
+  const { path } = await api("git_worktree", { branch: "refunds" });
+  await api("fs_write", { path: "refund.js", content: "x\n" });
+  await api("workspace_lease", { paths: ["refund.js"] });
+  await view("Agents");
+  await page.getByRole("row").filter({ hasText: "workspace_lease" }).getByTitle(path).waitFor();
+  await see("Making charges idempotent");
+  await press("Break", page.getByRole("row").filter({ hasText: "refund.js" }));
+  await see("Broke the lease of gemini-cli");
+  assert.deepEqual((await api("workspace_changes")).leases, []);
+
+  await view("Changes");
+  await press("Undo", page.getByRole("listitem").filter({ hasText: "refund.js" }));
+  await see("Took back");
+  assert.ok(!existsSync(`${path}/packages/api/refund.js`));
+});
+
 test("the page says when the server is gone, and nothing went wrong in it", async () => {
   run("stop");
   await see("The server is not answering");

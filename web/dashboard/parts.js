@@ -86,3 +86,7 @@ export function when(timestamp) {
   const text = Math.abs(ahead) < 1500 ? "now" : ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`;
   return html`<time datetime=${timestamp} title=${new Date(timestamp).toLocaleString()}>${text}</time>`;
 }
+
+/** A linked worktree, by the name of its folder. @param {string | null} [top] */
+export const worktreeBadge = (top) =>
+  top && html`<span title=${top}>${badge(top.slice(top.lastIndexOf("/") + 1))}</span>`;

@@ -2,17 +2,21 @@
 //!
 //! Each move is a file, so it outlasts a restart, and the shared server's hooks know of one made on a private server.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::author::AgentId;
 use crate::error::Context;
-use crate::home::{create_private_dir, path_key};
-use crate::marks::Marks;
+use crate::home::path_key;
+use crate::marks::{Marks, age};
 use crate::settings::Workspace;
+
+const TOUCHES_APART: Duration = Duration::from_hours(1);
 
 /// An agent's last move. Each path is the top of a worktree.
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,19 +41,28 @@ impl Moves {
 
     /// A sub-agent that has not moved goes with its parent.
     pub fn last(&self, agent: &AgentId) -> Option<Move> {
-        let own = std::fs::read(self.path(agent)).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        own.or_else(|| self.last(&agent.parent()?))
+        let own = || {
+            let file = File::open(self.marks.path(&self.key(agent))).ok()?;
+            // Marks that nobody touches are cleared away in time.
+            if age(&file.metadata().ok()?) > TOUCHES_APART {
+                _ = file.set_modified(SystemTime::now());
+            }
+            serde_json::from_reader(BufReader::new(file)).ok()
+        };
+        own().or_else(|| self.last(&agent.parent()?))
     }
 
     pub fn record(&self, agent: &AgentId, step: &Move) -> Result<()> {
-        let failure = "Cannot note where you work";
-        create_private_dir(&self.marks.0)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.marks.0).context(failure)?;
-        file.write_all(&serde_json::to_vec(step).context(failure)?).context(failure)?;
-        file.persist(self.path(agent)).map(drop).context(failure)
+        let store = || -> io::Result<()> {
+            self.marks.open(&self.key(agent))?;
+            let mut file = tempfile::NamedTempFile::new_in(&self.marks.0)?;
+            file.write_all(&serde_json::to_vec(step)?)?;
+            Ok(file.persist(self.marks.path(&self.key(agent))).map(drop)?)
+        };
+        store().context("Cannot note where you work")
     }
 
-    fn path(&self, agent: &AgentId) -> PathBuf {
-        self.marks.path(&format!("{}\0{}", self.started_in, agent.0))
+    fn key(&self, agent: &AgentId) -> String {
+        format!("{}\0{}", self.started_in, agent.0)
     }
 }

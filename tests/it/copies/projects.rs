@@ -1,25 +1,12 @@
 //! Real projects with their real tools: a copy tests its own code, and leaves the checkout byte for byte as it was.
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
 
 use super::{Bytes, call_mine, mine, repository, team_of};
 use crate::files::{editing, writing};
-use crate::support::{Client, Sandbox, assert_contains, succeed};
-
-/// Lets a program reach the package registries and the Rust toolchain as the developer's own programs do.
-fn with_tools(command: &mut Command) -> &mut Command {
-    let (home, cache) = (PathBuf::from(std::env::var_os("HOME").unwrap()), Path::new(env!("CARGO_TARGET_TMPDIR")));
-    command.env("RUSTUP_HOME", home.join(".rustup")).env("NPM_CONFIG_USERCONFIG", home.join(".npmrc"));
-    let words = ["CERT", "CA_BUNDLE", "PROXY", "PIP_", "UV_", "NPM_CONFIG_", "RUSTUP_"];
-    command.envs(std::env::vars().filter(|(name, _)| words.iter().any(|word| name.to_uppercase().contains(word))));
-    command
-        .env("XDG_CACHE_HOME", cache)
-        .env("npm_config_cache", cache.join("npm"))
-        .env("npm_config_prefer_offline", "true")
-}
+use crate::support::{Client, Sandbox, assert_contains, succeed, with_tools};
 
 struct Project {
     ann: Client,

@@ -18,7 +18,7 @@ pub use file_events::FileEvents;
 pub use http::HttpServer;
 pub use json::{columns, each, merged};
 pub use person::as_person;
-pub use sandbox::{BINARY, Sandbox, failed, succeed, terminal};
+pub use sandbox::{BINARY, Sandbox, failed, succeed, terminal, with_tools};
 
 /// Only a hang reaches it; no test measures speed.
 pub const PATIENCE: Duration = Duration::from_secs(90);

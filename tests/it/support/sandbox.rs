@@ -35,6 +35,18 @@ pub fn failed(output: Output, cause: &str) -> String {
     message
 }
 
+/// Lets a program reach the package registries and the Rust toolchain as the developer's own programs do.
+pub fn with_tools(command: &mut Command) -> &mut Command {
+    let (home, cache) = (PathBuf::from(std::env::var_os("HOME").unwrap()), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    command.env("RUSTUP_HOME", home.join(".rustup")).env("NPM_CONFIG_USERCONFIG", home.join(".npmrc"));
+    let words = ["CERT", "CA_BUNDLE", "PROXY", "PIP_", "UV_", "NPM_CONFIG_", "RUSTUP_"];
+    command.envs(std::env::vars().filter(|(name, _)| words.iter().any(|word| name.to_uppercase().contains(word))));
+    command
+        .env("XDG_CACHE_HOME", cache)
+        .env("npm_config_cache", cache.join("npm"))
+        .env("npm_config_prefer_offline", "true")
+}
+
 /// A project folder with its own home folder and `BETTER_MCP_HOME`. Dropping it stops its shared server.
 pub struct Sandbox {
     /// The folder that holds the three below.

@@ -5,6 +5,7 @@ mod merging;
 mod moving;
 mod rules;
 mod sharing;
+mod team;
 
 use std::path::PathBuf;
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{add_worktree, agent_in, edit, repository, with_shell, write};
+use super::{add_worktree, agent_in, edit, enter, repository, with_shell, write};
 use crate::support::{Client, Sandbox, as_person, assert_contains, each, eventually, succeed};
 
 #[test]
@@ -141,7 +141,7 @@ fn a_worktree_that_is_removed_takes_its_actors_and_state_along_and_its_agent_is_
 
     sandbox.git(&["worktree", "remove", "inner"]);
     eventually("the actors and the state are gone", || !has_actors() && states() == 1);
-    assert_eq!(crate::support::ps("pid", &job["pid"]), "");
+    eventually("its job has ended", || crate::support::ps("pid", &job["pid"]).is_empty());
     for _ in 0..2 {
         bob.err("fs_write", write("b.txt", "lost"), &format!("The worktree {} is gone", side.display()));
         sandbox.kill_server();
@@ -176,4 +176,31 @@ fn http_callers_work_where_http_was_started() {
     let line = format!("HTTP callers work in: {}\n", side.display());
     assert_contains(&started, &line);
     assert_contains(&sandbox.succeed(&["restart"]), &line);
+}
+
+#[test]
+fn a_worktrees_journal_is_the_same_whichever_server_opens_it() {
+    let sandbox = repository(Value::Null);
+    let side = add_worktree(&sandbox, "../side");
+    let mut private = Client::start(sandbox.command(&["run"]).current_dir(&side));
+    let change = private.ok("fs_edit", edit("a.txt", "two", "earlier"));
+    drop(private);
+    let key = xxhash_rust::xxh3::xxh3_64(side.as_os_str().as_encoded_bytes());
+    assert!(sandbox.state.join(format!("workspaces/{key:016x}/journal.db")).exists());
+    agent_in(&sandbox, &side, "bob").ok("fs_undo", json!({"changeId": change["changeId"]}));
+    assert_eq!(sandbox.read("../side/a.txt"), "one\ntwo\nthree\n");
+}
+
+#[test]
+fn a_cursor_from_another_worktree_hides_no_change() {
+    let sandbox = repository(Value::Null);
+    let mut ann = sandbox.agent("ann");
+    enter(&mut ann, "side");
+    ann.ok("fs_write", write("b.txt", "new"));
+    let cursor = ann.ok("workspace_changes", json!({}))["cursor"].take();
+    enter(&mut ann, "main");
+    sandbox.agent("bob").ok("fs_write", write("c.txt", "new"));
+    let reply = ann.call("workspace_changes", json!({"since": cursor}));
+    assert_eq!(each(&reply.json()["changes"], "path"), json!(["c.txt"]));
+    assert_contains(&reply.notices, "another worktree's");
 }

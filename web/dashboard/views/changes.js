@@ -1,9 +1,11 @@
 // What agents changed through the file tools, with diffs and undo.
 
-import { badge, button, code, disclosure, empty, html, section, when } from "../parts.js";
-import { call } from "../server.js";
+import { badge, button, code, disclosure, empty, html, section, when, worktreeBadge } from "../parts.js";
+import { call, fromAllWorktrees } from "../server.js";
 
-/** @typedef {{changeId: string, time: string, agent: string, action: string, path: string, to?: string, undone?: boolean}} Change */
+/** @typedef {{changeId: string, time: string, agent: string, action: string, path: string, to?: string, undone?: boolean, worktree: string | null, project: string}} Change */
+
+const SHOWN = 200;
 
 let author = "";
 /** A change never changes, so its diff is fetched once. @type {{changeId: string, diff: Promise<string>} | null} */
@@ -11,28 +13,29 @@ let open = null;
 
 /** @param {import("../parts.js").Page} page */
 export async function changes(page) {
-  /** @type {{changes: Change[]}} */
-  const { changes } = await call("changes_list", { limit: 200 });
+  /** @type {Change[]} */
+  const all = await fromAllWorktrees("changes_list", "changes", { limit: SHOWN });
+  const changes = all.toSorted((one, other) => other.time.localeCompare(one.time)).slice(0, SHOWN);
   if (changes.length === 0) return section("Changes", empty("No agent has changed a file yet."));
   const diff = await open?.diff;
-  const row = (/** @type {Change} */ { changeId, time, agent, action, path, to, undone }) =>
+  const row = (/** @type {Change} */ { changeId, time, agent, action, path, to, undone, worktree, project }) =>
     disclosure({
       key: changeId,
       open: open?.changeId === changeId,
       toggle() {
         const fetched = () =>
-          call("change_diff", { changeId }).then(
+          call("change_diff", { changeId, project }).then(
             (reply) => reply.diff,
             (error) => error.message,
           );
         open = open?.changeId === changeId ? null : { changeId, diff: fetched() };
         page.refresh();
       },
-      summary: html`${badge(action)}<code class="grow">${to ? `${path} → ${to}` : path}</code>
+      summary: html`${badge(action)}${worktreeBadge(worktree)}<code class="grow">${to ? `${path} → ${to}` : path}</code>
         <span class="quiet">${agent} · ${when(time)}</span>`,
       actions: undone
         ? badge("undone")
-        : button("Undo", () => page.act(`Took back the change to ${path}.`, "change_undo", { changeId })),
+        : button("Undo", () => page.act(`Took back the change to ${path}.`, "change_undo", { changeId, project })),
       details: diff ? code(diff, "Diff") : empty("No lines changed."),
     });
   const choose = (/** @type {{target: HTMLSelectElement}} */ event) => {

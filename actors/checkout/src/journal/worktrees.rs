@@ -9,7 +9,7 @@ use base::os::bytes_of;
 use base::repository::{top_of, transposed, worktrees};
 use base::settings::Workspace;
 
-use super::change::ChangeId;
+use super::change::{ChangeId, Cursor};
 use super::names::owning_agents;
 use super::state::{IsPresent, Journal};
 
@@ -27,6 +27,13 @@ impl Journal {
             journal.last_id.store(range as i64 * IDS_APART, Ordering::Relaxed);
         }
         journal
+    }
+}
+
+impl Cursor {
+    /// Whether it is another worktree's, and would pass over every change up to `end`.
+    pub fn is_foreign_to(self, end: Self) -> bool {
+        self > end && self.change.0 >= ID_RANGES.start as i64 * IDS_APART
     }
 }
 
@@ -50,7 +57,9 @@ fn others(workspace: &Workspace) -> Vec<(PathBuf, PathBuf)> {
     let is_journals = |folder: &&std::path::Path| workspace.home.workspace_dir(folder) == workspace.state_dir;
     let root = workspace.root.ancestors().find(is_journals).unwrap_or(&workspace.root);
     let tops = worktrees(&workspace.root).into_iter().map(|worktree| worktree.path).filter(|top| top != own_top);
-    tops.map(|top| (workspace.home.workspace_dir(&transposed(root, own_top, &top)), top))
-        .map(|(folder, top)| (top, folder))
-        .collect()
+    let with_folder = |top: PathBuf| {
+        let folder = workspace.home.workspace_dir(&transposed(root, own_top, &top));
+        (top, folder)
+    };
+    tops.map(with_folder).collect()
 }

@@ -175,6 +175,10 @@ fn look(call: &Call, access: &Access, since: Option<Bookmark>, waits: bool, newe
     let Access { door, journal, .. } = access;
     let end = journal.end()?;
     let start = match since {
+        Some(since) if since.step.is_foreign_to(end) => {
+            call.notice("That cursor is another worktree's, so these are this one's latest changes.");
+            journal.before_last(RECENT_STEPS)?
+        }
         Some(since) => since.step,
         None if waits => end,
         None => journal.before_last(RECENT_STEPS)?,

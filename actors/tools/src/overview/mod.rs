@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::project::ProjectActor;
 
 pub(crate) fn tools() -> Vec<Entry> {
-    vec![Entry::of::<ListAgents>(), Entry::of::<ServerState>()]
+    vec![Entry::of::<ListAgents>(), Entry::of::<ListWorktrees>(), Entry::of::<ServerState>()]
 }
 
 /// The agents present.
@@ -63,6 +63,39 @@ impl Tool for ListAgents {
             }
         });
         Ok(Work::done(Agents { agents: agents.collect() }))
+    }
+}
+
+/// The worktrees that have been used.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListWorktrees {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Worktrees {
+    worktrees: Vec<OpenWorktree>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct OpenWorktree {
+    /// As `agents_list` has it.
+    worktree: Option<String>,
+    /// What sends a call there.
+    project: String,
+}
+
+impl Tool for ListWorktrees {
+    const NAME: &str = "worktrees_list";
+    const EFFECT: Effect = Effect::Reads;
+    const AUDIENCE: Audience = Audience::Person;
+    type Owner = ProjectActor;
+    type Reply = Worktrees;
+
+    fn start(self, _: &mut ProjectActor, call: Call) -> Result<Work<Worktrees>> {
+        let worktrees = call.server.open_worktrees().into_iter().map(|open| OpenWorktree {
+            worktree: (!open.is_first()).then(|| open.top().display().to_string()),
+            project: open.workspace().project_at(open.top()).root.display().to_string(),
+        });
+        Ok(Work::done(Worktrees { worktrees: worktrees.collect() }))
     }
 }
 

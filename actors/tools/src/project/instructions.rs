@@ -50,6 +50,8 @@ pub fn instructions(workspace: &Workspace, project: &Project, origin: &Origin) -
              `agent` name of its own."
                 .into()
         }),
+        (workspace.shared && writes && serves(Toolset::Git))
+            .then(|| "For a branch of your own, call git_worktree; git_merge lands it.".into()),
         (serves(Toolset::Memory) && writes)
             .then(|| "Memory outlasts your session: save decisions and open tasks there.".into()),
         approvals(workspace.auth.mode)
