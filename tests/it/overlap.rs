@@ -138,3 +138,25 @@ fn notice_comes_exactly_when_gits_merge_would_stop() {
     }
     assert!((count / 5..count - count / 5).contains(&told), "{told} of {count} is too one-sided to prove much");
 }
+
+#[test]
+fn list_of_worktrees_has_the_files_in_which_each_two_conflict() {
+    let (main, side) = two_worktrees();
+    let third = main.add_worktree("../third", &[]);
+    let change = |worktree: &Sandbox, file, old, new| worktree.write(file, TEXT.replace(old, new));
+    change(&main, "a", "one", "1");
+    main.commit_all("One");
+    change(&side, "a", "one", "I");
+    change(&third, "a", "nine", "9");
+    for worktree in [&main, &side] {
+        change(worktree, "b", "two", "2");
+    }
+    side.write("new/file", "side\n");
+    third.write("new/file", "third\n");
+    let listing = main.agent("ann").ok("git_worktree", json!({}));
+    let conflicts = Vec::from_iter(listing["worktrees"].as_array().unwrap().iter().map(|row| &row["conflicts"]));
+    let with = |branch, file| json!({"branch": branch, "files": [file]});
+    let expected =
+        json!([[with("side", "a")], [with("main", "a"), with("third", "new/file")], [with("side", "new/file")]]);
+    assert_eq!(json!(conflicts), expected);
+}

@@ -117,7 +117,13 @@ fn worktree_inside_the_checkout_is_none_of_its_changes() {
     main.commit_all("Start");
     let mut agent = main.agent("ann");
     let cursor = agent.ok("workspace_changes", json!({}))["cursor"].take();
-    main.add_worktree("trees/inner", &[]).write("a.txt", "two");
+    let inner = main.add_worktree("trees/inner", &[]);
+    inner.write_all(&[("a.txt", "two"), ("deep/c.txt", "new")]);
+    agent.ok("workspace_changes", json!({}));
+    // Git removes a worktree's files in any order.
+    fs::remove_file(inner.path(".git")).unwrap();
+    agent.ok("workspace_changes", json!({}));
+    fs::remove_dir_all(&inner.root).unwrap();
     main.write("b.txt", "new");
     let changes = agent.ok("workspace_changes", json!({"since": cursor}))["changes"].take();
     assert_eq!(changes, json!([{"path": "b.txt", "kind": "created", "agent": null}]));

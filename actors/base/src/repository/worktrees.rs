@@ -76,6 +76,12 @@ pub fn worktrees(folder: &Path) -> Vec<Worktree> {
     checkout_of(&common).map(main).into_iter().chain(all).collect()
 }
 
+/// The tops that git still lists, though they have no `.git`. So it is while git removes one, file by file.
+pub fn vanishing_worktrees(folder: &Path) -> Vec<PathBuf> {
+    let entries = common_dir(folder).and_then(|common| common.join("worktrees").read_dir().ok()).into_iter().flatten();
+    entries.filter_map(|entry| named_top(&entry.ok()?.path())).filter(|top| !top.join(".git").exists()).collect()
+}
+
 /// That of the repository at or around `folder`. A bare one has none.
 pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
     checkout_of(&common_dir(folder)?)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use base::Result;
 use base::ignore_rules::GIT;
+use base::repository::vanishing_worktrees;
 
 use crate::journal::Journal;
 use crate::tree::{ChangeKind, Snapshot};
@@ -57,6 +58,12 @@ impl Scope {
             // The first sign says what the file was before.
             let first = scope.paths.entry(path).or_insert(sign);
             *first = if *first == Sign::Touched { sign } else { *first };
+        }
+        // What is left of a worktree inside the checkout comes into view once its `.git` is gone.
+        if folders.iter().any(|touched| touched.strip_prefix(root).is_ok_and(|touched| snapshot.lists(touched))) {
+            for top in vanishing_worktrees(root).iter().filter(|top| top.starts_with(root)) {
+                scope.paths.retain(|path, _| !path.starts_with(top));
+            }
         }
         if is_whole {
             folders = [root.clone()].into();
