@@ -116,7 +116,9 @@ async fn after(call: &Call, begun: Option<Begun>, action: Action, Outcome { fail
         made = begun.edit.take();
         begun.record().await;
     }
-    for (there, made) in made.into_iter().flatten() {
+    for (before_hook, made) in made.into_iter().flatten() {
+        // That call has been answered, and a notice must ride on this one.
+        let there = call.in_worktree(before_hook.server.top()).await?;
         let access = unconfined_access(&there).await?;
         Work::blocking(move || {
             access.learn_built_in(&made);
