@@ -1,7 +1,6 @@
 //! `git_merge`, in both directions.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -246,7 +245,7 @@ fn a_shared_checkout_follows_another_branch() {
     commit_edit(&mut ann, "a.txt", "four", "theirs");
     commit_edit(&mut bob, "a.txt", "four", "ours");
     assert_contains(&bob.err("git_merge", json!({"from": "side"}), "a.txt, of `cy`"), "git_worktree");
-    let mut bob = agent_in(&sandbox, add_worktree(&sandbox, "../resolving"), "dee");
+    bob.ok("git_worktree", json!({"branch": "resolving"}));
     assert_eq!(bob.ok("git_merge", json!({"from": "side"})), json!({"conflicts": ["a.txt"]}));
     let resolved = LINES.replace("one", "ann").replace("four", "both");
     bob.ok("fs_read", json!({"path": "a.txt"}));
@@ -256,7 +255,7 @@ fn a_shared_checkout_follows_another_branch() {
     assert_eq!(sandbox.read("a.txt"), resolved.replace("seven", "cy"));
 
     // Any other is resolved in place.
-    let mut bob = sandbox.agent("bob");
+    bob.ok("git_worktree", json!({"branch": "main"}));
     commit_edit(&mut ann, "b.txt", "one", "theirs");
     commit_edit(&mut bob, "b.txt", "one", "ours");
     assert_eq!(bob.ok("git_merge", json!({"from": "side"})), json!({"conflicts": ["b.txt"]}));
@@ -388,7 +387,7 @@ fn a_landing_whose_server_is_killed_loses_nothing_and_can_be_repeated() {
             is_there("../home/ended") && is_there("new.slow") && !is_there(".git/refs/heads/main.lock")
         });
         assert_contains(&sandbox.read("a.txt"), "bob");
-        land(&mut agent_in(&sandbox, Path::new("../side"), "ann"));
+        land(&mut agent_in(&sandbox, "../side", "ann"));
         assert_landed(&sandbox);
     }
 }
