@@ -55,7 +55,8 @@ fn status_by_git(sandbox: &Sandbox) -> Value {
     while let Some(record) = records.next() {
         let (code, path) = (&record[..2], &record[3..]);
         if code.contains(['R', 'C']) {
-            renamed.extend(Some(json!({"from": records.next(), "to": path})).filter(|_| code.contains('R')));
+            let from = records.next();
+            renamed.extend(code.contains('R').then(|| json!({"from": from, "to": path})));
         }
         match code {
             "??" => untracked.push(path),

@@ -442,6 +442,16 @@ fn an_approval_is_for_the_commits_of_its_preview() {
 }
 
 #[test]
+fn no_branch_changes_the_config_of_the_main_checkout() {
+    let (sandbox, mut ann) = with_side("true");
+    sh(&sandbox, "cd ../side; echo >> better-mcp.json; git commit -qam Config");
+    ann.err("git_merge", json!({}), "`better-mcp.json` is protected");
+    sandbox.agent("bob").err("git_merge", json!({"from": "side"}), "`better-mcp.json` is protected");
+    sh(&sandbox, "git merge -q side; echo >> better-mcp.json; git commit -qam More");
+    assert_eq!(ann.ok("git_merge", json!({"from": "main"}))["hash"], tip(&sandbox, "main"));
+}
+
+#[test]
 fn gits_settings_for_merges_hold() {
     let (sandbox, mut ann) = with_side("true");
     commit_edit(&mut ann, "a.txt", "one", "ann");

@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 
+use base::repository::leading_worktree;
 use base::shell_line::Line;
 use base::work::Work;
 use base::{Error, Result};
@@ -105,7 +106,7 @@ pub(super) fn recorded<R>(
     outcome
 }
 
-/// Sorts the files in which two trees differ, unless one of them is leased.
+/// Sorts the files in which two trees differ, unless one of them is leased or protected.
 pub(super) fn sorted(
     committer: &Committer,
     writes: &PausedWrites,
@@ -114,7 +115,14 @@ pub(super) fn sorted(
 ) -> Result<Files> {
     let view = &committer.view;
     let differences = stored::differences(view, trees.map(Some))?;
-    writes.check_leases(&Vec::from_iter(differences.iter().map(|(path, _)| view.absolute(path))))?;
+    let paths = Vec::from_iter(differences.iter().map(|(path, _)| view.absolute(path)));
+    writes.check_leases(&paths)?;
+    // Every worktree takes its rules from there.
+    if leading_worktree(&view.repository.top).as_ref() == Some(&view.repository.top) {
+        let refusal =
+            |error: Error| Error::denied(format!("Nothing was merged; a person can merge it with git. {error}"));
+        paths.iter().try_for_each(|path| view.door().check_unprotected(path, path)).map_err(refusal)?;
+    }
     Files::sort(view, index, differences)
 }
 

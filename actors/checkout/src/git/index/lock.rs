@@ -28,7 +28,7 @@ impl Lock {
                 created => return created.context(format_args!("Cannot create {}", path.display())),
             }
             if let Some(file) = abandoned(&path) {
-                return Ok(Self { path, file: file });
+                return Ok(Self { path, file });
             }
             if began.elapsed() > PATIENCE {
                 return Err(Error::conflict(format!("Another git process holds {}", path.display()))

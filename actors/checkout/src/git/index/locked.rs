@@ -134,13 +134,10 @@ impl Draft {
         self.git(&["update-index", "-z", "--index-info"]).input(&[&records, sides].concat()).output()?;
 
         let replaced = wanted.iter().filter_map(|(path, stored)| stored.and(old.entry(path)));
-        let marks: [(_, fn(Entry) -> bool); 2] = [
-            ("--skip-worktree", |entry| entry.skips_worktree()),
-            ("--assume-unchanged", |entry| entry.is_assumed_unchanged()),
-        ];
-        for (mark, has_mark) in marks {
-            let marked = replaced.clone().filter(|entry| has_mark(*entry));
-            let paths = Vec::from_iter(marked.flat_map(|entry| [entry.path(), b"\0"].concat()));
+        let skipping = Vec::from_iter(replaced.clone().filter(|entry| entry.skips_worktree()));
+        let assumed = Vec::from_iter(replaced.filter(|entry| entry.is_assumed_unchanged()));
+        for (mark, marked) in [("--skip-worktree", skipping), ("--assume-unchanged", assumed)] {
+            let paths = Vec::from_iter(marked.iter().flat_map(|entry| [entry.path(), b"\0"].concat()));
             if !paths.is_empty() {
                 self.git(&["update-index", mark, "-z", "--stdin"]).input(&paths).output()?;
             }
