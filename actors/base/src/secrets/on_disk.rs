@@ -71,8 +71,14 @@ impl SecretFiles {
         let roots = roots.filter(|_| workspace.is_project);
         let listings = Vec::from_iter(&self.folders);
         let changed = filter_map(&listings, |(folder, listing)| (!listing.stamps.hold()).then(|| folder.to_path_buf()));
-        changed.iter().for_each(|folder| drop(self.folders.remove(folder)));
-        if !changed.is_empty() || roots.clone().ne(&self.roots) {
+        let mut needs_walk = roots.clone().ne(&self.roots);
+        for (folder, new) in filter_map(&changed, |folder| Some((folder.clone(), self.list(folder)))) {
+            // Most changes are of ordinary files, and need no walk through all the other folders.
+            needs_walk |=
+                self.folders.get(&folder).is_none_or(|old| old.folders != new.folders || old.files != new.files);
+            self.folders.insert(folder, new);
+        }
+        if needs_walk {
             self.roots = roots.cloned().collect();
             self.found = self.walk(workspace);
         }

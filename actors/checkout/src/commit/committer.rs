@@ -58,9 +58,11 @@ impl Committer {
         self.copies.borrow(&self.view, &self.access.author.id, wanted, &self.access.notices)
     }
 
-    /// With all of the agent's variables, which hooks and signing programs need.
-    pub(crate) fn prepared(&self, mut command: Command) -> Command {
-        process::act_for(&mut command, &self.view.requester.origin, &self.view.door().workspace);
+    /// The agent's own git, with all its variables, which hooks, filters and signing programs need.
+    pub(crate) fn git(&self) -> Command {
+        // To search another `PATH` than the server's, the standard library would copy the server's memory map.
+        let mut command = process::shell(r#"exec git "$@""#);
+        process::act_for(command.arg("sh"), &self.view.requester.origin, &self.view.door().workspace);
         GIT_MISLEADING_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
         command.current_dir(&self.view.repository.top).stdin(Stdio::null());
         command

@@ -1,11 +1,11 @@
 //! Running git's hooks as `git commit` would, but on a tree that need not be the checkout's.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base::error::Context;
-use base::os::{FileFacts, into_path};
-use base::{Error, Result, process};
+use base::os::{FileFacts, as_path};
+use base::{Error, Result};
 use bstr::ByteSlice;
 use git2::Oid;
 
@@ -93,31 +93,14 @@ impl Committer {
         if !self.has_hook(name) {
             return Ok(());
         }
-        let repository = &self.view.repository;
-        let file = match site {
-            Site::Copy(copy) => copy
-                .top()
-                .join(into_path(copy.git(&["rev-parse", "--git-path", "hooks"]).output()?.trim_suffix(b"\n").into()))
-                .join(name),
-            Site::Checkout(_) => repository.hooks_folder().join(name),
-        };
-        let mut command = match repository.config.has_section("hook.") {
+        let mut command = self.git();
+        match self.view.repository.config.has_section("hook.") {
             // Only a git that is new enough to have this command reads hooks from its settings.
-            true => {
-                let mut git = process::command("git");
-                git.args(["hook", "run", "--ignore-missing", name, "--"]);
-                git
-            }
-            // The shell runs a script that has no `#!` line, as git does.
-            false if is_program(&file) => {
-                let mut shell = process::shell(r#"exec "$0" "$@""#);
-                shell.arg(file);
-                shell
-            }
-            false => return Ok(()),
+            true => command.args(["hook", "run", "--ignore-missing", name, "--"]),
+            // An alias gets the variables that git gives a hook, and its shell runs a script that has no `#!` line.
+            false => command.args(["-c", "alias.hook-file=!:; exec", "hook-file"]).arg(self.hook_file(site, name)?),
         };
         command.args(arguments);
-        let mut command = self.prepared(command);
         command.env("GIT_EDITOR", ":").envs(variables.iter().cloned());
         let name = format!("the `{name}` hook");
         match site {
@@ -133,6 +116,15 @@ impl Committer {
             }
         }
         .map(drop)
+    }
+
+    /// A hook finds its neighbours by its own path, so that of a copy runs. The checkout's does if the copy has none.
+    fn hook_file(&self, site: &Site, name: &str) -> Result<PathBuf> {
+        let in_checkout = self.view.repository.hooks_folder().join(name);
+        let Site::Copy(copy) = site else { return Ok(in_checkout) };
+        let folder = copy.git(&["rev-parse", "--git-path", "hooks"]).output()?;
+        let in_copy = copy.top().join(as_path(folder.trim_suffix(b"\n"))).join(name);
+        Ok(if is_program(&in_copy) { in_copy } else { in_checkout })
     }
 
     fn merge_back(&self, proposal: &Proposal, files_tree: Oid) -> Result<()> {

@@ -98,7 +98,7 @@ impl Committer {
         operation: Option<&Operation>,
         message: &str,
     ) -> Result<Oid> {
-        let (mut git, mut parents) = (self.prepared(process::command("git")), Vec::from_iter(head));
+        let (mut git, mut parents) = (self.git(), Vec::from_iter(head));
         match operation {
             Some(Operation::Merge(others)) => parents.extend(others),
             Some(Operation::CherryPick(picked)) => _ = git.envs(author_variables(&self.view, Some(*picked))?),
@@ -119,7 +119,7 @@ impl Committer {
     /// `git commit` packs loose objects now and then. Nobody needs to wait for that.
     fn maintain(&self) {
         if self.view.repository.config.is_on("maintenance.auto", true) {
-            let mut git = self.prepared(process::command("git"));
+            let mut git = self.git();
             git.args(["maintenance", "run", "--auto", "--quiet"]).stdout(Stdio::null()).stderr(Stdio::null());
             _ = process::Survivor::start(git);
         }

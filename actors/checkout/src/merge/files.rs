@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use base::os::as_path;
-use base::{Result, process, spelling};
+use base::{Result, spelling};
 use bstr::{BString, ByteSlice};
 
 use crate::commit::Committer;
@@ -154,7 +154,7 @@ fn check_out(committer: &Committer, files: &[Difference]) -> Result<()> {
     let (index, tree) =
         (index_of_old(&committer.view, files)?, objects::tree_with(&committer.view, None, &side(files, 1))?);
     // With the agent's variables, which a filter may need to fetch content.
-    let mut git = committer.prepared(process::command("git"));
+    let mut git = committer.git();
     git.env("GIT_INDEX_FILE", index.path());
     git.args(
         ["core.splitIndex", "core.fsmonitor", "index.sparse"]

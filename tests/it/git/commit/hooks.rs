@@ -59,6 +59,15 @@ fn what_a_hook_reformats_is_merged_back_around_others_lines_even_if_it_fails() {
 }
 
 #[test]
+fn a_hook_that_is_not_in_the_commit_runs_all_the_same_with_gits_variables() {
+    let sandbox = project();
+    let [mut ann, _bob] = busy(&sandbox);
+    sandbox.write_program("checks/pre-commit", "#!/bin/sh\n. git-sh-setup\ndie refused\n");
+    sandbox.git(&["config", "core.hooksPath", "checks"]);
+    ann.err("git_commit", json!({"message": "Work"}), "hook failed.\nrefused");
+}
+
+#[test]
 fn a_lone_agents_hooks_run_in_the_checkout() {
     let sandbox = project();
     let mut ann = sandbox.agent("ann");
