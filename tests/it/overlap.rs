@@ -160,3 +160,24 @@ fn list_of_worktrees_has_the_files_in_which_each_two_conflict() {
         json!([[with("side", "a")], [with("main", "a"), with("third", "new/file")], [with("side", "new/file")]]);
     assert_eq!(json!(conflicts), expected);
 }
+
+#[test]
+fn worktrees_that_appear_move_or_switch_branches_are_followed() {
+    let (main, side) = two_worktrees();
+    let mut ann = main.client();
+    let mut edit_at_rest = |file, old| {
+        // The server then trusts what it has read of git's files.
+        let_timestamps_age();
+        edit(&mut ann, "d", "one", "one.");
+        edit(&mut ann, file, old, "ours")
+    };
+    let theirs = TEXT.replace("five", "5");
+    side.write_all(&[("b", &theirs), ("c", &theirs)]);
+    assert_eq!(edit_at_rest("a", "nine"), "");
+    main.add_worktree("../late", &[]).write("a", &theirs);
+    assert_contains(&edit_at_rest("a", "five"), "branch `late`");
+    side.git(&["switch", "-qc", "feature/x"]);
+    assert_contains(&edit_at_rest("b", "five"), "branch `feature/x`");
+    main.git(&["worktree", "move", "../side", "../moved"]);
+    assert_contains(&edit_at_rest("c", "five"), "branch `feature/x`");
+}

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use base::Result;
 use base::author::AgentId;
 use base::home::Home;
-use base::os::as_path;
+use base::os::{Stat, as_path};
 use base::repository::{GitDirs, top_of};
 use base::text::Version;
 use parking_lot::Mutex;
@@ -146,7 +146,8 @@ impl Check<'_> {
     /// Where the old content was not kept, all lines count as edited.
     fn edit(&self, file: &EditedFile) -> Alterations {
         let before = file.before.and_then(|version| self.journal.content(version).ok()?);
-        match (before, working_content(self.view, &file.path).flatten()) {
+        let after = Stat::of_entry(&file.path).ok().and_then(|stat| working_content(&file.path, &stat)?);
+        match (before, after) {
             (Some(before), Some(after)) => Alterations::between(Some(&before), Some(&after)),
             _ => Alterations::of_whole_file(None),
         }

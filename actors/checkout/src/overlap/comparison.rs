@@ -6,16 +6,18 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use base::ignore_rules::{GIT, IgnoreRules};
-use base::os::{Stat, as_path};
+use base::os::exact::open_file;
+use base::os::files::read_exact_at;
+use base::os::{FileFacts, FileKind, Stat, as_path};
 use base::stamps::{Stamp, is_recent};
 use git2::Oid;
 use parking_lot::Mutex;
 
 use super::alterations::Alterations;
 use super::peers::Peer;
+use crate::disk;
 use crate::git::trees::Stored;
 use crate::git::{View, stored};
-use crate::node::Node;
 
 const MOST_REMEMBERED: usize = 1024;
 /// A larger file is not compared.
@@ -54,10 +56,9 @@ impl<'a> Comparison<'a> {
         let compare = |(old, new): (Option<Arc<Vec<u8>>>, Option<Arc<Vec<u8>>>)| {
             Alterations::between(old.as_deref().map(Vec::as_slice), new.as_deref().map(Vec::as_slice))
         };
-        let new = if stat.is_some() {
-            working_content(self.view, &key.0).map(|file| file.map(Arc::new))
-        } else {
-            self.absent(peer)
+        let new = match stat {
+            Some(stat) => working_content(&key.0, &stat).map(|file| file.map(Arc::new)),
+            None => self.absent(peer),
         };
         let alterations = Arc::new(self.committed(base).zip(new).map_or_default(compare));
         if let Some(stamp) = stamp {
@@ -106,10 +107,14 @@ impl<'a> Comparison<'a> {
 }
 
 /// The bytes of a file or the target of a link, as a [`Content`]. A folder is no file.
-pub(super) fn working_content(view: &View, file: &Path) -> Option<Option<Vec<u8>>> {
-    match file.symlink_metadata() {
-        Ok(found) if found.len() > LARGEST_FILE => None,
-        Ok(found) if !found.is_dir() => Some(Some(Node::load(file, &found, &view.door().project).ok()?.1)),
-        _ => Some(None),
+pub(super) fn working_content(file: &Path, stat: &Stat) -> Option<Option<Vec<u8>>> {
+    match stat.kind() {
+        FileKind::File if stat.size() <= LARGEST_FILE => {
+            let mut content = vec![0; stat.size() as usize];
+            read_exact_at(&open_file(file).ok()?, &mut content, 0).ok().map(|()| Some(content))
+        }
+        FileKind::Link => disk::link_target(file).ok().map(Some),
+        FileKind::Folder => Some(None),
+        FileKind::File | FileKind::Other => None,
     }
 }
