@@ -1,10 +1,11 @@
 //! The branches that a repository's worktrees are on: where each is, and where a new one starts.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use base::error::clip;
 use base::os::{as_path, files::is_writable};
-use base::repository::{Worktree, main_checkout, worktrees};
+use base::repository::{Worktree, main_checkout, top_of, worktrees};
 use base::{Error, Result};
 use bstr::ByteSlice;
 use git2::Oid;
@@ -70,14 +71,17 @@ pub fn place_for(branch: &str, source: &View) -> PathBuf {
     places.find(|place| place.symlink_metadata().is_err()).expect("the numbers do not run out")
 }
 
-/// Keeps the folder of our worktrees out of git's status where it lies in the checkout, and removes it once it is empty.
+/// Keeps the folder of our worktrees out of the status of a repository around it, and removes it once it is empty.
 pub fn tidy_around(worktree: &Path) {
-    let Some(folder) = worktree.parent() else { return };
-    if folder.ends_with(FOLDER_ENDING) && worktree.exists() {
-        _ = std::fs::File::create_new(folder.join(".gitignore"))
-            .and_then(|mut file| std::io::Write::write_all(&mut file, b"*\n"));
-    } else if folder.to_string_lossy().ends_with(FOLDER_ENDING) {
-        _ = std::fs::remove_dir(folder);
+    let Some(folder) = worktree.parent().filter(|folder| folder.to_string_lossy().ends_with(FOLDER_ENDING)) else {
+        return;
+    };
+    let rules = folder.join(".gitignore");
+    if folder.read_dir().into_iter().flatten().flatten().all(|entry| entry.path() == rules) {
+        _ = fs::remove_file(rules);
+        _ = fs::remove_dir(folder);
+    } else if top_of(folder).is_some() && !rules.exists() {
+        _ = fs::write(rules, "*\n");
     }
 }
 

@@ -213,3 +213,28 @@ fn a_person_gets_the_path_for_cd() {
     succeed(sandbox.command(&["worktree", "side", "--remove"]).current_dir(&sandbox.root));
     assert!(!top.exists());
 }
+
+#[test]
+fn a_checkout_whose_git_folder_lies_elsewhere_is_the_main_one_all_the_same() {
+    let sandbox = repository(Value::Null);
+    sandbox.git(&["init", "-q", "--separate-git-dir", "../apart.git"]);
+    let mut ann = sandbox.agent("ann");
+    let side = enter(&mut ann, "side");
+    let listed = agent_in(&sandbox, &side, "bob").ok("git_worktree", json!({}));
+    assert_eq!(each(&listed["worktrees"], "agents"), json!([[], ["ann", "bob"]]));
+    assert_eq!(enter(&mut ann, "main"), sandbox.root);
+}
+
+#[test]
+fn a_submodules_worktree_stays_out_of_the_status_of_the_repository_around_it() {
+    let sandbox = repository(Value::Null);
+    sandbox.git(&["clone", "-q", ".", "../library"]);
+    sandbox.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "library"]);
+    sandbox.commit_all("Second");
+    let mut ann = Client::start(sandbox.command(&["run"]).current_dir(sandbox.path("library")));
+    assert_eq!(enter(&mut ann, "side"), sandbox.path("library.worktrees/side"));
+    assert_eq!(ann.ok("fs_search", json!({"pattern": "two", "output": "files"}))["files"], json!(["a.txt"]));
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
+    ann.ok("git_worktree", json!({"branch": "side", "remove": true}));
+    assert!(!sandbox.path("library.worktrees").exists());
+}

@@ -204,3 +204,21 @@ fn a_cursor_from_another_worktree_hides_no_change() {
     assert_eq!(each(&reply.json()["changes"], "path"), json!(["c.txt"]));
     assert_contains(&reply.notices, "another worktree's");
 }
+
+#[test]
+fn worktrees_that_have_dropped_their_caches_answer_as_before() {
+    let sandbox = repository(Value::Null);
+    let long = "a line of a file that is large enough to be kept as a patch\n".repeat(100);
+    let mut ann = sandbox.agent("ann");
+    let mut changes = Vec::new();
+    for number in 0..6 {
+        let file = add_worktree(&sandbox, &format!("../side{number}")).join("long.txt");
+        ann.ok("fs_write", write(&file, &long));
+        changes.push((ann.ok("fs_write", write(&file, &format!("{long}more\n")))["changeId"].take(), file));
+    }
+    std::thread::sleep(std::time::Duration::from_millis(1500));
+    for (id, file) in changes {
+        ann.ok("fs_undo", json!({"changeId": id}));
+        assert_eq!(sandbox.read(file), long);
+    }
+}

@@ -11,6 +11,7 @@ pub mod entries;
 pub mod exact;
 mod facts;
 pub mod files;
+pub mod heap;
 pub mod lineage;
 mod open_folder;
 pub mod process;

@@ -4,7 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::locate::{GitDirs, has_repository, top_of};
 use crate::home::resolve_existing;
+use crate::os::{bytes_of, into_path};
 use crate::settings_file;
+
+/// Names the main checkout of a git folder that lies elsewhere, which git itself does not know.
+const CHECKOUT_NOTE: &str = "better-mcp-checkout";
 
 /// A working tree: the main checkout, or a linked one.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +77,7 @@ pub fn worktrees(folder: &Path) -> Vec<Worktree> {
     let mut all: Vec<_> = linked_git_dirs(&common).filter_map(linked).collect();
     all.sort_by(|one, other| one.path.cmp(&other.path));
     let main = |path| Worktree { path, branch: branch_in(&common), git_dir: common.clone(), is_main: true };
-    checkout_of(&common).map(main).into_iter().chain(all).collect()
+    checkout_of(&common, folder).map(main).into_iter().chain(all).collect()
 }
 
 /// The tops that git still lists, though they have no `.git`. So it is while git removes one, file by file.
@@ -84,7 +88,15 @@ pub fn vanishing_worktrees(folder: &Path) -> Vec<PathBuf> {
 
 /// That of the repository at or around `folder`. A bare one has none.
 pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
-    checkout_of(&common_dir(folder)?)
+    checkout_of(&common_dir(folder)?, folder)
+}
+
+/// Lets linked worktrees find the main checkout at `top`, if its git folder does not lead back to it.
+pub fn note_main_checkout(top: &Path) -> std::io::Result<()> {
+    match common_dir(top).filter(|common| main_folder(common) == *common && checkout_of(common, top).is_some()) {
+        Some(common) => std::fs::write(common.join(CHECKOUT_NOTE), bytes_of(top)),
+        None => Ok(()),
+    }
 }
 
 /// The main checkout. In a bare repository, the worktree of the branch that its HEAD names.
@@ -123,16 +135,20 @@ fn listed_top(git_dir: &Path) -> Option<PathBuf> {
     named_top(git_dir).filter(|top| top.join(".git").is_file())
 }
 
-fn checkout_of(common: &Path) -> Option<PathBuf> {
+/// `folder` is where the question comes from.
+fn checkout_of(common: &Path, folder: &Path) -> Option<PathBuf> {
     let is_bare = setting(common, |config| config.get_bool("core.bare")).unwrap_or(false);
-    Some(main_folder(common)).filter(|folder| !is_bare && folder != common)
+    let own = || top_of(folder).filter(|top| resolve_existing(&GitDirs::of(top).own) == common).map(PathBuf::from);
+    Some(main_folder(common)).filter(|main| main != common).or_else(own).filter(|_| !is_bare)
 }
 
 /// The folder whose `.git` leads to `common`, else `common` itself.
 fn main_folder(common: &Path) -> PathBuf {
     let leads_here = |folder: &PathBuf| resolve_existing(&GitDirs::of(folder).own) == common;
     let of_submodule = || Some(common.join(setting(common, |config| config.get_path("core.worktree"))?));
-    let found = common.parent().map(PathBuf::from).filter(leads_here).or_else(|| of_submodule().filter(leads_here));
+    let noted = || std::fs::read(common.join(CHECKOUT_NOTE)).ok().map(into_path);
+    let found = common.parent().map(PathBuf::from).filter(leads_here);
+    let found = found.or_else(|| of_submodule().filter(leads_here)).or_else(|| noted().filter(leads_here));
     resolve_existing(found.as_deref().unwrap_or(common))
 }
 

@@ -60,6 +60,12 @@ impl Repositories {
         known.entry(key).or_insert_with(new).clone()
     }
 
+    /// Each of libgit2's handles holds the whole index, and the objects that it has read.
+    pub(crate) fn close_handles(&self) {
+        let all = Vec::from_iter(self.0.lock().values().cloned());
+        all.iter().filter_map(|cached| cached.repository.lock().clone()).for_each(|open| open.forget_attributes());
+    }
+
     /// The working tree of a caller's path, or else of the project. It blocks.
     pub fn holding(&self, given: Option<&str>, requester: &Requester) -> Result<Arc<CachedRepository>> {
         let top = match given {

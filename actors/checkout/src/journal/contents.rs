@@ -68,6 +68,11 @@ impl Contents {
         }
     }
 
+    pub fn drop_caches(&self) {
+        *self.recent.lock() = RecentReads::default();
+        *self.repository.lock() = None;
+    }
+
     /// `None` if it was never kept, or is gone or damaged.
     pub fn get(&self, database: &Database, version: Version) -> Result<Option<Arc<Vec<u8>>>> {
         database.read(|connection| self.read(connection, version))

@@ -40,6 +40,13 @@ impl Database {
         self.path.exists()
     }
 
+    pub fn drop_caches(&self) {
+        if let Some(Open { connection, .. }) = &*self.connection.lock() {
+            connection.flush_prepared_statement_cache();
+            _ = connection.execute_batch("PRAGMA shrink_memory");
+        }
+    }
+
     /// Gives the default where there is no journal yet.
     pub fn read<T: Default>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let mut slot = self.current();

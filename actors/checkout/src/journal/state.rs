@@ -62,6 +62,11 @@ impl Journal {
         self.news.subscribe()
     }
 
+    pub(crate) fn drop_caches(&self) {
+        self.contents.drop_caches();
+        self.database.drop_caches();
+    }
+
     pub(crate) fn announce(&self) {
         self.news.send_replace(());
     }

@@ -64,6 +64,12 @@ pub struct Recording<'a> {
 }
 
 impl Recorder {
+    /// Frees what only makes the next call quicker.
+    pub fn drop_caches(&self) {
+        self.repositories.close_handles();
+        self.journal.drop_caches();
+    }
+
     pub fn new(journal: Arc<Journal>) -> Self {
         Self {
             journal,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use base::Result;
 use base::author::AgentId;
@@ -19,6 +20,7 @@ use runtime::{Call, ServerState};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::following::{QUIET, follow};
+use super::resting::{QUIET_FOR, note_use};
 use crate::door::door_of;
 
 /// One for all projects, since they share files. The journal is on disk, so a restart loses only which commands are
@@ -32,6 +34,7 @@ pub struct FsActor {
     myself: Handle<Self>,
     /// The agents for which a task waits, to end their leases when they leave.
     lease_holders: Vec<Weak<Agent>>,
+    use_noted: Option<Instant>,
 }
 
 impl Owner for FsActor {
@@ -46,7 +49,7 @@ impl Owner for FsActor {
         let is_present = move |id: &AgentId| roster.agents().iter().any(|agent| agent.id == *id);
         let journal = Arc::new(Journal::of(&server.workspace(), Arc::new(is_present)));
         let recorder = Arc::new(Recorder::new(journal.clone()));
-        Self { journal, recorder, followed: HashMap::new(), server, myself, lease_holders: Vec::new() }
+        Self { journal, recorder, followed: HashMap::new(), server, myself, lease_holders: Vec::new(), use_noted: None }
     }
 
     fn stop(&mut self) -> Work<()> {
@@ -64,6 +67,10 @@ impl Owner for FsActor {
 impl FsActor {
     pub fn access(&mut self, call: &Call) -> Access {
         self.follow(&call.project);
+        if self.use_noted.is_none_or(|noted| noted.elapsed() > QUIET_FOR / 2) {
+            self.use_noted = Some(Instant::now());
+            note_use(&self.server, &call.project, &self.recorder);
+        }
         let (author, origin) = (call.agent.author.clone(), &call.caller.origin);
         Access::new(door_of(call), self.recorder.clone(), author, origin, call.cancel.clone(), call.notices.clone())
     }

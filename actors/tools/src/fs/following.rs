@@ -18,6 +18,7 @@ use runtime::owner::Owner;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
+use super::resting::note_use;
 use crate::door::door_at;
 use crate::tree::{self, CommonActor};
 
@@ -55,6 +56,7 @@ pub(super) async fn follow(server: ServerState, project: Arc<Project>, recorder:
         }
         let began = Instant::now();
         recorded = record_in_background(&server, &project, &origin, recorder.clone()).await;
+        note_use(&server, &project, &recorder);
         sleep((began.elapsed() * PAUSE_PER_RECORDING).min(LONGEST_DELAY)).await;
     }
 }

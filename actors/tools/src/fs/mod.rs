@@ -16,6 +16,7 @@ mod owners;
 pub mod read;
 mod recording;
 mod rename;
+mod resting;
 mod undo;
 mod write;
 

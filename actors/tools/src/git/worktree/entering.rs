@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use base::repository::note_main_checkout;
 use base::work::Work;
 use base::{Error, Result};
 use checkout::branches::{check_name, place_for, start_of, tidy_around};
 use checkout::commit::preview;
-use checkout::git::revision;
+use checkout::git::{project_top, revision};
 use checkout::owners::warn_if_failed;
 use runtime::Call;
 use runtime::agent::Audience;
@@ -82,8 +83,10 @@ impl Journey {
         let Self { branch, path, making, luggage } = self;
         if let Some(Making { source, start }) = making {
             let (copies, path) = (copies_of(&source.call).await?, path.clone());
+            let leading = project_top(&source.call.project)?.to_owned();
             Work::blocking(move || {
                 let Seen { call, view } = source;
+                note_main_checkout(&leading)?;
                 let progress = |message: &str| call.report_progress(message);
                 let made = copies.make_worktree(&view, &path, &branch, start.as_deref(), &progress, &call.notices);
                 tidy_around(&path);

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use base::error::clip;
-use base::repository::{Worktree, leading_worktree, top_of, worktrees};
+use base::repository::{Worktree, common_dir, leading_worktree, top_of, worktrees};
 use base::work::Work;
 use base::{Error, Result};
 use checkout::branches::worktrees_of;
-use checkout::git::project_top;
 use runtime::Call;
 
 use crate::repository::Seen;
@@ -27,10 +26,14 @@ impl Survey {
             let all = worktrees(&project.root);
             let own = top_of(&project.root).filter(|top| all.iter().any(|worktree| worktree.path == *top));
             let any = || own.map(PathBuf::from).or_else(|| all.first().map(|worktree| worktree.path.clone()));
-            // A repository whose git folder lies elsewhere does not list its own checkout.
-            let leading = leading_worktree(&project.root)
-                .or_else(any)
-                .map_or_else(|| project_top(&project).map(Into::into), Ok)?;
+            let leading =
+                leading_worktree(&project.root).or_else(any).ok_or_else(|| match common_dir(&project.root) {
+                    Some(_) => Error::not_found("This bare repository has no worktree to start from")
+                        .hint("Make the first with `git worktree add`."),
+                    None => {
+                        Error::not_found(format!("{} is not a git repository, nor inside one", project.root.display()))
+                    }
+                })?;
             Ok((own.map_or_else(|| leading.clone(), PathBuf::from), leading))
         })
         .await?;
