@@ -5,6 +5,7 @@ mod mine;
 mod pool;
 mod projects;
 mod tracked;
+mod worktrees;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;

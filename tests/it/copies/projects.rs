@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
+use super::worktrees::enter;
 use super::{Bytes, call_mine, mine, repository, team_of};
 use crate::files::{editing, writing};
 use crate::support::{Client, Sandbox, assert_contains, succeed, with_tools};
@@ -41,6 +42,15 @@ impl Project {
         assert_contains(&mine(&mut self.bob, line), "bobs_own");
         assert_contains(&mine(&mut self.ann, line), "original");
         before.assert_changed(&self.sandbox.root, &[]);
+        assert_contains(&self.bob.printed(line), "bobs_own");
+    }
+
+    /// `line` prints the word of the library, which is `original` at HEAD.
+    fn check_worktree_is_ready(&mut self, line: &str, library: &str) {
+        enter(&mut self.bob, "topic");
+        self.bob.ok("fs_edit", editing(library, "original", "of_the_worktree"));
+        assert_contains(&self.bob.printed(line), "of_the_worktree");
+        enter(&mut self.bob, "main");
         assert_contains(&self.bob.printed(line), "bobs_own");
     }
 
@@ -91,6 +101,7 @@ fn a_pnpm_workspace_with_husky_and_lint_staged() {
     ];
     let mut project = Project::new(&[&NODE_FILES[..], &files].concat(), "pnpm install", &[]);
     project.check_own_code_is_tested("pnpm test", "packages/lib/index.js");
+    project.check_worktree_is_ready("pnpm test", "packages/lib/index.js");
     let lines =
         ["pnpm install", "pnpm install --force", "pnpm install --prod", "rm -rf node_modules .husky/_", "pnpm test"];
     project.check_checkout_is_untouched_by(&lines, &[]);
@@ -114,6 +125,7 @@ fn an_npm_workspace() {
     let root = r#"{"name": "root", "workspaces": ["packages/*"], "scripts": {"test": "word"}, "dependencies": {"ms": "2.1.3"}}"#;
     let mut project = Project::new(&[&NODE_FILES[..], &[("package.json", root)]].concat(), "npm install", &[]);
     project.check_own_code_is_tested("npm test", "packages/lib/index.js");
+    project.check_worktree_is_ready("npm test", "packages/lib/index.js");
     project.check_checkout_is_untouched_by(
         &["npm rebuild", "npm install", "npm ci", "rm -rf node_modules", "npm test"],
         &[],
@@ -142,6 +154,7 @@ fn a_uv_project() {
         [(".gitignore", "__pycache__\n"), ("pyproject.toml", &manifest), ("src/shop/__init__.py", PYTHON_LIBRARY)];
     let mut project = Project::new(&files, "uv sync", &[]);
     project.check_own_code_is_tested(".venv/bin/word", "src/shop/__init__.py");
+    project.check_worktree_is_ready(".venv/bin/word", "src/shop/__init__.py");
     for line in ["uv run word", "env -u PYTHONPATH .venv/bin/word", ". .venv/bin/activate; env -u PYTHONPATH word"] {
         assert_eq!(mine(&mut project.ann, line), "original");
     }
@@ -171,6 +184,7 @@ fn an_editable_pip_install_with_pre_commit() {
     let mut project = setuptools_project("python3 -m venv .venv; pip install -q -e .; pre-commit install", &active);
     project.check_own_code_is_tested("word", "shop/__init__.py");
     assert_eq!(mine(&mut project.ann, "env -u PYTHONPATH word"), "original");
+    project.check_worktree_is_ready("word", "shop/__init__.py");
     let lines = ["pip install -q iniconfig", "pre-commit uninstall", "pip uninstall -qy six shop", "word"];
     project.check_checkout_is_untouched_by(&lines, &[]);
     project.check_hooks("anns.md", "bobs.md");

@@ -51,6 +51,22 @@ fn only_what_differs_is_written_again() {
 }
 
 #[test]
+fn a_copy_with_a_large_index_follows_the_tree_too() {
+    let sandbox = repository(&[(".gitattributes", "*.bat eol=crlf\n"), ("gone", "")], json!({}));
+    let folder = vec!["x".repeat(200); 4].join("/");
+    (0..2600).for_each(|number| sandbox.write(format!("{folder}/{number}"), ""));
+    sandbox.commit_all("long paths");
+    let [mut ann, _bob] = team(&sandbox);
+    assert!(copy_of(&mut ann).join(".git/index").metadata().unwrap().len() > 2 << 20);
+    ann.ok("fs_write", writing("a.bat", "x\n"));
+    ann.ok("fs_write", writing("new/b", "1\n"));
+    ann.ok("fs_delete", json!({"path": "gone"}));
+    let reply = call_mine(&mut ann, "echo 2 >> new/b; git status -s; wc -c < a.bat | tr -d ' '").json();
+    assert_eq!([&reply["stdout"], &reply["changed"]], [&json!("A  a.bat\nD  gone\nAM new/b\n3"), &json!(["new/b"])]);
+    assert_eq!(mine(&mut ann, "cat new/b; git diff"), "1\n2");
+}
+
+#[test]
 fn submodules_are_filled_at_the_commits_of_the_tree() {
     let library = Sandbox::with_files(&[("code", "one\n"), (".gitignore", "made\n")]);
     library.commit_all("one");

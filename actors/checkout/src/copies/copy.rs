@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use super::clean_up::clean_up;
 use super::contents::Contents;
 use super::environment;
-use super::files::{Paths, kind_at, listed_paths, remove};
+use super::files::{Paths, is_reached_directly, kind_at, listed_paths, remove};
 use super::ignored::Ignored;
 use super::lock_files;
 use super::pool::{Record, Slot};
@@ -158,13 +158,11 @@ impl Copy {
         let scratch = self.git_dir().join("index-of-files");
         remove(&scratch)?;
         fs::hard_link(site.index(), &scratch).or_else(|_| fs::copy(site.index(), &scratch).map(drop))?;
-        let on_scratch = |arguments: &[&str]| {
-            self.git(&["-c", "core.hooksPath=/dev/null"]).args(arguments).variable("GIT_INDEX_FILE", &scratch)
-        };
+        let on_scratch =
+            |arguments: &[&str]| self.git(&["-c", "core.hooksPath=/dev/null"]).args(arguments).on_index(&scratch);
         let is_file = |path: &&PathBuf| {
             let absolute = site.top.join(path);
-            super::files::is_reached_directly(&absolute)
-                && matches!(kind_at(&absolute), Some(FileKind::File | FileKind::Link))
+            is_reached_directly(&absolute) && matches!(kind_at(&absolute), Some(FileKind::File | FileKind::Link))
         };
         let (present, gone): (Vec<_>, Vec<_>) = files.iter().partition(is_file);
         for (paths, action) in [(gone, "--force-remove"), (present, "--add")] {

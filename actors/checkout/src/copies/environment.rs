@@ -11,7 +11,7 @@ use base::paths::normalized;
 use base::settings_file;
 use bstr::ByteSlice;
 
-use super::files::write;
+use super::files::{Paths, write};
 use super::site::Site;
 
 /// Variables with these words in their names lead to the user's own files, even if those lie in the checkout.
@@ -87,14 +87,10 @@ pub fn shared_cargo_folders(site: &Site, variables: &Variables) -> Vec<&'static 
     CARGO_FOLDERS.iter().filter(is_shared).map(|(_, names)| names[0]).collect()
 }
 
-/// Whether Cargo has built in the copy, at its top or in the caller's project.
-pub fn has_cargo_build(site: &Site) -> bool {
-    let root = site.relocation().path(&site.view.door().project.root).unwrap_or_else(|| site.top.clone());
-    let folders =
-        root.ancestors().take_while(|folder| folder.starts_with(&site.top)).map(|folder| folder.join("target"));
-    folders
-        .chain([cargo_folder(site)])
-        .any(|folder| folder.join(".rustc_info.json").exists() || folder.join("CACHEDIR.TAG").exists())
+/// Whether Cargo has built in one of these folders of the copy, or in the one beside it.
+pub fn has_cargo_build(site: &Site, folders: &Paths) -> bool {
+    let mut folders = folders.iter().map(|folder| site.top.join(folder)).chain([cargo_folder(site)]);
+    folders.any(|folder| folder.join(".rustc_info.json").exists())
 }
 
 fn cargo_folder(site: &Site) -> PathBuf {

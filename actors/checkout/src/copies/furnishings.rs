@@ -12,6 +12,7 @@ use base::stamps::Stamp;
 use parking_lot::Mutex;
 
 use super::changes::ChangeFinder;
+use super::environment::has_cargo_build;
 use super::files::{Paths, is_under_any, kind_at, outermost};
 use super::ignored::Ignored;
 use super::inventory::{INCLUDE_FILE, Inventory, candidates, is_foreign, is_other_repository, stays_ignored};
@@ -32,6 +33,7 @@ pub struct Furnishings {
     linked_modules: Vec<(PathBuf, Option<Stamp>)>,
     /// What runs have written since all was last taken back.
     outputs: Paths,
+    has_cargo_build: bool,
     relocated: Paths,
 }
 
@@ -46,13 +48,15 @@ impl Furnishings {
         let in_copy = Ignored::below(&site.top).roots(|_| false);
         // Nothing says which of these a run has written.
         let outputs = in_copy.clone();
+        let has_cargo_build = has_cargo_build(site, &outputs);
         let mut ignored = Ignored::below(site.original());
         roots.extend(in_copy.into_iter().filter(|root| is_carried_or_absent(site, root, &mut ignored)));
         roots.retain(|root| !inventory.leaves_out(root));
         let mut in_copy = Ignored::below(&site.top);
         roots.extend(inventory.included.iter().filter(|path| in_copy.root_of(path).is_some()).cloned());
         let (package_folders, relocated) = Default::default();
-        let mut made = Self { inventory, in_checkout, package_folders, linked_modules, outputs, relocated };
+        let mut made =
+            Self { inventory, in_checkout, package_folders, linked_modules, outputs, has_cargo_build, relocated };
         made.mirror(site, tracked, &roots, site.relocation(), notices)?;
         made.outputs.clear();
         made.tell_of_left_out(site, notices);
@@ -81,6 +85,7 @@ impl Furnishings {
             .filter(|path| is_carried(path) && !in_copy.is_cache(path))
             .any(|path| kind_at(&site.top.join(path)).is_none() || site.view.is_secret(bytes_of(path)));
         self.outputs.extend(written.into_iter().cloned());
+        self.has_cargo_build = self.has_cargo_build || has_cargo_build(site, touched);
         let changed_packages =
             self.package_folders.iter().filter(|folder| stale.iter().any(|path| path.starts_with(folder)));
         let changed = Paths::from_iter(changed_packages.chain(&stale).cloned());
@@ -162,7 +167,7 @@ impl Furnishings {
             patches: Patches::in_any(&[site.original(), &site.top]),
             tracked: tracked.files_under(&site.view, paths)?,
             outputs: &self.outputs,
-            has_cargo_build: super::environment::has_cargo_build(site),
+            has_cargo_build: self.has_cargo_build,
             report: Mutex::default(),
         };
         let report = mirror.run(&paths_to_mirror)?;

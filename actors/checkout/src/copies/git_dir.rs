@@ -81,6 +81,8 @@ fn settings(site: &Site) -> Result<Vec<u8>> {
         ("core.fsmonitor", "false"),
         ("core.splitindex", "false"),
         ("core.ignorestat", "false"),
+        // The checksum takes half the time of a write, but old tools cannot read an index without it.
+        ("index.skiphash", if site.has_large_index() { "true" } else { "false" }),
         ("gc.auto", "0"),
         ("maintenance.auto", "false"),
     ];

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use base::Result;
 use base::error::{Context, check_cancelled};
 use base::os::files::private_options;
-use base::os::{FileFacts, FileKind, bytes_of};
-use base::{Error, Result};
+use base::os::{FileFacts, FileKind, bytes_of, exact};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -126,13 +126,12 @@ impl Mirror<'_> {
         }
     }
 
-    fn folder(&self, path: &Path, role: Role, is_present: bool) -> Result<(), Error> {
+    fn folder(&self, path: &Path, role: Role, is_present: bool) -> Result<()> {
         check_cancelled(&self.site.view.requester.cancel)?;
         let (source, place) = (self.site.original().join(path), self.site.top.join(path));
         let role = role.of_subfolder(&source, &self.patches);
         let mut names = BTreeMap::<_, [Option<FileKind>; 2]>::new();
-        let is_behind_link =
-            role != Role::Generated && kind_at(&source).is_some() && base::os::exact::open_dir(&source).is_err();
+        let is_behind_link = role != Role::Generated && kind_at(&source).is_some() && exact::open_dir(&source).is_err();
         for (name, kind) in entries(&if is_behind_link { source.canonicalize().unwrap_or(source) } else { source }) {
             names.entry(name).or_default()[0] = Some(kind);
         }
@@ -177,21 +176,23 @@ impl Mirror<'_> {
         if role == Role::Generated {
             time = time.checked_sub(AGING).unwrap_or(time);
         }
+        let is_output = is_under_any(path, self.outputs);
         if let Some(present) = &present {
             let is_same = match &content {
                 _ if present.id() == original.id() => may_link,
                 _ if present.mode() != original.mode() => false,
-                // What a run has built again is newer than its sources, which is as it should be.
                 Some(content) => present.len() == content.len() as u64 && fs::read(&place)? == *content,
                 None => present.len() == original.len() && present.modified()? == time,
             };
-            if is_same {
+            if is_same && role == Role::Generated && is_output && !self.has_cargo_build {
+                return File::open(&place)?.set_modified(time);
+            } else if is_same {
                 return Ok(());
             }
             fs::remove_file(&place)?;
         }
         // A changed input must look newer than what the copy has built from it.
-        let is_input = is_text && is_present && !self.outputs.contains(path);
+        let is_input = is_text && is_present && !is_output;
         if role == Role::Generated && (is_input || self.has_cargo_build) {
             time = SystemTime::now();
         }

@@ -9,6 +9,9 @@ use super::relocation::Relocation;
 use crate::git::View;
 use crate::git::command::{Git, Monitor};
 
+/// About 20,000 files.
+const LARGE_INDEX_BYTES: u64 = 2 << 20;
+
 /// What a copy is to hold.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Wanted {
@@ -39,6 +42,10 @@ impl Site {
 
     pub fn index(&self) -> PathBuf {
         self.top.join(".git/index")
+    }
+
+    pub fn has_large_index(&self) -> bool {
+        self.index().metadata().is_ok_and(|index| index.len() > LARGE_INDEX_BYTES)
     }
 
     /// From the original to the copy.

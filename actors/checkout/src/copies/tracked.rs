@@ -18,19 +18,20 @@ use super::git_dir;
 use super::ignored::Ignored;
 use super::site::{Site, Wanted};
 use crate::git::command::{Git, MAX_PATHSPECS};
+use crate::git::index::{IndexChange, LockedIndex};
 use crate::git::repository::Repository;
 use crate::git::trees::Stored;
 use crate::git::{View, stored};
 
 /// A change of one of these can change what any other file should be.
 const RULE_FILES: [&str; 3] = [".gitignore", ".gitattributes", ".gitmodules"];
-/// Above this size, an index is written without its checksum, which takes half the time. Old tools cannot read that.
-const LARGE_INDEX_BYTES: u64 = 2 << 20;
 
 /// What a copy held when it was last brought up to date.
 pub struct Tracked {
     pub wanted: Wanted,
     index: Option<Stamp>,
+    /// The copy's own, once its index has been written in process.
+    repository: Option<Arc<Repository>>,
     submodules: BTreeMap<PathBuf, (View, Self)>,
 }
 
@@ -43,7 +44,12 @@ impl Tracked {
         if is_used {
             site.git(&["clean", "-ffdq"]).output()?;
         }
-        let mut made = Self { wanted: wanted.clone(), index: Stamp::at(&site.index()), submodules: BTreeMap::new() };
+        let mut made = Self {
+            wanted: wanted.clone(),
+            index: Stamp::at(&site.index()),
+            repository: None,
+            submodules: BTreeMap::new(),
+        };
         made.update_submodules(site, &Paths::new(), notices)?;
         Ok(made)
     }
@@ -76,7 +82,7 @@ impl Tracked {
         for path in litter.iter().rev() {
             clear(site, path)?;
         }
-        rewrite(site, &stale)?;
+        self.rewrite(site, &stale)?;
         let mut changed = Paths::from_iter(litter.into_iter().cloned().chain(stale.into_keys()));
         (self.wanted, self.index) = (wanted.clone(), Stamp::at(&site.index()));
         changed.extend(self.update_submodules(site, touched, notices)?);
@@ -112,6 +118,40 @@ impl Tracked {
         let paths = listed_paths(site.git(&compare))?;
         let files = files_under(&site.view, tree, &paths)?;
         Ok(paths.into_iter().map(|path| (path.clone(), files.get(&path).copied())).collect())
+    }
+
+    /// Gives these paths these entries, in the index and on the disk. Each file gets the present time, so that no build
+    /// takes it for older than what was built from its last content.
+    fn rewrite(&mut self, site: &Site, files: &BTreeMap<PathBuf, Option<Stored>>) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let (mut entries, mut names) = (Vec::new(), Vec::new());
+        for (path, file) in files.iter().rev() {
+            clear(site, path)?;
+            let Stored { mode, id } = file.unwrap_or(Stored { mode: 0, id: site.view.repository.no_object() });
+            entries.extend([format!("{mode:o} {id}\t").as_bytes(), bytes_of(path), b"\0"].concat());
+            if file.is_some() {
+                names.extend([bytes_of(path), b"\0"].concat());
+            }
+        }
+        // Git would read and write a large index twice, so there it gets one with these files alone.
+        let is_large = site.has_large_index();
+        let index = if is_large { site.git_dir().join("index-of-changes") } else { site.index() };
+        checking_out(site, &["update-index", "-z", "--index-info"]).on_index(&index).input(&entries).output()?;
+        checking_out(site, &["checkout-index", "--force", "-u", "-z", "--stdin"])
+            .on_index(&index)
+            .input(&names)
+            .output()?;
+        if is_large {
+            let requester = site.view.requester.clone();
+            let repository =
+                self.repository.take().map_or_else(|| Repository::open(&site.top, &requester).map(Arc::new), Ok)?;
+            let change = |(path, stored): (&PathBuf, &_)| IndexChange { path: bytes_of(path).into(), stored: *stored };
+            let view = View { repository: self.repository.insert(repository).clone(), requester };
+            LockedIndex::take(&view)?.write(&Vec::from_iter(files.iter().map(change)))?;
+        }
+        Ok(())
     }
 
     /// Fills each submodule that the checkout has filled, and returns those that it has changed.
@@ -181,25 +221,6 @@ fn inside(paths: &Paths, folder: &Path) -> Paths {
     rests.filter(|rest| rest.file_name().is_some()).map(PathBuf::from).collect()
 }
 
-/// Gives these paths these entries, in the index and on the disk. Each file gets the present time, so that no build
-/// takes it for older than what was built from its last content.
-fn rewrite(site: &Site, files: &BTreeMap<PathBuf, Option<Stored>>) -> Result<()> {
-    if files.is_empty() {
-        return Ok(());
-    }
-    let (mut entries, mut names) = (Vec::new(), Vec::new());
-    for (path, file) in files.iter().rev() {
-        clear(site, path)?;
-        let Stored { mode, id } = file.unwrap_or(Stored { mode: 0, id: site.view.repository.no_object() });
-        entries.extend([format!("{mode:o} {id}\t").as_bytes(), bytes_of(path), b"\0"].concat());
-        if file.is_some() {
-            names.extend([bytes_of(path), b"\0"].concat());
-        }
-    }
-    checking_out(site, &["update-index", "-z", "--index-info"]).input(&entries).output()?;
-    checking_out(site, &["checkout-index", "--force", "-u", "-z", "--stdin"]).input(&names).output().map(drop)
-}
-
 /// Removes a file or an empty folder, and the folders that this leaves empty.
 fn clear(site: &Site, path: &Path) -> Result<()> {
     let absolute = site.top.join(path);
@@ -220,9 +241,7 @@ fn clear(site: &Site, path: &Path) -> Result<()> {
 
 /// Git, writing in the copy with all cores and no hooks.
 fn checking_out<'a>(site: &'a Site, arguments: &[&str]) -> Git<'a> {
-    let is_large = site.index().metadata().is_ok_and(|index| index.len() > LARGE_INDEX_BYTES);
-    let checksum = format!("index.skipHash={is_large}");
-    site.git(&["-c", "core.hooksPath=/dev/null", "-c", "checkout.workers=0", "-c", &checksum]).args(arguments)
+    site.git(&["-c", "core.hooksPath=/dev/null", "-c", "checkout.workers=0"]).args(arguments)
 }
 
 /// The files that a tree has at or under the paths.
