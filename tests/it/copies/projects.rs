@@ -195,6 +195,7 @@ fn an_editable_install_in_an_environment_outside_the_checkout() {
     let active = [("VIRTUAL_ENV", "$BASE/env"), ("PATH", "$BASE/env/bin:$PATH")];
     let mut project = setuptools_project("uv venv -q ../env; uv pip install -q -e .", &active);
     project.check_own_code_is_tested("word", "shop/__init__.py");
+    project.check_worktree_is_ready("word", "shop/__init__.py");
 }
 
 fn cargo_workspace(variables: &[(&str, &str)], config: &str) -> Project {

@@ -14,7 +14,7 @@ use tokio::io::AsyncReadExt;
 
 use super::chosen::Chosen;
 use crate::access::Access;
-use crate::copies::{Copies, Copy, Wanted};
+use crate::copies::{Copies, Copy, Wanted, lead_into_worktree};
 use crate::git::View;
 
 const TIMEOUT: Duration = Duration::from_mins(10);
@@ -63,6 +63,7 @@ impl Committer {
         // To search another `PATH` than the server's, the standard library would copy the server's memory map.
         let mut command = process::shell(r#"exec git "$@""#);
         process::act_for(command.arg("sh"), &self.view.requester.origin, &self.view.door().workspace);
+        lead_into_worktree(&self.view.door().workspace, &mut command);
         GIT_MISLEADING_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
         command.current_dir(&self.view.repository.top).stdin(Stdio::null());
         command

@@ -9,7 +9,6 @@ use base::notices::Notices;
 use base::{ErrorKind, Result};
 
 use super::changes::ChangeFinder;
-use super::environment;
 use super::files::{Paths, remove};
 use super::furnishings::Furnishings;
 use super::ignored::Ignored;
@@ -57,7 +56,6 @@ impl Contents {
     }
 
     fn furnish(tracked: Tracked, site: &Site, author: Option<&AgentId>, notices: &Notices) -> Result<Self> {
-        environment::prepare(site)?;
         let furnishings = Furnishings::make(site, &tracked, notices)?;
         Ok(Self { tracked, furnishings, in_copy: None, author: author.cloned() })
     }

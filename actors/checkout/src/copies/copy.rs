@@ -114,7 +114,7 @@ impl Copy {
 
     /// Makes a command that is set up for the checkout, with its folder and all its variables, run in the copy.
     pub fn repoint(&self, command: &mut Command) {
-        environment::repoint(&self.site, command);
+        environment::lead_into_copy(&self.site, command);
     }
 
     /// Turns the checkout's paths into the copy's.

@@ -2,17 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
-use base::os::{as_name, bytes_of};
+use base::home::Home;
+use base::os::{as_name, as_path, bytes_of};
 use base::paths::normalized;
+use base::repository::Linked;
+use base::settings::Workspace;
 use base::settings_file;
 use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::files::{Paths, write};
+use super::relocation::Relocation;
 use super::site::Site;
+use crate::temporary::temporary_name;
 
 /// Variables with these words in their names lead to the user's own files, even if those lie in the checkout.
 const NOT_REPOINTED: [&str; 6] = ["HOME", "TMPDIR", "CACHE", "GOPATH", "BETTER_MCP_", "GIT_CONFIG"];
@@ -23,37 +28,62 @@ const PYTHON_HOOK: &str = include_str!("sitecustomize.py");
 
 type Variables = BTreeMap<OsString, OsString>;
 
-/// Puts beside the copy what [`repoint`] refers to.
-pub fn prepare(site: &Site) -> io::Result<()> {
-    write(&python_folder(site).join("sitecustomize.py"), PYTHON_HOOK)
-}
-
-pub fn repoint(site: &Site, command: &mut Command) {
+pub fn lead_into_copy(site: &Site, command: &mut Command) {
     let relocation = site.relocation();
-    let folder = command.get_current_dir().unwrap_or(&site.top).to_owned();
-    let folder_in_copy = relocation.path(&folder).filter(|_| !folder.starts_with(&site.top)).unwrap_or(folder);
-    let variables =
-        Variables::from_iter(command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))));
-    let mut python_path = python_folder(site).into_os_string();
-    for (name, value) in &variables {
-        let is_repointed = !NOT_REPOINTED.iter().any(|word| bytes_of(name).contains_str(word)) || name == "PYTHONHOME";
-        let moved = relocation
-            .bytes(bytes_of(value))
-            .filter(|_| is_repointed && !bytes_of(value).contains_str(bytes_of(&site.top)));
-        let value = moved.as_deref().map_or(&**value, as_name);
-        command.env(name, value);
-        if name == "PYTHONPATH" && !value.is_empty() {
-            python_path.extend([OsStr::new(":"), value]);
-        }
-    }
-    command
-        .env("PYTHONPATH", python_path)
-        .env("BETTER_MCP_ORIGINAL", site.original())
-        .env("BETTER_MCP_COPY", &site.top);
-    for variable in shared_cargo_folders(site, &variables) {
+    for variable in shared_cargo_folders(site, &variables_of(command)) {
         command.env(variable, cargo_folder(site));
     }
-    command.env("PWD", &folder_in_copy).current_dir(folder_in_copy);
+    repoint_variables(command, &relocation, |_| true);
+    hook_into_python(command, &relocation, &site.view.door().workspace.home);
+    let folder = command.get_current_dir().filter(|folder| !folder.starts_with(&site.top));
+    let folder = folder.and_then(|folder| relocation.path(folder)).unwrap_or_else(|| site.top.clone());
+    command.env("PWD", &folder).current_dir(folder);
+}
+
+/// An agent that has moved to a worktree still has the main checkout's environment active, and its programs on `PATH`.
+/// This gives a command of a linked worktree that worktree's own, where it has them.
+pub fn lead_into_worktree(workspace: &Workspace, command: &mut Command) {
+    if let Some(Linked { top, main }) = &workspace.linked {
+        let relocation = Relocation::new(main, top);
+        repoint_variables(command, &relocation, |moved| as_path(moved).exists());
+        hook_into_python(command, &relocation, &workspace.home);
+    }
+}
+
+fn variables_of(command: &Command) -> Variables {
+    command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
+}
+
+/// Each part of a list such as `PATH` is moved by itself, if its new form `is_wanted`.
+fn repoint_variables(command: &mut Command, relocation: &Relocation, is_wanted: impl Fn(&[u8]) -> bool) {
+    let repointed = |part: &[u8]| {
+        // The new folder may lie inside the old one.
+        let moved =
+            relocation.bytes(part).filter(|moved| !part.contains_str(bytes_of(relocation.to())) && is_wanted(moved));
+        moved.unwrap_or_else(|| part.into())
+    };
+    for (name, value) in variables_of(command) {
+        if name == "PYTHONHOME" || !NOT_REPOINTED.iter().any(|word| bytes_of(&name).contains_str(word)) {
+            command.env(name, as_name(&bstr::join(":", bytes_of(&value).split_str(":").map(repointed))));
+        }
+    }
+}
+
+/// Makes Python load [`PYTHON_HOOK`] at its start.
+fn hook_into_python(command: &mut Command, relocation: &Relocation, home: &Home) {
+    let folder = home.path().join("python").join(format!("{:016x}", xxh3_64(PYTHON_HOOK.as_bytes())));
+    let (hook, draft) = (folder.join("sitecustomize.py"), folder.join(temporary_name()));
+    if !hook.exists()
+        && let Err(error) = write(&draft, PYTHON_HOOK).and_then(|()| std::fs::rename(&draft, &hook))
+    {
+        tracing::warn!("Cannot write {}: {error}", hook.display());
+    }
+    let variables = variables_of(command);
+    for (name, first) in [("PYTHONPATH", folder.as_path()), ("BETTER_MCP_ORIGINALS", relocation.from())] {
+        let rest = variables.get(OsStr::new(name)).filter(|rest| !rest.is_empty()).map(bytes_of);
+        command.env(name, as_name(&bstr::join(":", [bytes_of(first)].into_iter().chain(rest))));
+    }
+    command.env("BETTER_MCP_COPY", relocation.to());
 }
 
 /// The variables for those of Cargo's folders that lie outside the checkout. Cargo tells packages apart by their path
@@ -94,13 +124,5 @@ pub fn has_cargo_build(site: &Site, folders: &Paths) -> bool {
 }
 
 fn cargo_folder(site: &Site) -> PathBuf {
-    beside(&site.top, ".cargo-build")
-}
-
-fn python_folder(site: &Site) -> PathBuf {
-    beside(&site.top, ".python-path")
-}
-
-fn beside(top: &Path, name: &str) -> PathBuf {
-    top.with_file_name(name)
+    site.top.with_file_name(".cargo-build")
 }

@@ -35,6 +35,7 @@ mod worktree;
 
 pub use clean_up::remove_copies;
 pub use copy::{Copies, Copy};
+pub use environment::lead_into_worktree;
 pub use existing::is_furnished;
 pub use lock_files::tell_of_installs;
 pub use relocation::Relocation;

@@ -6,11 +6,17 @@ import sys
 
 
 def relocated(path: str) -> str:
-    original, copy = os.environ["BETTER_MCP_ORIGINAL"], os.environ["BETTER_MCP_COPY"]
-    if not (path + os.sep).startswith(original + os.sep):
-        return path
-    moved = copy + path[len(original) :]
-    return moved if os.path.exists(moved) or "site-packages" not in path else path
+    copy = os.environ["BETTER_MCP_COPY"]
+    # The innermost counts, since a worktree may lie in the main checkout.
+    for top in sorted([copy, *os.environ["BETTER_MCP_ORIGINALS"].split(os.pathsep)], key=len, reverse=True):
+        if (path + os.sep).startswith(top + os.sep):
+            moved = copy + path[len(top) :]
+            return moved if os.path.exists(moved) or not is_of_an_environment(path) else path
+    return path
+
+
+def is_of_an_environment(path: str) -> bool:
+    return "site-packages" in path or path.startswith(sys.base_prefix + os.sep + "lib")
 
 
 def relocate_imports() -> None:

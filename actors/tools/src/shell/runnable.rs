@@ -15,7 +15,7 @@ use base::shell_line::Line;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, Result, process};
-use checkout::copies::Copy;
+use checkout::copies::{Copy, lead_into_worktree};
 use runtime::Call;
 use runtime::tool::Intent;
 
@@ -148,6 +148,7 @@ impl Runnable {
             process::shell(&copy.map_or_else(|| self.script.clone(), |copy| copy.inward().shell_line(&self.script)));
         let args = self.args.iter().map(|arg| copy.map_or_else(|| arg.clone(), |copy| copy.inward().text(arg)));
         process::act_for(&mut process, &self.origin, &self.workspace);
+        lead_into_worktree(&self.workspace, &mut process);
         process.arg("sh").args(args).current_dir(root);
         process.env("PWD", root).env("PROJECT_ROOT", root).envs(&self.command.env);
         let input = if is_background { Stdio::piped() } else { Stdio::null() };
