@@ -33,6 +33,10 @@ const NOT_INHERITED: [&str; 15] = [
     "submodule.recurse",
 ];
 
+/// The hooks, and what the filters of git-crypt and transcrypt need. Through a link to the folder, `pre-commit install` in
+/// the copy would rewrite the repository's hooks.
+const COPIED_FOLDERS: [&str; 3] = ["hooks", "git-crypt", "crypt"];
+
 /// Makes the directory anew, but for its index.
 pub fn renew(site: &Site, wanted: &Wanted) -> Result<()> {
     let (repository, git_dir) = (&site.view.repository, site.git_dir());
@@ -53,11 +57,11 @@ pub fn renew(site: &Site, wanted: &Wanted) -> Result<()> {
         }
     }
     write_refs(site, wanted)?;
-    copy_hooks(site, &repository.common_dir.join("hooks"), &git_dir.join("hooks"))
+    COPIED_FOLDERS.iter().try_for_each(|name| copy_entry(site, &repository.common_dir.join(name), &git_dir.join(name)))
 }
 
 fn settings(site: &Site) -> Result<Vec<u8>> {
-    let (view, relocation) = (&site.view, site.relocation());
+    let view = &site.view;
     let list = || view.git(&["config", "--list", "--show-scope", "-z"]).output();
     let listing = view.repository.remember("settings by scope".into(), list)?;
     let mut file = Vec::new();
@@ -70,7 +74,7 @@ fn settings(site: &Site) -> Result<Vec<u8>> {
         is_past_condition |= key.starts_with(b"includeif.");
         let is_needed = matches!(*scope, b"local" | b"worktree") || is_past_condition && *scope != b"command";
         if is_needed && !NOT_INHERITED.iter().any(|start| key.starts_with(start.as_bytes())) {
-            let moved = (key == b"core.hookspath").then(|| hooks_path(site, value)).or_else(|| relocation.bytes(value));
+            let moved = (key == b"core.hookspath").then(|| hooks_path(site, value));
             add_setting(&mut file, key, moved.as_deref().unwrap_or(value));
         }
     }
@@ -140,8 +144,7 @@ fn write_refs(site: &Site, wanted: &Wanted) -> Result<()> {
     Ok(write(&git_dir.join("HEAD"), head + "\n")?)
 }
 
-/// A link to the folder would let `pre-commit install` in the copy rewrite the repository's hooks.
-fn copy_hooks(site: &Site, source: &Path, place: &Path) -> Result<()> {
+fn copy_entry(site: &Site, source: &Path, place: &Path) -> Result<()> {
     let relocation = site.relocation();
     match kind_at(source).filter(|_| source.extension().is_none_or(|extension| extension != "sample")) {
         Some(FileKind::Link) => make_link(place, &relocation.link(source, &source.read_link()?, place))?,
@@ -149,7 +152,7 @@ fn copy_hooks(site: &Site, source: &Path, place: &Path) -> Result<()> {
             fs::create_dir(place)?;
             for entry in source.read_dir()? {
                 let name = entry?.file_name();
-                copy_hooks(site, &source.join(&name), &place.join(&name))?;
+                copy_entry(site, &source.join(&name), &place.join(&name))?;
             }
         }
         Some(FileKind::File) => {
