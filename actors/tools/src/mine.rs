@@ -36,8 +36,10 @@ pub async fn choose(repository: Arc<CachedRepository>, call: &Call, request: Req
     if request.paths.is_none() {
         call.agent.check_known()?;
     }
-    // A door knows the secrets that were known when it was made, so this comes first.
-    call.fresh_secrets().await?;
+    // A door knows the secrets that were known when it was made, so this comes first. A run commits none.
+    if request.purpose == Purpose::Commit {
+        call.fresh_secrets().await?;
+    }
     let access = fs::access_for(call).await?;
     let (view, watched) = with_changes(repository, call.clone(), |view, Known { changes, files }, _| {
         Ok((view.clone(), changes.zip(files)))
