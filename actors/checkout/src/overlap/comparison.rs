@@ -26,10 +26,13 @@ const LARGEST_FILE: u64 = 4 << 20;
 /// The alterations of working files, each by its absolute path and the commit that it was compared with. They hold
 /// while the file has the stamp.
 #[derive(Default)]
-pub(super) struct KnownAlterations(Mutex<HashMap<(PathBuf, Oid), (Stamp, Arc<Alterations>)>>);
+pub(super) struct KnownAlterations(Mutex<HashMap<(PathBuf, Oid), Stamped>>);
+
+type Stamped = (Stamp, Arc<Alterations>);
 
 /// `None` inside stands for no file, and outside for one that cannot be compared.
-type Content = Option<Option<Arc<Vec<u8>>>>;
+type Content = Option<Option<Bytes>>;
+type Bytes = Arc<Vec<u8>>;
 
 pub(super) struct Comparison<'a> {
     view: &'a View,
@@ -53,7 +56,7 @@ impl<'a> Comparison<'a> {
         if let Some((_, known)) = self.known.0.lock().get(&key).filter(|(then, _)| Some(*then) == stamp) {
             return known.clone();
         }
-        let compare = |(old, new): (Option<Arc<Vec<u8>>>, Option<Arc<Vec<u8>>>)| {
+        let compare = |(old, new): (Option<Bytes>, Option<Bytes>)| {
             Alterations::between(old.as_deref().map(Vec::as_slice), new.as_deref().map(Vec::as_slice))
         };
         let new = match stat {

@@ -67,7 +67,7 @@ pub(super) struct Shard {
     file: File,
     stamp: Stamp,
     stripes: Mmap,
-    weights: Arc<Box<[u8; SLOTS]>>,
+    weights: Arc<[u8; SLOTS]>,
     shapes: Vec<u8>,
     members: Vec<u8>,
     pieces: Vec<u8>,
@@ -98,7 +98,7 @@ impl Shard {
         (checksum.digest() == id.0).then_some(())?;
         let weights = match base {
             Some(base) => base.weights.clone(),
-            None => Arc::new(weights.try_into().ok()?),
+            None => Arc::<[u8]>::from(weights).try_into().ok()?,
         };
         let (bytes, stamp) = (stat.size(), Stamp::ignoring_renames(&stat));
         Some(Self { id, bytes, file, stamp, stripes, weights, shapes, members, pieces, files, paths })
