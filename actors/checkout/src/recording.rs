@@ -40,7 +40,14 @@ impl Access {
 
     pub(crate) fn command(&self, mut label: String, kind: Kind) -> Command {
         self.door.vault.known().everywhere.mask_in_place(&mut label);
-        Command { author: self.author.clone(), knowledge: self.knowledge.clone(), label, kind, lock: None }
+        Command {
+            author: self.author.clone(),
+            knowledge: self.knowledge.clone(),
+            label,
+            kind,
+            lock: None,
+            operation: None,
+        }
     }
 
     pub fn end_command(&self, snapshot: Option<&Snapshot>, command: CommandId) -> Changed {

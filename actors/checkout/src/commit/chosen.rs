@@ -71,7 +71,10 @@ impl Chosen {
         let mut candidates = request.candidates(view, &found, &access.author.id, &access.notices)?;
         let staged = match &operation {
             Some(operation) if request.paths.is_some() => return Err(operation.refuse_paths()),
-            Some(operation) => operation.take_result(view, &found, &mut candidates)?,
+            Some(operation) => {
+                operation.check_beginner(view, &access.author.id, &request.adopt)?;
+                operation.take_result(view, &found, &mut candidates)?
+            }
             None => Entries::new(),
         };
         let Candidates { choice, files, named } = candidates;

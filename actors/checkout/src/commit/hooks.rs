@@ -11,6 +11,7 @@ use git2::Oid;
 
 use super::committer::{Committer, Proposal};
 use super::landing::{Landed, advance, author_variables};
+use super::operation::Operation;
 use super::refusals::holds_secret;
 use crate::copies::{Copy, Wanted};
 use crate::git::objects::ScratchIndex;
@@ -73,6 +74,12 @@ impl Committer {
             Site::Copy(copy) => copy.git_dir(),
             Site::Checkout(_) => self.view.repository.git_dir.clone(),
         };
+        if let (Site::Copy(_), Some((name, commits))) =
+            (site, proposal.chosen.operation.as_ref().and_then(Operation::heads))
+        {
+            let heads = String::from_iter(commits.iter().map(|commit| format!("{commit}\n")));
+            fs::write(git_dir.join(name), heads).context(format_args!("Cannot write {name}"))?;
+        }
         let (message, author) = (git_dir.join("COMMIT_EDITMSG"), author_variables(&self.view, None)?);
         let [pre_commit, prepare, check] = BEFORE;
         self.run_hook(site, pre_commit, &[], &author)?;

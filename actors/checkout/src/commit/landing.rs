@@ -6,8 +6,8 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use base::error::Context;
-use base::text::is_binary;
 use base::text::merge::merge;
+use base::text::{Version, is_binary};
 use base::{Error, Result, process};
 use bstr::BString;
 use git2::Oid;
@@ -19,9 +19,12 @@ use crate::git::advance::{Advance, Move};
 use crate::git::objects::{self, Entries};
 use crate::git::trees::Stored;
 use crate::git::{View, revision, stored};
+use crate::journal::Record;
+use crate::naming::list;
 use crate::owners::{Choice, Kind, warn_if_failed};
 
 const MAX_MERGED_BYTES: u64 = 8 << 20;
+const STEPS_TRACED: u32 = 100;
 const AUTHOR_VARIABLES: [&str; 3] = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"];
 
 #[derive(Clone)]
@@ -151,10 +154,24 @@ fn record(
     if !advance.move_branch(reflog)? {
         return Ok(false);
     }
-    if let Err(error) = advance.finish() {
-        access.notices.add(format!(
+    // An agent that stages its file and edits on does not mean the earlier version to stay.
+    let is_outdated = |path: &[u8], content: &[u8]| {
+        let (steps, version) = (access.journal.last_steps(&view.absolute(path), STEPS_TRACED), Version::of(content));
+        let is_own = |record: &Record| record.agent_id.as_ref().is_some_and(|agent| agent.is_within(&access.author.id));
+        steps
+            .unwrap_or_default()
+            .iter()
+            .any(|record| is_own(record) && record.step.after.is_some_and(|node| node.version == version))
+    };
+    match advance.finish_replacing(is_outdated) {
+        Ok(displaced) if displaced.is_empty() => {}
+        Ok(displaced) => {
+            let files = displaced.iter().map(|(path, id)| format!("{} (`git show {id}`)", view.show(path)));
+            access.notices.add(format!("The commit has replaced other staged versions of: {}.", list(files.collect())));
+        }
+        Err(error) => access.notices.add(format!(
             "The commit was made, but git's index lags behind it. {error} Run `git reset -- FILES` for its files."
-        ));
+        )),
     }
     let command = recording.begin(access.command("git_commit".into(), Kind::Commit(choice)));
     look(&mut recording);

@@ -1,7 +1,8 @@
 //! Concluding a merge, cherry-pick or revert.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use base::author::AgentId;
 use base::{Error, Result};
 use bstr::{BString, ByteSlice};
 use git2::Oid;
@@ -12,7 +13,7 @@ use crate::git::objects::Entries;
 use crate::git::{View, revision};
 use crate::journal::Party;
 use crate::naming::list;
-use crate::owners::Reach;
+use crate::owners::{Reach, beginner};
 
 #[derive(Clone, PartialEq)]
 pub enum Operation {
@@ -48,6 +49,15 @@ impl Operation {
         }
     }
 
+    /// The ref by which hooks know of it, and its commits.
+    pub(super) fn heads(&self) -> Option<(&'static str, &[Oid])> {
+        match self {
+            Self::Merge(others) => Some(("MERGE_HEAD", others)),
+            Self::CherryPick(picked) => Some(("CHERRY_PICK_HEAD", std::slice::from_ref(picked))),
+            Self::Revert => None,
+        }
+    }
+
     pub fn refuse_paths(&self) -> Error {
         under_way(self.name()).hint("Whoever began it concludes it with a git_commit that has no `paths`.")
     }
@@ -61,7 +71,6 @@ impl Operation {
         let is_callers = |party: &Party| {
             party.doer().is_some_and(|id| id.is_within(&choice.caller)) || choice.adopted.contains(party)
         };
-        self.check_began(found, staged.keys().chain(&indexed.conflicted), is_callers)?;
 
         let has_markers = |path: &&BString| {
             let content = view.door().revisit(&view.absolute(path)).and_then(|place| place.bytes()).unwrap_or_default();
@@ -87,26 +96,16 @@ impl Operation {
         Ok(staged)
     }
 
-    /// Whoever began it has lines in all the files that it changed, and so in no fewer than anyone else.
-    fn check_began<'a>(
-        &self,
-        found: &Uncommitted,
-        result: impl Iterator<Item = &'a BString>,
-        is_callers: impl Fn(&Party) -> bool,
-    ) -> Result<()> {
-        let mut counts = BTreeMap::<Option<&str>, usize>::new();
-        for path in result {
-            let name = |party| (!is_callers(party)).then(|| Party::doer_name(party).unwrap_or(party.name()));
-            for name in BTreeSet::from_iter(found.owners_of(path).iter().map(name)) {
-                *counts.entry(name).or_default() += 1;
-            }
+    /// Only whoever began it may conclude it, and who names that one among the `adopted`.
+    pub(super) fn check_beginner(&self, view: &View, caller: &AgentId, adopted: &[String]) -> Result<()> {
+        let beginner = beginner(&view.repository.git_dir);
+        let name = beginner.name();
+        if beginner.is(caller) || adopted.iter().any(|adopted| adopted == name) {
+            return Ok(());
         }
-        match counts.into_iter().rev().max_by_key(|(_, count)| *count) {
-            Some((Some(name), _)) => Err(under_way(self.name()).hint(format!(
-                "`{name}` began it. Wait for its end, or conclude it yourself by passing `adopt: [\"{name}\"]`."
-            ))),
-            _ => Ok(()),
-        }
+        Err(under_way(self.name()).hint(format!(
+            "`{name}` began it. Wait for its end, or conclude it yourself by passing `adopt: [\"{name}\"]`."
+        )))
     }
 }
 

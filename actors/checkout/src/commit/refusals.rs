@@ -32,8 +32,8 @@ impl Chosen {
         self.refuse_unmerged(view)?;
         if let Some(tangles) = self.tangles(view) {
             return Err(Error::conflict(format!("Nothing was committed. {tangles}")).hint(
-                "Let them commit first, or commit their lines too with `adopt`, which takes their name or the path. \
-                 `paths` chooses other files.",
+                "If your lines only build on theirs, commit after them. Otherwise one of you commits both, with the other's \
+                 name or the path in `adopt`. `paths` chooses other files.",
             ));
         }
         if self.files.is_empty() && !matches!(self.operation, Some(Operation::Merge(_))) {
@@ -59,9 +59,13 @@ impl Chosen {
 
     /// What was left out, and whose lines were taken or left where the caller asked for more than its own.
     pub fn notices(&self, view: &View) -> Vec<String> {
-        let is_other = |party: &&Party| !party.doer().is_some_and(|id| id.is_within(&self.choice.caller));
+        // The lines that a merge brings may have any unsure owner.
+        let is_other = |party: &&Party| {
+            !party.doer().is_some_and(|id| id.is_within(&self.choice.caller))
+                && (self.operation.is_none() || party.agent_id().is_some())
+        };
         let (mut taken, mut left) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
-        for (path, outcome) in self.outcomes.iter().filter(|_| self.operation.is_none()) {
+        for (path, outcome) in &self.outcomes {
             let was_asked_for = self.choice.wider.contains_key(&self.found.names.on_disk(view, path));
             let sides = [(&mut taken, &outcome.taken, true), (&mut left, &outcome.left, was_asked_for)];
             for (files, parties, _) in sides.into_iter().filter(|(.., is_told)| *is_told) {

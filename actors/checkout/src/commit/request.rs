@@ -54,7 +54,7 @@ impl Request {
         }
         for given in &self.adopt {
             let owners = owners_named(&parties, given);
-            if owners.is_empty() {
+            if owners.is_empty() && given != Party::Outside.name() {
                 let is_changed = candidates.add(view, found, given, [Reach::Everyone; 2])?;
                 if !is_changed && view.door().enter_unfollowed(given)?.metadata().is_none() {
                     return Err(no_such_owner(given, &parties));

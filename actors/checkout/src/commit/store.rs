@@ -38,9 +38,10 @@ impl<'a> Store<'a> {
         let old = || self.head.and_then(|head| stored::entry(view, head, path));
         let content = match part {
             Part::Lines(content) => {
+                // A change of mode has no owner, and goes with the whole file.
                 let old = old();
                 let stored = Stored {
-                    mode: self.mode_of(path, old).unwrap_or(FileMode::Blob.into()),
+                    mode: old.map(|old| old.mode).or_else(|| self.mode_of(path, None)).unwrap_or(FileMode::Blob.into()),
                     id: objects::store(view, path, &content, old)?,
                 };
                 self.entries.insert(path.clone(), Some(stored));

@@ -10,6 +10,7 @@ use base::Result;
 use base::error::Context;
 use base::text::is_binary;
 use base::text::merge::merge_back;
+use bstr::BString;
 use git2::Oid;
 
 use super::index::{IndexChange, LockedIndex};
@@ -76,35 +77,43 @@ impl<'a> Advance<'a> {
 
     /// For after the branch has moved. What was staged stays so.
     pub fn finish(self) -> Result<()> {
+        self.finish_replacing(|_, _| false).map(drop)
+    }
+
+    /// The same, but for staged content at a path that `is_outdated`. Gives the other staged versions that had to go,
+    /// since they collide with the commit.
+    pub fn finish_replacing(self, is_outdated: impl Fn(&[u8], &[u8]) -> bool) -> Result<Vec<(BString, Oid)>> {
         let Self { view, step, index, note: _note } = self;
-        let mut changes = Vec::new();
-        for (path, [old, new]) in stored::differences(view, [step.old, Some(step.new)])? {
-            let staged = index.entry(&path)?;
-            let both = (staged != old && staged != new).then(|| with_staged(view, &path, step.new, [old, staged, new]));
-            changes.push(IndexChange { stored: both.flatten().or(new), path });
+        let (mut changes, mut displaced) = (Vec::new(), Vec::new());
+        for (path, [old, mut new]) in stored::differences(view, [step.old, Some(step.new)])? {
+            let staged = index.entry(&path)?.filter(|staged| ![old, new].contains(&Some(*staged)) && !step.concludes);
+            if let Some(staged) = staged.filter(|staged| staged.is_regular())
+                && !stored::blob(view, staged.id, MAX_MERGED_BYTES).is_some_and(|content| is_outdated(&path, &content))
+            {
+                let both = with_staged(view, old, staged, new);
+                displaced.extend(both.is_none().then(|| (path.clone(), staged.id)));
+                new = both.or(new);
+            }
+            changes.push(IndexChange { stored: new, path });
         }
         if step.concludes {
-            let resolved = |path: bstr::BString| IndexChange { stored: stored::entry(view, step.new, &path), path };
+            let resolved = |path: BString| IndexChange { stored: stored::entry(view, step.new, &path), path };
             changes.extend(index.conflicted()?.into_iter().map(resolved));
         }
         index.write(&changes)?;
-        if step.concludes { forget_operation(view) } else { Ok(()) }
+        step.concludes.then(|| forget_operation(view)).transpose()?;
+        Ok(displaced)
     }
 }
 
-/// The new version with the staged changes too. `None` where it replaces them, as with `git commit --only`: if it is the
-/// whole working file, or the two collide.
-fn with_staged(view: &View, path: &[u8], commit: Oid, versions: [Option<Stored>; 3]) -> Option<Stored> {
-    let working = view.door().revisit(&view.absolute(path)).and_then(|place| place.bytes()).ok()?;
-    if stored::is_stored(view, Some(commit), path, Some(&working)) {
-        return None;
-    }
+/// The new version with the staged changes too, unless the two collide.
+fn with_staged(view: &View, old: Option<Stored>, staged: Stored, new: Option<Stored>) -> Option<Stored> {
     let text = |version: Option<Stored>| {
-        version.map_or(Some(Vec::new()), |version| stored::blob(view, version.id, MAX_MERGED_BYTES))
+        let content = version.map_or(Some(Vec::new()), |version| stored::blob(view, version.id, MAX_MERGED_BYTES));
+        content.filter(|text| !is_binary(text, encoding_rs::UTF_8))
     };
-    let [old, staged, new] = versions.map(|version| text(version).filter(|text| !is_binary(text, encoding_rs::UTF_8)));
-    let merged = merge_back(&old?, &new?, &staged?).ok()?;
-    Some(Stored { id: objects::store_as_it_is(view, &merged).ok()?, ..versions[1].and(versions[2])? })
+    let merged = merge_back(&text(old)?, &text(new)?, &text(Some(staged))?).ok()?;
+    Some(Stored { id: objects::store_as_it_is(view, &merged).ok()?, ..new? })
 }
 
 /// As `git commit` does. The rest of a series of cherry-picks stays to be continued.

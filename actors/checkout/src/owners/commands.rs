@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use base::author::Author;
 use base::shell_line::{GitCommand, Line};
+use base::stamps::Stamp;
 use jiff::{SignedDuration, Timestamp};
 
 use super::choice::Choice;
@@ -37,6 +38,8 @@ pub struct Command {
     pub(crate) kind: Kind,
     /// Tells other servers of it.
     pub(crate) lock: Option<File>,
+    /// If it may begin a merge or the like: the git directory, and the operation that was under way at its start.
+    pub(crate) operation: Option<(PathBuf, Option<Stamp>)>,
 }
 
 /// Later commands have greater ids.
@@ -77,7 +80,7 @@ impl Command {
     }
 
     /// What these bring into the tree, conflict markers too, is the work of whoever runs them.
-    fn brings_in_commits(&self) -> bool {
+    pub(super) fn brings_in_commits(&self) -> bool {
         let brings = |git: &GitCommand| {
             ["merge", "pull", "rebase", "cherry-pick", "revert", "am", "apply", "checkout", "restore"]
                 .contains(&&*git.subcommand)
@@ -154,7 +157,8 @@ impl Running {
         let holds_own_alone = parties.iter().any(|party| party.is(&author.id))
             && parties.iter().all(|party| party.is(&author.id) || party.is_likely(&author.id));
         let is_person_away = last_save.is_none_or(|time| Timestamp::now().duration_since(time) > PERSON_STAYS);
-        let is_merged = !parties.contains(&Party::Outside) && commands.clone().any(Command::brings_in_commits);
+        let is_merged = !parties.contains(&Party::Outside)
+            && commands.clone().any(|command| command.brings_in_commits() || matches!(command.kind, Kind::Hooks));
         let owners: Owners = match is_one_agent && (is_visible || ((holds_own_alone || is_merged) && is_person_away)) {
             true => [Party::agent(author)].into(),
             false if parties.contains(&Party::Outside) => [Party::Outside].into(),

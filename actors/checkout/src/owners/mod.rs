@@ -8,6 +8,7 @@
 //! `lines` follows the owners through one change of one file, and `baseline` says what HEAD has.
 
 mod baseline;
+mod beginner;
 mod choice;
 mod commands;
 mod edit;
@@ -20,6 +21,7 @@ mod report;
 mod scope;
 mod telling;
 
+pub(crate) use beginner::beginner;
 pub use choice::{Choice, Reach};
 pub use commands::{Changed, Command, CommandId, Kind};
 pub use edit::{ChangeKind, Edit, FileChange};

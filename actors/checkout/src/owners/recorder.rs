@@ -11,7 +11,9 @@ use base::ignore_rules::IgnoreRules;
 use base::repository::top_of;
 use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
+use tokio_util::sync::CancellationToken;
 
+use super::beginner::{note_beginner, operation_stamp};
 use super::choice::Choice;
 use super::commands::{Changed, Command, CommandId, Kind, Running};
 use super::elsewhere::announce_command;
@@ -19,8 +21,8 @@ use super::look::{Look, Observer, Portion};
 use super::report::Trail;
 use super::scope::{Scope, Sign};
 use super::telling::Teller;
-use crate::git::Repositories;
-use crate::journal::{Journal, LostLines};
+use crate::git::{Repositories, Requester};
+use crate::journal::{Journal, LostLines, Party};
 use crate::lock_file::locked_file;
 use crate::node::Node;
 use crate::overlap::Overlaps;
@@ -157,10 +159,19 @@ impl Recording<'_> {
     pub(crate) fn begin(&mut self, mut command: Command) -> CommandId {
         let state_dir = &self.observer.door.workspace.state_dir;
         command.lock = command.may_write_anything().then(|| announce_command(state_dir)).flatten();
+        let git_dir = command.brings_in_commits().then(|| self.git_dir()).flatten();
+        command.operation = git_dir.map(|git_dir| (git_dir.clone(), operation_stamp(&git_dir)));
         if let Kind::Edit(edit) = &command.kind {
             warn_if_failed(self.look(Scope::of_files(edit.paths(), Sign::Expected)));
         }
         self.recorder.running.lock().add(command)
+    }
+
+    /// That of the project's repository.
+    fn git_dir(&self) -> Option<PathBuf> {
+        let Observer { door, origin } = self.observer.clone();
+        let view = self.recorder.repositories.view(None, Requester { door, origin, cancel: CancellationToken::new() });
+        Some(view.ok()?.repository.git_dir.clone())
     }
 
     /// A look at what the command has done must precede it, except for an edit.
@@ -169,6 +180,9 @@ impl Recording<'_> {
         if let Some(Kind::Edit(edit)) = command.as_ref().map(|command| &command.kind) {
             edit.confirm();
             warn_if_failed(self.look(Scope::of_files(edit.paths(), Sign::Created)));
+        }
+        if let Some(Command { operation: Some((git_dir, earlier)), author, .. }) = command.as_deref() {
+            note_beginner(git_dir, *earlier, Party::agent(author));
         }
         self.recorder.forget(id);
         let trail = &mut self.progress.trail;

@@ -110,3 +110,32 @@ fn a_diff_of_own_lines_has_no_other_side() {
         "1 insertion",
     );
 }
+
+#[test]
+fn a_new_file_is_first_committed_by_its_creator() {
+    let (sandbox, [mut ann, mut bob]) = shared_file();
+    append(&mut ann, "new.py", "import os");
+    append(&mut bob, "new.py", "one\ntwo\nthree");
+    bob.err("git_commit", json!({"message": "Work"}), "new.py (by ann), a new file of theirs");
+    commit(&mut ann);
+    commit(&mut bob);
+    assert_eq!(sandbox.git(&["show", "HEAD~:new.py"]), "import os\n");
+}
+
+#[test]
+fn a_change_that_is_only_staged_stays_unless_the_caller_has_edited_on_from_it() {
+    let sandbox = repository(&[("lib.py", FUNCTIONS)]);
+    let mut ann = sandbox.agent("ann");
+    let edit = ann.ok("fs_edit", editing("lib.py", "return 2", "return 'draft'"));
+    sandbox.git(&["add", "lib.py"]);
+    ann.ok("fs_undo", json!({"changeId": edit["changeId"]}));
+    ann.ok("fs_edit", editing("lib.py", "return 1", "return 'ann'"));
+    commit(&mut ann);
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
+
+    sandbox.write("lib.py", with_lines_of(&["ann", "person"]));
+    sh(&sandbox, "git add lib.py; git show HEAD:lib.py > lib.py");
+    ann.ok("fs_edit", editing("lib.py", "return 2", "return 'bob'"));
+    commit(&mut ann);
+    assert_eq!(sandbox.git(&["show", ":lib.py"]), with_lines_of(&["ann", "bob", "person"]));
+}

@@ -42,12 +42,16 @@ fn whoever_began_it_commits_its_whole_result_and_nobody_elses_lines() {
 
 #[test]
 fn a_persons_merge_is_concluded_by_adopting_it() {
-    let (sandbox, [mut ann, _bob]) = diverged();
-    sh(&sandbox, "git merge side || true");
+    let (sandbox, [mut ann, mut bob]) = diverged();
+    sh(&sandbox, "git merge -s ours --no-commit side");
+    ann.err("git_commit", json!({"message": "Work"}), "`outside` began it");
+    sh(&sandbox, "git merge --abort; git merge side || true");
+    hook(&sandbox, "pre-commit", "git rev-parse --verify MERGE_HEAD");
+    append(&mut bob, "other.txt", "bob");
     resolve(&mut ann, "main\n");
     ann.err("git_commit", json!({"message": "Work"}), r#"`adopt: ["outside"]`"#);
     ann.ok("git_commit", json!({"message": "Work", "adopt": ["outside"]}));
-    assert_eq!(sandbox.git(&["status", "--short"]) + &sandbox.git(&["branch", "--no-merged"]), "");
+    assert_eq!(sandbox.git(&["status", "--short"]) + &sandbox.git(&["branch", "--no-merged"]), " M other.txt\n");
 }
 
 #[test]

@@ -7,6 +7,8 @@ use similar::DiffTag;
 
 use super::marks::Marks;
 
+const MAX_SLIDE: usize = 100;
+
 /// Lines of the old version, and what the new one has in their place.
 #[derive(Clone)]
 pub struct Gap {
@@ -56,6 +58,41 @@ impl Alignment {
                     .for_each(|(old, new)| self.pair(gap.old.start + old, gap.new.start + new));
             }
         }
+    }
+
+    /// Lines that are only added or only removed can often be placed in several ways, as a function can that starts or
+    /// ends like its neighbour. Each goes where its `cost` is least.
+    pub fn slide<Cost: Ord>(&mut self, old: &[&[u8]], new: &[&[u8]], cost: impl Fn(&Gap) -> Cost) {
+        let (gaps, mut floor) = (self.gaps(), 0);
+        for (position, gap) in gaps.iter().enumerate() {
+            let (text, lines) = if gap.old.is_empty() { (new, &gap.new) } else { (old, &gap.old) };
+            let ceiling = gaps.get(position + 1).map_or(old.len(), |next| next.old.start);
+            let reach = |room: usize| if gap.old.is_empty() || gap.new.is_empty() { room.min(MAX_SLIDE) } else { 0 };
+            let up = (1..=reach(gap.old.start - floor))
+                .take_while(|by| text[lines.start - by] == text[lines.end - by])
+                .count();
+            let down = (0..reach(ceiling - gap.old.end))
+                .take_while(|by| text[lines.start + by] == text[lines.end + by])
+                .count();
+            floor = gap.old.end;
+            if up + down == 0 {
+                continue;
+            }
+            let shifted = |lines: &Range<usize>, by: usize| lines.start - up + by..lines.end - up + by;
+            let at = |by: usize| Gap { old: shifted(&gap.old, by), new: shifted(&gap.new, by) };
+            let (first, last) = (at(0), at(up + down));
+            let best = (0..=up + down).rev().map(at).min_by_key(&cost).unwrap_or_else(|| gap.clone());
+            self.new_of[first.old.start..last.old.end].fill(None);
+            self.old_of[first.new.start..last.new.end].fill(None);
+            let above = (first.old.start..best.old.start).zip(first.new.start..);
+            above.chain((best.old.end..last.old.end).zip(best.new.end..)).for_each(|(old, new)| self.pair(old, new));
+            // The next one must not slide into what has just been paired anew.
+            floor = floor.max(last.old.end);
+        }
+    }
+
+    pub fn unpair(&mut self, old: usize) {
+        self.new_of[old].take().inspect(|new| self.old_of[*new] = None);
     }
 
     /// In order.

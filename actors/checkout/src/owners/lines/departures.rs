@@ -8,8 +8,9 @@ use base::text::Version;
 
 use super::absent;
 use super::maker::{Maker, Means};
-use super::marks::Marks;
+use super::marks::{Mark, Marks};
 use super::passage::{Comparison, Passage};
+use super::shape::split_separator;
 use super::state::{State, is_trivial};
 use crate::journal::{Absence, AbsentLines, Owners, Side};
 use crate::node::Node;
@@ -61,12 +62,15 @@ impl<'a> Departures<'a> {
         let Comparison { passage, before, old_base, .. } = self.comparison;
         // Formatters remove blank lines all the time, and a commit seems to.
         let counts_trivial = is_reversion && !passage.moves_base();
+        // Appending to a list or a file changes how the line before ends, which is nothing to tell its maker of.
+        let ends_otherwise = respelt_ends(&self.added, before, &self.comparison.old_marks.removed, old_base);
         for (departure, line) in self.added.iter().zip(before).chain(self.removed.iter().zip(old_base)) {
             match departure {
                 Some((owners, Absence::Taken)) if counts_trivial || !is_trivial(line) => {
                     self.is_any_taken = true;
                     self.victims.extend(owners.iter().filter(|party| maker.harms(party, is_reversion)).cloned());
                 }
+                Some((_, Absence::Committed)) if ends_otherwise.contains(split_separator(line)[0]) => {}
                 Some((owners, Absence::Committed)) if !passage.changes_file() || !is_trivial(line) => {
                     self.committed.extend(owners.iter().cloned());
                 }
@@ -115,6 +119,21 @@ impl<'a> Departures<'a> {
         let content = [kept.concat(), before[next..].concat()].concat();
         Some(State::new(Node { version: Version::of(&content), ..node }, Some(Arc::new(content))))
     }
+}
+
+/// The text of the departed lines that differ from a removed one only by how they end.
+fn respelt_ends<'a>(
+    added: &[Departure],
+    before: &[&'a [u8]],
+    removed: &[Mark],
+    base: &[&'a [u8]],
+) -> HashSet<&'a [u8]> {
+    let text = |line: &&'a [u8]| split_separator(line)[0];
+    let departed = HashSet::<_>::from_iter(
+        before.iter().zip(added).filter(|(_, departure)| departure.is_some()).map(|(line, _)| text(line)),
+    );
+    let removed = base.iter().zip(removed).filter(|(_, mark)| mark.is_some() && !departed.is_empty());
+    removed.map(|(line, _)| text(line)).filter(|line| departed.contains(line)).collect()
 }
 
 /// `is_put_back` says that an older state has returned, in which a line that is only similar is not the same.

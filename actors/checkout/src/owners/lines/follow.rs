@@ -26,7 +26,7 @@ pub struct Followed {
 }
 
 pub fn follow_whole(passage: &Passage, maker: &Maker) -> Followed {
-    let comparison = Comparison::of(passage);
+    let comparison = Comparison::of(passage, maker);
     let has_agents_lines = passage.ownership.claims.iter().any(|claim| has_agent(&claim.owners));
     let own = Rc::new(maker.owners.clone());
     // Were it given to `outside`, one agent's run of a formatter would stop every colleague's commit.
@@ -149,11 +149,28 @@ impl Heirs<'_> {
         Some(Rc::new(owners))
     }
 
-    /// The agents inside whose hunk `outside` has made this edit.
+    /// The agents inside whose hunk `outside` has made this edit. An agent that replaces a part of another's hunk shares
+    /// the new lines, since the rest would have a hole without them.
     fn owners_around(&self, gap: &Gap) -> Mark {
         let marks = &self.comparison.old_marks.added;
         let lines = match (gap.old.is_empty(), self.maker.means) {
-            _ if self.maker.is_sure() || self.comparison.passage.before.is_empty() => return None,
+            _ if self.comparison.passage.before.is_empty() => return None,
+            (false, Means::Edit) => {
+                let hunk = marks[gap.old.start]
+                    .as_ref()
+                    .filter(|owners| has_agent(owners) && owners.is_disjoint(&self.own))?;
+                let is_in_hunk = |line: &usize| marks.get(*line).is_some_and(|mark| mark.as_ref() == Some(hunk));
+                let beside = [gap.old.start.wrapping_sub(1), gap.old.end].into_iter().filter(is_in_hunk);
+                let is_gone = |line: usize| {
+                    !is_trivial(self.comparison.before[line]) && !self.comparison.kinship.lives_on(line, |_| true)
+                };
+                let is_any_gone = gap.old.clone().any(is_gone);
+                let is_part =
+                    beside.clone().any(|line| !is_trivial(self.comparison.before[line])) || beside.count() == 2;
+                return (is_part && is_any_gone && gap.old.clone().all(|line| is_in_hunk(&line)))
+                    .then(|| Rc::new(&**hunk | &*self.own));
+            }
+            _ if self.maker.is_sure() => return None,
             (true, _) => marks.get(gap.old.start.checked_sub(1)?..=gap.old.start)?,
             (false, Means::Save) => &marks[gap.old.clone()],
             (false, _) => return None,
@@ -182,6 +199,7 @@ impl Heirs<'_> {
         let is_brought = |line: usize| bases.old_of[line].is_none();
         // Someone else may have replaced the same lines with other ones. So a removal goes back to those whose lines are
         // in its place, and to others only if nothing new is there.
+        let mut may_have_ragged_ends = passage.moves_base();
         for is_strict in [true, false] {
             let accepts = |line: usize, lines: &AbsentLines| {
                 let place = gaps[gaps.partition_point(|gap| gap.old.end <= line)].new.clone();
@@ -197,6 +215,7 @@ impl Heirs<'_> {
             let open = HashSet::<_>::from_iter(undone.flat_map(|gap| gap.old.clone()));
             let arrivals = removed().filter(|line| marks[*line].is_none() || open.contains(line));
             for (lines, owners) in take_returned(&mut self.absent, Side::Removed, new_base, arrivals, accepts) {
+                may_have_ragged_ends = true;
                 let is_removed = |line: &usize| self.comparison.new_difference.new_of[*line].is_none();
                 for line in lines.filter(is_removed).filter(|_| self.maker.means != Means::Edit) {
                     marks[line] = marks[line].take().filter(|_| !open.contains(&line)).or_else(|| Some(owners.clone()));
@@ -205,7 +224,9 @@ impl Heirs<'_> {
         }
 
         for gap in &gaps {
-            spread(marks, gap.old.clone(), |line| is_trivial(new_base[line]) && self.maker.means != Means::Edit);
+            spread(marks, gap.old.clone(), |line| {
+                is_trivial(new_base[line]) && may_have_ragged_ends && self.maker.means != Means::Edit
+            });
             let replacer = self.marks.added[gap.new.clone()].iter().flatten().next();
             for line in gap.old.clone() {
                 let in_file = bases.old_of[line].and_then(|old| old_difference.new_of[old]);

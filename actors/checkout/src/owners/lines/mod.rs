@@ -12,6 +12,7 @@ mod kinship;
 mod maker;
 mod marks;
 mod passage;
+mod shape;
 mod share;
 mod state;
 mod succession;

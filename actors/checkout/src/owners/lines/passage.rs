@@ -1,11 +1,15 @@
 //! One change of one file, and how its four versions line up.
 
+use std::rc::Rc;
+
 use super::alignment::{Alignment, Gap};
 use super::kinship::Kinship;
-use super::marks::Marks;
+use super::maker::{Maker, Means};
+use super::marks::{Mark, Marks};
+use super::shape::raggedness;
 use super::share::Share;
-use super::state::State;
-use crate::journal::Ownership;
+use super::state::{State, is_trivial};
+use crate::journal::{Owners, Ownership};
 
 /// A file and its base, before and after a change. Either may stay as it was.
 pub struct Passage<'a> {
@@ -68,11 +72,14 @@ impl<'a> Passage<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn of(passage: &'a Passage<'a>) -> Self {
+    pub fn of(passage: &'a Passage<'a>, maker: &Maker) -> Self {
         let [old_base, new_base, before, after] =
             [passage.old_base, passage.new_base, passage.before, passage.after].map(State::lines);
         let old_marks = Marks::of(&passage.ownership.claims, before.len(), old_base.len());
-        let change = Alignment::of(&before, &after);
+        let mut change = Alignment::of(&before, &after);
+        change.slide(&before, &after, |gap| {
+            (raggedness_of(gap, &before, &after), cuts_through_claims(gap, &old_marks.added))
+        });
         let changed = change.gaps();
         // Only the owners of older lines are ever inherited.
         let has_claims = !passage.ownership.claims.is_empty() && passage.after.node.is_some();
@@ -92,7 +99,7 @@ impl<'a> Comparison<'a> {
         };
         match passage.committed {
             Some(share) => comparison.align_by(share),
-            None => comparison.align_with_new_base(),
+            None => comparison.align_with_new_base(maker),
         }
         comparison
     }
@@ -108,7 +115,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Only what the change has touched is compared anew. That is quick, and moves no claim elsewhere in the file.
-    fn align_with_new_base(&mut self) {
+    fn align_with_new_base(&mut self, maker: &Maker) {
         let Self { passage, new_base, after, change, old_difference, new_difference, .. } = self;
         let starts_afresh = passage.moves_base() || passage.after.node == passage.new_base.node;
         for (line, source) in change.old_of.iter().enumerate().filter(|_| !starts_afresh) {
@@ -120,8 +127,51 @@ impl<'a> Comparison<'a> {
             let first = self.changed.partition_point(|changed| changed.new.end < gap.new.start);
             self.changed.get(first).is_some_and(|changed| changed.new.start <= gap.new.end)
         };
-        for gap in new_difference.gaps().iter().filter(|gap| starts_afresh || is_touched(gap)) {
-            new_difference.fill(gap, new_base, after);
+        let touched = Vec::from_iter(new_difference.gaps().into_iter().filter(|gap| starts_afresh || is_touched(gap)));
+        touched.iter().for_each(|gap| new_difference.fill(gap, new_base, after));
+        if starts_afresh {
+            self.slide_to_claims();
+        } else if maker.means != Means::Undo {
+            touched.iter().for_each(|gap| self.part_chance_pairs(gap, maker));
+        }
+    }
+
+    /// The lines that differ from the new base are, where there is a choice, those that differed from the old one.
+    fn slide_to_claims(&mut self) {
+        let Self { new_base, after, change, bases, old_marks, new_difference, .. } = self;
+        new_difference.slide(new_base, after, |gap| {
+            let added =
+                gap.new.clone().filter(|line| change.old_of[*line].is_none_or(|old| old_marks.added[old].is_none()));
+            let removed =
+                gap.old.clone().filter(|line| bases.old_of[*line].is_none_or(|old| old_marks.removed[old].is_none()));
+            (added.count() + removed.count(), raggedness_of(gap, new_base, after))
+        });
+    }
+
+    /// A function that is added where another party has removed one shares lines with it by chance, and so does one
+    /// that is removed beside another party's. Were those paired, each party would own a part of the other's function.
+    /// They stay paired where all of one side is, since the change then puts back what was there.
+    fn part_chance_pairs(&mut self, gap: &Gap, maker: &Maker) {
+        let Self { new_base, after, change, old_marks, new_difference, .. } = self;
+        let was_added = |line: usize| change.old_of[line].and_then(|old| old_marks.added[old].as_ref());
+        let is_apart = |owners: &Rc<Owners>| {
+            !owners.is_empty() && (maker.means == Means::Edit || owners.is_disjoint(&maker.owners))
+        };
+        let mut is_whole = [[true; 2]; 2];
+        for line in gap.old.clone().filter(|line| !is_trivial(new_base[*line])) {
+            is_whole[0][usize::from(old_marks.removed[line].is_some())] &= new_difference.new_of[line].is_some();
+        }
+        for line in gap.new.clone().filter(|line| !is_trivial(after[*line])) {
+            is_whole[1][usize::from(was_added(line).is_some())] &= new_difference.old_of[line].is_some();
+        }
+        let [[newly_removed, earlier_removed], [newly_added, earlier_added]] = is_whole;
+        for line in gap.old.clone() {
+            let Some(paired) = new_difference.new_of[line] else { continue };
+            if (old_marks.removed[line].as_ref().is_some_and(is_apart) && !earlier_removed && !newly_added)
+                || (was_added(paired).is_some_and(is_apart) && !earlier_added && !newly_removed)
+            {
+                new_difference.unpair(line);
+            }
         }
     }
 
@@ -134,4 +184,15 @@ impl<'a> Comparison<'a> {
     pub fn is_newly_committed(&self, line: usize) -> bool {
         self.new_difference.old_of[line].is_some_and(|in_base| self.bases.old_of[in_base].is_none())
     }
+}
+
+fn raggedness_of(gap: &Gap, old: &[&[u8]], new: &[&[u8]]) -> usize {
+    if gap.old.is_empty() { raggedness(new, &gap.new) } else { raggedness(old, &gap.old) }
+}
+
+/// How often a change's ends lie inside the lines of one claim, or it takes the lines of several.
+fn cuts_through_claims(gap: &Gap, marks: &[Mark]) -> usize {
+    let is_inside = |at: &usize| *at > 0 && marks.get(*at).is_some_and(|mark| mark.is_some() && *mark == marks[at - 1]);
+    [gap.old.start, gap.old.end].iter().filter(|at| is_inside(at)).count()
+        + 2 * marks[gap.old.clone()].chunk_by(PartialEq::eq).count()
 }

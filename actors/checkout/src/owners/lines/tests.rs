@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use base::author::AgentId;
@@ -320,7 +321,11 @@ fn lines_that_build_on_anothers_are_not_committed_alone() {
     assert_eq!(tangle("top\n", "top\nlimit = first + 1\n", "top\nlimit = first + 2\n"), second_line);
     assert_eq!(tangle("end\n", "def new():\n    one\nend\n", "def new():\n    two\n    one\nend\n"), second_line);
     assert_eq!(tangle("def old():\n    one\n", "def old(x):\n    one\n", "def old(x):\n    two\n    one\n"), None);
-    assert_eq!(tangle("", "one\ntwo\n", "one\ntwo\nthree\n"), Some(Tangle::NewFile));
+    assert_eq!(tangle("end\n", "one\ntwo\nend\n", "one\nother\nend\n"), second_line);
+    assert!(
+        tangle("a();\n", "a();\nif x {\n    go();\n}\n", "a();\nif x {\n    go();\n} else {\n    wait();\n}\n")
+            .is_some()
+    );
     assert_eq!(tangle("one\ntwo\n", "one\n", ""), Some(Tangle::WholeFile));
 }
 
@@ -331,4 +336,71 @@ fn a_last_line_with_no_ending_is_not_joined_to_the_next() {
     file.change(edit_by("ann"), "last\nbob\nann\n");
     assert_eq!(file.commit("ann").unwrap(), "last\nann\n");
     assert_eq!(file.owners(), ". bob .");
+}
+
+#[test]
+fn a_line_that_another_has_wrapped_or_moved_is_not_committed_in_its_old_surroundings() {
+    let (first, second) = ("def first():\n    one\n    check\n", "def second():\n    two\n    three\n    four\n");
+    for by_bob in
+        [format!("def first():\n    with lock:\n        one\n        check\n{second}"), format!("{second}{first}")]
+    {
+        let mut file = File::committed(&format!("def first():\n    one\n{second}"));
+        file.change(edit_by("ann"), &format!("{first}{second}"));
+        file.change(edit_by("bob"), &by_bob);
+        assert!(file.commit("ann").is_err(), "{by_bob}");
+    }
+}
+
+#[test]
+fn a_lists_last_item_ends_as_it_should_in_each_commit() {
+    for [inner, last] in [[",", ""], ["", ";"]] {
+        let list = |items: &[&str]| format!("open\n  {}{last}\nclose\n", items.join(&format!("{inner}\n  ")));
+        for (first, second) in [("ann", "bob"), ("bob", "ann")] {
+            let mut file = File::committed(&list(&["base"]));
+            file.change(edit_by("ann"), &list(&["base", "ann"]));
+            file.change(edit_by("bob"), &list(&["base", "ann", "bob"]));
+            assert_eq!(file.commit(first).unwrap(), list(&["base", first]));
+            assert_eq!(file.commit(second).unwrap(), list(&["base", "ann", "bob"]));
+        }
+    }
+}
+
+#[test]
+fn a_statement_that_a_formatter_has_joined_keeps_its_closing_bracket() {
+    let mut file = File::committed("call(\n    first,\n    third,\n);\nend\n");
+    file.change(edit_by("ann"), "call(\n    first,\n);\nend\n");
+    file.change(edit_by("bob"), "call(\n    first,\n);\nend\nbob\n");
+    file.change(command_of("bob"), "call(first);\nend\nbob\n");
+    assert_eq!(file.commit("ann").unwrap(), "call(\n    first,\n);\nend\n");
+}
+
+#[test]
+fn functions_that_begin_and_end_alike_are_committed_whole() {
+    let text = |names: &[String]| {
+        let function = |name| format!("#[test]\nfn {name}() {{\n    {name}_step();\n    Ok(())\n}}\n\n");
+        format!("use all;\n\n{}", String::from_iter(names.iter().map(function)))
+    };
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..100 {
+        let mut names = Vec::from_iter((0..4).map(|number| format!("base{number}")));
+        let (mut file, mut by_ann) = (File::committed(&text(&names)), BTreeSet::from_iter(names.clone()));
+        for step in 0..6 {
+            let agent = ["ann", "bob"][step % 2];
+            let at = random.usize(..names.len());
+            if step > 1 && names[at].starts_with("base") && random.bool() {
+                let name = names.remove(at);
+                by_ann.retain(|kept| agent != "ann" || *kept != name);
+            } else {
+                names.insert(at + random.usize(..2), format!("{agent}{step}"));
+                by_ann.extend((agent == "ann").then(|| format!("ann{step}")));
+            }
+            file.change(edit_by(agent), &text(&names));
+        }
+        let committed = file.commit("ann").unwrap();
+        let found = Vec::from_iter(
+            committed.lines().filter_map(|line| Some(line.strip_prefix("fn ")?.strip_suffix("() {")?.into())),
+        );
+        assert_eq!((&committed, BTreeSet::from_iter(found.clone())), (&text(&found), by_ann), "{names:?}");
+        assert_eq!(file.parties(), ["bob"]);
+    }
 }

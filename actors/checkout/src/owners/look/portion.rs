@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use base::Result;
+use base::author::AgentId;
 
 use super::context::Look;
 use crate::journal::{Owners, Ownership};
@@ -12,6 +13,8 @@ use crate::owners::choice::Choice;
 use crate::owners::commands::Kind;
 use crate::owners::lines::{Fate, Share, State, Tangle, share};
 use crate::owners::reading::is_withheld;
+
+const STEPS_TRACED: u32 = 1000;
 
 pub enum Part {
     Nothing,
@@ -41,10 +44,16 @@ impl Look<'_> {
                 (if is_taken { &mut taken } else { &mut left }).insert(party.clone());
             }
         }
+        let baseline = known.top.as_ref().map(|top| self.baseline(top)).transpose()?.flatten();
+        let is_new = || baseline.as_ref().is_some_and(|baseline| baseline.entry(baseline.recorded, path).is_none());
         let part = match (taken.is_empty(), left.is_empty()) {
+            (false, false)
+                if is_new() && self.creator(path)?.is_some_and(|creator| is_left(&creator, &taken, &left)) =>
+            {
+                Part::Tangled(Tangle::NewFile)
+            }
             (false, false) => {
                 let file = self.state_of(known.node, path)?;
-                let baseline = known.top.map(|top| self.baseline(&top)).transpose()?.flatten();
                 let base = baseline.map_or_default(|baseline| {
                     baseline.base(baseline.entry(baseline.recorded, path), path, &file, is_withheld(self.door, path))
                 });
@@ -55,6 +64,12 @@ impl Look<'_> {
             _ => Part::Whole(self.state_of(known.node.filter(|_| known.differs), path)?.content),
         };
         Ok(Portion { part, taken, left })
+    }
+
+    /// Whose command or tool has made a file that HEAD lacks, or none for `outside`. `None` if that is not known.
+    fn creator(&self, path: &Path) -> Result<Option<Option<AgentId>>> {
+        let mut steps = self.journal.last_steps(path, STEPS_TRACED)?.into_iter();
+        Ok(steps.find(|record| record.step.before.is_none()).map(|record| record.agent_id))
     }
 
     /// The lines that a running commit has taken of the file, if the new base consists of them.
@@ -74,4 +89,9 @@ impl Look<'_> {
                 .filter(|share| share.content == *committed)
         })
     }
+}
+
+fn is_left(creator: &Option<AgentId>, taken: &Owners, left: &Owners) -> bool {
+    let is_among = |parties: &Owners| parties.iter().any(|party| party.doer() == creator.as_ref());
+    is_among(left) && !is_among(taken)
 }
