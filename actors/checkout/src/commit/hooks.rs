@@ -23,7 +23,7 @@ const AFTER: &str = "post-commit";
 
 /// Where hooks run.
 pub enum Site {
-    Copy(Copy),
+    Copy(Box<Copy>),
     /// With an index of its own, until the real one has the commit.
     Checkout(Option<ScratchIndex>),
 }
@@ -46,7 +46,7 @@ impl Committer {
     /// formatter that fails after mending a file would otherwise fail for ever.
     pub fn run_hooks(&self, proposal: &mut Proposal) -> Result<()> {
         let site = match self.copy_for(proposal)? {
-            Some(copy) => Site::Copy(copy),
+            Some(copy) => Site::Copy(copy.into()),
             None => Site::Checkout(Some(index_with(&self.view, proposal.tree)?)),
         };
         let outcome = self.run_before(&site, proposal);
@@ -159,7 +159,7 @@ impl Committer {
         let (view, access, branch) = (&self.view, &self.access, proposal.chosen.branch.clone());
         let site = match proposal.is_in_place {
             true => Site::Checkout(None),
-            false => Site::Copy(self.borrow(&Wanted { tree: *tree, head: Some(*id), branch })?),
+            false => Site::Copy(self.borrow(&Wanted { tree: *tree, head: Some(*id), branch })?.into()),
         };
         _ = self.run_hook(&site, AFTER, &[], &[]);
         let Site::Copy(copy) = site else { return Ok(()) };

@@ -91,7 +91,7 @@ fn run_hooks(committer: &Committer, ours: &Tip, theirs: Oid, tree: Oid, message:
         return Ok(message.into());
     }
     let copy = committer.borrow(&Wanted { tree, head: Some(ours.commit), branch: ours.branch.clone() })?;
-    let (git_dir, site) = (copy.git_dir().to_owned(), Site::Copy(copy));
+    let (git_dir, site) = (copy.git_dir().to_owned(), Site::Copy(copy.into()));
     let (file, [check_tree, prepare, check_message]) = (git_dir.join("MERGE_MSG"), BEFORE);
     committer.run_hook(&site, check_tree, &[], &[])?;
     mark_as_merging(&git_dir, theirs, message)?;

@@ -111,7 +111,15 @@ impl<'a> Comparison<'a> {
             in_base.inspect(|old| self.bases.pair(*old, line));
             in_file.and_then(|old| self.change.new_of[old]).inspect(|new| self.new_difference.pair(line, *new));
         }
-        self.new_difference.gaps().iter().for_each(|gap| self.new_difference.fill(gap, &self.new_base, &self.after));
+        // Only a line whose end was mended, or one that has changed since, can be paired further.
+        let is_open = |gap: &&Gap| {
+            gap.old.clone().any(|line| share.sources[line] == (None, None))
+                || gap.new.clone().any(|line| self.change.old_of[line].is_none())
+        };
+        for gap in self.new_difference.gaps().iter().filter(is_open) {
+            self.new_difference.fill(gap, &self.new_base, &self.after);
+        }
+        self.part_older_claims();
     }
 
     /// Only what the change has touched is compared anew. That is quick, and moves no claim elsewhere in the file.
@@ -131,6 +139,7 @@ impl<'a> Comparison<'a> {
         touched.iter().for_each(|gap| new_difference.fill(gap, new_base, after));
         if starts_afresh {
             self.slide_to_claims();
+            self.part_older_claims();
         } else if maker.means != Means::Undo {
             touched.iter().for_each(|gap| self.part_chance_pairs(gap, maker));
         }
@@ -146,6 +155,18 @@ impl<'a> Comparison<'a> {
                 gap.old.clone().filter(|line| bases.old_of[*line].is_none_or(|old| old_marks.removed[old].is_none()));
             (added.count() + removed.count(), raggedness_of(gap, new_base, after))
         });
+    }
+
+    /// A line that one party has removed is not the one that another has added, whatever else has been committed.
+    fn part_older_claims(&mut self) {
+        let Self { passage, change, bases, old_marks, new_difference, .. } = self;
+        for line in (0..bases.old_of.len()).filter(|_| passage.after.node != passage.new_base.node) {
+            let remover = bases.old_of[line].and_then(|old| old_marks.removed[old].as_ref());
+            let adder = new_difference.new_of[line].and_then(|new| old_marks.added[change.old_of[new]?].as_ref());
+            if remover.zip(adder).is_some_and(|(a, b)| !a.is_empty() && !b.is_empty() && a.is_disjoint(b)) {
+                new_difference.unpair(line);
+            }
+        }
     }
 
     /// A function that is added where another party has removed one shares lines with it by chance, and so does one

@@ -396,11 +396,63 @@ fn functions_that_begin_and_end_alike_are_committed_whole() {
             }
             file.change(edit_by(agent), &text(&names));
         }
-        let committed = file.commit("ann").unwrap();
+        file.change(edit_by("cy"), &format!("use more;\n{}", text(&names)));
+        file.commit("cy").unwrap();
+        let committed = file.commit("ann").unwrap().replacen("use more;\n", "", 1);
         let found = Vec::from_iter(
             committed.lines().filter_map(|line| Some(line.strip_prefix("fn ")?.strip_suffix("() {")?.into())),
         );
         assert_eq!((&committed, BTreeSet::from_iter(found.clone())), (&text(&found), by_ann), "{names:?}");
         assert_eq!(file.parties(), ["bob"]);
     }
+}
+
+#[test]
+fn changes_to_neighbouring_lines_keep_their_order() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..300 {
+        // Each line stays, or is replaced or deleted by one of two agents.
+        let fates = Vec::from_iter(
+            (0..6).map(|_| (random.choice(["ann", "bob", "bob", "nobody"]).unwrap(), random.u8(..3) == 0)),
+        );
+        let text = |is_made: &dyn Fn(usize, &str) -> bool| {
+            let line = |(number, &(agent, deletes)): (usize, &(&str, bool))| match agent != "nobody"
+                && is_made(number, agent)
+            {
+                true if deletes => String::new(),
+                true => format!("{agent}{number}\n"),
+                false => format!("base{number}\n"),
+            };
+            String::from_iter(fates.iter().enumerate().map(line)) + "end\n"
+        };
+        let mut file = File::committed(&text(&|_, _| false));
+        for (step, (agent, _)) in fates.iter().enumerate() {
+            file.change(edit_by(agent), &text(&|number, _| number <= step));
+        }
+        // One agent's lines leave no trace of which of its removals they replace, so a deletion's place may be in doubt.
+        let is_clear = |agent: &str| {
+            let own = fates.iter().filter(|(owner, _)| *owner == agent);
+            own.clone().all(|(_, deletes)| *deletes) || own.count() < 2
+        };
+        if is_clear("ann") || fates.iter().all(|(_, deletes)| !deletes) {
+            assert_eq!(file.commit("ann").unwrap(), text(&|_, agent| agent == "ann"), "{fates:?}");
+        }
+    }
+}
+
+#[test]
+fn two_renames_are_committed_apart_after_a_formatter_has_broken_up_their_bodies() {
+    let text = |names: [&str; 2], gap: &str| {
+        let body = |value: &str| {
+            format!("    let {value} = read_{value}(data){gap}.a_method_with_a_long_name(){gap}.another_long_name();\n")
+        };
+        let function =
+            |name: &str, body: String| format!("fn {name}(data: &Data) -> Result<()> {{\n{body}    Ok(())\n}}\n");
+        function(names[0], body("one") + &body("two")) + "\n" + &function(names[1], body("three"))
+    };
+    let mut file = File::committed(&text(["first", "second"], ""));
+    file.change(edit_by("ann"), &text(["first", "by_ann"], ""));
+    file.change(edit_by("bob"), &text(["by_bob", "by_ann"], ""));
+    file.change(command_of("bob"), &text(["by_bob", "by_ann"], "\n        "));
+    assert_eq!(file.commit("bob").unwrap(), text(["by_bob", "second"], ""));
 }
