@@ -14,7 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from git import TREES, Action, compare, git, table
+from git import TREES, Action, Contenders, compare, git, table
 from harness import BINARY, StdioClient, heading, milliseconds, row, scratch
 
 HOOK_SECONDS = 10
@@ -58,7 +58,7 @@ def commits(project: Path, ann: StdioClient, bob: StdioClient, path: str, other:
     # An agent's commit follows its edit by more than the moment in which the server records the last one.
     settled = after(edit, partial(time.sleep, 0.3))
     compare("commit one file", {"ours": ours, "git": by_git}, settled, 9)
-    statuses = {"ours": ann.timed("git_status"), "git": status}
+    statuses: Contenders = {"ours": ann.timed("git_status"), "git": status}
     compare("status after git_commit", statuses, after(edit, ours), 9)
     compare("status after git commit", statuses, after(edit, by_git), 9)
     compare("status after git add", statuses, after(edit, partial(git, project, "add", path)), 9)
