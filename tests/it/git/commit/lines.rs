@@ -139,3 +139,14 @@ fn a_change_that_is_only_staged_stays_unless_the_caller_has_edited_on_from_it() 
     commit(&mut ann);
     assert_eq!(sandbox.git(&["show", ":lib.py"]), with_lines_of(&["ann", "bob", "person"]));
 }
+
+#[test]
+fn a_share_may_be_an_empty_file() {
+    let sandbox = repository(&[("f", "one\n")]);
+    let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
+    append(&mut bob, "f", "bob");
+    ann.ok("fs_edit", editing("f", "one\n", ""));
+    commit(&mut ann);
+    assert_eq!(sandbox.git(&["show", "HEAD:f"]), "");
+    assert_eq!(commit(&mut bob)["uncommitted"], json!([]));
+}

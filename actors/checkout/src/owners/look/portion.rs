@@ -80,8 +80,10 @@ impl Look<'_> {
         file: &State,
         ownership: &Ownership,
     ) -> Option<Share> {
-        let committed =
-            new_base.content.as_deref().filter(|_| old_base.node != new_base.node && new_base.node != file.node)?;
+        let committed = new_base
+            .content
+            .as_deref()
+            .filter(|_| old_base.node != new_base.node && new_base.node != file.node && !new_base.is_opaque())?;
         self.running.commands.values().find_map(|command| {
             let Kind::Commit(choice) = &command.kind else { return None };
             share(old_base, file, ownership, |owners| choice.fate(path, owners))
