@@ -218,6 +218,18 @@ fn a_commit_is_signed_as_git_is_told_to() {
 }
 
 #[test]
+fn a_large_file_goes_into_lfs() {
+    let sandbox = project();
+    sh(&sandbox, "git lfs install --local; git lfs track '*.big'; git add .; git commit -qm Track");
+    let [mut ann, _bob] = busy(&sandbox);
+    append(&mut ann, "data.big", "large");
+    assert_eq!(ann.call("git_commit", json!({"message": "Work"})).notices, "");
+    assert_contains(&sandbox.git(&["cat-file", "blob", "HEAD:data.big"]), "version https://git-lfs");
+    assert_contains(&sandbox.git(&["lfs", "fsck"]), "OK");
+    assert_eq!(sandbox.git(&["status", "--short", "data.big"]), "");
+}
+
+#[test]
 fn filters_and_sparse_checkouts_are_as_for_git() {
     let sandbox = repository(&[("in/a", "one\n"), ("out/b", "one\n")]);
     sh(&sandbox, "git config filter.big.clean 'tr a-z A-Z'; git config filter.big.smudge 'tr A-Z a-z'");
