@@ -120,12 +120,12 @@ fn only_what_no_install_rewrites_is_shared_with_the_checkout() {
 fn no_link_leads_a_write_out_of_the_copy() {
     let sandbox = ignoring(
         "node_modules\nalias\nout\n",
-        &[("src/a", "1\n"), ("out/b", "2\n"), ("../shared/dep/index.js", "3\n")],
+        &[("src/a", "1\n"), ("out/b", "2\n"), ("../modules/dep/index.js", "3\n")],
     );
-    symlink("../shared", sandbox.path("node_modules")).unwrap();
+    symlink("../modules", sandbox.path("node_modules")).unwrap();
     symlink(sandbox.path("src"), sandbox.path("alias")).unwrap();
     let [mut ann, mut bob] = team(&sandbox);
-    let shared = Bytes::of(&sandbox.base.join("shared"));
+    let shared = Bytes::of(&sandbox.base.join("modules"));
     assert_eq!(
         mine(
             &mut ann,
@@ -133,7 +133,7 @@ fn no_link_leads_a_write_out_of_the_copy() {
         ),
         "3\nsrc/"
     );
-    shared.assert_changed(&sandbox.base.join("shared"), &[]);
+    shared.assert_changed(&sandbox.base.join("modules"), &[]);
 
     // Bringing the copy up to date must not go through links that have been left in it either.
     let (copy, before) = (copy_of(&mut ann), Bytes::of(&sandbox.root));
