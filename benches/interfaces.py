@@ -48,6 +48,9 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
     def pending() -> Arguments:
         return {"confirmationId": call("db_query", sql="UPDATE t0 SET n = n + 1 WHERE id = 1")["confirmationId"]}
 
+    def next_commit() -> str:
+        return str(call("shell_raw", command="git commit-tree 'HEAD^{tree}' -p HEAD -m Next")["stdout"]).strip()
+
     def new_task() -> str:
         return str(call("task-create", title="Task")["id"])
 
@@ -77,6 +80,7 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
         "git_diff": {},
         "git_show": {"ref": "first"},
         "git_blame": {"path": "main.js"},
+        "git_worktree": {},
         "db_query": {"sql": f"SELECT * FROM t0 LIMIT {40 * scale}"},
         "db_schema": {},
         "auth_status": {},
@@ -111,6 +115,7 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
         "create_directory": lambda: {"path": f"scratch/{next(fresh)}"},
         "shell_bg_stop": lambda: {"jobId": job()},
         "git_commit": lambda: {"message": "Add a file", "paths": [written()]},
+        "git_merge": lambda: {"from": next_commit()},
         "auth_confirm": pending,
         "auth_reject": pending,
         "project-create": lambda: {"name": next(fresh)},
