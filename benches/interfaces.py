@@ -51,6 +51,11 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
     def next_commit() -> str:
         return str(call("shell_raw", command="git commit-tree 'HEAD^{tree}' -p HEAD -m Next")["stdout"]).strip()
 
+    def colleague() -> str:
+        name = next(fresh)
+        call("workspace_list_projects", filter="top", agent=name)
+        return name
+
     def new_task() -> str:
         return str(call("task-create", title="Task")["id"])
 
@@ -116,6 +121,7 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
         "shell_bg_stop": lambda: {"jobId": job()},
         "git_commit": lambda: {"message": "Add a file", "paths": [written()]},
         "git_merge": lambda: {"from": next_commit()},
+        "workspace_message": lambda: {"to": colleague(), "text": "Please release docs/"},
         "auth_confirm": pending,
         "auth_reject": pending,
         "project-create": lambda: {"name": next(fresh)},

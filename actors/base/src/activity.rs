@@ -35,11 +35,12 @@ pub struct Running {
 
 impl Activity {
     pub fn of(workspace: &Workspace) -> Self {
-        Self::kept_in(Marks(workspace.state_dir.join("activity")))
+        Self::in_state(&workspace.state_dir)
     }
 
-    fn kept_in(marks: Marks) -> Self {
-        Self { marks, noted: Mutex::new((HashSet::new(), Instant::now())) }
+    /// That of the worktree with this state folder.
+    pub fn in_state(folder: &Path) -> Self {
+        Self { marks: Marks(folder.join("activity")), noted: Mutex::new((HashSet::new(), Instant::now())) }
     }
 
     /// Notes a call or a hook. Most notes touch no file, if this value is kept between them.
@@ -109,7 +110,7 @@ mod tests {
     #[test]
     fn an_agent_is_active_after_a_call_and_while_a_command_runs() {
         let folder = tempfile::tempdir().unwrap();
-        let [ours, theirs] = [(); 2].map(|()| Activity::kept_in(Marks(folder.path().join("activity"))));
+        let [ours, theirs] = [(); 2].map(|()| Activity::in_state(folder.path()));
         let [ann, bob] = ["ann", "bob"].map(|name| AgentId(name.into()));
         ours.note(&ann);
         assert!(theirs.is_active(&ann) && !theirs.is_active(&bob));

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::author::AgentId;
 use crate::home::create_private_dir;
 use crate::settings::Workspace;
@@ -16,6 +17,10 @@ use crate::text::Version;
 
 /// The oldest go first when an agent does not collect them.
 const MOST_WAITING: usize = 50;
+/// Messages are refused past these, so that they neither push other notices out nor fill a model's context.
+const MOST_MESSAGES: usize = 12;
+const MOST_MESSAGES_OF_SENDER: usize = 5;
+const MESSAGE: &str = "message-";
 const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
 const FILES_NAMED: usize = 20;
 
@@ -49,23 +54,46 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn of(workspace: &Workspace, agent: &AgentId) -> Self {
-        Self { folder: workspace.common_dir.join("inbox").join(Version::of(agent.0.as_bytes()).to_string()) }
+        Self { folder: all_inboxes(workspace).join(Version::of(agent.0.as_bytes()).to_string()) }
     }
 
     /// `key` is a file name. It replaces a notice with the same key.
     pub fn post(&self, key: &str, notice: &Notice) {
-        let write = || -> crate::Result<()> {
+        if let Err(error) = self.write(key, notice) {
+            tracing::warn!("A notice was not delivered: {error}");
+        }
+        self.waiting().iter().rev().skip(MOST_WAITING).for_each(|file| _ = fs::remove_file(file));
+        self.folder.parent().inspect(|inboxes| remove_abandoned(inboxes));
+    }
+
+    /// Posts what `sender` wrote. Returns false instead if too many messages wait, of that sender's or in all.
+    pub fn post_message(&self, sender: &AgentId, notice: &Notice) -> Result<bool> {
+        let inboxes = self.folder.parent().unwrap_or(&self.folder);
+        create_private_dir(inboxes)?;
+        // Senders take turns, so that the count still holds at the write.
+        let turn = fs::File::open(inboxes)?;
+        turn.lock()?;
+        let sender = Version::of(sender.0.as_bytes()).to_string();
+        let messages = Vec::from_iter(self.keys().filter(|key| key.starts_with(MESSAGE)));
+        let has_room = messages.len() < MOST_MESSAGES
+            && messages.iter().filter(|key| key.ends_with(&sender)).count() < MOST_MESSAGES_OF_SENDER;
+        // The key orders those whose files have the same time.
+        let key = format!("{MESSAGE}{}-{sender}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+        let written = if has_room { self.write(&key, notice) } else { Ok(()) };
+        // Closing would not do: a child that is being started holds a copy of the file.
+        turn.unlock()?;
+        written.map(|()| has_room)
+    }
+
+    fn write(&self, key: &str, notice: &Notice) -> Result<()> {
+        let write = || {
             create_private_dir(&self.folder)?;
             let fresh = self.folder.with_extension(key);
             fs::write(&fresh, serde_json::to_vec(notice).unwrap_or_default())?;
             Ok(fs::rename(fresh, self.folder.join(key))?)
         };
         // A reader may remove the empty folder in between.
-        if let Err(error) = write().or_else(|_| write()) {
-            tracing::warn!("A notice was not delivered: {error}");
-        }
-        self.waiting().iter().rev().skip(MOST_WAITING).for_each(|file| _ = fs::remove_file(file));
-        self.remove_abandoned();
+        write().or_else(|_: crate::Error| write())
     }
 
     /// Takes back a notice that is no longer true, unless it has been delivered.
@@ -75,7 +103,7 @@ impl Inbox {
 
     /// Whether a notice waits whose key starts so.
     pub fn has(&self, prefix: &str) -> bool {
-        self.waiting().iter().any(|file| file.file_name().is_some_and(|key| key.to_string_lossy().starts_with(prefix)))
+        self.keys().any(|key| key.starts_with(prefix))
     }
 
     /// Empties the inbox, oldest first. With nothing in it, that costs one `stat`.
@@ -99,11 +127,25 @@ impl Inbox {
         files.into_iter().map(|(_, file)| file).collect()
     }
 
-    fn remove_abandoned(&self) {
-        for (changed, inbox) in self.folder.parent().into_iter().flat_map(entries) {
-            if changed.elapsed().is_ok_and(|age| age > KEPT_FOR) {
-                _ = fs::remove_dir_all(inbox);
-            }
+    fn keys(&self) -> impl Iterator<Item = String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name().to_string_lossy().into())
+    }
+
+    /// Removes the inboxes that nobody has collected for a week.
+    pub fn remove_abandoned(workspace: &Workspace) {
+        remove_abandoned(&all_inboxes(workspace));
+    }
+}
+
+fn all_inboxes(workspace: &Workspace) -> PathBuf {
+    workspace.common_dir.join("inbox")
+}
+
+fn remove_abandoned(inboxes: &Path) {
+    for (changed, inbox) in entries(inboxes) {
+        if changed.elapsed().is_ok_and(|age| age > KEPT_FOR) {
+            _ = fs::remove_dir_all(inbox);
         }
     }
 }

@@ -16,7 +16,7 @@ pub mod ignore_rules;
 pub mod inbox;
 pub mod locations;
 pub mod manifests;
-mod marks;
+pub mod marks;
 pub mod moves;
 pub mod name_rules;
 pub mod notices;

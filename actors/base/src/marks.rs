@@ -1,6 +1,6 @@
 //! A folder of small files, one for each key, whose times say when something last happened. All processes share it.
 
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,7 +11,7 @@ const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
 /// About one new mark in this many clears the old ones away.
 const SWEEPS_APART: u128 = 64;
 
-pub(crate) struct Marks(pub PathBuf);
+pub struct Marks(pub PathBuf);
 
 impl Marks {
     pub fn path(&self, key: &str) -> PathBuf {
@@ -20,7 +20,16 @@ impl Marks {
 
     /// Opens the mark for writing. A missing one is made.
     pub fn open(&self, key: &str) -> io::Result<File> {
-        let open = |create| private_options().write(true).create(create).open(self.path(key));
+        self.open_with(key, private_options().write(true))
+    }
+
+    /// Opens the mark for reading and appending. A missing one is made.
+    pub fn open_log(&self, key: &str) -> io::Result<File> {
+        self.open_with(key, private_options().read(true).append(true))
+    }
+
+    fn open_with(&self, key: &str, options: &mut OpenOptions) -> io::Result<File> {
+        let mut open = |create| options.create(create).open(self.path(key));
         open(false).or_else(|_| {
             create_private_folders(&self.0)?;
             if hash(key).is_multiple_of(SWEEPS_APART) {

@@ -138,6 +138,11 @@ impl ServerState {
         self.0.roster.agents()
     }
 
+    /// Also those of the repository's other servers. Of two with one name, the later has it here. It blocks.
+    pub fn agents_of_all_servers(&self) -> Vec<base::author::Author> {
+        self.0.roster.of_all_servers()
+    }
+
     pub fn metrics(&self) -> &Mutex<Metrics> {
         &self.0.metrics
     }

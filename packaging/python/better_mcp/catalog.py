@@ -141,6 +141,16 @@ class News(Model):
     """More changes follow `cursor`."""
 
 
+class MessageReceiver(Model):
+    agent: str
+    active: bool
+    """Whether it is at work, and so likely to read the message soon."""
+
+
+class MessageSent(Model):
+    sent: list[MessageReceiver]
+
+
 class Hit(Model):
     file: str
     line: int
@@ -787,9 +797,13 @@ class CatalogMethods(Connection):
     ) -> Any:
         """Who changed which files since a cursor, with the agents and leases.
 
-        wait: Seconds to wait for a change or a lease's end.
+        wait: Seconds to wait for a change, a message or a lease's end.
         """
         return await self._call("workspace_changes", since=since, wait=wait, project=project)
+
+    async def workspace_message(self, text: str, *, to: str | None = None, project: str | None = None) -> Any:
+        """Tell another agent something, or all without `to`."""
+        return await self._call("workspace_message", to=to, text=text, project=project)
 
     async def fs_search(
         self,
@@ -1642,6 +1656,10 @@ class TypedCatalogMethods(CatalogMethods):
     ) -> News:
         reply = await self._call("workspace_changes", since=since, wait=wait, project=project)
         return parse(News, reply)
+
+    async def workspace_message(self, text: str, *, to: str | None = None, project: str | None = None) -> MessageSent:
+        reply = await self._call("workspace_message", to=to, text=text, project=project)
+        return parse(MessageSent, reply)
 
     async def fs_search(
         self,

@@ -68,6 +68,9 @@ async def test_two_clients_share_the_workspace_server(project, monkeypatch):
         with pytest.raises(RuntimeError, match="refactoring"):
             await bo.write_file("src/new.py", "")
         assert [lease.agent for lease in (await bo.workspace_changes()).leases] == ["ana"]
+        assert (await bo.workspace_message("May I have src?", to="ana")).sent[0].active
+        await ana.workspace_lease(release=True)
+        assert ana.notices[0].endswith("> May I have src?")
 
 
 async def test_where_the_token_comes_from(project, monkeypatch):

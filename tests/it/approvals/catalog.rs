@@ -9,8 +9,15 @@ use super::elicitation::{answer, eliciting, question};
 use crate::support::Sandbox;
 
 /// The tools, besides memory's, that change something and need no approval.
-const UNGATED: [&str; 6] =
-    ["hook", "workspace_lease", "shell_bg_stop", "workspace_set_project", "auth_confirm", "auth_reject"];
+const UNGATED: [&str; 7] = [
+    "hook",
+    "workspace_lease",
+    "workspace_message",
+    "shell_bg_stop",
+    "workspace_set_project",
+    "auth_confirm",
+    "auth_reject",
+];
 
 /// A call of the tool that would change something.
 fn change(tool: &str) -> Value {

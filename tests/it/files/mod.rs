@@ -7,6 +7,7 @@ mod edit;
 mod faults;
 mod images;
 mod leases;
+mod messages;
 mod model;
 mod moving;
 mod neighbours;

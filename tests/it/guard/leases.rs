@@ -23,7 +23,7 @@ fn a_visible_write_under_a_lease_is_refused() {
         ("git restore -s other .", "src/still.txt"),
     ] {
         let refusal = team.is_refused(line, "under a lease of agent `ann`");
-        assert!(refusal.contains(&format!("`{file}`")) && refusal.contains("workspace_changes"), "{line}: {refusal}");
+        assert!(refusal.contains(&format!("`{file}`")) && refusal.contains("workspace_message"), "{line}: {refusal}");
     }
     assert_eq!(team.status(), "## main\n");
 

@@ -84,3 +84,14 @@ fn settings_that_confine_our_tools_neither_confine_nor_hide_a_clients_own() {
     }
     Hooks::of(&sandbox, "claude-code", "s1").sub_agent("other").refused(&on_file("Write", "notes"), "`claude-code`");
 }
+
+#[test]
+fn a_message_rides_on_the_next_hook_answer_once() {
+    let sandbox = repository();
+    let (claude, mut bob) = (Hooks::claude(&sandbox), sandbox.agent("bob"));
+    assert_eq!(claude.run("true"), "");
+    let sent = bob.ok("workspace_message", json!({"to": "claude-code", "text": "Leave `a` to me"}));
+    assert_eq!(sent["sent"][0]["active"], true);
+    assert_contains(&claude.after(&on_file("Read", "a"), json!({})), "> Leave `a` to me");
+    assert_eq!(claude.run("true"), "");
+}

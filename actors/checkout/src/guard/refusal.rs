@@ -94,7 +94,9 @@ impl Refusal<'_> {
             Harm::Pop | Harm::Drop => "`git stash apply` brings the lines back and keeps the entry. \
                                        `git stash list` shows the other entries."
                 .into(),
-            Harm::Write => "Work elsewhere, or wait for the lease's end with workspace_changes.".into(),
+            Harm::Write => "Work elsewhere, ask that agent with workspace_message, or wait for the lease's end with \
+                            workspace_changes."
+                .into(),
         }
     }
 

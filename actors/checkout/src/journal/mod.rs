@@ -48,4 +48,4 @@ pub use ownership::{Claim, Owners, Ownership, Party};
 pub(crate) use pattern::Pattern;
 pub(crate) use seen::{Knowledge, Position, Seen};
 pub use state::Journal;
-pub use worktrees::{other_worktree_with, owning_agents_anywhere};
+pub use worktrees::{other_worktree_with, owning_agents_anywhere, state_folders};

@@ -67,7 +67,8 @@ impl Journal {
         self.database.drop_caches();
     }
 
-    pub(crate) fn announce(&self) {
+    /// Makes the calls that wait for news look again.
+    pub fn announce(&self) {
         self.news.send_replace(());
     }
 

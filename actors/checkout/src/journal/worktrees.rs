@@ -39,8 +39,12 @@ impl Cursor {
 
 /// The agents that have uncommitted work in any worktree. A journal that cannot be read tells its own callers so.
 pub fn owning_agents_anywhere(workspace: &Workspace) -> Vec<Author> {
-    let folders = others(workspace).into_iter().map(|(_, folder)| folder).chain([workspace.state_dir.clone()]);
-    folders.flat_map(|folder| owning_agents(&folder)).flatten().collect()
+    state_folders(workspace).iter().flat_map(|folder| owning_agents(folder)).flatten().collect()
+}
+
+/// The state folder of each worktree.
+pub fn state_folders(workspace: &Workspace) -> Vec<PathBuf> {
+    others(workspace).into_iter().map(|(_, folder)| folder).chain([workspace.state_dir.clone()]).collect()
 }
 
 /// The top of the worktree whose journal has the change, unless the workspace's own has it.

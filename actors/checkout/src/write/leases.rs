@@ -142,5 +142,9 @@ fn refusal(lease: &Lease, door: &Door, wanted: &Path) -> Error {
         lease.expires,
         lease.expires.duration_since(Timestamp::now()).as_secs(),
     ))
-    .hint("Nothing was changed. Work elsewhere, or wait for its end with workspace_changes.")
+    .hint(format!(
+        "Nothing was changed. Work elsewhere, ask for it with workspace_message {{to: {:?}, text}}, or wait for its \
+         end with workspace_changes.",
+        lease.agent
+    ))
 }

@@ -101,6 +101,13 @@ impl Bindings {
         }
     }
 
+    /// The agents whose connection is open, or which have none and whose client runs.
+    pub fn present(&self) -> Vec<Author> {
+        let is_present = |own: &&Binding| own.is_connected() || (own.connection.is_none() && own.is_alive());
+        let author = |own: &Binding| Author { id: own.id.clone(), name: own.name.clone(), anonymous: false };
+        self.0.iter().filter(is_present).map(author).collect()
+    }
+
     pub fn has_connection_from(&self, claim: &Claim) -> bool {
         self.0.iter().any(|binding| binding.is_of_process(claim) && binding.is_connected())
     }

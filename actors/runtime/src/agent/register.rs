@@ -44,6 +44,14 @@ impl Register {
         bound
     }
 
+    /// The agents that are present on any server. It blocks.
+    pub fn present(&self) -> Vec<Author> {
+        let Ok(file) = self.open_locked() else { return Vec::new() };
+        let bindings = load(&file);
+        _ = file.unlock();
+        bindings.unwrap_or_default().present()
+    }
+
     fn open_locked(&self) -> io::Result<File> {
         let folder = &self.workspace.as_ref().ok_or(io::ErrorKind::NotFound)?.common_dir;
         create_private_folders(folder)?;

@@ -72,6 +72,11 @@ impl Roster {
         self.seats.lock().get(&agent.name).is_some_and(is_held)
     }
 
+    /// Those of other servers come first, and some come twice. It blocks.
+    pub fn of_all_servers(&self) -> Vec<Author> {
+        [self.register.present(), self.authors()].concat()
+    }
+
     pub(super) fn authors(&self) -> Vec<Author> {
         self.agents().iter().map(|agent| Author::clone(agent)).collect()
     }

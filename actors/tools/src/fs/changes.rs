@@ -26,13 +26,14 @@ const MAX_WAIT: f64 = 3600.0;
 /// How far back a call with no cursor looks.
 const RECENT_STEPS: u32 = 50;
 const STEPS_PER_REPLY: u32 = 5000;
+const INBOX_LOOKS_APART: Duration = Duration::from_secs(1);
 const GAP_NOTICE: &str = "Outside changes since `since` may be missing, after a restart or a flood of them.";
 
 /// Who changed which files since a cursor, with the agents and leases.
 #[derive(Deserialize, JsonSchema)]
 pub struct Changes {
     since: Option<String>,
-    /// Seconds to wait for a change or a lease's end.
+    /// Seconds to wait for a change, a message or a lease's end.
     #[serde(default)]
     wait: f64,
 }
@@ -145,11 +146,20 @@ impl Tool for Changes {
                 tokio::select! {
                     // After a restart of the actor its journal is another, and the watcher alone does the waking.
                     Ok(()) = news.changed() => {}
+                    () = notice_arrives(&call) => {}
                     changed = tree::next_change(&call, tree_cursor) => changed?,
                     () = tokio::time::sleep_until(look.first_expiry.map_or(deadline, |at| at.min(deadline))) => {}
                 }
             }
         }))
+    }
+}
+
+/// Another process may post one, and cannot wake this one.
+async fn notice_arrives(call: &Call) {
+    let inbox = Inbox::of(&call.workspace, &call.agent.id);
+    while !inbox.has("") {
+        tokio::time::sleep(INBOX_LOOKS_APART).await;
     }
 }
 

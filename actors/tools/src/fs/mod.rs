@@ -9,6 +9,7 @@ mod following;
 mod forget;
 mod info;
 mod lease;
+mod message;
 mod mkdir;
 mod overlap;
 mod oversight;
@@ -41,6 +42,7 @@ pub(crate) fn tools() -> Vec<Entry> {
         change::entry::<undo::Undo>(),
         Entry::of::<lease::TakeLease>(),
         Entry::of::<changes::Changes>(),
+        Entry::of::<message::Message>(),
         Entry::of::<forget::Forget>(),
         Entry::of::<oversight::ListLeases>(),
         Entry::of::<oversight::BreakLease>(),
