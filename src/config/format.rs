@@ -150,6 +150,8 @@ pub struct Memory {
     pub enabled: Option<bool>,
     /// A memory project's name or id. Default: the one bound to the repository.
     pub project: Option<String>,
+    /// A PostgreSQL URL, to share memory among machines; it may use ${VAR}. Default: a SQLite file on this machine.
+    pub url: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use base::home::resolve_existing;
 use base::repository::Linked;
+use base::settings::MemoryUrl;
 use base::variables::Variables;
 use base::{Error, Result};
 use ignore::gitignore::GitignoreBuilder;
@@ -70,6 +71,7 @@ pub struct Layer {
     /// The folder of the file that gave `db.url`.
     pub db_base: Option<PathBuf>,
     pub db_is_named: bool,
+    pub memory_url: Option<MemoryUrl>,
 }
 
 impl Layer {
@@ -98,6 +100,7 @@ impl Layer {
             layer.db_base = Some(section.file.folder().into());
             layer.db_is_named = section.grants.is_named(&section.file.path);
         }
+        layer.memory_url = memory_url(section.file, tools, section.grants).or(layer.memory_url);
         // Above a list of projects the URL may be missing, since each project can give its own.
         let is_template = section.prefix.is_empty() && section.file.config.projects.is_some();
         let lacks_url = tools.db.as_ref().is_some_and(|db| db.enabled != Some(false)) && layer.db_base.is_none();
@@ -108,6 +111,13 @@ impl Layer {
         )?;
         Ok(layer)
     }
+}
+
+/// What `tools`, which are part of `file`, say.
+pub fn memory_url(file: &ConfigFile, tools: &Tools, grants: &Grants) -> Option<MemoryUrl> {
+    let text = tools.memory.as_ref()?.url.as_ref()?.trim().into();
+    let base = file.folder().to_owned();
+    Some(MemoryUrl { text, env_folders: vec![base.clone()], base, is_named: grants.is_named(&file.path) })
 }
 
 /// A folder around the main checkout stands for the worktree too, wherever that is.
@@ -139,6 +149,11 @@ fn validate(section: &Section, tools: &Tools) -> Result<()> {
         let problem = &format!("expected {URL_FORMS}");
         section.require(url.contains("${") || is_database_url(url), &["tools", "db", "url"], problem)?;
     }
+    if let Some(url) = tools.memory.as_ref().and_then(|memory| memory.url.as_ref()) {
+        let is_valid = url.contains("${") || matches!(DatabaseUrl::recognise(url), Some(DatabaseUrl::Postgres(..)));
+        let problem = "expected a PostgreSQL URL, such as postgres://user@host/name";
+        section.require(is_valid, &["tools", "memory", "url"], problem)?;
+    }
     for (name, command) in tools.shell.iter().flat_map(|shell| &shell.commands).flatten() {
         let key = ["tools", "shell", "commands", name];
         section.require((1..=100).contains(&name.chars().count()), &key, "a name has 1 to 100 characters")?;
@@ -163,7 +178,7 @@ fn overlay(own: Tools, base: Tools) -> Tools {
         fs: by_key!(fs: Fs { enabled, allowed_paths, max_file_size, secrets }),
         db: by_key!(db: Db { enabled, url, read_only, schemas, max_rows, timeout, pool_size }),
         git: by_key!(git: Git { enabled, max_commits }),
-        memory: by_key!(memory: Memory { enabled, project }),
+        memory: by_key!(memory: Memory { enabled, project, url }),
         plugins: by_key!(plugins: Plugins { enabled, dir, allowlist, timeout }),
         shell: either(own.shell, base.shell, |own, base| Shell {
             enabled: own.enabled.or(base.enabled),

@@ -20,7 +20,7 @@ use base::home::{Home, is_too_wide, resolve_existing};
 use base::locations::Locations;
 use base::origin::{Flags, Origin};
 use base::repository::Linked;
-use base::settings::Workspace;
+use base::settings::{MemoryUrl, Workspace};
 use base::variables::Variables;
 use base::{Error, Result, manifests};
 
@@ -274,6 +274,14 @@ impl Source {
         let config = file.as_ref().map(|file| &file.config);
         // A private server in a subfolder writes the workspace's files, so it needs that journal and those leases.
         let enclosing = if self.workspace { root.clone() } else { locate::workspace_folder(&root) };
+        let memory_url = match drop_ins.is_memory() {
+            true => drop_in::memory::url(&environment, &self.folder),
+            false if enclosing != root => workspace_memory_url(&enclosing, &grants),
+            false => None,
+        };
+        for project in projects.iter_mut().filter(|project| project.memory_url.is_none()) {
+            project.memory_url.clone_from(&memory_url);
+        }
         Ok(Workspace {
             shared: self.workspace,
             is_project: drop_ins.only_toolset(has_config).is_none(),
@@ -293,6 +301,12 @@ impl Source {
             grants: grants.into_asked(),
         })
     }
+}
+
+/// A private server in a subfolder shares its workspace's memory too.
+fn workspace_memory_url(workspace: &Path, grants: &Grants) -> Option<MemoryUrl> {
+    let file = ConfigFile::read(&workspace.join(manifests::CONFIG)).ok()?;
+    layer::memory_url(&file, file.config.tools.as_ref()?, grants)
 }
 
 fn environment() -> Box<Environment> {

@@ -108,6 +108,11 @@ pub fn build(folder: &Folder, stated: Stated, surroundings: &Surroundings, above
         },
         max_commits: git.and_then(|git| git.max_commits).map_or(50, |commits| commits.0 as usize),
         memory_project: memory.and_then(|memory| memory.project),
+        memory_url: layer.memory_url.map(|mut url| {
+            // No project's own `.env` counts, so that all which inherit the URL have one memory.
+            url.env_folders.push(surroundings.workspace_root.into());
+            url
+        }),
         plugins: Plugins {
             dir: layer.plugin_dir.unwrap_or_default(),
             allowlist: plugins.allowlist.unwrap_or_default(),

@@ -105,7 +105,9 @@ impl Source {
                 tighten(own, &rules, &Linked { top: linked.top.clone(), main: lead });
             }
             Some(lead) if main.config_file.is_none() && lead == linked.top => {}
-            None if main.config_file.is_none() => {}
+            None if main.config_file.is_none() => {
+                own.projects.iter_mut().for_each(|project| Arc::make_mut(project).memory_url = None);
+            }
             _ => tighten(own, main, linked),
         }
         Ok(())
@@ -161,6 +163,7 @@ fn tighten(own: &mut Workspace, main: &Workspace, linked: &Linked) {
 }
 
 fn tighten_project(own: &mut Project, main: &Project) {
+    own.memory_url.clone_from(&main.memory_url);
     own.db.read_only |= main.db.read_only;
     for (name, command) in &mut own.shell.commands {
         command.confirm |= main.shell.commands.get(name).is_some_and(|command| command.confirm);

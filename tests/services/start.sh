@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Source this to get a throw-away PostgreSQL (with TLS) and PgBouncer, which stop when the shell exits.
-# Exports TEST_POSTGRES_URL, TEST_PGBOUNCER_URL, TEST_POSTGRES_CA and TEST_POSTGRES_BIN.
+# Exports TEST_POSTGRES_URL, TEST_PGBOUNCER_URL, TEST_MEMORY_URL, TEST_POSTGRES_CA and TEST_POSTGRES_BIN.
 
 find_services() {
     local initdb
@@ -31,3 +31,10 @@ bouncer_port=$("$services_script" bouncer "$services_folder") || exit 1
 export TEST_POSTGRES_URL=postgres://postgres:test-password@127.0.0.1:$postgres_port/postgres
 export TEST_PGBOUNCER_URL=postgres://postgres:test-password@127.0.0.1:$bouncer_port/postgres
 export TEST_POSTGRES_CA=$services_folder/ca.crt
+
+# A plain role's database, which sorts text as English does where PostgreSQL can (15 and later).
+as_superuser() { "$TEST_POSTGRES_BIN/psql" "$TEST_POSTGRES_URL" -Xq -c "$1"; }
+as_superuser "CREATE ROLE team LOGIN PASSWORD 'test-password'"
+as_superuser "CREATE DATABASE team OWNER team TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'" 2>/dev/null ||
+    as_superuser "CREATE DATABASE team OWNER team"
+export TEST_MEMORY_URL=postgres://team:test-password@127.0.0.1:$postgres_port/team

@@ -79,6 +79,8 @@ pub struct Project {
     pub max_commits: usize,
     /// `tools.memory.project`.
     pub memory_project: Option<String>,
+    /// Without it, memory is where the agent's [`MEMORY_URL_VARIABLE`] says, or in SQLite.
+    pub memory_url: Option<MemoryUrl>,
     pub plugins: Plugins,
 }
 
@@ -172,6 +174,21 @@ pub struct Db {
     pub max_rows: usize,
     pub timeout: Duration,
     pub pool_size: usize,
+}
+
+pub const MEMORY_URL_VARIABLE: &str = "BETTER_MCP_MEMORY_URL";
+
+/// `tools.memory.url`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MemoryUrl {
+    /// Not yet expanded, since each agent's environment does that.
+    pub text: String,
+    /// The folders whose `.env` files give the variables that the environment lacks.
+    pub env_folders: Vec<PathBuf>,
+    /// The folder of the file that gave it.
+    pub base: PathBuf,
+    /// Whether the person named that file with `--config`.
+    pub is_named: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

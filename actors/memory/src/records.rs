@@ -130,7 +130,7 @@ pub struct Decision {
     pub created_at: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Relationship {
     pub id: String,
     pub source_entry_id: String,

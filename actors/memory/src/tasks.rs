@@ -3,7 +3,7 @@
 use base::author::Author;
 use base::secrets::Secrets;
 use base::{Error, Result};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use crate::entries::revise;
 use crate::records::{Priority, Task, TaskStatus, iso_time, new_id};
@@ -67,7 +67,7 @@ pub fn claim(store: &Store, task: Task, agent: &Author, seconds: usize) -> Resul
         task.status = TaskStatus::InProgress;
         task.claimed_by = Some(agent.name.clone());
         task.claimant_id = Some(agent.id.0.to_string());
-        task.claim_expires_at = Some(iso_time(Timestamp::now() + length));
+        task.claim_expires_at = Some(iso_time(store.time() + length));
     })
 }
 

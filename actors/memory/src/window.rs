@@ -9,6 +9,9 @@ use crate::records::{
     AuditRow, Classification, CompactEntry, CompactTask, Decision, Entry, Fact, Project, Relationship, Task,
 };
 
+/// No record has fewer characters of JSON: its keys alone come to more.
+const SMALLEST_RECORD: usize = 64;
+
 pub trait Item: Serialize {
     /// What the item counts against `max_chars`.
     fn size(&self) -> usize {
@@ -96,6 +99,11 @@ impl Page {
 impl Window<'_> {
     pub fn within(room: usize) -> Self {
         Self { room, ..Self::default() }
+    }
+
+    /// How many items [`Self::take`] could look at: those that fit, and one that does not.
+    pub(crate) fn most_candidates(&self) -> usize {
+        (self.room / SMALLEST_RECORD).min(self.max_items.unwrap_or(usize::MAX)) + 2
     }
 
     /// Takes items, which start after the page's offset and the cursor, until a budget is spent.

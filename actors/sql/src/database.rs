@@ -6,7 +6,7 @@ use std::time::Duration;
 use base::origin::Origin;
 use base::settings::Db;
 use base::text::Version;
-use base::trust::{Power, is_loopback};
+use base::trust::Power;
 use base::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 
@@ -44,8 +44,7 @@ struct Identity {
 pub fn destinations(url: &str, base: &Path) -> Vec<Power> {
     match DatabaseUrl::recognise(url) {
         Some(DatabaseUrl::Postgres(rest, dialect)) => {
-            let is_local = |host: &str| host.starts_with('/') || host == "0.0.0.0" || is_loopback(host);
-            let hosts = postgres::hosts(rest, dialect).into_iter().filter(|host| !is_local(host));
+            let hosts = postgres::hosts(rest, dialect).into_iter().filter(|host| !postgres::is_local(host));
             hosts.map(Power::DatabaseHost).collect()
         }
         Some(DatabaseUrl::Sqlite(rest, dialect)) => {

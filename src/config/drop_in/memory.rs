@@ -5,7 +5,7 @@ use std::path::Path;
 use base::Result;
 use base::home::resolve_existing;
 use base::locations::Locations;
-use base::settings::Http;
+use base::settings::{Http, MEMORY_URL_VARIABLE, MemoryUrl};
 use base::trust::{self, Power};
 use base::variables::Variables;
 
@@ -38,6 +38,13 @@ pub fn settings(environment: &Environment, folder: &Path, grants: &Grants) -> Re
         committed("BETTER_MCP_TOKEN").map(|token| grants.ask(&file, Power::HttpToken(token.into()))).transpose()?;
     }
     Ok((locations, http))
+}
+
+/// It reads no config, so its `.env` can name the PostgreSQL database.
+pub fn url(environment: &Environment, folder: &Path) -> Option<MemoryUrl> {
+    Variables::new(environment, &[folder]).get(MEMORY_URL_VARIABLE)?;
+    let text = format!("${{{MEMORY_URL_VARIABLE}}}");
+    Some(MemoryUrl { text, env_folders: vec![folder.into()], base: folder.into(), is_named: false })
 }
 
 fn files(locations: &Locations) -> [&Path; 3] {

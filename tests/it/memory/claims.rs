@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::{id, refusal};
-use crate::support::{Sandbox, assert_contains, each, eventually};
+use crate::support::{assert_contains, each, eventually};
 
 #[test]
 fn the_most_urgent_oldest_task_is_taken_first() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     for (title, priority) in [("e", "low"), ("b", "high"), ("d", "medium"), ("c", "high"), ("a", "critical")] {
         client.ok("task-create", json!({"title": title, "priority": priority}));
@@ -21,7 +21,7 @@ fn the_most_urgent_oldest_task_is_taken_first() {
 
 #[test]
 fn only_the_holder_renews_even_among_namesakes() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let (mut holder, mut namesake) = (sandbox.client(), sandbox.client());
     let task = id(&holder.ok("task-create", json!({"title": "t"})));
     let first = holder.ok("task-claim", json!({"task_id": task}));
@@ -41,7 +41,7 @@ fn only_the_holder_renews_even_among_namesakes() {
 
 #[test]
 fn an_expired_claim_frees_its_task() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let task = id(&client.ok("task-create", json!({"title": "t"})));
     client.ok("task-claim", json!({"ttl": 1, "agent": "ann"}));
@@ -54,7 +54,7 @@ fn an_expired_claim_frees_its_task() {
 
 #[test]
 fn sixteen_agents_in_four_processes_claim_each_of_500_tasks_once() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let tasks: HashSet<_> = (0..500).map(|n| id(&client.ok("task-create", json!({"title": n.to_string()})))).collect();
     let work = |process: usize| {
@@ -78,7 +78,7 @@ fn sixteen_agents_in_four_processes_claim_each_of_500_tasks_once() {
 
 #[test]
 fn updating_a_task_that_another_holds_names_the_holder() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let task = id(&client.ok("task-create", json!({"title": "t"})));
     let mut notices_for = |agent| {
@@ -91,7 +91,7 @@ fn updating_a_task_that_another_holds_names_the_holder() {
 
 #[test]
 fn replacing_another_agents_content_names_that_agent() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let entry = id(&client.ok("entry-create", json!({"section": "plan", "title": "t", "agent": "ann"})));
     let mut update = |agent: &str, field: &str, value: &str| {

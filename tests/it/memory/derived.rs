@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{add, decide, link};
-use crate::support::{Client, Sandbox, each};
+use crate::support::{Client, each};
 
 fn summary(client: &mut Client, entry: &str) -> Value {
     client.ok("entry-get-summary", json!({"entry_id": entry}))["entry"].take()
@@ -11,7 +11,7 @@ fn summary(client: &mut Client, entry: &str) -> Value {
 
 #[test]
 fn summaries_and_keywords() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let (fits, long) = ("é".repeat(140), "é".repeat(141));
     let cases = [
@@ -40,7 +40,7 @@ fn summaries_and_keywords() {
 
 #[test]
 fn both_ends_are_refreshed_also_when_one_goes() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let (source, target) = (add(&mut client, "Source", "Body"), add(&mut client, "Target", ""));
     let relationship = link(&mut client, &source, "depends_on", &target);

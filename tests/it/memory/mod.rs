@@ -1,23 +1,39 @@
 //! The memory toolset, over MCP, over REST and from the command line.
 
+#![allow(clippy::duplicate_mod, reason = "the suite runs once on each store")]
+
 mod binding;
-mod claims;
-mod derived;
 mod durability;
 mod files;
-mod rest;
-mod search;
-mod tools;
-mod views;
+#[path = "suite.rs"]
+mod postgres;
+#[path = "suite.rs"]
+mod sqlite;
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::db::postgres::{psql, service};
 use crate::support::{Client, Sandbox, assert_contains};
 
 const UNKNOWN: &str = "00000000-0000-4000-8000-000000000000";
+
+const URL_VARIABLE: &str = "BETTER_MCP_MEMORY_URL";
+
+/// A schema that is not there yet, for a plain role, in a database whose own order of text is not SQLite's.
+fn new_memory_url() -> String {
+    format!("{}?schema=memory_{:x}", service("TEST_MEMORY_URL"), fastrand::u64(..))
+}
+
+/// How many rows a table has, in the store that the sandbox uses.
+fn rows_in(sandbox: &Sandbox, table: &str) -> i64 {
+    match sandbox.environment.iter().find_map(|(_, url)| url.split_once("?schema=")) {
+        Some((url, schema)) => psql(url, &format!("SELECT count(*) FROM {schema}.{table}")).parse().unwrap(),
+        None => sql(sandbox, &format!("SELECT count(*) FROM {table}")),
+    }
+}
 
 fn database(sandbox: &Sandbox) -> PathBuf {
     sandbox.state.join("memory.db")

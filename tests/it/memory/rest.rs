@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{UNKNOWN, alone, id, sql};
+use super::{UNKNOWN, alone, id, rows_in};
 use crate::support::{HttpServer, Sandbox, assert_contains, each};
 
 /// A server with a project that has two linked entries and a task, and an empty project.
@@ -15,7 +15,7 @@ struct Api {
 
 impl Api {
     fn start() -> Self {
-        let sandbox = Sandbox::new();
+        let sandbox = super::sandbox();
         let server = HttpServer::start(&mut alone(&sandbox, &["run"]));
         let mut api =
             Self { server, names: vec![("~", "/api/projects/PROJECT".into()), ("NONE", UNKNOWN.into())], sandbox };
@@ -159,7 +159,7 @@ fn deleting_takes_along_all_that_belongs() {
     let targets =
         [("project", "PROJECT"), ("entry", "ENTRY"), ("entry", "SECOND"), ("task", "TASK"), ("task", &kept_task)];
     targets.iter().for_each(|(kind, target)| drop(api.classify(kind, target, "tag", 1.0)));
-    let count = |table| sql::<i64>(&api.sandbox, &format!("SELECT count(*) FROM {table}"));
+    let count = |table| rows_in(&api.sandbox, table);
     for (path, message, tags) in
         [("~/tasks/TASK", "Task deleted", 4), ("~/entries/SECOND", "Entry deleted", 3), ("~", "Project deleted", 0)]
     {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{add, decide, id};
-use crate::support::{Client, Sandbox, each};
+use crate::support::{Client, each};
 
 fn found(client: &mut Client, query: &str, view: &str) -> Value {
     each(&client.ok("entry-search", json!({"query": query, "view": view}))["results"], "title")
@@ -11,7 +11,7 @@ fn found(client: &mut Client, query: &str, view: &str) -> Value {
 
 #[test]
 fn a_query_is_plain_words() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     add(&mut client, "ticket", "Fixes APP-42; don't touch src/pay/keys.rs or user_id. NEAR \"quoted\"");
     add(&mut client, "apart", "The app has 42 screens");
@@ -57,7 +57,7 @@ fn a_query_is_plain_words() {
 
 #[test]
 fn the_index_follows_every_change() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let entry = add(&mut client, "one", &format!("{} quokka", "filler ".repeat(500)));
     decide(&mut client, &entry, "Prefer wombats");
@@ -73,7 +73,7 @@ fn the_index_follows_every_change() {
 
 #[test]
 fn the_best_match_is_first_and_projects_stay_apart() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     add(&mut client, "passing", &format!("cache {}", "other words ".repeat(40)));
     add(&mut client, "often", "cache the cache of the cache");
@@ -88,7 +88,7 @@ fn the_best_match_is_first_and_projects_stay_apart() {
 
 #[test]
 fn common_and_rare_words_combine_in_any_order() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     for n in 0..70 {
         add(&mut client, &format!("n{n}x"), if n % 2 == 0 { "everywhere even" } else { "everywhere odd" });
@@ -102,7 +102,7 @@ fn common_and_rare_words_combine_in_any_order() {
 
 #[test]
 fn names_that_end_in_a_symbol_are_words_of_their_own() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     for title in ["C++20 modules", "Calls from C#", "cats + dogs"] {
         add(&mut client, title, "");

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{UNKNOWN, add, alone, decide, id, link, refusal};
-use crate::support::{Client, Sandbox, each};
+use crate::support::{Client, each};
 
 #[test]
 fn stand_alone_mode_lists_the_twenty_tools_and_needs_a_project() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = Client::start(&mut alone(&sandbox, &["run"]));
     let tools = client.tools();
     assert_eq!(tools.len(), 20);
@@ -42,7 +42,7 @@ fn stand_alone_mode_lists_the_twenty_tools_and_needs_a_project() {
 
 #[test]
 fn projects_entries_and_tasks_come_back_as_they_were_written() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     client.ok("project-create", json!({"name": "older"}));
     let created = client.ok("project-create", json!({"name": "shop", "description": "The shop"}));
@@ -92,7 +92,7 @@ fn projects_entries_and_tasks_come_back_as_they_were_written() {
 
 #[test]
 fn a_context_has_decisions_and_both_directions() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let [a, b, c] = ["a", "b", "c"].map(|title| add(&mut client, title, ""));
     let arguments = json!({"entry_id": b, "decision": "Use X", "rationale": "Fast", "alternatives_considered": "Y"});
@@ -110,7 +110,7 @@ fn a_context_has_decisions_and_both_directions() {
 
 #[test]
 fn bad_calls_name_their_cause_and_change_nothing() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let parent = add(&mut client, "parent", "");
     let child = id(&client.ok("entry-create", json!({"section": "plan", "title": "child", "parent_id": parent})));
@@ -174,7 +174,7 @@ fn bad_calls_name_their_cause_and_change_nothing() {
 
 #[test]
 fn every_change_is_one_audit_row_with_its_agent() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let entry =
         id(&client.ok("entry-create", json!({"section": "plan", "title": "A", "content": "c", "agent": "ann"})));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{UNKNOWN, add, decide, id, link};
-use crate::support::{Client, Sandbox, assert_contains, each, merged};
+use crate::support::{Client, assert_contains, each, merged};
 
 /// About 2 KB of varied words.
 fn body(random: &mut fastrand::Rng) -> String {
@@ -21,7 +21,7 @@ fn add_many(client: &mut Client, count: usize) -> Vec<String> {
 
 #[test]
 fn budgets_apply_after_paging() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let ids: Vec<_> = (0..5).map(|n| add(&mut client, &format!("é{n}"), "")).collect();
     // Title, short summary and dense summary, with no keywords.
@@ -65,7 +65,7 @@ fn budgets_apply_after_paging() {
 
 #[test]
 fn metrics_measure_the_result_without_themselves() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let entry = add(&mut client, "Diseño 在庫", "text");
     for (tool, arguments) in [
@@ -86,7 +86,7 @@ fn metrics_measure_the_result_without_themselves() {
 
 #[test]
 fn envelopes_and_toon() {
-    let sandbox = Sandbox::new();
+    let sandbox = super::sandbox();
     let mut client = sandbox.client();
     let (entry, other) = (add(&mut client, "Keys", "short"), add(&mut client, "B", ""));
     let decision = decide(&mut client, &entry, "go");
@@ -128,7 +128,7 @@ fn envelopes_and_toon() {
 
 #[test]
 fn the_dense_format_costs_a_quarter_of_the_full_view() {
-    let sandbox = Sandbox::with_config(json!({"limits": {"replyChars": 60_000}}));
+    let sandbox = super::sandbox_with_config(json!({"limits": {"replyChars": 60_000}}));
     let mut client = sandbox.client();
     add_many(&mut client, 20);
     let full = client.call("entry-get", json!({}));
@@ -141,7 +141,7 @@ fn the_dense_format_costs_a_quarter_of_the_full_view() {
 
 #[test]
 fn a_reply_that_is_cut_says_how_to_get_the_rest() {
-    let sandbox = Sandbox::with_config(json!({"limits": {"replyChars": 8000}}));
+    let sandbox = super::sandbox_with_config(json!({"limits": {"replyChars": 8000}}));
     let mut client = sandbox.client();
     let ids = add_many(&mut client, 30);
     client.ok("task-create", json!({"title": "still shown"}));
@@ -165,7 +165,7 @@ fn a_reply_that_is_cut_says_how_to_get_the_rest() {
 
 #[test]
 fn an_entry_larger_than_a_reply_is_read_in_parts() {
-    let sandbox = Sandbox::with_config(json!({"limits": {"replyChars": 8000}}));
+    let sandbox = super::sandbox_with_config(json!({"limits": {"replyChars": 8000}}));
     let mut client = sandbox.client();
     let content: String = (0..3000).map(|n| format!("línea \"{n}\" 🚀\n")).collect();
     let entry = add(&mut client, "large", &content);

@@ -54,6 +54,8 @@ pub struct Sandbox {
     pub root: PathBuf,
     pub user_home: PathBuf,
     pub state: PathBuf,
+    /// Set for every program that it starts.
+    pub environment: Vec<(&'static str, String)>,
     folder: Arc<TempDir>,
 }
 
@@ -62,7 +64,7 @@ impl Sandbox {
         let folder = tempfile::tempdir().unwrap();
         let base = folder.path().canonicalize().unwrap();
         let [root, user_home, state] = ["app", "home", "state"].map(|name| base.join(name));
-        let sandbox = Self { base, root, user_home, state, folder: folder.into() };
+        let sandbox = Self { base, root, user_home, state, environment: Vec::new(), folder: folder.into() };
         std::fs::create_dir(&sandbox.root).unwrap();
         sandbox.write(
             "../home/.gitconfig",
@@ -139,6 +141,7 @@ impl Sandbox {
         command.current_dir(&self.root).env_clear().stdin(Stdio::null());
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("HOME", &self.user_home).env("BETTER_MCP_HOME", &self.state);
+        command.envs(self.environment.clone());
         command
     }
 
@@ -160,7 +163,8 @@ impl Sandbox {
     pub fn add_worktree(&self, path: &str, options: &[&str]) -> Self {
         self.git(&[options, &["worktree", "add", "-q", path]].concat());
         let [base, user_home, state] = [&self.base, &self.user_home, &self.state].map(PathBuf::from);
-        Self { base, root: self.path(path).canonicalize().unwrap(), user_home, state, folder: self.folder.clone() }
+        let (root, environment) = (self.path(path).canonicalize().unwrap(), self.environment.clone());
+        Self { base, root, user_home, state, environment, folder: self.folder.clone() }
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {

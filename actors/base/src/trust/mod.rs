@@ -22,6 +22,8 @@ pub enum Power {
     Plugins(PathBuf, Option<String>),
     Path(PathBuf),
     DatabaseHost(String),
+    /// The role and database that would hold the memory.
+    Memory(String),
     HttpHost(String),
     HttpOrigin(String),
     HttpToken(String),
@@ -69,6 +71,7 @@ impl fmt::Display for Power {
             Self::Plugins(folder, Some(name)) => format!("run the plugin {name} in {}", folder.display()),
             Self::Path(path) => format!("reach {}", path.display()),
             Self::DatabaseHost(host) => format!("connect to the database host {host}"),
+            Self::Memory(recipient) => format!("keep memory in the database {recipient}"),
             Self::HttpHost(host) => format!("serve HTTP on {host}"),
             Self::HttpOrigin(origin) => format!("take HTTP calls from web pages of {origin}"),
             Self::HttpToken(_) => "choose the token of an HTTP server on the network".into(),

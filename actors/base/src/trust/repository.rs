@@ -64,6 +64,7 @@ impl Repository {
             }
             Power::Path(path) => digest(&[b"path", bytes_of(path)]),
             Power::DatabaseHost(host) => digest(&[b"database-host", host.as_bytes()]),
+            Power::Memory(recipient) => digest(&[b"memory", recipient.as_bytes()]),
             Power::HttpHost(host) => digest(&[b"http-host", host.as_bytes()]),
             Power::HttpOrigin(origin) => digest(&[b"http-origin", origin.as_bytes()]),
             Power::HttpToken(token) => digest(&[b"http-token", token.as_bytes()]),

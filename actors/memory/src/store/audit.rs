@@ -1,8 +1,7 @@
 //! The audit log: one row for each change of an entry or a task.
 
 use base::Result;
-use rusqlite::params;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::listing::Conditions;
 use super::transaction::Store;
@@ -30,12 +29,15 @@ impl Store<'_> {
 
     /// The agent that gave an entry its present content, unless that is the caller or unknown.
     pub(crate) fn other_author(&self, entry: &str) -> Result<Option<String>> {
-        let sql = "SELECT agent FROM audit_log WHERE entity_id = ?
-                   AND CASE WHEN action != 'updated' OR agent IS NULL THEN true
-                            ELSE changes ->> '$.old.content' != changes ->> '$.new.content' END
-                   ORDER BY rowid DESC LIMIT 1";
-        let author: Option<String> = self.first(sql, [entry], |row| row.get(0))?.flatten();
-        Ok(author.filter(|author| Some(author.as_str()) != self.agent))
+        let sql = "SELECT rowid FROM audit_log WHERE entity_id = ? ORDER BY rowid DESC";
+        for row in self.load_each::<AuditRow>(&self.column(sql, [entry])?) {
+            let AuditRow { action, agent, changes, .. } = row?;
+            let changes: Value = changes.and_then(|changes| changes.parse().ok()).unwrap_or_default();
+            if action != Action::Updated || agent.is_none() || changes["old"]["content"] != changes["new"]["content"] {
+                return Ok(agent.filter(|author| Some(author.as_str()) != self.agent));
+            }
+        }
+        Ok(None)
     }
 
     /// Logs a change from the fields `old` to the fields `new`. Without `old`, it is a creation.
@@ -44,24 +46,29 @@ impl Store<'_> {
             Some(old) => (Action::Updated, Value::from_iter([("old", old), ("new", new)])),
             None => (Action::Created, new),
         };
-        self.execute(
-            "INSERT INTO audit_log (id, entity_type, entity_id, action, changes, project_id, timestamp, agent)
-             VALUES (lower(hex(randomblob(16))), ?, ?, ?, ?, ?, ?, ?)",
-            params![kind.name(), id, action.name(), changes.to_string(), project, self.now(), self.agent],
-        )
+        self.append(kind, id, project, action, &changes)
+    }
+
+    fn append(&self, kind: Audited, id: &str, project: &str, action: Action, changes: &Value) -> Result<()> {
+        self.insert(&AuditRow {
+            id: uuid::Uuid::new_v4().simple().to_string(),
+            entity_type: kind,
+            entity_id: id.into(),
+            action,
+            changes: Some(changes.to_string()),
+            project_id: Some(project.into()),
+            timestamp: self.now().into(),
+            agent: self.agent.map(String::from),
+        })
     }
 
     /// Logs the deletion of the rows of `table` whose `column` is `value`, and removes their classifications.
     pub(super) fn prepare_deletion(&self, kind: Audited, table: &str, column: &str, value: &str) -> Result<()> {
         let rows = format!("FROM {table} WHERE {column} = ?1");
-        self.execute(
-            &format!(
-                "INSERT INTO audit_log (id, entity_type, entity_id, action, changes, project_id, timestamp, agent)
-                 SELECT lower(hex(randomblob(16))), ?2, id, ?3, json_object('title', title), project_id, ?4, ?5
-                 {rows} ORDER BY rowid"
-            ),
-            params![value, kind.name(), Action::Deleted.name(), self.now(), self.agent],
-        )?;
+        self.scan(&format!("SELECT id, project_id, title {rows} ORDER BY rowid"), [value], |row| {
+            let changes = json!({"title": row.text(2)?});
+            self.append(kind, &row.text(0)?, &row.text(1)?, Action::Deleted, &changes).map(|()| true)
+        })?;
         self.execute(
             &format!(
                 "DELETE FROM classifications WHERE classifiable_type = ?2 AND classifiable_id IN (SELECT id {rows})"

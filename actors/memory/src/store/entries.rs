@@ -1,10 +1,11 @@
 //! Writing entries, each with its audit and derived rows.
 
 use base::{Error, Result};
-use rusqlite::params;
 use serde_json::{Value, json};
 
 use super::transaction::Store;
+use super::values::params;
+use crate::derived::LinkedEntry;
 use crate::records::{Audited, Entry};
 
 impl Store<'_> {
@@ -13,9 +14,9 @@ impl Store<'_> {
             self.require::<Entry>(parent, Some(&entry.project_id))?;
         }
         self.insert(entry)?;
-        let key = self.connection.last_insert_rowid();
+        let key = self.key_in::<Entry>(&entry.id, None)?;
         self.log(Audited::Entry, &entry.id, &entry.project_id, None, logged_fields(entry))?;
-        self.refresh(key, entry)
+        self.derive(key, &LinkedEntry { entry, decisions: Vec::new(), relationships: Vec::new() }, &[])
     }
 
     /// Stores what `change` makes of an entry, which must be in `project` if there is one.
@@ -58,21 +59,27 @@ impl Store<'_> {
     pub(super) fn delete_entries(&self, column: &str, value: &str) -> Result<()> {
         let going = format!("(SELECT id FROM sdd_entries WHERE {column} = ?1)");
         let ids = |sql: String| self.column::<String>(&sql, [value]);
-        for child in ids(format!("SELECT id FROM sdd_entries WHERE parent_id IN {going} AND {column} != ?1"))? {
+        for child in
+            ids(format!("SELECT id FROM sdd_entries WHERE parent_id IN {going} AND {column} != ?1 ORDER BY rowid"))?
+        {
             self.update_entry(&child, None, |child| {
                 child.parent_id = None;
                 Ok(())
             })?;
         }
-        for task in ids(format!("SELECT id FROM tasks WHERE sdd_entry_id IN {going}"))? {
+        for task in ids(format!("SELECT id FROM tasks WHERE sdd_entry_id IN {going} ORDER BY rowid"))? {
             self.update_task(self.get(&task, None)?, |task| task.sdd_entry_id = None)?;
         }
         let other_ends = ids(format!(
-            "SELECT target_entry_id FROM entry_relationships WHERE source_entry_id IN {going}
-             UNION SELECT source_entry_id FROM entry_relationships WHERE target_entry_id IN {going}"
+            "SELECT id FROM sdd_entries WHERE {column} != ?1 AND id IN (
+                 SELECT target_entry_id FROM entry_relationships WHERE source_entry_id IN {going}
+                 UNION SELECT source_entry_id FROM entry_relationships WHERE target_entry_id IN {going})
+             ORDER BY rowid"
         ))?;
         self.prepare_deletion(Audited::Entry, "sdd_entries", column, value)?;
-        for key in self.column(&format!("SELECT rowid FROM sdd_entries WHERE {column} = ? ORDER BY rowid"), [value])? {
+        for key in
+            self.column::<i64>(&format!("SELECT rowid FROM sdd_entries WHERE {column} = ? ORDER BY rowid"), [value])?
+        {
             self.unindex(key)?;
         }
         self.execute(&format!("DELETE FROM sdd_entries WHERE {column} = ?"), [value])?;

@@ -1,10 +1,12 @@
 //! Lists. Each finds its rowids in an index and loads only the rows that the reply will hold.
 
+use std::collections::HashSet;
+
 use base::Result;
-use rusqlite::params_from_iter;
 
 use super::rows::Record;
-use super::transaction::{Store, failure};
+use super::transaction::Store;
+use super::values::{ToValue, Value, params};
 use crate::query::Query;
 use crate::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section};
 use crate::window::{Slice, Window};
@@ -77,10 +79,9 @@ impl Store<'_> {
                 Ok(Slice { pagination: Some(page.of(keys.len())), ..slice })
             }
             EntryFilter::Ids(ids) => {
-                let mut keys = Vec::new();
-                for id in ids {
-                    keys.extend(self.key::<T>(id)?.filter(|key| !keys.contains(key)));
-                }
+                let mut keys = self.all_of_each("SELECT rowid FROM sdd_entries WHERE id = ?", ids, |row| row.get(0))?;
+                let mut seen = HashSet::new();
+                keys.retain(|key| seen.insert(*key));
                 self.load_keys(&keys, window)
             }
         }
@@ -128,46 +129,43 @@ impl Store<'_> {
     /// The ids and titles of the newest entries.
     pub fn latest_titles(&self, project: &str, count: usize) -> Result<Vec<(String, String)>> {
         let sql = "SELECT id, title FROM sdd_entries WHERE project_id = ? ORDER BY rowid DESC LIMIT ?";
-        let mut statement = self.connection.prepare_cached(sql).map_err(failure)?;
-        let rows = statement.query_map((project, count as i64), |row| row.try_into());
-        rows.and_then(Iterator::collect).map_err(failure)
+        self.all(sql, params![project, count], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Only a list that is oldest first may have a cursor without a page.
     pub(super) fn list<T: Record>(&self, conditions: Conditions, window: Window) -> Result<Slice<T>> {
         let Conditions { sql: conditions, values, order } = conditions;
         let rows = format!("FROM {} WHERE {conditions}", T::TABLE);
-        let texts = || values.iter().map(|value| value as &dyn rusqlite::ToSql);
+        let values: Vec<Value> = values.iter().map(ToValue::to_value).collect();
 
         if let Some(page) = window.page {
-            let (limit, offset) = (page.limit as i64, i64::try_from(page.offset()).unwrap_or(i64::MAX));
+            let offset = page.offset();
             let sql = format!("SELECT rowid {rows} ORDER BY {order} LIMIT ? OFFSET ?");
-            let keys = self.column(&sql, params_from_iter(texts().chain([&limit as _, &offset as _])))?;
+            let keys = self.column(&sql, &[&values[..], &[page.limit.to_value(), offset.to_value()]].concat()[..])?;
             let total = match keys.len() {
-                found if found < page.limit && (found > 0 || offset == 0) => page.offset() + found,
-                _ => self.count(&format!("SELECT count(*) {rows}"), params_from_iter(texts()))?,
+                found if found < page.limit && (found > 0 || offset == 0) => offset + found,
+                _ => self.count(&format!("SELECT count(*) {rows}"), &values[..])?,
             };
             return Ok(Slice { pagination: Some(page.of(total)), ..self.load_keys(&keys, window)? });
         }
 
-        let after: Option<i64> = match &window.cursor {
+        let after: Option<i64> = match window.cursor {
             Some(cursor) => {
-                let values = params_from_iter(texts().chain([cursor as _]));
-                self.first(&format!("SELECT rowid {rows} AND id = ?"), values, |row| row.get(0))?
+                let values = [&values[..], &[cursor.to_value()]].concat();
+                self.first(&format!("SELECT rowid {rows} AND id = ?"), &values[..], |row| row.get(0))?
             }
             None => None,
         };
         let start = if after.is_some() { " AND rowid > ?" } else { "" };
-        let sql = format!("SELECT rowid {rows}{start} ORDER BY {order}");
-        let mut statement = self.connection.prepare_cached(&sql).map_err(failure)?;
-        let values = params_from_iter(texts().chain(after.iter().map(|key| key as _)));
-        let keys = statement.query_map(values, |row| row.get(0)).map_err(failure)?;
-        window.take(keys.map(|key| self.load(key.map_err(failure)?)))
+        let sql = format!("SELECT rowid {rows}{start} ORDER BY {order} LIMIT ?");
+        let most = window.most_candidates();
+        let values: Vec<_> = values.into_iter().chain(after.map(Value::Integer)).chain([most.to_value()]).collect();
+        window.take(self.load_each(&self.column(&sql, &values[..])?))
     }
 
     fn load_keys<T: Record>(&self, keys: &[i64], window: Window) -> Result<Slice<T>> {
         let cursor = window.cursor.map(|id| self.key::<T>(id)).transpose()?.flatten();
         let start = cursor.and_then(|cursor| keys.iter().position(|key| *key == cursor)).map_or(0, |at| at + 1);
-        window.take(keys[start..].iter().map(|key| self.load(*key)))
+        window.take(self.load_each(&keys[start..]))
     }
 }

@@ -1,77 +1,77 @@
-//! Work on a whole database file. All of it is safe beside a running server.
+//! Work on a whole memory. All of it blocks, and is safe beside running servers.
 
-use std::path::Path;
+use std::fs::File;
 
-use base::error::Context;
 use base::{Error, Result};
-use rusqlite::{Connection, OpenFlags};
-use tempfile::NamedTempFile;
 
-use super::connection::{self, about};
-use super::migrations;
-use super::transaction::{Store, failure};
+use super::memory::{Memory, Pool};
+use super::sqlite::{self, Snapshot, Table};
+use super::transaction::Store;
 
-/// All but the derived tables, each after those it refers to.
-const COPIED: [&str; 9] = [
-    "projects",
-    "workspace_bindings",
-    "sdd_entries",
-    "tasks",
-    "classifications",
-    "design_decisions",
-    "entry_relationships",
-    "file_changes",
-    "audit_log",
-];
+const ROWS_AT_ONCE: usize = 500;
 
-/// Regenerates summaries, facts and the search index, and returns the number of entries.
-pub fn rebuild(path: &Path) -> Result<usize> {
-    Store::writing(&connection::writer(path)?, None, Store::regenerate)
-}
-
-/// Fills the database at `target` from a snapshot of `source`, and returns the number of entries.
-pub fn import(source: &Path, target: &Path) -> Result<usize> {
-    if !source.is_file() {
-        return Err(Error::not_found(format!("There is no file {}", source.display())));
+impl Memory {
+    /// Regenerates summaries, facts and the search index, and returns the number of entries.
+    pub fn rebuild(&self) -> Result<usize> {
+        let job = |store: &Store| store.regenerate();
+        match &self.pool {
+            Pool::Sqlite(pool) => pool.write(job),
+            Pool::Postgres(pool) => pool.write_all(job),
+        }
     }
-    let copy = migrated_copy(source).map_err(|error| about(source, error))?;
-    let connection = connection::writer(target)?;
-    connection.execute("ATTACH ? AS imported", [copy.path().to_string_lossy()]).map_err(failure)?;
-    // The rows come as they are, also any that the source kept without their parents.
-    connection.execute_batch("PRAGMA foreign_keys = OFF").map_err(failure)?;
-    Store::writing(&connection, None, |store| {
-        if store.count("SELECT EXISTS (SELECT 1 FROM main.sdd_entries) OR EXISTS (SELECT 1 FROM main.tasks)", [])? > 0 {
-            return Err(Error::conflict(format!("{} already holds entries or tasks", target.display()))
-                .hint("Nothing was changed. Move it away first."));
+
+    /// All of it as a SQLite database, in a file that has no name.
+    pub fn download(&self) -> Result<File> {
+        let snapshot = match &self.pool {
+            Pool::Sqlite(pool) => pool.snapshot(),
+            Pool::Postgres(pool) => Snapshot::filled(|copy| pool.read_all(|store| copy_rows(store, copy)).map(drop)),
+        };
+        Ok(snapshot?.into_file())
+    }
+
+    /// Adds all that `source` holds at one moment, and then runs `finish`, in one transaction. The source is only
+    /// read. Returns the number of entries.
+    pub fn import(&self, source: &Self, finish: impl FnOnce(&Store) -> Result<()>) -> Result<usize> {
+        let import = |from: &Store| {
+            let job = |to: &Store| {
+                if to.count("SELECT EXISTS (SELECT 1 FROM sdd_entries) OR EXISTS (SELECT 1 FROM tasks)", ())? > 0 {
+                    return Err(Error::conflict(format!("The target, {self}, already holds entries or tasks"))
+                        .hint("Nothing was changed."));
+                }
+                // Its projects are empty, so a repository's notes are in the one that arrives.
+                for repository in from.bound_repositories()? {
+                    to.execute("DELETE FROM workspace_bindings WHERE repository = ?", [repository])?;
+                }
+                let entries = copy_rows(from, to)?;
+                finish(to).map(|()| entries)
+            };
+            match &self.pool {
+                Pool::Sqlite(pool) => pool.fill(job),
+                Pool::Postgres(pool) => pool.fill(job),
+            }
+        };
+        match &source.pool {
+            Pool::Sqlite(pool) => Snapshot::of_file(pool.path())?.read(import),
+            Pool::Postgres(pool) => pool.require_memory().and_then(|()| pool.read_all(import)),
         }
-        for table in COPIED {
-            let columns: Vec<String> = store.column("SELECT name FROM pragma_table_info(?, 'main')", [table])?;
-            let columns = columns.join(", ");
-            store.execute(&format!("DELETE FROM main.{table}"), [])?;
-            let rows = format!("SELECT {columns} FROM imported.{table} ORDER BY rowid");
-            store.execute(&format!("INSERT INTO main.{table} ({columns}) {rows}"), [])?;
-        }
-        store.regenerate()
-    })
+    }
 }
 
-fn migrated_copy(source: &Path) -> Result<NamedTempFile> {
-    let original = connection::open(source, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-    Store::reading(&original, |store| {
-        migrations::pending(store)?;
-        if store.count("SELECT count(*) FROM sqlite_master WHERE name = 'sdd_entries'", [])? == 0 {
-            return Err(Error::failed("It is not a memory database"));
+/// Copies every table in its order, and indexes the entries. Returns their number.
+fn copy_rows(from: &Store, to: &Store) -> Result<usize> {
+    for Table { name, columns } in sqlite::tables()? {
+        let (names, placeholders) = (columns.join(", "), vec!["?"; columns.len()].join(", "));
+        let select = format!("SELECT {names}, rowid FROM {name} WHERE rowid > ? ORDER BY rowid LIMIT {ROWS_AT_ONCE}");
+        let insert = format!("INSERT INTO {name} ({names}) VALUES ({placeholders}) ON CONFLICT DO NOTHING");
+        let mut copied_up_to = Some(i64::MIN);
+        while let Some(start) = copied_up_to.take() {
+            from.scan(&select, [start], |row| {
+                let values = (0..columns.len()).map(|index| row.0.value(index)).collect::<Result<Vec<_>>>()?;
+                to.execute(&insert, &values[..])?;
+                copied_up_to = Some(row.get(columns.len())?);
+                Ok(true)
+            })?;
         }
-        connection::check_pages(store)
-    })?;
-    let copy = copy(&original)?;
-    Store::writing(&connection::reader(copy.path())?, None, migrations::apply)?;
-    Ok(copy)
-}
-
-/// A consistent copy, with what is still in the WAL.
-pub fn copy(source: &Connection) -> Result<NamedTempFile> {
-    let copy = NamedTempFile::new().context("Cannot make a temporary file")?;
-    source.execute("VACUUM INTO ?", [copy.path().to_string_lossy()]).map_err(failure)?;
-    Ok(copy)
+    }
+    to.reindex()
 }

@@ -2,25 +2,31 @@
 
 use base::error::clip;
 use base::{Error, Result};
-use rusqlite::Connection;
 
-use super::transaction::{Store, failure};
+use super::transaction::Store;
 
-type Migration = (&'static str, &'static str);
+/// A name, the script for SQLite and that for PostgreSQL, whose schema starts at the tenth.
+type Migration = (&'static str, &'static str, &'static str);
 
-const MIGRATIONS: [Migration; 10] = [
-    ("001_initial_schema", include_str!("migrations/001_initial_schema.sql")),
+const MIGRATIONS: &[Migration] = &[
+    ("001_initial_schema", include_str!("migrations/sqlite/001_initial_schema.sql"), ""),
     // This step and the sixth made search tables, which the tenth replaces.
-    ("002_add_fts5", ""),
-    ("003_add_audit_log", include_str!("migrations/003_add_audit_log.sql")),
-    ("004_add_context_tables", include_str!("migrations/004_add_context_tables.sql")),
-    ("005_add_compact_memory", include_str!("migrations/005_add_compact_memory.sql")),
-    ("006_add_compact_memory_fts", ""),
-    ("007_add_audit_agent", include_str!("migrations/007_add_audit_agent.sql")),
-    ("008_add_claims", include_str!("migrations/008_add_claims.sql")),
-    ("009_add_workspace_bindings", include_str!("migrations/009_add_workspace_bindings.sql")),
-    ("010_replace_indexes", include_str!("migrations/010_replace_indexes.sql")),
+    ("002_add_fts5", "", ""),
+    ("003_add_audit_log", include_str!("migrations/sqlite/003_add_audit_log.sql"), ""),
+    ("004_add_context_tables", include_str!("migrations/sqlite/004_add_context_tables.sql"), ""),
+    ("005_add_compact_memory", include_str!("migrations/sqlite/005_add_compact_memory.sql"), ""),
+    ("006_add_compact_memory_fts", "", ""),
+    ("007_add_audit_agent", include_str!("migrations/sqlite/007_add_audit_agent.sql"), ""),
+    ("008_add_claims", include_str!("migrations/sqlite/008_add_claims.sql"), ""),
+    ("009_add_workspace_bindings", include_str!("migrations/sqlite/009_add_workspace_bindings.sql"), ""),
+    (
+        "010_replace_indexes",
+        include_str!("migrations/sqlite/010_replace_indexes.sql"),
+        include_str!("migrations/postgres/010_replace_indexes.sql"),
+    ),
 ];
+
+pub const LATEST: &str = MIGRATIONS[MIGRATIONS.len() - 1].0;
 
 /// The tables whose lists go by rowid, and the time that mcp-memory 1.0 ordered each by. Its deletions are stamped in
 /// whole seconds, so within a second only the order of writing places them.
@@ -35,47 +41,61 @@ const ORDERED: [(&str, &str); 6] = [
 
 /// The steps that the database lacks. Fails for one that is not ours to change.
 pub fn pending(store: &Store) -> Result<Vec<Migration>> {
-    let tables: Vec<String> = store.column("SELECT name FROM sqlite_master WHERE type = 'table'", [])?;
-    if tables.is_empty() {
+    let columns = store.dialect(
+        "SELECT tables.name, columns.name FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns
+         WHERE tables.type = 'table' AND tables.rootpage > 0",
+        "SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+         JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE relkind = 'r' AND nspname = current_schema()",
+    );
+    let columns = store.all(columns, (), |row| Ok(format!("{}.{}", row.text(0)?, row.text(1)?)))?;
+    if columns.is_empty() {
         return Ok(MIGRATIONS.into());
     }
-    let is_ours = store.connection.column_exists(None, "_migrations", "applied_at").unwrap_or(false);
-    if !is_ours {
-        return Err(Error::failed("It is a SQLite file, but not a memory database"));
+    if !columns.iter().any(|column| column == "_migrations.applied_at") {
+        return Err(Error::failed(store.dialect(
+            "It is a SQLite file, but not a memory database",
+            "It holds another program's tables. Name a schema of its own in the URL, as in ?schema=memory",
+        )));
     }
-    let applied: Vec<String> = store.column("SELECT name FROM _migrations", [])?;
-    if let Some(unknown) = applied.iter().find(|name| MIGRATIONS.iter().all(|(known, _)| known != name)) {
+    let applied: Vec<String> = store.column("SELECT name FROM _migrations", ())?;
+    if let Some(unknown) = applied.iter().find(|name| MIGRATIONS.iter().all(|(known, ..)| known != name)) {
         return Err(Error::failed(format!("A newer version wrote it (migration {})", clip(unknown, 80)))
             .hint("Upgrade better-mcp."));
     }
-    Ok(MIGRATIONS.into_iter().filter(|(name, _)| !applied.iter().any(|done| done == name)).collect())
+    Ok(MIGRATIONS.iter().filter(|(name, ..)| !applied.iter().any(|done| done == name)).copied().collect())
 }
 
-/// Applies what is missing and regenerates the derived rows, all or nothing.
-pub fn bring_up_to_date(connection: &Connection) -> Result<()> {
-    Store::writing(connection, None, |store| if apply(store)? { store.regenerate().map(drop) } else { Ok(()) })
+pub fn any_applied(store: &Store) -> Result<bool> {
+    Ok(pending(store)?.len() < MIGRATIONS.len())
 }
 
-/// Says whether anything was missing: another process may have been first.
-pub fn apply(store: &Store) -> Result<bool> {
+/// Applies what is missing and regenerates the derived rows. Nothing may be: another process may have been first.
+pub fn bring_up_to_date(store: &Store) -> Result<()> {
     let missing = pending(store)?;
     if missing.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
-    let run = |sql: &str| store.connection.execute_batch(sql).map_err(failure);
-    run("CREATE TABLE IF NOT EXISTS _migrations (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, applied_at TEXT NOT NULL)")?;
-    for (name, sql) in missing {
-        run(sql)?;
+    let id = store.dialect("INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY");
+    store.execute_script(&format!(
+        "CREATE TABLE IF NOT EXISTS _migrations (id {id}, name TEXT NOT NULL UNIQUE, applied_at TEXT NOT NULL)"
+    ))?;
+    for (name, sqlite, postgres) in missing {
+        store.execute_script(store.dialect(sqlite, postgres))?;
         store.execute("INSERT INTO _migrations (name, applied_at) VALUES (?, ?)", [name, store.now()])?;
+        if name == "010_replace_indexes" && !store.is_shared() {
+            number_rows_by_time(store)?;
+        }
     }
-    for (table, time) in ORDERED {
-        run(&format!(
+    store.regenerate().map(drop)
+}
+
+fn number_rows_by_time(store: &Store) -> Result<()> {
+    ORDERED.iter().try_for_each(|(table, time)| {
+        store.execute_script(&format!(
             "UPDATE {table} SET rowid = -place
              FROM (SELECT rowid AS old, row_number() OVER (ORDER BY {time}, rowid) AS place FROM {table})
              WHERE {table}.rowid = old AND old != place;
              UPDATE {table} SET rowid = -rowid WHERE rowid < 0"
-        ))?;
-    }
-    Ok(true)
+        ))
+    })
 }

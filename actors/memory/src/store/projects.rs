@@ -1,9 +1,9 @@
 //! Writing projects, and their bindings to repositories.
 
 use base::Result;
-use rusqlite::params;
 
 use super::transaction::Store;
+use super::values::params;
 use crate::records::{Audited, Project, new_id};
 
 impl Store<'_> {
@@ -33,7 +33,7 @@ impl Store<'_> {
 
     /// The project with this id, else the oldest with this name.
     pub(crate) fn project_called(&self, name_or_id: &str) -> Result<Option<String>> {
-        let sql = "SELECT id FROM projects WHERE id = ?1 OR name = ?1 ORDER BY id != ?1, rowid";
+        let sql = "SELECT id FROM projects WHERE id = ?1 OR name = ?1 ORDER BY id != ?1, rowid LIMIT 1";
         self.first(sql, [name_or_id], |row| row.get(0))
     }
 
@@ -42,9 +42,14 @@ impl Store<'_> {
         self.first(sql, [repository], |row| row.get(0))
     }
 
+    /// What each bound repository is known by, oldest first.
+    pub(crate) fn bound_repositories(&self) -> Result<Vec<String>> {
+        self.column("SELECT repository FROM workspace_bindings ORDER BY rowid", ())
+    }
+
     /// A repository that is already bound stays as it is.
     pub(crate) fn bind(&self, repository: &str, project: &str) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO workspace_bindings (repository, project_id) VALUES (?, ?)";
+        let sql = "INSERT INTO workspace_bindings (repository, project_id) VALUES (?, ?) ON CONFLICT DO NOTHING";
         self.execute(sql, [repository, project])
     }
 }

@@ -1,12 +1,12 @@
 //! Each record as a row of its table.
 
 use base::Result;
-use rusqlite::types::Type;
-use rusqlite::{Error, Params, Row, params};
+use base::error::Context;
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, value};
 
-use super::transaction::{Store, failure};
+use super::transaction::Store;
+use super::values::{FromValue, Params, Row, params};
 use crate::records::{
     AuditRow, Classification, CompactEntry, CompactTask, Decision, Entry, Fact, Project, Relationship, Task,
     TaskStatus, unknown_id,
@@ -20,7 +20,7 @@ pub trait Record: Item + Sized {
     /// Selects one by its rowid.
     const BY_KEY: &str;
 
-    fn read(row: &Row, store: &Store) -> rusqlite::Result<Self>;
+    fn read(row: &Row, store: &Store) -> Result<Self>;
 }
 
 /// A record that holds every column of its table.
@@ -59,20 +59,27 @@ impl Store<'_> {
     }
 
     pub(super) fn load<T: Record>(&self, key: i64) -> Result<T> {
-        let mut statement = self.connection.prepare_cached(T::BY_KEY).map_err(failure)?;
-        statement.query_row([key], |row| T::read(row, self)).map_err(failure)
+        self.first(T::BY_KEY, [key], |row| T::read(row, self))?.ok_or_else(|| unknown_id(T::NOUN, &key.to_string()))
+    }
+
+    /// Loads little more than is taken from it.
+    pub(super) fn load_each<T: Record>(&self, keys: &[i64]) -> impl Iterator<Item = Result<T>> {
+        keys.chunks(self.transaction.read_ahead()).flat_map(|keys| {
+            let loaded = self.all_of_each(T::BY_KEY, keys, |row| T::read(row, self));
+            let failure = loaded.as_ref().err().cloned();
+            loaded.into_iter().flatten().map(Ok).chain(failure.map(Err))
+        })
     }
 
     /// The rows whose keys `sql` selects.
     pub(super) fn load_all<T: Record>(&self, sql: &str, values: impl Params) -> Result<Vec<T>> {
-        self.column(sql, values)?.into_iter().map(|key| self.load(key)).collect()
+        self.load_each(&self.column(sql, values)?).collect()
     }
 }
 
 /// An enum, by its stored name.
-fn choice<T: DeserializeOwned>(row: &Row, index: usize) -> rusqlite::Result<T> {
-    T::deserialize(StrDeserializer::<value::Error>::new(row.get_ref(index)?.as_str()?))
-        .map_err(|error| Error::FromSqlConversionFailure(index, Type::Text, error.into()))
+fn choice<T: DeserializeOwned>(row: &Row, index: usize) -> Result<T> {
+    T::deserialize(StrDeserializer::<value::Error>::new(&row.text(index)?)).context("The memory database failed")
 }
 
 /// Implements [`Record`] and [`Insert`] for a struct whose fields are columns of the same name. Each is kept as it is
@@ -85,7 +92,7 @@ macro_rules! record {
             const BY_KEY: &str =
                 concat!("SELECT id", $(", ", stringify!($field),)+ " FROM ", $table, " WHERE rowid = ?");
 
-            fn read(row: &Row, _store: &Store) -> rusqlite::Result<Self> {
+            fn read(row: &Row, _store: &Store) -> Result<Self> {
                 let mut index = 0;
                 let record = Self { id: row.get(0)?, $($field: { index += 1; $how(row, index)? }),+ };
                 Ok(record) $(.map(|record| $last(record, _store)))?
@@ -96,24 +103,25 @@ macro_rules! record {
             fn insert(&self, store: &Store) -> Result<()> {
                 let sql = concat!(
                     "INSERT INTO ", $table, " (id", $(", ", stringify!($field),)+ ")",
-                    " VALUES (:id", $(", :", stringify!($field),)+ ")"
+                    " VALUES (?", $(record!(@ placeholder $field),)+ ")"
                 );
                 store.execute(sql, params![self.id, $(record!(@ $how self.$field)),+])
             }
         }
     };
+    (@ placeholder $field:ident) => { ", ?" };
     (@ get $value:expr) => { $value };
     (@ choice $value:expr) => { $value.name() };
     (@ json $value:expr) => { $value.as_ref().map(serde_json::Value::to_string) };
 }
 
-fn get<T: rusqlite::types::FromSql>(row: &Row, index: usize) -> rusqlite::Result<T> {
+fn get<T: FromValue>(row: &Row, index: usize) -> Result<T> {
     row.get(index)
 }
 
 /// Text that is no JSON comes back as a string, rather than making its entry unreadable.
-fn json(row: &Row, index: usize) -> rusqlite::Result<Option<serde_json::Value>> {
-    let parsed = row.get_ref(index)?.as_str_or_null()?.map(|text| text.parse().unwrap_or_else(|_| text.into()));
+fn json(row: &Row, index: usize) -> Result<Option<serde_json::Value>> {
+    let parsed = row.get::<Option<String>>(index)?.map(|text| text.parse().unwrap_or_else(|_| text.into()));
     Ok(parsed.filter(|value: &serde_json::Value| !value.is_null()))
 }
 
@@ -149,7 +157,7 @@ impl Record for CompactEntry {
             coalesce(keywords, '')
         FROM sdd_entries LEFT JOIN entry_summaries ON entry_id = id WHERE sdd_entries.rowid = ?";
 
-    fn read(row: &Row, _: &Store) -> rusqlite::Result<Self> {
+    fn read(row: &Row, _: &Store) -> Result<Self> {
         Ok(Self {
             id: row.get(0)?,
             project_id: row.get(1)?,
@@ -158,7 +166,7 @@ impl Record for CompactEntry {
             title: row.get(4)?,
             summary_short: row.get(5)?,
             summary_dense: row.get(6)?,
-            keywords: serde_json::from_str(row.get_ref(7)?.as_str()?).unwrap_or_default(),
+            keywords: serde_json::from_str(&row.text(7)?).unwrap_or_default(),
         })
     }
 }
@@ -182,7 +190,7 @@ impl Record for CompactTask {
     const NOUN: &str = Task::NOUN;
     const BY_KEY: &str = Task::BY_KEY;
 
-    fn read(row: &Row, store: &Store) -> rusqlite::Result<Self> {
+    fn read(row: &Row, store: &Store) -> Result<Self> {
         let Task { id, project_id, sdd_entry_id, title, status, priority, .. } = Task::read(row, store)?;
         Ok(Self { id, project_id, sdd_entry_id, title, status, priority })
     }

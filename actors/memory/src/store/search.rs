@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use base::Result;
-use rusqlite::params;
 
-use super::transaction::{Store, failure};
+use super::transaction::Store;
+use super::values::params;
 use crate::derived::LinkedEntry;
 use crate::query::{Document, Query};
 use crate::words::{is_unspaced, tokens};
@@ -48,27 +48,25 @@ impl Store<'_> {
         words: &[&str],
         most: usize,
     ) -> Result<Option<Vec<(i64, f32)>>> {
-        let sql = "SELECT rowid, project_id, title, body, decisions FROM fts_entries WHERE fts_entries MATCH ?";
-        let scan = || {
-            let mut statement = self.connection.prepare_cached(sql)?;
-            let mut rows = statement.query([expression(words)])?;
-            let (mut hits, mut seen) = (Vec::new(), 0);
-            while let Some(row) = rows.next()? {
-                seen += 1;
-                if seen > most {
-                    return Ok(None);
-                }
-                let text = |index: usize| Ok::<_, rusqlite::Error>(row.get_ref(index)?.as_bytes()?);
-                let owner = text(1)?;
-                if project.is_none_or(|project| project.as_bytes() == owner)
-                    && let Some(score) = query.score(&Document { title: text(2)?, body: text(3)?, decisions: text(4)? })
-                {
-                    hits.push((row.get(0)?, score));
-                }
+        let sql = self.dialect(
+            "SELECT rowid, project_id, title, body, decisions FROM fts_entries WHERE fts_entries MATCH ? LIMIT ?",
+            "SELECT rowid, project_id, title, body, decisions FROM fts_entries WHERE words @@ ?::tsquery
+             ORDER BY rowid + 0 LIMIT ?",
+        );
+        let (mut hits, mut seen) = (Vec::new(), 0);
+        self.scan(sql, params![self.expression(words), most.saturating_add(1)], |row| {
+            seen += 1;
+            let owner = row.text(1)?;
+            if project.is_none_or(|project| project == owner) {
+                let (title, body, decisions) = (row.text(2)?, row.text(3)?, row.text(4)?);
+                let document =
+                    Document { title: title.as_bytes(), body: body.as_bytes(), decisions: decisions.as_bytes() };
+                let key = row.get(0)?;
+                hits.extend(query.score(&document).map(|score| (key, score)));
             }
-            Ok(Some(hits))
-        };
-        scan().map_err(failure)
+            Ok(true)
+        })?;
+        Ok((seen <= most).then_some(hits))
     }
 
     /// Brings an entry's row up to date, leaving it alone when none of its words changed.
@@ -76,7 +74,17 @@ impl Store<'_> {
         let LinkedEntry { entry, .. } = source;
         let body = tokens(&entry.content) + &tokens(entry.section.name());
         let decisions: String = source.decision_texts().map(|decision| tokens(decision)).collect();
-        let values = params![key, entry.project_id, tokens(&entry.title), body, decisions];
+        let title = tokens(&entry.title);
+        if self.is_shared() {
+            let words: BTreeSet<_> =
+                [&title, &body, &decisions].into_iter().flat_map(|text| text.split_whitespace()).map(lexeme).collect();
+            return self.execute(
+                "INSERT INTO fts_entries VALUES (?1, ?2, ?3, ?4, ?5, array_to_tsvector(string_to_array(?6, ' ')))
+                 ON CONFLICT (rowid) DO UPDATE SET (title, body, decisions, words) = (?3, ?4, ?5, excluded.words)",
+                params![key, entry.project_id, title, body, decisions, Vec::from_iter(words).join(" ")],
+            );
+        }
+        let values = params![key, entry.project_id, title, body, decisions];
         let same = "SELECT (project_id, title, body, decisions) = (?2, ?3, ?4, ?5) FROM fts_entries WHERE rowid = ?1";
         match self.first(same, values, |row| row.get(0))? {
             Some(true) => return Ok(()),
@@ -94,20 +102,31 @@ impl Store<'_> {
     }
 
     pub(super) fn clear_index(&self) -> Result<()> {
-        self.connection.execute_batch(NEW_TABLE).map_err(failure)
+        self.execute_script(self.dialect(NEW_TABLE, "DELETE FROM fts_entries"))
     }
 
     /// Merges the index into one piece, after much was written at once.
     pub(super) fn compact_index(&self) -> Result<()> {
-        self.execute("INSERT INTO fts_entries (fts_entries) VALUES ('optimize')", [])
+        self.execute(
+            self.dialect("INSERT INTO fts_entries (fts_entries) VALUES ('optimize')", "ANALYZE fts_entries"),
+            (),
+        )
+    }
+
+    /// Every token of the words, the last of each as a prefix. Tokens hold no quote, so none of it is syntax.
+    fn expression(&self, words: &[&str]) -> String {
+        let (quote, prefix, and) = self.dialect(('"', "*", " "), ('\'', ":*", " & "));
+        let terms = words.iter().flat_map(|word| word.split_ascii_whitespace().rev().enumerate());
+        let term = |(from_end, token): (usize, &str)| {
+            let ending = if from_end == 0 && !token.ends_with(is_unspaced) { prefix } else { "" };
+            format!("{quote}{}{quote}{ending}", self.dialect(token, lexeme(token)))
+        };
+        Vec::from_iter(terms.map(term).collect::<BTreeSet<_>>()).join(and)
     }
 }
 
-/// Every token of the words, the last of each as a prefix. Tokens hold no quote, so none of it is syntax.
-fn expression(words: &[&str]) -> String {
-    let terms = words.iter().flat_map(|word| word.split_ascii_whitespace().rev().enumerate());
-    let term = |(from_end, token): (usize, &str)| {
-        format!("\"{token}\"{} ", if from_end == 0 && !token.ends_with(is_unspaced) { "*" } else { "" })
-    };
-    terms.map(term).collect::<BTreeSet<_>>().into_iter().collect()
+/// A token as PostgreSQL's index holds it. That index refuses long ones, and [`Query::score`] checks the rest.
+fn lexeme(token: &str) -> &str {
+    let token = token.trim_end_matches(['+', '#']);
+    &token[..token.floor_char_boundary(32)]
 }

@@ -1,10 +1,10 @@
 //! Writing tasks, and the queue that claims draw from.
 
 use base::Result;
-use rusqlite::params;
 use serde_json::{Value, json};
 
 use super::transaction::Store;
+use super::values::params;
 use crate::records::{Audited, Entry, Priority, Task, TaskStatus};
 
 const MOST_URGENT_FIRST: [Priority; 4] = [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
@@ -75,15 +75,18 @@ impl Store<'_> {
 
     /// One look into the index for each priority and status, however long the queue is.
     fn most_urgent(&self, project: &str, statuses: &[TaskStatus], wanted: usize) -> Result<Vec<Task>> {
-        let sql = "SELECT rowid FROM tasks WHERE project_id = ? AND status = ? AND priority = ? ORDER BY rowid LIMIT ?";
-        let mut tasks = Vec::new();
-        for priority in MOST_URGENT_FIRST {
-            for status in statuses {
-                let missing = (wanted - tasks.len()) as i64;
-                tasks.extend(self.load_all(sql, params![project, status.name(), priority.name(), missing])?);
-            }
-        }
-        Ok(tasks)
+        let queues =
+            MOST_URGENT_FIRST.iter().flat_map(|priority| statuses.iter().map(move |status| (priority, status)));
+        let heads = queues.enumerate().map(|(place, (priority, status))| {
+            let (priority, status) = (priority.name(), status.name());
+            format!(
+                "SELECT rowid, {place} FROM (SELECT rowid FROM tasks
+                     WHERE project_id = ?1 AND status = '{status}' AND priority = '{priority}' ORDER BY rowid LIMIT ?2
+                 ) AS head"
+            )
+        });
+        let sql = heads.collect::<Vec<_>>().join(" UNION ALL ") + " ORDER BY 2, 1 LIMIT ?2";
+        self.load_all(&sql, params![project, wanted])
     }
 }
 

@@ -16,8 +16,8 @@ const ROW_HEADER: usize = HEADER + 2;
 const LEAST_VALUE_BYTES: usize = 4096;
 
 /// Passes the server's messages on as they are, but for those over [`MAX_ROW_BYTES`].
-#[derive(Default)]
 pub struct Clip {
+    is_on: bool,
     huge: Option<HugeMessage>,
 }
 
@@ -26,6 +26,12 @@ struct HugeMessage {
     values_left: u16,
     /// The rest of the last value, still to be thrown away.
     to_skip: usize,
+}
+
+impl Clip {
+    pub fn new(is_on: bool) -> Self {
+        Self { is_on, huge: None }
+    }
 }
 
 impl Decoder for Clip {
@@ -38,7 +44,7 @@ impl Decoder for Clip {
         }
         let mut end = 0;
         while let Some(length) = length_at(input, end + 1).map(|length| length as usize + 1) {
-            if length > MAX_ROW_BYTES && end == 0 && input.len() >= LEAST_VALUE_BYTES {
+            if self.is_on && length > MAX_ROW_BYTES && end == 0 && input.len() >= LEAST_VALUE_BYTES {
                 self.huge = Some(HugeMessage::begin(input, length));
                 return self.decode(input);
             }

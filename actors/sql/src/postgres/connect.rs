@@ -79,27 +79,12 @@ impl Server {
     }
 
     async fn log_in_anywhere(&self, config: &Config) -> Result<Login, Error> {
-        let mut hosts = Dial::each_host(&self.target).peekable();
-        loop {
-            let dial = hosts.next().expect("a URL has a host, and the last one ends the loop");
-            let is_last = hosts.peek().is_none();
-            match self.log_in(config, dial).await {
-                Ok(login) if self.target.wants_standby.is_none_or(|wanted| wanted == login.standby) => {
-                    return Ok(login);
-                }
-                outcome if is_last => return outcome,
-                _ => {}
-            }
-        }
+        let is_wanted = |login: &Login| self.target.wants_standby.is_none_or(|wanted| wanted == login.standby);
+        first_suitable(&self.target, |dial| self.log_in(config, dial), is_wanted).await
     }
 
     async fn log_in(&self, config: &Config, dial: Dial) -> Result<Login, Error> {
-        let (client, connection) = config.connect_raw(tokio::io::empty(), dial).await?;
-        let task = tokio::spawn(async {
-            if let Err(error) = connection.await {
-                tracing::debug!("A database connection ended: {error}");
-            }
-        });
+        let (client, task) = open(config, dial).await?;
         let facts = client.query_typed_one(PROFILE, &[]).await?;
         let (superuser, standby, has_reader): (bool, bool, bool) =
             (facts.try_get(0)?, facts.try_get(1)?, facts.try_get(2)?);
@@ -125,4 +110,30 @@ impl Server {
         let requests = Dial::each_host(&self.target).map(|dial| token.cancel_query_raw(tokio::io::empty(), dial));
         futures::future::join_all(requests).await;
     }
+}
+
+/// Tries the hosts in turn. What the last one gives is taken as it is.
+pub async fn first_suitable<T, E, F: Future<Output = Result<T, E>>>(
+    target: &Target,
+    log_in: impl Fn(Dial) -> F,
+    is_suitable: impl Fn(&T) -> bool,
+) -> Result<T, E> {
+    let mut hosts = Dial::each_host(target).peekable();
+    loop {
+        let outcome = log_in(hosts.next().expect("a URL has a host, and the last one ends the loop")).await;
+        if hosts.peek().is_none() || outcome.as_ref().is_ok_and(&is_suitable) {
+            return outcome;
+        }
+    }
+}
+
+/// A client that has logged in, and the task that carries its messages.
+pub async fn open(config: &Config, dial: Dial) -> Result<(Client, JoinHandle<()>), Error> {
+    let (client, connection) = config.connect_raw(tokio::io::empty(), dial).await?;
+    let task = tokio::spawn(async {
+        if let Err(error) = connection.await {
+            tracing::debug!("A database connection ended: {error}");
+        }
+    });
+    Ok((client, task))
 }

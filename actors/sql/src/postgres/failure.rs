@@ -78,20 +78,33 @@ impl Failure {
     }
 }
 
-pub fn cannot_connect(error: &tokio_postgres::Error, address: &str) -> Error {
-    let (kind, next_step) = match error.code() {
-        Some(&SqlState::INVALID_PASSWORD) => {
-            (ErrorKind::Failed, "Check the password in tools.db.url, and percent-encode its symbols (% is %25).")
+/// `setting` is the one that gave the URL.
+pub fn cannot_connect(error: &tokio_postgres::Error, address: &str, setting: &str) -> Error {
+    let failure = |kind| Error::new(kind, format!("Cannot connect to PostgreSQL at {address}: {}", cause(error)));
+    match error.code() {
+        Some(&SqlState::INVALID_PASSWORD) => failure(ErrorKind::Failed)
+            .hint(format!("Check the password in {setting}, and percent-encode its symbols (% is %25).")),
+        Some(&SqlState::TOO_MANY_CONNECTIONS | &SqlState::CANNOT_CONNECT_NOW) => {
+            failure(ErrorKind::Busy).hint("Retry shortly.")
         }
-        Some(&SqlState::TOO_MANY_CONNECTIONS | &SqlState::CANNOT_CONNECT_NOW) => (ErrorKind::Busy, "Retry shortly."),
-        _ => (ErrorKind::Failed, "Check tools.db.url and that the server is running."),
-    };
-    let cause = error.as_db_error().map_or_else(|| cause(error), |reported| wording(reported, 0));
-    Error::new(kind, format!("Cannot connect to PostgreSQL at {address}: {cause}")).hint(next_step)
+        _ => failure(ErrorKind::Failed).hint(check_url(setting)),
+    }
 }
 
-fn cause(error: &tokio_postgres::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), ToString::to_string)
+pub fn connect_timed_out(address: &str, setting: &str) -> Error {
+    Error::failed(format!("Cannot connect to PostgreSQL at {address}: timed out")).hint(check_url(setting))
+}
+
+fn check_url(setting: &str) -> String {
+    format!("Check {setting} and that the server is running.")
+}
+
+/// What the server reported, or else what went wrong with the connection.
+pub fn cause(error: &tokio_postgres::Error) -> String {
+    match error.as_db_error() {
+        Some(reported) => wording(reported, 0),
+        None => error.source().map_or_else(|| error.to_string(), ToString::to_string),
+    }
 }
 
 fn wording(error: &DbError, prefix: usize) -> String {

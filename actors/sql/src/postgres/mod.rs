@@ -6,6 +6,7 @@
 mod clip;
 mod connect;
 mod definitions;
+mod endpoint;
 mod failure;
 mod json_arrays;
 mod lexer;
@@ -24,9 +25,9 @@ mod write;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base::Result;
 use base::error::Context;
 use base::settings::Db;
-use base::{Error, Result};
 use deadpool_postgres::{Manager, ManagerConfig, Pool, PoolError, Runtime, TimeoutType, Timeouts};
 
 use self::connect::{Connector, Server};
@@ -40,7 +41,12 @@ use crate::statement::{Reading, Statement};
 use crate::url::Dialect;
 use crate::usage::Usage;
 
-pub use self::url::PgVariables;
+pub use self::endpoint::Endpoint;
+pub use self::failure::cause;
+pub use self::params::{Param, identifier};
+pub use self::url::{PgVariables, is_local};
+
+const SETTING: &str = "tools.db.url";
 
 /// The server's own timeout comes first, and leaves the connection usable.
 const TIMEOUT_GRACE: Duration = Duration::from_millis(500);
@@ -52,18 +58,15 @@ pub struct Postgres {
 
 /// The addresses that a URL connects to, given what follows its scheme. One that cannot be read has none.
 pub fn hosts(location: &str, dialect: Dialect) -> Vec<String> {
-    let target = url::parse(&after_slashes(location), dialect, "".as_ref(), &PgVariables::default());
+    let target = url::parse(location, dialect, "".as_ref(), &PgVariables::default());
     target.into_iter().flat_map(|target| target.hosts).map(|host| host.address).collect()
-}
-
-fn after_slashes(location: &str) -> String {
-    location.strip_prefix("//").map_or_else(|| format!("/{}", location.trim_start_matches('/')), String::from)
 }
 
 impl Postgres {
     /// Takes what follows the scheme.
     pub fn new(location: &str, dialect: Dialect, settings: &Db, variables: &PgVariables) -> Result<Self> {
-        let target = url::parse(&after_slashes(location), dialect, &settings.base, variables)?;
+        let target =
+            url::parse(location, dialect, &settings.base, variables).map_err(|error| url::about(SETTING, error))?;
         let config = target.config.clone();
         let server = Arc::new(Server { target, profile: Default::default(), definitions: Default::default() });
         let manager = Manager::from_connect(config, Connector(server.clone()), ManagerConfig::default());
@@ -122,9 +125,8 @@ impl Postgres {
             Err(PoolError::Timeout(TimeoutType::Wait)) => {
                 Err(all_connections_busy(self.pool.status().max_size, timeout))
             }
-            Err(PoolError::Backend(error)) => Err(failure::cannot_connect(&error, &address())),
-            Err(_) => Err(Error::failed(format!("Cannot connect to PostgreSQL at {}: timed out", address()))
-                .hint("Check tools.db.url and that the server is running.")),
+            Err(PoolError::Backend(error)) => Err(failure::cannot_connect(&error, &address(), SETTING)),
+            Err(_) => Err(failure::connect_timed_out(&address(), SETTING)),
         }
     }
 }

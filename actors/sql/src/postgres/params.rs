@@ -8,6 +8,9 @@ use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 pub struct Param(Option<String>);
 
 impl Param {
+    /// A null of whatever type is needed.
+    pub const NULL: Self = Self(None);
+
     /// An array is a SQL array, unless it holds objects: then it is JSON, as an object is.
     pub fn new(value: &Value) -> Self {
         Self(match value {

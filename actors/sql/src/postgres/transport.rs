@@ -32,30 +32,36 @@ pub struct Dial {
     host: Host,
     tls: TlsSettings,
     timeout: Duration,
+    clips_rows: bool,
 }
 
 impl Dial {
     pub fn each_host(target: &Target) -> impl Iterator<Item = Self> {
-        let (tls, timeout) = (&target.tls, target.connect_timeout);
-        target.hosts.iter().map(move |host| Self { host: host.clone(), tls: tls.clone(), timeout })
+        let (tls, timeout, clips_rows) = (&target.tls, target.connect_timeout, target.clips_rows);
+        target.hosts.iter().map(move |host| Self { host: host.clone(), tls: tls.clone(), timeout, clips_rows })
     }
 
     async fn open(self) -> io::Result<Transport> {
         if self.host.address.starts_with('/') {
             let socket = connect_to_service(format!("{}/.s.PGSQL.{}", self.host.address, self.host.port)).await?;
-            return Ok(Transport::over(socket, None));
+            return Ok(self.over(socket, None));
         }
         let mut socket = self.tcp().await?;
         if self.tls.mode == Mode::Disable {
-            return Ok(Transport::over(socket, None));
+            return Ok(self.over(socket, None));
         }
         socket.write_all(&SSL_REQUEST).await?;
         match (socket.read_u8().await?, self.tls.mode) {
             (b'S', _) => self.encrypt(socket).await,
-            (b'N', Mode::Prefer) => Ok(Transport::over(socket, None)),
+            (b'N', Mode::Prefer) => Ok(self.over(socket, None)),
             (b'N', _) => Err(io::Error::other("the server offers no TLS, which sslmode requires")),
             _ => Err(io::Error::other("the server refused the connection, or is not PostgreSQL")),
         }
+    }
+
+    fn over(&self, socket: impl Socket + 'static, binding: Option<ChannelBinding>) -> Transport {
+        let messages = FramedRead::with_capacity(Box::new(socket) as _, Clip::new(self.clips_rows), READ_BUFFER_BYTES);
+        Transport { reader: StreamReader::new(messages), binding: Mutex::new(binding) }
     }
 
     async fn tcp(&self) -> io::Result<TcpStream> {
@@ -72,9 +78,9 @@ impl Dial {
         match handshake.map_err(io::Error::other)?.connect(socket).await {
             Ok(stream) => {
                 let binding = stream.channel_binding();
-                Ok(Transport::over(stream, Some(binding)))
+                Ok(self.over(stream, Some(binding)))
             }
-            Err(_) if self.tls.mode == Mode::Prefer => Ok(Transport::over(self.tcp().await?, None)),
+            Err(_) if self.tls.mode == Mode::Prefer => Ok(self.over(self.tcp().await?, None)),
             Err(error) => Err(io::Error::other(format!("TLS failed (see sslmode and sslrootcert): {error}"))),
         }
     }
@@ -100,11 +106,6 @@ pub struct Transport {
 }
 
 impl Transport {
-    fn over(socket: impl Socket + 'static, binding: Option<ChannelBinding>) -> Self {
-        let messages = FramedRead::with_capacity(Box::new(socket) as _, Clip::default(), READ_BUFFER_BYTES);
-        Self { reader: StreamReader::new(messages), binding: Mutex::new(binding) }
-    }
-
     fn socket(self: Pin<&mut Self>) -> Pin<&mut Box<dyn Socket>> {
         Pin::new(self.get_mut().reader.get_mut().get_mut())
     }

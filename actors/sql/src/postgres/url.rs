@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base::origin::Origin;
+use base::trust::is_loopback;
 use base::{Error, Result};
 use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
@@ -29,6 +30,8 @@ pub struct Target {
     pub schemas: Vec<String>,
     /// Whether `target_session_attrs` asks for a standby, or for a primary.
     pub wants_standby: Option<bool>,
+    /// Whether huge rows are shortened as they arrive.
+    pub clips_rows: bool,
 }
 
 #[derive(Clone)]
@@ -93,9 +96,24 @@ impl Target {
     }
 }
 
-/// Takes what follows `postgres://`. Relative paths of certificates start at `base`.
+fn after_slashes(location: &str) -> String {
+    location.strip_prefix("//").map_or_else(|| format!("/{}", location.trim_start_matches('/')), String::from)
+}
+
+/// Whether a host's address means this machine.
+pub fn is_local(address: &str) -> bool {
+    address.starts_with('/') || address == "0.0.0.0" || is_loopback(address)
+}
+
+/// Names the setting whose URL [`parse`] refused.
+pub fn about(setting: &str, error: Error) -> Error {
+    Error::new(error.kind, format!("{setting}: {error}"))
+}
+
+/// Takes what follows the scheme and its colon. Relative paths of certificates start at `base`.
 pub fn parse(location: &str, dialect: Dialect, base: &Path, variables: &PgVariables) -> Result<Target> {
-    let (main, query) = split_query(location)?;
+    let location = after_slashes(location);
+    let (main, query) = split_query(&location)?;
     let (credentials, place) = main.rsplit_once('@').unwrap_or(("", main));
     let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
     let (hosts, database) = place.split_once('/').unwrap_or((place, ""));
@@ -107,6 +125,7 @@ pub fn parse(location: &str, dialect: Dialect, base: &Path, variables: &PgVariab
         connect_timeout: DEFAULT_CONNECT_TIMEOUT,
         schemas: Vec::new(),
         wants_standby: None,
+        clips_rows: true,
     };
     // `transport` negotiates TLS itself, and is handed to the driver as a handshake that is always made.
     target.config.ssl_mode(SslMode::Require).ssl_negotiation(SslNegotiation::Direct).application_name("better-mcp");
@@ -204,7 +223,7 @@ impl Target {
             "sslaccept" | "sslnegotiation" | "sslsni" | "sslcompression" | "ssl_min_protocol_version" => {}
             // Passing over a misspelt one would silently weaken the connection.
             _ if name.starts_with("ssl") => {
-                return Err(Error::invalid("tools.db.url has a TLS parameter that is not supported")
+                return Err(Error::invalid("The URL has a TLS parameter that is not supported")
                     .hint("Use sslmode, sslrootcert, sslcert and sslkey."));
             }
             // The rest tune other programs: `pgbouncer`, `connection_limit`, `pool_timeout`, `supa`…
@@ -294,7 +313,7 @@ fn decode(text: &str) -> String {
 }
 
 fn malformed(fault: &str) -> Error {
-    Error::invalid(format!("tools.db.url has {fault}"))
+    Error::invalid(format!("The URL has {fault}"))
         .hint("Its form is postgres://user:password@host:5432/database; percent-encode symbols in the password.")
 }
 
@@ -313,7 +332,8 @@ mod tests {
             ("u:x@[::1]:7,b/my%20db", "x", "::1:7,b:5432/my db"),
             ("u:x@/d?host=/run/postgresql&port=9", "x", "/run/postgresql:9/d"),
         ] {
-            let target = parse(location, Dialect::Common, Path::new("/"), &PgVariables::default()).unwrap();
+            let target =
+                parse(&format!("//{location}"), Dialect::Common, Path::new("/"), &PgVariables::default()).unwrap();
             assert_eq!((target.config.get_password().unwrap(), &*target.address()), (password.as_bytes(), address));
         }
     }
@@ -324,7 +344,7 @@ mod tests {
         let pieces = ["@", ":", "/", "?", "=", "&", "#", ",", "%", "[", "]", "?x=", "?X=", "é", " ", "zq", "907"];
         for _ in 0..20_000 {
             let password: String = (0..random.usize(1..8)).map(|_| random.choice(pieces).unwrap()).collect();
-            let location = format!("u:{password}@h:1/d{}", random.choice(["", "?sslmode=disable"]).unwrap());
+            let location = format!("//u:{password}@h:1/d{}", random.choice(["", "?sslmode=disable"]).unwrap());
             match parse(&location, Dialect::Common, Path::new("/"), &PgVariables::default()) {
                 Ok(target) => {
                     let decoded: Vec<_> = percent_decode_str(&password).collect();

@@ -1,4 +1,4 @@
-//! The actor that owns one memory database: it queues the writes, and lets reads run beside them.
+//! The actor that owns the connections to memory: it queues the writes, and lets reads run beside them.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -12,9 +12,10 @@ use runtime::Call;
 use runtime::owner::{Owner, Scope, Setup};
 
 use super::call::MemoryCall;
+use super::memories::Memories;
 
 pub struct MemoryActor {
-    pub(super) memory: Arc<Memory>,
+    memories: Arc<Memories>,
     /// By project root.
     repositories: HashMap<PathBuf, Arc<Repository>>,
 }
@@ -26,11 +27,11 @@ impl Owner for MemoryActor {
 
     fn new(setup: Setup<Self>) -> Self {
         let path = setup.server.workspace().locations.db.clone();
-        Self { memory: Arc::new(Memory::at(path)), repositories: HashMap::new() }
+        Self { memories: Memories::new(path).into(), repositories: HashMap::new() }
     }
 
     fn stop(&mut self) -> Work<()> {
-        Work::future(self.memory.clone().close())
+        Work::future(self.memories.clone().close())
     }
 }
 
@@ -40,8 +41,9 @@ impl MemoryActor {
         call: Call,
         job: impl Fn(&Store, &MemoryCall) -> Result<R> + Send + 'static,
     ) -> Work<R> {
-        let (memory, call) = (self.memory.clone(), self.with_repository(call));
+        let (memories, call) = (self.memories.clone(), self.with_repository(call));
         Work::future(async move {
+            let memory = memories.of(&call).await?;
             // A quick read stays on this thread, where git's files must not be read.
             if !call.repository.is_located() {
                 let repository = call.repository.clone();
@@ -56,8 +58,15 @@ impl MemoryActor {
         call: Call,
         job: impl FnOnce(&Store, &MemoryCall) -> Result<R> + Send + 'static,
     ) -> Work<R> {
-        let call = self.with_repository(call);
-        Work::future(self.memory.clone().write(call.agent.author.clone(), move |store| job(store, &call)))
+        let (memories, call) = (self.memories.clone(), self.with_repository(call));
+        Work::future(async move {
+            memories.of(&call).await?.write(call.agent.author.clone(), move |store| job(store, &call)).await
+        })
+    }
+
+    pub(super) fn memory(&mut self, call: Call) -> Work<Arc<Memory>> {
+        let (memories, call) = (self.memories.clone(), self.with_repository(call));
+        Work::future(async move { memories.of(&call).await })
     }
 
     fn with_repository(&mut self, call: Call) -> MemoryCall {

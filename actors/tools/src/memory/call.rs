@@ -12,6 +12,7 @@ use super::arguments::given;
 /// Stands for the default project until the first write makes it. No row has this id, so its lists are empty.
 pub const NO_PROJECT_YET: &str = "";
 
+#[derive(Clone)]
 pub struct MemoryCall {
     pub call: Call,
     pub repository: Arc<Repository>,

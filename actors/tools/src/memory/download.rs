@@ -33,15 +33,16 @@ impl Tool for Download {
     type Owner = MemoryActor;
     type Reply = Downloaded;
 
-    fn start(self, owner: &mut MemoryActor, _: Call) -> Result<Work<Downloaded>> {
-        let memory = owner.memory.clone();
-        Ok(Work::blocking(move || {
-            let (file, name) = (memory.snapshot()?, memory.path().file_name().unwrap_or_default());
-            Ok(Downloaded {
-                name: name.to_string_lossy().into(),
-                bytes: file.metadata()?.len(),
-                file: Some(file.into()),
+    fn start(self, owner: &mut MemoryActor, call: Call) -> Result<Work<Downloaded>> {
+        let name = call.workspace.locations.db.file_name().unwrap_or_default().to_string_lossy().into();
+        let memory = owner.memory(call);
+        Ok(Work::future(async {
+            let memory = memory.await?;
+            Work::blocking(move || {
+                let file = memory.download()?;
+                Ok(Downloaded { name, bytes: file.metadata()?.len(), file: Some(file.into()) })
             })
+            .await
         }))
     }
 

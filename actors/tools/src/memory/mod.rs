@@ -4,13 +4,17 @@ mod actor;
 mod answer;
 mod arguments;
 mod call;
+mod destination;
 mod download;
 mod envelope;
+mod memories;
 mod operation;
 pub mod operations;
 mod overview;
 mod views;
 
+pub use destination::find as find_database;
+pub(crate) use destination::waiting_for_trust;
 pub use download::{Download, Downloaded};
 pub use envelope::Envelope;
 pub use operation::Operation;

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::actor::MemoryActor;
 use super::call::{MemoryCall, NO_PROJECT_YET};
+use super::destination;
 
 const TASKS_SHOWN: usize = 10;
 const ENTRIES_SHOWN: usize = 3;
@@ -45,9 +46,9 @@ struct OpenTask {
     claimed_by: Option<String>,
 }
 
-/// The state of the bound project, or `None` while nothing is saved. It never creates the database.
+/// The state of the bound project, or `None` while nothing is saved. It never creates the SQLite file.
 pub async fn overview(call: &Call) -> Result<Option<Overview>> {
-    if !call.workspace.locations.db.exists() {
+    if destination::is_local(&call.project, &call.caller.origin) && !call.workspace.locations.db.exists() {
         return Ok(None);
     }
     let asking = call.clone();

@@ -9,8 +9,9 @@ use base::{Error, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::migrations;
-use super::transaction::{Store, damaged, failure};
+use super::transaction::{damaged, failure, reading, writing};
+use crate::store::migrations;
+use crate::store::transaction::Store;
 
 /// Long enough for another process to migrate or rebuild a large database.
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
@@ -28,7 +29,7 @@ pub fn writer(path: &Path) -> Result<Connection> {
         let mut connection = open(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         // Closing would otherwise move the WAL into a file that is then refused.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map_err(failure)?;
-        let outdated = Store::reading(&connection, |store| {
+        let outdated = reading(&connection, |store| {
             let outdated = !migrations::pending(store)?.is_empty();
             if outdated || path.metadata()?.len() <= CHECKED_BYTES {
                 check_pages(store)?;
@@ -38,7 +39,7 @@ pub fn writer(path: &Path) -> Result<Connection> {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map_err(failure)?;
         use_wal(&mut connection).map_err(failure)?;
         if outdated {
-            migrations::bring_up_to_date(&connection)?;
+            writing(&connection, migrations::bring_up_to_date)?;
         }
         Ok(connection)
     };
@@ -53,7 +54,7 @@ pub fn reader(path: &Path) -> Result<Connection> {
 /// What is read while there is no file.
 pub fn empty() -> Result<Connection> {
     let connection = Connection::open_in_memory().map_err(failure)?;
-    migrations::bring_up_to_date(&connection)?;
+    writing(&connection, migrations::bring_up_to_date)?;
     Ok(connection)
 }
 
@@ -83,13 +84,18 @@ fn configure(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA cache_size = -16000; PRAGMA temp_store = MEMORY")
 }
 
-/// With `NORMAL`, a commit is with the operating system when it returns, so the death of the process loses nothing.
+/// Whether a row is refused unless what it refers to is there.
+pub fn check_parents(connection: &Connection, checks: bool) -> Result<()> {
+    connection.pragma_update(None, "foreign_keys", checks).map_err(failure)
+}
+
+/// With `FULL`, a commit has synced the WAL before it returns or any reader sees it. macOS needs `fullfsync` for that.
 /// The writer's cache is small because SQLite sweeps all of it after a commit that split a page.
 fn use_wal(connection: &mut Connection) -> rusqlite::Result<()> {
     let started = Instant::now();
     loop {
         let result = connection.execute_batch(
-            "PRAGMA cache_size = -4000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+            "PRAGMA cache_size = -4000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
              PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432",
         );
         // When two processes switch to WAL at once, SQLite fails one without asking its busy handler.
@@ -103,11 +109,10 @@ fn use_wal(connection: &mut Connection) -> rusqlite::Result<()> {
 /// Checks the pages of every table and index. What the search index holds is not checked, since it can be rebuilt.
 pub fn check_pages(store: &Store) -> Result<()> {
     let tables: Vec<String> =
-        store.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0", [])?;
+        store.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0", ())?;
     for table in tables {
         let sql = format!("PRAGMA quick_check('{}')", table.replace('\'', "''"));
-        let verdict: String = store.connection.query_row(&sql, [], |row| row.get(0)).map_err(failure)?;
-        if verdict != "ok" {
+        if store.first(&sql, (), |row| row.get::<String>(0))?.as_deref() != Some("ok") {
             return Err(damaged(format_args!("in the table {table}")));
         }
     }
