@@ -27,3 +27,8 @@ pub fn transaction_control() -> Error {
 pub fn no_statement() -> Error {
     Error::invalid("`sql` holds no statement")
 }
+
+pub fn changes_memory() -> Error {
+    Error::denied("The statement would change better-mcp's memory, so nothing was changed")
+        .hint("Use the memory tools, which record each change in its audit log.")
+}

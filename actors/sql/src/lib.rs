@@ -20,12 +20,9 @@ mod url;
 mod usage;
 
 pub use database::{Database, destinations};
-pub use postgres::{Endpoint, Param, cause, identifier};
+pub use postgres::{Endpoint, MEMORY_MARK, Param, cause, identifier};
 pub use rows::{Cut, Limits, Rows};
 pub use schema::{Column, Enum, Schema, Table, TableFilter};
 pub use statement::{Reading, Statement};
 pub use url::{DatabaseUrl, URL_FORMS};
 pub use usage::Usage;
-
-/// Starts the comment on a PostgreSQL table whose schema holds the memory.
-pub const MEMORY_MARK: &str = "better-mcp memory";

@@ -10,6 +10,7 @@ mod endpoint;
 mod failure;
 mod json_arrays;
 mod lexer;
+mod memory;
 mod params;
 mod qualify;
 mod read;
@@ -43,6 +44,7 @@ use crate::usage::Usage;
 
 pub use self::endpoint::Endpoint;
 pub use self::failure::cause;
+pub use self::memory::MEMORY_MARK;
 pub use self::params::{Param, identifier};
 pub use self::url::{PgVariables, is_local};
 

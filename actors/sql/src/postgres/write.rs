@@ -6,6 +6,7 @@ use tokio_postgres::error::SqlState;
 use super::connect::Role;
 use super::failure::Failure;
 use super::lexer::Sql;
+use super::memory::MemoryTables;
 use super::params::{Param, bound};
 use super::qualify;
 use super::session::Session;
@@ -36,10 +37,20 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>) -> Result<Rows, Failure> 
     let reset = format!("{RESET}{}", if spares_confinement { DISCARD_OTHER_TEMP } else { "DISCARD TEMP" });
     let mut rows = Rows::new(sql.statement.limits);
     let begin = session.begin("");
-    let mut result = match session.client().batch_execute(&begin).await {
-        Ok(()) => execute(session, sql, &mut rows).await,
-        Err(error) => Err(error),
-    };
+    let (mut memory, mut refusal) = (None, None);
+    let mut result = async {
+        memory = MemoryTables::at(&begin, session.client()).await?;
+        execute(session, sql, &mut rows).await?;
+        if let Some(memory) = &memory {
+            refusal = memory.refusal(session.client()).await?;
+        }
+        Ok(())
+    }
+    .await;
+    if let Some(refusal) = refusal {
+        session.end(&format!("ROLLBACK; {reset}"), Ok(())).await?;
+        return Err(refusal.into());
+    }
     let refuses_transactions = [SqlState::ACTIVE_SQL_TRANSACTION, SqlState::INVALID_TRANSACTION_TERMINATION];
     match result.as_ref().map_err(Error::code) {
         Ok(()) => {
@@ -50,6 +61,10 @@ pub async fn run(session: &mut Session, sql: &Sql<'_>) -> Result<Rows, Failure> 
         // VACUUM, CREATE INDEX CONCURRENTLY, or a procedure that commits.
         Err(Some(code)) if refuses_transactions.contains(code) && !sql.is_preparable() => {
             session.end(&format!("ROLLBACK; {reset}"), Ok(())).await?;
+            if memory.is_some() && matches!(sql.verb(), "do" | "call") {
+                let cause = "This database holds better-mcp's memory, so code that commits by itself is not run";
+                return Err(base::Error::denied(cause).hint("Send its steps as calls of their own.").into());
+            }
             return run_outside_transaction(session, sql, &reset).await;
         }
         Err(_) => {}

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::connection::{Access, explain};
 use super::guard::{self, Findings};
-use crate::errors::transaction_control;
+use crate::errors::{changes_memory, transaction_control};
 use crate::rows::{MAX_ROW_BYTES, Rows};
 use crate::statement::{Reading, Statement};
 
@@ -19,8 +19,15 @@ const DANGLING: &str = r#"
     SELECT group_concat(DISTINCT child.name) FROM sqlite_schema child, pragma_foreign_key_list(child.name) link
     WHERE child.type = 'table' AND link."table" COLLATE NOCASE NOT IN (SELECT name FROM sqlite_schema)"#;
 
+/// A memory file is known by its tables, since `DB_PATH` or a hard link can put one anywhere.
+const IS_MEMORY: &str = "SELECT count(*) = 3 FROM sqlite_schema
+    WHERE type = 'table' AND name IN ('sdd_entries', 'audit_log', 'workspace_bindings')";
+
 pub fn run(connection: &mut Connection, statement: &Statement, access: Access) -> Result<Reading> {
     let failed = |error| explain(&error, statement.limits.timeout);
+    if access == Access::Write && connection.query_one(IS_MEMORY, [], |row| row.get(0)).map_err(failed)? {
+        return Err(changes_memory());
+    }
     let findings = guard::install(connection, access).map_err(failed)?;
     let writes = || Ok(Reading::Writes(Error::denied("SQLite reports that the statement writes or changes a setting")));
     let refusal = |error: rusqlite::Error| {

@@ -15,6 +15,7 @@ use sql::Endpoint;
 use tokio::runtime::Runtime;
 use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
+use tokio_postgres::types::ToSql;
 
 use super::statement::Statement;
 use crate::store::transaction::{Dialect, Transaction, Visit};
@@ -109,7 +110,7 @@ impl Connection {
         let Some(values) = &statement.values else {
             return self.client.batch_execute(&statement.sql).await.map(|()| Vec::new());
         };
-        let values = values.iter().map(|(value, kind)| (&**value, kind.clone()));
+        let values = values.iter().map(|(value, kind)| (&**value as &(dyn ToSql + Sync), kind.clone()));
         self.client.query_typed_raw(&statement.sql, values).await?.try_collect().await
     }
 

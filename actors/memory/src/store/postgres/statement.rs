@@ -16,7 +16,7 @@ const ESCAPES: [(char, char); 2] = [('\0', '\u{1}'), (ESCAPE, '\u{2}')];
 pub struct Statement {
     pub sql: String,
     /// `None` for a script.
-    pub values: Option<Vec<(Box<dyn ToSql + Sync>, Type)>>,
+    pub values: Option<Vec<(Box<dyn ToSql + Send + Sync>, Type)>>,
 }
 
 impl Statement {
@@ -30,7 +30,7 @@ impl Statement {
             Some(Value::Text(_)) => format!("(${number} COLLATE \"C\")"),
             _ => format!("${number}"),
         };
-        let bound = |value: &Value| -> (Box<dyn ToSql + Sync>, Type) {
+        let bound = |value: &Value| -> (Box<dyn ToSql + Send + Sync>, Type) {
             match value {
                 Value::Null => (Box::new(Param::NULL), Type::UNKNOWN),
                 Value::Integer(number) => (Box::new(*number), Type::INT8),
@@ -51,7 +51,7 @@ impl Statement {
                 Value::Null | Value::Real(_) => {}
             }
         }
-        let keys: (Box<dyn ToSql + Sync>, Type) = match texts.is_empty() {
+        let keys: (Box<dyn ToSql + Send + Sync>, Type) = match texts.is_empty() {
             true => (Box::new(numbers), Type::INT8_ARRAY),
             false => (Box::new(texts), Type::TEXT_ARRAY),
         };
