@@ -46,6 +46,8 @@ fn search_of_a_subfolder_with_no_watcher_uses_the_index_and_looks_nowhere_else()
 
 #[test]
 fn waiting_with_no_watcher_pauses_between_looks_and_ends_at_a_change() {
+    // Two begin the wait. Two more start the recording of outside changes, at a time of the server's choosing.
+    const UNPACED: usize = 4;
     let sandbox = Sandbox::with_files(&[(".gitignore", "*.tmp\n")]);
     std::fs::create_dir(sandbox.path("empty")).unwrap();
     defeat_watcher(&sandbox);
@@ -56,14 +58,14 @@ fn waiting_with_no_watcher_pauses_between_looks_and_ends_at_a_change() {
     let waiting = agent.send("workspace_changes", json!({"since": cursor, "wait": 600}));
     // Ignored files keep changing, as during a build, and must not make the server look more often.
     let (mut count, mut files) = (0, 0..);
-    while count < 3 {
+    while count <= UNPACED {
         sandbox.write(format!("{}.tmp", files.next().unwrap() % 1000), "");
         _ = std::fs::remove_file(sandbox.path(format!("{}.tmp", (files.start + 500) % 1000)));
         count += looks.take();
         std::thread::yield_now();
     }
     // A slower machine only makes this easier to meet.
-    assert!(count as u64 <= 2 + began.elapsed().as_secs(), "{count} looks in {:?}", began.elapsed());
+    assert!(count <= UNPACED + began.elapsed().as_secs() as usize, "{count} looks in {:?}", began.elapsed());
     sandbox.write("news", "");
     assert_eq!(agent.receive(waiting).json()["changes"], json!([{"path": "news", "kind": "created", "agent": null}]));
 }
