@@ -7,3 +7,9 @@ pub fn value(uri: &Uri, key: &str) -> Option<String> {
     let mut pairs = url::form_urlencoded::parse(uri.query()?.as_bytes());
     pairs.find(|(name, value)| name == key && !value.is_empty()).map(|(_, value)| value.into_owned())
 }
+
+/// Whether `?compact` stands in for the flag.
+pub fn asks_for_compact(uri: &Uri) -> bool {
+    let mut pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    pairs.any(|(name, value)| name == "compact" && !matches!(&*value, "0" | "false"))
+}

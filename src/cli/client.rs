@@ -101,6 +101,7 @@ impl Client {
         let mut arguments = vec!["run".into()];
         arguments.extend(source.arguments(root).iter().map(|word| text(word.as_ref())));
         arguments.extend(source.flags.read_only.then(|| "--read-only".into()));
+        arguments.extend(source.flags.compact.then(|| "--compact".into()));
         Ok(arguments)
     }
 }

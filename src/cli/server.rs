@@ -67,6 +67,7 @@ impl Start {
         target.root = target.root.take().or(last.root);
         target.tools = target.tools.take().or(last.flags.tools);
         target.read_only |= last.flags.read_only;
+        target.compact |= last.flags.compact;
         self.run()
     }
 

@@ -28,6 +28,9 @@ pub struct Target {
     /// No tool that changes or runs anything
     #[arg(long)]
     pub read_only: bool,
+    /// For models: a short tool list, and replies as plain text
+    #[arg(long)]
+    pub compact: bool,
 }
 
 impl Target {
@@ -38,7 +41,7 @@ impl Target {
             config_file: self.config.clone(),
             root: self.root.clone(),
             workspace: self.workspace,
-            flags: Flags { tools, read_only: self.read_only },
+            flags: Flags { tools, read_only: self.read_only, compact: self.compact },
         })
     }
 }

@@ -76,7 +76,7 @@ impl Source {
         Ok(Origin::of_this_process(self.flags.clone())?.at(self.working_folder()))
     }
 
-    /// The flags that give another process these settings from any folder, but for `--read-only`.
+    /// The flags that give another process these settings from any folder, but for `--read-only` and `--compact`.
     pub fn arguments(&self, root: Option<PathBuf>) -> Vec<OsString> {
         let mut arguments = Vec::from_iter(self.workspace.then(|| "--workspace".into()));
         for (flag, path) in [("--config", self.named_config()), ("--root", root)] {

@@ -130,9 +130,12 @@ impl Host {
             Ok::<_, Error>((service, options))
         };
         let (service, Options { flags: in_force, .. }) = self.http.get_or_try_init(start).await?;
-        if (flags.read_only && !in_force.read_only) || (flags.tools.is_some() && flags.tools != in_force.tools) {
-            return Err(Error::conflict("The server already serves HTTP without this --read-only or --tools")
-                .hint("Pass them to `better-mcp restart`."));
+        let adds_switch = (flags.read_only && !in_force.read_only) || (flags.compact && !in_force.compact);
+        if adds_switch || (flags.tools.is_some() && flags.tools != in_force.tools) {
+            return Err(Error::conflict(
+                "The server already serves HTTP without this --read-only, --compact or --tools",
+            )
+            .hint("Pass them to `better-mcp restart`."));
         }
         self.store_options();
         Ok(service)
@@ -349,8 +352,9 @@ pub async fn call_once(
     origin: Origin,
     audience: Audience,
     agent: Option<String>,
-    request: Request,
+    mut request: Request,
 ) -> Result<Output> {
+    request.compact = origin.flags.compact && audience != Audience::Person;
     let identity = match agent {
         None if audience == Audience::Person => Identity::Person,
         agent => Identity::Named(agent.unwrap_or_else(|| "terminal".into())),

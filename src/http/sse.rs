@@ -34,8 +34,9 @@ impl Streams {
         let (events, mut outgoing) = mpsc::channel(QUEUED_MESSAGES);
         self.0.lock().insert(id.clone(), post);
         let endpoint = Event::default().event("endpoint").data(format!("/mcp?sessionId={id}"));
-        let session =
-            Session::new(app.server.clone(), app.origin.clone(), Naming::new(named_agent(uri), Lineage::default()));
+        let mut origin = app.origin.clone();
+        Arc::make_mut(&mut origin).flags.compact |= crate::url_query::asks_for_compact(uri);
+        let session = Session::new(app.server.clone(), origin, Naming::new(named_agent(uri), Lineage::default()));
         let requests = futures::stream::poll_fn(move |context| posted.poll_recv(context));
         let replies = Box::pin(futures::sink::unfold(events.clone(), send_reply));
         let confirmations = app.server.confirmations();

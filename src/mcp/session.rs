@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use super::lines::Outlet;
 use super::naming::{Naming, Remembered, named_agent, speaker};
 use super::{elicitation, resources};
+use crate::url_query::asks_for_compact;
 
 /// The client name under which the Python SDK gets the reply budget of programs.
 const PROGRAM_CLIENT: &str = "better-mcp-python";
@@ -70,6 +71,12 @@ impl Session {
         let arrival = Arrival { origin: self.origin.clone(), identity, audience: Audience::Agents, program, passing };
         let caller = self.server.connect(arrival).map_err(|error| ErrorData::invalid_params(error.message, None))?;
         Ok(self.caller.get_or_init(|| caller))
+    }
+
+    /// Whether the flag or the URL asks for it. The SDK needs JSON, however an HTTP server was started.
+    fn is_compact(&self, caller: &Caller, context: &RequestContext<RoleServer>) -> bool {
+        let in_url = || context.extensions.get::<Parts>().is_some_and(|request| asks_for_compact(&request.uri));
+        !caller.program && (self.origin.flags.compact || in_url())
     }
 
     async fn tell_pipe(&self, caller: &Caller) {
@@ -162,8 +169,10 @@ impl ServerHandler for Session {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let listed = self.server.tools(self.caller(&context)?).await;
-        Ok(ListToolsResult::with_all_items(listed.into_iter().map(tool).collect()))
+        let caller = self.caller(&context)?;
+        let compact = self.is_compact(caller, &context);
+        let listed = self.server.tools(caller, compact).await;
+        Ok(ListToolsResult::with_all_items(listed.into_iter().map(|listing| tool(listing, compact)).collect()))
     }
 
     async fn call_tool(
@@ -176,6 +185,7 @@ impl ServerHandler for Session {
             speaker: speaker(&context.meta),
             cancel: context.ct.clone(),
             progress: progress(&context),
+            compact: self.is_compact(caller, &context),
             ticket: context.extensions.remove(),
             ..Request::new(params.name.as_ref(), params.arguments.take().unwrap_or_default())
         };
@@ -203,10 +213,17 @@ impl ServerHandler for Session {
     }
 }
 
-fn tool(listing: Listing) -> Tool {
+fn tool(listing: Listing, compact: bool) -> Tool {
     let Listing { entry, arguments, read_only } = listing;
-    let hints = ToolAnnotations::new().read_only(read_only).destructive(entry.destructive && !read_only);
-    Tool::new(entry.name.clone(), entry.signature.description.clone(), arguments).with_annotations(hints)
+    let (tool, hints) =
+        (Tool::new(entry.name.clone(), entry.signature.description.clone(), arguments), ToolAnnotations::new());
+    match (read_only, entry.destructive && !read_only) {
+        (_, destructive) if !compact => tool.with_annotations(hints.read_only(read_only).destructive(destructive)),
+        // MCP takes a tool to be destructive unless a hint says otherwise.
+        (true, _) => tool.with_annotations(hints.read_only(true)),
+        (false, false) => tool.with_annotations(hints.destructive(false)),
+        (false, true) => tool,
+    }
 }
 
 fn progress(context: &RequestContext<RoleServer>) -> Option<Progress> {

@@ -9,8 +9,12 @@ use parking_lot::Mutex;
 pub struct Notices(Arc<Mutex<Vec<String>>>);
 
 impl Notices {
+    /// Once, though a call that is previewed first does the same work twice.
     pub fn add(&self, text: impl Into<String>) {
-        self.0.lock().push(text.into());
+        let (text, mut notices) = (text.into(), self.0.lock());
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
     }
 
     pub fn take(&self) -> Vec<String> {

@@ -54,9 +54,12 @@ impl Origin {
     }
 }
 
-/// A connection's own flags, which only narrow the workspace's settings.
+/// A connection's own flags, which only narrow what the workspace serves.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Flags {
     pub tools: Option<Vec<Toolset>>,
     pub read_only: bool,
+    /// A short tool list, and replies as plain text.
+    #[serde(default)]
+    pub compact: bool,
 }

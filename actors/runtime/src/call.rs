@@ -37,6 +37,8 @@ pub struct Request {
     pub approval: Approval,
     /// In place of the usual one, for a reply that goes inside another.
     pub budget: Option<usize>,
+    /// Whether a model reads the reply, which is then plain text where the tool has such a form.
+    pub compact: bool,
     /// Whether nobody would read what waits in the agent's inbox, which then stays there.
     pub defers_notices: bool,
     /// Makes a change of files or a commit wait for those that its connection sent before it.
@@ -70,6 +72,8 @@ pub struct Context {
     pub whereabouts: Whereabouts,
     /// The most characters that the reply may have.
     pub budget: usize,
+    /// See [`Request::compact`].
+    pub compact: bool,
     /// Fires when the client cancels or leaves.
     pub cancel: CancellationToken,
     pub approval: Approval,
@@ -111,6 +115,7 @@ impl Call {
             agent: self.agent.clone(),
             whereabouts: self.whereabouts.clone(),
             budget: self.budget,
+            compact: self.compact,
             cancel: self.cancel.clone(),
             approval: self.approval.clone(),
             progress: self.progress.clone(),
@@ -159,6 +164,11 @@ impl Call {
     /// Its place among the changes that its connection has sent. Later ones wait until the taker drops it.
     pub fn take_ticket(&self) -> Option<Arc<Ticket>> {
         self.ticket.lock().take()
+    }
+
+    /// The same place, which the call keeps.
+    pub fn ticket(&self) -> Option<Arc<Ticket>> {
+        self.ticket.lock().clone()
     }
 
     /// How many threads its heavy work may use.

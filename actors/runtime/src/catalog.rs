@@ -7,11 +7,11 @@ use base::toolset::Toolset;
 use base::trust::Power;
 use base::{Error, Result};
 use futures::future::BoxFuture;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::agent::{Audience, Caller};
-use crate::entry::Entry;
-use crate::schema::Object;
+use crate::entry::{Entry, ShortListing};
+use crate::schema::{self, Object};
 use crate::state::ServerState;
 use crate::tool::Effect;
 
@@ -37,6 +37,20 @@ pub struct Listing {
     pub entry: Arc<Entry>,
     pub arguments: Arc<Object>,
     pub read_only: bool,
+}
+
+impl Listing {
+    /// As the short list has it, if at all.
+    pub(crate) fn shortened(mut self) -> Option<Self> {
+        let ShortListing::Without(unlisted) = self.entry.short_listing else { return None };
+        if self.entry.toolset != Toolset::Plugins
+            && let Some(Value::Object(properties)) = Arc::make_mut(&mut self.arguments).get_mut("properties")
+        {
+            properties.retain(|name, _| !unlisted.contains(&name.as_str()));
+            properties.values_mut().filter_map(Value::as_object_mut).for_each(schema::shorten);
+        }
+        Some(self)
+    }
 }
 
 /// Why a project does not serve a tool to a connection.

@@ -37,12 +37,21 @@ pub struct Entry {
     pub path_arguments: &'static [&'static str],
     pub id_route: Option<IdRoute>,
     pub outlives_worktree: bool,
+    pub short_listing: ShortListing,
     pub signature: LazySignature,
     pub reply_schema: fn() -> Value,
     pub lacks: fn(&Workspace, &Project) -> Option<&'static str>,
     pub effect: fn(&Project, &Caller) -> Effect,
     pub render_failure: fn(&Error) -> String,
     pub parse: Parse,
+}
+
+/// How the tool list of `--compact` has a tool. What it leaves out can still be called and passed.
+#[derive(Clone, Copy)]
+pub enum ShortListing {
+    Absent,
+    /// Without these arguments.
+    Without(&'static [&'static str]),
 }
 
 pub struct Signature {
@@ -94,6 +103,7 @@ impl Entry {
             path_arguments: T::PATH_ARGUMENTS,
             id_route: T::ID_ROUTE,
             outlives_worktree: T::OUTLIVES_WORKTREE,
+            short_listing: ShortListing::Without(&[]),
             signature: LazyLock::new(Box::new(Signature::of::<T>)),
             reply_schema: schema::of_reply::<T::Reply>,
             lacks: T::lacks,
@@ -136,11 +146,11 @@ impl<T: Tool> Invocation for Decoded<T> {
 
     fn plan(self: Box<Self>, call: Call) -> Work<(Box<dyn Invocation>, Plan<Output>)> {
         Work::future(async move {
-            let owner = call.actor::<T::Owner>();
+            let (owner, compact) = (call.actor::<T::Owner>(), call.compact);
             let (work, this) = owner.ask(move |owner| (self.0.plan(owner, call), self)).await?;
             let plan = match work?.await? {
                 Plan::Free => Plan::Free,
-                Plan::Answered(reply) => Plan::Answered(T::render(reply)?),
+                Plan::Answered(reply) => Plan::Answered(render::<T>(reply, compact)?),
                 Plan::Gated(intent) => Plan::Gated(intent),
             };
             Ok((this as Box<dyn Invocation>, plan))
@@ -149,13 +159,17 @@ impl<T: Tool> Invocation for Decoded<T> {
 
     fn run(self: Box<Self>, call: Call) -> Work<Output> {
         Work::future(async move {
-            let owner = call.actor::<T::Owner>();
+            let (owner, compact) = (call.actor::<T::Owner>(), call.compact);
             let decide = move |owner: &mut T::Owner| {
                 // How the tests see what a panic in each actor does to the real server.
                 debug_assert!(call.agent.name != "panic-in-actor", "a test asked for this panic");
                 self.0.start(owner, call)
             };
-            T::render(owner.ask(decide).await??.await?)
+            render::<T>(owner.ask(decide).await??.await?, compact)
         })
     }
+}
+
+fn render<T: Tool>(reply: T::Reply, compact: bool) -> Result<Output> {
+    T::PLAIN.filter(|_| compact).unwrap_or(T::render)(reply)
 }

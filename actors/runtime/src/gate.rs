@@ -82,6 +82,15 @@ impl Blocked {
         };
         Self::new(tool, preview, reason, Some(id), call)
     }
+
+    pub fn plain(self) -> Output {
+        let id = self.confirmation_id.map_or_default(|id| format!("\nconfirmationId: {id}"));
+        Output::plain(format!("blocked: {}{id}\n\n{}", self.reason, self.preview), "")
+    }
+
+    fn output(self, call: &Call) -> Result<Output> {
+        if call.compact { Ok(self.plain()) } else { Output::json(&self) }
+    }
 }
 
 /// Whether a call of this tool may have to be kept for later, so that `gate` needs its arguments.
@@ -125,24 +134,24 @@ pub(crate) async fn gate(
         record(Decision::Blocked);
         let fault = if call.approval.token.is_some() { "is wrong" } else { "is missing" };
         let reason = format!("`confirmationToken` {fault}; nothing was done. Ask the user for the token (auth.token).");
-        return Output::json(&Blocked::new(&entry.name, &intent.preview, &reason, None, call)).map(Some);
+        return Blocked::new(&entry.name, &intent.preview, &reason, None, call).output(call).map(Some);
     };
 
     let stored = stored_call(call, &entry.name, intent, arguments);
     let question = call.actor::<AuthActor>().ask(|auth| auth.store(stored)).await??;
     let shown = question.call.shown.clone();
     if auth.mode == AuthMode::Confirm {
-        return Output::json(&Blocked::pending(&shown, call)).map(Some);
+        return Blocked::pending(&shown, call).output(call).map(Some);
     }
     let mut withdrawal = Withdrawal { call, stored: Some(question.call.clone()) };
     let outcome = run_once_approved(question, call, call.budget).await;
     withdrawal.stored = None;
     Ok(Some(match outcome? {
         Outcome::Ran(output) => output,
-        Outcome::StillPending => Output::json(&Blocked::pending(&shown, call))?,
+        Outcome::StillPending => Blocked::pending(&shown, call).output(call)?,
         Outcome::Rejected => {
             let reason = "The call was rejected; nothing was done. Do not send it again unless the user asks.";
-            Output::json(&Blocked::new(&shown.tool, &shown.preview, reason, None, call))?
+            Blocked::new(&shown.tool, &shown.preview, reason, None, call).output(call)?
         }
     }))
 }
@@ -260,7 +269,7 @@ async fn run(stored: Arc<StoredCall>, call: &Call, budget: usize) -> Result<Outp
     let mut request = Request::new(&stored.shown.tool, stored.arguments.clone());
     request.arguments.insert("project".into(), stored.shown.project.clone().into());
     (request.cancel, request.progress) = (call.cancel.clone(), call.progress.clone());
-    request.budget = Some(budget);
+    (request.budget, request.compact) = (Some(budget), call.compact);
     request.speaker.folder = Some(stored.client_in.clone());
     request.approval = Approval { approved: Some(stored), ..Approval::default() };
     Ok(call.path.send(caller, request).await)

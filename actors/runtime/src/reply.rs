@@ -36,11 +36,25 @@ pub struct Output {
     /// A result that is too large for a block.
     #[serde(skip)]
     pub file: Option<Arc<File>>,
+    /// Whether the result is text, even if that reads as JSON, as a file's content may.
+    #[serde(skip)]
+    pub is_plain: bool,
 }
 
 impl Output {
     pub fn text(text: impl Into<String>) -> Self {
         Self { blocks: vec![Block::Text(text.into())], ..Self::default() }
+    }
+
+    /// A result in words. `if_empty` stands in for none, since some clients refuse an empty block.
+    pub fn plain(text: String, if_empty: &str) -> Self {
+        Self { is_plain: true, ..Self::text(if text.is_empty() { if_empty.into() } else { text }) }
+    }
+
+    /// Adds a notice, if there is one.
+    pub fn with_notice(mut self, notice: Option<String>) -> Self {
+        self.blocks.extend(notice.map(Block::Text));
+        self
     }
 
     pub fn json(reply: &impl Serialize) -> Result<Self> {
@@ -73,6 +87,7 @@ impl Output {
         for block in &mut self.blocks {
             was_masked |= match block {
                 Block::Text(text) if !secrets.occur_in(text) => false,
+                Block::Text(text) if self.is_plain => secrets.mask_in_place(text),
                 Block::Text(text) => match serde_json::from_str::<Value>(text) {
                     Ok(mut value) => secrets.mask_json(&mut value).then(|| *text = value.to_string()).is_some(),
                     Err(_) => secrets.mask_in_place(text),
@@ -94,7 +109,7 @@ impl Output {
                 && text.len() > budget
                 && text.chars().count() > budget
             {
-                *text = cut(text, budget);
+                *text = cut(text, budget, self.is_plain);
                 was_cut = true;
             }
         }
@@ -106,10 +121,10 @@ impl Output {
     }
 }
 
-fn cut(text: &str, budget: usize) -> String {
+fn cut(text: &str, budget: usize, is_plain: bool) -> String {
     const MARK: &str = r#","truncated":true"#;
     match serde_json::from_str::<Value>(text) {
-        Ok(mut value) if value.is_object() || value.is_array() => {
+        Ok(mut value) if !is_plain && (value.is_object() || value.is_array()) => {
             shrink(&mut value, budget.saturating_sub(MARK.len()));
             if let Value::Object(fields) = &mut value {
                 fields.insert("truncated".into(), true.into());

@@ -68,11 +68,13 @@ impl Server {
         Ok(Self(Arc::new(Inner { state, catalog, admission: Semaphore::new(CALLS_IN_ALL) })))
     }
 
-    pub async fn tools(&self, caller: &Caller) -> Vec<Listing> {
+    /// With `compact`, only those that everyday work needs.
+    pub async fn tools(&self, caller: &Caller, compact: bool) -> Vec<Listing> {
         let (Catalog { built_in, added }, here) = (&self.0.catalog, self.worktree_of(caller).await);
         let added = added.list(&here, caller).await;
         let workspace = here.workspace();
-        built_in.iter().chain(&added).filter_map(|entry| catalog::listing(entry, &workspace, caller)).collect()
+        let listed = built_in.iter().chain(&added).filter_map(|entry| catalog::listing(entry, &workspace, caller));
+        if compact { listed.filter_map(Listing::shortened).collect() } else { listed.collect() }
     }
 
     /// Where the connection's own agent works, or the first worktree if that cannot be served.
@@ -129,7 +131,7 @@ impl Server {
         if let Some(entry) = added.find(&here, caller, name).await {
             return Ok(entry);
         }
-        let listed = self.tools(caller).await;
+        let listed = self.tools(caller, false).await;
         let unknown = Error::not_found(format!("There is no tool `{}`", clip(name, 100)))
             .suggest(name, listed.iter().map(|listing| &*listing.entry.name));
         Err(here.workspace().explain(unknown, |power| added.may_need(name, power)))
@@ -145,7 +147,7 @@ impl Server {
     ) -> Result<Output> {
         let Request { mut arguments, mut speaker, defers_notices, cancel, progress, mut approval, ticket, .. } =
             request;
-        let given_budget = request.budget;
+        let (given_budget, compact) = (request.budget, request.compact);
         let announced = caller.announced(&mut speaker, &entry.name, &arguments).transpose()?;
         let named = take_text(&mut arguments, "project")?;
         approval.token = take_text(&mut arguments, "confirmationToken")?;
@@ -193,6 +195,7 @@ impl Server {
         let call = Call(Arc::new(Context {
             server: here.clone(),
             budget: budget(given_budget, caller, &workspace),
+            compact,
             workspace,
             project,
             caller: caller.clone(),

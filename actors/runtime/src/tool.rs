@@ -18,6 +18,9 @@ use crate::whereabouts::IdRoute;
 /// What most tools call their paths.
 pub const PATH_ARGUMENTS: &[&str] = &["path", "paths"];
 
+/// Puts a reply into words.
+pub type Plain<Reply> = Option<fn(Reply) -> Result<Output>>;
+
 /// A tool is the type of its arguments; the type's doc comment is its description.
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
@@ -41,6 +44,8 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     /// Whether it still works for an agent whose worktree is gone, as a call in the first worktree.
     const OUTLIVES_WORKTREE: bool =
         matches!(Self::TOOLSET, Toolset::Memory | Toolset::Auth) || matches!(Self::AUDIENCE, Audience::Person);
+    /// What a model gets in place of [`Tool::render`], where JSON would cost it more than text.
+    const PLAIN: Plain<Self::Reply> = None;
 
     type Owner: Owner;
     type Reply: Serialize + JsonSchema + Send + 'static;

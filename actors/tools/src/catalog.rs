@@ -9,7 +9,7 @@ use runtime::Server;
 use runtime::catalog::Catalog;
 use runtime::entry::Entry;
 
-use crate::{auth, db, directories, fs, git, hooks, memory, overview, plugins, project, shell, tree};
+use crate::{auth, db, directories, fs, git, hooks, memory, overview, plugins, project, shell, short_list, tree};
 
 /// Every built-in tool, as a server of a project has it.
 pub fn entries() -> Vec<Entry> {
@@ -28,6 +28,7 @@ pub fn entries() -> Vec<Entry> {
     ]
     .into_iter()
     .flatten()
+    .map(|entry| Entry { short_listing: short_list::of(&entry), ..entry })
     .collect()
 }
 

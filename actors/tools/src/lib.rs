@@ -16,10 +16,12 @@ pub mod hooks;
 pub mod memory;
 mod mine;
 pub mod overview;
+mod plain;
 pub mod plugins;
 pub mod project;
 mod repository;
 pub mod shell;
+mod short_list;
 pub mod tree;
 mod trust;
 

@@ -56,6 +56,16 @@ class Edited(Model):
     truncated: bool = False
 
 
+class Replaced(Model):
+    files: dict[str, int]
+    """The number of matches in each file that changes."""
+    changeId: str | None = None
+    diff: str | None = None
+    """Of a dry run."""
+    truncated: bool = False
+    """Not all files are named."""
+
+
 class Description(Model):
     path: str
     type: Literal["file", "dir", "symlink", "special"]
@@ -86,7 +96,19 @@ class ChangeView(Model):
     time: str
     agent: str
     action: Literal[
-        "write", "append", "edit", "mkdir", "move", "delete", "undo", "erase", "merge", "outside", "command", "loss"
+        "write",
+        "append",
+        "edit",
+        "mkdir",
+        "move",
+        "delete",
+        "undo",
+        "replace",
+        "erase",
+        "merge",
+        "outside",
+        "command",
+        "loss",
     ]
     cause: str | None = None
     """The commands that ran while it was made."""
@@ -656,6 +678,7 @@ class CatalogMethods(Connection):
         limit: int | None = None,
         column: int | None = None,
         encoding: str | None = None,
+        raw: bool | None = None,
         project: str | None = None,
     ) -> Any:
         """Read a text file, a page of lines at a time, or an image.
@@ -663,9 +686,11 @@ class CatalogMethods(Connection):
         offset: First line, from 1.
 
         limit: Lines: 500, at most 2000.
+
+        raw: A notebook's JSON.
         """
         return await self._call(
-            "fs_read", path=path, offset=offset, limit=limit, column=column, encoding=encoding, project=project
+            "fs_read", path=path, offset=offset, limit=limit, column=column, encoding=encoding, raw=raw, project=project
         )
 
     async def fs_write(
@@ -710,6 +735,42 @@ class CatalogMethods(Connection):
             dryRun=dry_run,
             expectedVersion=expected_version,
             encoding=encoding,
+            project=project,
+            confirmationToken=confirmation_token,
+        )
+
+    async def fs_replace(
+        self,
+        pattern: str,
+        replacement: str,
+        *,
+        literal: bool | None = None,
+        word: bool | None = None,
+        ignore_case: bool | None = None,
+        multiline: bool | None = None,
+        file_glob: str | None = None,
+        path: str | None = None,
+        dry_run: bool | None = None,
+        project: str | None = None,
+        confirmation_token: str | None = None,
+    ) -> Any:
+        """Replace every match in the project, as for a rename: all files or none.
+
+        pattern: A regex, unless `literal`.
+
+        replacement: $1 is a group.
+        """
+        return await self._call(
+            "fs_replace",
+            pattern=pattern,
+            replacement=replacement,
+            literal=literal,
+            word=word,
+            ignoreCase=ignore_case,
+            multiline=multiline,
+            fileGlob=file_glob,
+            path=path,
+            dryRun=dry_run,
             project=project,
             confirmationToken=confirmation_token,
         )
@@ -1521,10 +1582,11 @@ class TypedCatalogMethods(CatalogMethods):
         limit: int | None = None,
         column: int | None = None,
         encoding: str | None = None,
+        raw: bool | None = None,
         project: str | None = None,
     ) -> Page | Image:
         reply = await self._call(
-            "fs_read", path=path, offset=offset, limit=limit, column=column, encoding=encoding, project=project
+            "fs_read", path=path, offset=offset, limit=limit, column=column, encoding=encoding, raw=raw, project=project
         )
         return parse(Page | Image, reply)
 
@@ -1573,6 +1635,37 @@ class TypedCatalogMethods(CatalogMethods):
             confirmationToken=confirmation_token,
         )
         return parse(Edited, reply)
+
+    async def fs_replace(
+        self,
+        pattern: str,
+        replacement: str,
+        *,
+        literal: bool | None = None,
+        word: bool | None = None,
+        ignore_case: bool | None = None,
+        multiline: bool | None = None,
+        file_glob: str | None = None,
+        path: str | None = None,
+        dry_run: bool | None = None,
+        project: str | None = None,
+        confirmation_token: str | None = None,
+    ) -> Replaced:
+        reply = await self._call(
+            "fs_replace",
+            pattern=pattern,
+            replacement=replacement,
+            literal=literal,
+            word=word,
+            ignoreCase=ignore_case,
+            multiline=multiline,
+            fileGlob=file_glob,
+            path=path,
+            dryRun=dry_run,
+            project=project,
+            confirmationToken=confirmation_token,
+        )
+        return parse(Replaced, reply)
 
     async def fs_info(self, path: str, *, project: str | None = None) -> Description:
         reply = await self._call("fs_info", path=path, project=project)

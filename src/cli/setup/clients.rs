@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use base::Result;
+use base::origin::Flags;
 use clap::ValueEnum;
 use serde_json::json;
 
@@ -102,7 +103,8 @@ impl HookedClient {
 
     pub(super) fn files(self, root: &Path) -> Result<Vec<File>> {
         let program = self.client().program()?;
-        let (key, server) = self.client().server(&Source { workspace: true, ..Source::default() })?;
+        let flags = Flags { compact: true, ..Flags::default() };
+        let (key, server) = self.client().server(&Source { workspace: true, flags, ..Source::default() })?;
         let entry = Part::Entry { key, server };
         let hooks = |events, seconds| Part::Hooks(HookList::grouped(self.name(), &program, events, seconds));
         let json = |name, parts| File { name, content: Content::Json(parts) };

@@ -24,6 +24,7 @@ fn change(tool: &str) -> Value {
     match tool {
         "fs_write" | "write_file" => json!({"path": "new.txt", "content": "x"}),
         "fs_edit" => json!({"path": "a.txt", "edits": [{"oldText": "two", "newText": "three"}]}),
+        "fs_replace" => json!({"pattern": "two", "replacement": "three"}),
         "fs_mkdir" | "create_directory" => json!({"path": "folder"}),
         "fs_move" => json!({"from": "a.txt", "to": "b.txt"}),
         "fs_delete" | "fs_undo" => json!({"path": "a.txt"}),

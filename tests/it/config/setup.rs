@@ -219,7 +219,7 @@ fn the_entry_starts_a_server_that_takes_geminis_extra_argument() {
     let entry = &parsed(&sandbox, ".gemini/settings.json")["mcpServers"]["better-mcp"];
     let arguments = entry["args"].as_array().unwrap().iter().map(|argument| argument.as_str().unwrap());
     let mut client = Client::start(sandbox.program(entry["command"].as_str().unwrap()).args(arguments));
-    client.ok("fs_write", json!({"path": "a", "content": "x", "wait_for_previous": true}));
+    client.call("fs_write", json!({"path": "a", "content": "x", "wait_for_previous": true})).ok();
     let read = client.call("fs_read", json!({"path": "a", "wait_for_previous": false}));
-    assert_eq!((&read.json()["content"], &*read.notices), (&json!("x"), ""));
+    assert_eq!((read.ok(), &*read.notices), ("x", ""));
 }

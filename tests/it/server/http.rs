@@ -13,7 +13,7 @@ fn bearer() -> String {
     format!("Bearer {}", HttpServer::TOKEN)
 }
 
-fn stateless_call(http: &HttpServer, path: &str, tool: &str, arguments: Value) -> Reply {
+pub fn stateless_call(http: &HttpServer, path: &str, tool: &str, arguments: Value) -> Reply {
     let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {},
         "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"}});
     let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments, "_meta": meta}});

@@ -3,6 +3,7 @@
 mod catalog;
 mod clients;
 mod command_line;
+mod compact;
 mod faults;
 #[cfg(target_os = "linux")]
 mod full_disk;

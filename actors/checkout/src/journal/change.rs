@@ -73,6 +73,8 @@ pub enum Action {
     Write,
     Append,
     Edit,
+    /// Of every match of a pattern, in many files.
+    Replace,
     Mkdir,
     Move,
     Delete,

@@ -170,6 +170,7 @@ impl Running {
         Maker {
             owners,
             means: Means::Command,
+            is_sweeping: false,
             agents: commands.clone().map(|command| command.author.id.clone()).collect(),
             is_deliberate: is_visible
                 || !holds_own_alone

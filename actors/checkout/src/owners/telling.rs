@@ -15,6 +15,7 @@ pub const LOSS_NOTICE: &str = "loss-";
 
 /// Each agent's files.
 pub type FilesByAgent = BTreeMap<AgentId, BTreeSet<PathBuf>>;
+pub type FilesByParty = BTreeMap<Party, BTreeSet<PathBuf>>;
 
 pub struct Teller<'a> {
     pub journal: &'a Journal,
@@ -90,6 +91,18 @@ impl Teller<'_> {
     pub fn tell_undone(&self, owners: &FilesByAgent, undo: ChangeId, by: &str) {
         let closing = format!(r#" were undone by `{by}`. fs_undo {{"changeId": "{undo}"}} brings them back."#);
         self.post(owners, &format!("undo-{undo}"), |_| "Your uncommitted lines in ".into(), &closing);
+    }
+
+    /// A substitution changes lines that its maker has never seen.
+    pub fn tell_swept(&self, owners: &FilesByParty, change: ChangeId, maker: &Party) {
+        let way_back = format!(r#" fs_undo {{"changeId": "{change}"}} takes all of it back."#);
+        let agents = owners.iter().filter_map(|(owner, files)| Some((owner.agent_id()?.clone(), files.clone())));
+        let closing = format!(" were changed by an fs_replace of {}.{way_back}", maker.described());
+        self.post(&agents.collect(), &format!("swept-{change}"), |_| "Your uncommitted lines in ".into(), &closing);
+        let whose = Vec::from_iter(owners.keys().map(Party::described)).join(" and ");
+        let files = maker.agent_id().map(|id| (id.clone(), owners.values().flatten().cloned().collect()));
+        let opening = |_: &AgentId| format!("It also changed uncommitted lines of {whose} in ");
+        self.post(&files.into_iter().collect(), &format!("sweep-{change}"), opening, ".");
     }
 
     fn post(&self, readers: &FilesByAgent, key: &str, opening: impl Fn(&AgentId) -> String, closing: &str) {

@@ -4,6 +4,7 @@ use base::notices::Notices;
 use base::text::Version;
 use base::{Error, Result, secrets};
 
+use super::notebook;
 use super::page::{Image, Page, Pager, Window};
 use super::picture::{self, Picture};
 use crate::access::Access;
@@ -25,14 +26,26 @@ impl Access {
         if place.is_secret() {
             return masked(place, window, &self.notices).map(Some);
         }
-        let mut page =
-            if self.is_large(place) { self.page_in_pieces(place, window) } else { self.page_at_once(place, window) }?;
+        let mut page = match self.page_of_cells(place, window) {
+            Some(page) => Some(page),
+            None if self.is_large(place) => self.page_in_pieces(place, window)?,
+            None => self.page_at_once(place, window)?,
+        };
         if let Some(page) = &mut page
             && self.door.new_secrets_at(place.path()).mask_in_place(&mut page.content)
         {
             self.notices.add(secrets::MASKED);
         }
         Ok(page)
+    }
+
+    /// It does not count as seen, since it lacks the text that a write would replace.
+    fn page_of_cells(&self, place: &Place, window: Window) -> Option<Page> {
+        place.path().extension().filter(|extension| window.shows_cells && extension.eq_ignore_ascii_case("ipynb"))?;
+        let bytes = place.bytes().ok()?;
+        let cells = notebook::cells(&window.encoding.decode(&bytes).0)?;
+        self.notices.add("These are the notebook's cells. To change it, read its JSON with `raw: true`.");
+        Some(Page::of(&cells, window, bytes.len(), Version::of(&bytes).to_string()))
     }
 
     fn page_at_once(&self, place: &Place, window: Window) -> Result<Option<Page>> {

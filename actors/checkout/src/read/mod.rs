@@ -3,6 +3,7 @@
 mod built_in;
 mod excerpt;
 mod file;
+mod notebook;
 mod page;
 pub mod picture;
 

@@ -30,6 +30,8 @@ pub struct Window {
     pub budget: usize,
     /// Whether the caller asked for a part, which a file over `maxFileSize` can give too.
     pub names_part: bool,
+    /// Whether a notebook comes as the text of its cells.
+    pub shows_cells: bool,
 }
 
 impl Window {
@@ -42,6 +44,7 @@ impl Window {
             encoding: UTF_8,
             budget,
             names_part: offset.is_some() || limit.is_some(),
+            shows_cells: false,
         }
     }
 

@@ -15,7 +15,7 @@ mod index;
 mod location;
 mod path_list;
 mod reading;
-mod regexes;
+pub(crate) mod regexes;
 mod scan;
 mod search;
 mod snapshot;

@@ -1,9 +1,10 @@
 //! Carrying out the steps of a change on the disk, each of them atomically.
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::io::{self, ErrorKind, Read};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use base::Result;
@@ -17,6 +18,9 @@ use super::lock::WriteLock;
 use crate::door::Door;
 use crate::journal::Action;
 use crate::node::{Node, Step, rebased};
+
+/// The file system shares one flush among the syncs that wait at the same time.
+const SYNCS_AT_ONCE: usize = 8;
 
 /// Returns the folders whose entries changed, for [`sync`], which needs no lock.
 pub fn apply(door: &Door, draft: &Draft, lock: &WriteLock, umask: Umask) -> Result<BTreeSet<PathBuf>> {
@@ -37,6 +41,10 @@ pub fn sync(folders: BTreeSet<PathBuf>) -> io::Result<()> {
     })
 }
 
+fn rewrites_file(step: &Step) -> bool {
+    [step.before, step.after].iter().all(|node| node.is_some_and(|node| node.is_file()))
+}
+
 struct Disk<'a> {
     draft: &'a Draft,
     lock: &'a WriteLock,
@@ -48,6 +56,9 @@ impl<'a> Disk<'a> {
     /// All that is created comes before all that is removed, so that a failure half way loses nothing.
     fn take_steps(&mut self) -> Result<(), (&'a Path, io::Error)> {
         let Draft { steps, path: source, destination, .. } = self.draft;
+        if steps.len() > 1 && destination.is_none() && steps.iter().all(rewrites_file) {
+            return self.rewrite_together();
+        }
         let mut renamed_to = None;
         for step in steps {
             let (Some(after), failed) = (step.after, |error| (step.path.as_path(), error)) else { continue };
@@ -64,6 +75,38 @@ impl<'a> Disk<'a> {
             }
         }
         Ok(())
+    }
+
+    /// No file is replaced until all are ready, so that a full disk or a read-only file changes none.
+    fn rewrite_together(&mut self) -> Result<(), (&'a Path, io::Error)> {
+        let Draft { steps, path, .. } = self.draft;
+        let paths = Vec::from_iter(steps.iter().map(|step| step.path.as_path()));
+        let temporaries = self.lock.temporaries_beside(&paths).map_err(|error| (path.as_path(), error))?;
+        let files = Vec::from_iter(steps.iter().zip(&temporaries));
+        let this = &*self;
+        let prepare_all = |part: &[(&'a Step, &PathBuf)]| {
+            part.iter().try_for_each(|(step, temporary)| {
+                let prepare = || this.prepare(&exact::open_dir(exact::split(temporary)?.0)?, step, temporary);
+                prepare().map_err(|error| (step.path.as_path(), error))
+            })
+        };
+        let outcome = std::thread::scope(|scope| {
+            let parts = files.chunks(files.len().div_ceil(SYNCS_AT_ONCE));
+            let writers = Vec::from_iter(parts.map(|part| scope.spawn(|| prepare_all(part))));
+            writers.into_iter().try_for_each(|writer| writer.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        })
+        .and_then(|()| paths.iter().try_for_each(|path| self.check_untouched(path).map_err(|error| (*path, error))))
+        .and_then(|()| {
+            paths.iter().zip(&temporaries).try_for_each(|(path, temporary)| {
+                let replaced = self.folder_of(path).and_then(|(folder, _)| self.put_in_place(&folder, temporary, path));
+                replaced.map_err(|error| (*path, error))
+            })
+        });
+        match outcome {
+            Ok(()) => self.lock.forget_temporaries(),
+            Err(_) => self.lock.remove_temporaries(),
+        }
+        outcome
     }
 
     fn folder_of<'p>(&mut self, path: &'p Path) -> io::Result<(Dir, &'p OsStr)> {
@@ -93,20 +136,28 @@ impl<'a> Disk<'a> {
             creation.complete(&exact::open_dir(&step.path)?.into_std_file());
             return Ok(());
         }
-        let draft = self.draft;
+        let temporary = &self.lock.temporaries_beside(&[&step.path])?[0];
+        self.prepare(&folder, step, temporary)
+            .and_then(|()| self.put_in_place(&folder, temporary, &step.path))
+            .inspect_err(|_| self.lock.remove_temporaries())
+    }
+
+    /// Makes what the step leaves, under a temporary name in its `folder`.
+    fn prepare(&self, folder: &Dir, step: &Step, temporary: &Path) -> io::Result<()> {
+        let (draft, name, temporary) = (self.draft, exact::split(&step.path)?.1, exact::split(temporary)?.1);
+        let Some(node) = step.after else { return Ok(()) };
         let moved = draft.destination.as_ref().and_then(|destination| step.path.strip_prefix(destination).ok());
         let original = moved.map(|inner| rebased(&draft.path, inner));
         let content = draft.content(step.after);
         let replaced = draft.observed.get(&step.path).filter(|metadata| metadata.is_file() && moved.is_none());
         if replaced.is_some_and(|metadata| metadata.permissions().readonly()) {
             // A rename asks only the folder's permission.
-            entries::check_writable(&folder, name)?;
+            entries::check_writable(folder, name)?;
         }
 
-        let temporary = OsString::from(self.lock.temporary_in(exact::split(&step.path)?.0)?);
         let fill = |content: &mut dyn Read| {
-            let creation = self.umask.creation(&folder, node.mode);
-            let mut file = entries::create_file(&folder, &temporary, &creation)?;
+            let creation = self.umask.creation(folder, node.mode);
+            let mut file = entries::create_file(folder, temporary, &creation)?;
             io::copy(content, &mut file)?;
             let is_new = step.before.is_none() && matches!(draft.action, Action::Write | Action::Append);
             if let Some(old) = original.as_ref().or(replaced.map(|_| &step.path)) {
@@ -119,19 +170,20 @@ impl<'a> Disk<'a> {
             }
             durable::sync(&file)
         };
-        let filled = match &original {
+        match &original {
             Some(original) if node.is_link() => {
-                original.read_link().and_then(|target| entries::create_link(&folder, &temporary, target.as_ref()))
+                original.read_link().and_then(|target| entries::create_link(folder, temporary, target.as_ref()))
             }
-            None if node.is_link() => entries::create_link(&folder, &temporary, as_name(content)),
+            None if node.is_link() => entries::create_link(folder, temporary, as_name(content)),
             Some(original) if node.is_file() => exact::open_file(original).and_then(|mut file| fill(&mut file)),
             None if node.is_file() => fill(&mut &*content),
             _ => Err(io::Error::other("a FIFO, socket or device cannot be copied")),
-        };
-        filled
-            .and_then(|()| self.check_untouched(&step.path))
-            .and_then(|()| entries::rename(&folder, &temporary, &folder, name))
-            .inspect_err(|_| _ = folder.remove_file(&temporary))
+        }
+    }
+
+    fn put_in_place(&self, folder: &Dir, temporary: &Path, path: &Path) -> io::Result<()> {
+        self.check_untouched(path)?;
+        entries::rename(folder, exact::split(temporary)?.1, folder, exact::split(path)?.1)
     }
 
     fn remove(&mut self, step: &Step) -> io::Result<()> {

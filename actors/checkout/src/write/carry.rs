@@ -8,7 +8,7 @@ use base::text::{Version, is_binary};
 use base::{Error, Result};
 
 use super::change::Operation;
-use super::draft::{Collision, Draft};
+use super::draft::{Collision, Draft, common_folder};
 use super::undo::remove_emptied;
 use crate::access::Access;
 use crate::git::View;
@@ -85,8 +85,7 @@ impl Operation for Carry {
 
     fn draft(&self, access: &Access) -> Result<Draft> {
         let paths = Vec::from_iter(self.files.iter().map(|(path, _)| self.view.absolute(path)));
-        let holds_all = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
-        let mut draft = Draft::new(Action::Merge, paths[0].ancestors().find(holds_all).unwrap_or(&paths[0]));
+        let mut draft = Draft::new(Action::Merge, common_folder(&paths).unwrap_or(&self.view.repository.top));
         draft.is_blind = true;
         for ((in_git, sides), path) in self.files.iter().zip(&paths) {
             access.check_cancelled()?;

@@ -114,14 +114,14 @@ impl Access {
         })
     }
 
-    /// The next look brings the owners up to date, so an edit need not wait for that. But an undo may have someone to
-    /// tell, and a file of which no content is kept must be seen before it changes again.
+    /// The next look brings the owners up to date, so an edit need not wait for that. But an undo or a substitution may
+    /// have someone to tell, and a file of which no content is kept must be seen before it changes again.
     fn can_be_replayed_later(&self, draft: &Draft) -> bool {
         match draft.action {
             Action::Write | Action::Append | Action::Edit => {
                 is_kept(&self.door, &draft.path, draft.before_and_after()[1].len() as u64)
             }
-            Action::Undo => false,
+            Action::Undo | Action::Replace => false,
             // The wait would be long, and the next look is soon.
             _ => draft.steps.len() > MANY_STEPS,
         }

@@ -30,6 +30,8 @@ pub struct Draft {
     /// Whether it brings back text that the agent may never have been shown.
     pub(super) is_blind: bool,
     pub(super) collisions: Vec<Collision>,
+    /// Of a substitution, how many matches each step replaces.
+    pub(super) matches: Vec<usize>,
 }
 
 /// A file into which lines could not be merged.
@@ -54,6 +56,7 @@ impl Draft {
             undoes: None,
             is_blind: false,
             collisions: Vec::new(),
+            matches: Vec::new(),
         }
     }
 
@@ -119,6 +122,11 @@ impl Draft {
         &self.steps
     }
 
+    /// Each file of a substitution, with its number of matches.
+    pub fn matches(&self) -> impl Iterator<Item = (&Path, usize)> {
+        self.steps.iter().map(|step| step.path.as_path()).zip(self.matches.iter().copied())
+    }
+
     /// What a write or an edit finds in its file, and what it leaves there.
     pub fn before_and_after(&self) -> [&[u8]; 2] {
         let step = self.steps.last();
@@ -147,6 +155,11 @@ impl Draft {
         let states: String = replaced.map(state).collect();
         Version::of(states.as_bytes()).to_string()
     }
+}
+
+/// What a change of these paths is listed under: the only one, or the folder that holds them all.
+pub(super) fn common_folder(paths: &[PathBuf]) -> Option<&Path> {
+    paths.first()?.ancestors().find(|folder| paths.iter().all(|path| path.starts_with(folder)))
 }
 
 pub fn cannot_write(door: &Door, path: &Path, cause: impl std::fmt::Display) -> Error {

@@ -24,7 +24,7 @@ const LOCK_FILE: &str = "write.lock";
 const PATIENCE: Duration = Duration::from_secs(50);
 
 pub struct WriteLock {
-    /// Shuts out the other servers of this workspace, and names the last temporary file.
+    /// Shuts out the other servers of this workspace, and names the last temporary files.
     /// `None` for a [`Need::Erasing`] on a disk with no room for it, which the folders' locks alone then guard.
     file: Option<File>,
     /// Shut out the servers of other workspaces that reach the same files.
@@ -52,7 +52,7 @@ impl Access {
         self.locked(Need::Writing, ticket, |_, _| Ok(()))
     }
 
-    /// Does blocking work under the lock, once the temporary file of a killed writer is gone.
+    /// Does blocking work under the lock, once the temporary files of a killed writer are gone.
     pub(super) fn locked<R: Send + 'static>(
         self,
         need: Need,
@@ -70,7 +70,7 @@ impl Access {
                 let lock = WriteLock::take(&self.door.workspace.state_dir, need, turn)?;
                 // A wait for a `flock` cannot be broken off, so it may end long after the call was refused.
                 begin.send(()).map_err(|()| Error::cancelled())?;
-                lock.file.as_ref().inspect(|file| remove_temporary(file));
+                lock.remove_temporaries();
                 work(&self, lock)
             })
             .await
@@ -122,11 +122,22 @@ impl WriteLock {
         Ok(())
     }
 
-    /// Names a temporary file in `folder`, and notes it so that it is found after a crash.
-    pub fn temporary_in(&self, folder: &Path) -> io::Result<String> {
-        let name = temporary_name();
-        files::write_all_at(self.file()?, &[bytes_of(&folder.join(&name)), b"\0"].concat(), 0)?;
-        Ok(name)
+    /// Names a temporary file beside each path, and notes them so that they are found after a crash.
+    pub fn temporaries_beside(&self, paths: &[&Path]) -> io::Result<Vec<PathBuf>> {
+        let temporaries = Vec::from_iter(paths.iter().map(|path| path.with_file_name(temporary_name())));
+        // An empty name ends the list, after which a longer one of the past may go on.
+        let names = temporaries.iter().map(|path| bytes_of(path)).chain([&[][..]]);
+        files::write_all_at(self.file()?, &names.flat_map(|name| [name, b"\0"]).collect::<Vec<_>>().concat(), 0)?;
+        Ok(temporaries)
+    }
+
+    pub fn remove_temporaries(&self) {
+        self.file.as_ref().inspect(|file| remove_temporaries(file));
+    }
+
+    /// Spares later writes the look for each of them.
+    pub fn forget_temporaries(&self) {
+        _ = self.file().and_then(|file| file.set_len(0));
     }
 }
 
@@ -137,22 +148,23 @@ impl Drop for WriteLock {
     }
 }
 
-/// Removes the temporary file of a write that was killed, at a server's start.
+/// Removes the temporary files of a write that was killed, at a server's start.
 pub fn sweep(workspace: &Workspace) {
     if let Ok(file) = File::open(workspace.state_dir.join(LOCK_FILE))
         && file.try_lock().is_ok()
     {
-        remove_temporary(&file);
+        remove_temporaries(&file);
     }
 }
 
-fn remove_temporary(lock_file: &File) {
-    let mut note = vec![0; 8192];
+fn remove_temporaries(lock_file: &File) {
+    let mut note = vec![0; lock_file.metadata().map_or(0, |metadata| metadata.len() as usize)];
     _ = files::read_at(lock_file, &mut note, 0);
-    let path = as_path(note.split(|byte| *byte == 0).next().unwrap_or_default());
-    if let Ok((folder, name)) = exact::split(path)
-        && is_write_in_progress(name)
-    {
-        _ = exact::open_dir(folder).and_then(|folder| folder.remove_file(name));
+    for path in note.split(|byte| *byte == 0).take_while(|name| !name.is_empty()) {
+        if let Ok((folder, name)) = exact::split(as_path(path))
+            && is_write_in_progress(name)
+        {
+            _ = exact::open_dir(folder).and_then(|folder| folder.remove_file(name));
+        }
     }
 }

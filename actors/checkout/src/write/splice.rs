@@ -101,7 +101,7 @@ fn find(text: &[u8], wanted: &[u8], all: bool) -> Vec<Range<usize>> {
 }
 
 /// The last line, which has no ending, goes by the one before it.
-fn line_is_crlf(text: &[u8], line_end: usize) -> bool {
+pub fn line_is_crlf(text: &[u8], line_end: usize) -> bool {
     let newline = if line_end < text.len() { Some(line_end) } else { memchr::memrchr(b'\n', text) };
     newline.is_some_and(|at| text[..at].ends_with(b"\r"))
 }

@@ -10,7 +10,7 @@ use runtime::approval::{self, AuthActor, StoredCall, Verdict};
 use runtime::gate::{Blocked, Outcome, run_once_approved};
 use runtime::reply::{Block, Output};
 use runtime::schema::Object;
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,7 @@ impl Tool for Confirm {
     const DESTRUCTIVE: bool = true;
     const PERSONAL: bool = true;
     const ID_ROUTE: Option<IdRoute> = Some(("confirmationId", approval::worktree_of));
+    const PLAIN: Plain<Self::Reply> = Some(ConfirmResult::plain);
     type Owner = AuthActor;
     type Reply = ConfirmResult;
 
@@ -63,6 +64,17 @@ impl Tool for Confirm {
                     .hint("Do not send it again unless the user asks.")),
             }
         }))
+    }
+}
+
+impl ConfirmResult {
+    /// The stored call's own reply.
+    fn plain(self) -> Result<Output> {
+        match self {
+            Self::Ran { result: Value::String(text), .. } => Ok(Output::plain(text, "")),
+            Self::Ran { result, .. } => Output::json(&result),
+            Self::StillPending(blocked) => Ok(blocked.plain()),
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation};
 use runtime::Call;
 use runtime::entry::Entry;
-use runtime::tool::{Effect, Intent, PATH_ARGUMENTS, Plan, Tool};
+use runtime::tool::{Effect, Intent, PATH_ARGUMENTS, Plain, Plan, Tool};
 use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -19,13 +19,14 @@ use super::overlap::notice_overlaps;
 use super::recording::record;
 
 /// The arguments of a tool that changes files; the type's doc comment is its description.
-pub trait FileTool: Operation + Clone + DeserializeOwned + JsonSchema {
+pub trait FileTool: Operation + Clone {
     const NAME: &str;
     const DESTRUCTIVE: bool = true;
     /// Whether what it looks at is the whole journal, which a shared server must first bring up to date.
     const NEEDS_BARRIER: bool = false;
     const PATH_ARGUMENTS: &[&str] = PATH_ARGUMENTS;
     const ID_ROUTE: Option<IdRoute> = None;
+    const PLAIN: Plain<Self::Reply> = None;
     type Reply: Serialize + JsonSchema + Send + 'static;
 
     /// The paths as the caller gave them.
@@ -44,7 +45,7 @@ pub trait FileTool: Operation + Clone + DeserializeOwned + JsonSchema {
     }
 }
 
-pub fn entry<T: FileTool>() -> Entry {
+pub fn entry<T: FileTool + DeserializeOwned + JsonSchema>() -> Entry {
     Entry::of::<Changing<T>>()
 }
 
@@ -52,12 +53,13 @@ pub fn entry<T: FileTool>() -> Entry {
 #[serde(transparent)]
 struct Changing<T>(T);
 
-impl<T: FileTool> Tool for Changing<T> {
+impl<T: FileTool + DeserializeOwned + JsonSchema> Tool for Changing<T> {
     const NAME: &str = T::NAME;
     const EFFECT: Effect = Effect::Gated(Gate::Files);
     const DESTRUCTIVE: bool = T::DESTRUCTIVE;
     const PATH_ARGUMENTS: &[&str] = T::PATH_ARGUMENTS;
     const ID_ROUTE: Option<IdRoute> = T::ID_ROUTE;
+    const PLAIN: Plain<T::Reply> = T::PLAIN;
     type Owner = FsActor;
     type Reply = T::Reply;
 

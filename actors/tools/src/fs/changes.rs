@@ -1,5 +1,6 @@
 //! `workspace_changes`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use base::budget::{fit_items, room_beside};
@@ -13,14 +14,15 @@ use checkout::Access;
 use checkout::journal::{Action, Cursor, Lease, Record};
 use jiff::Timestamp;
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::actor::FsActor;
 use super::lease::{self, LeaseView};
-use crate::tree;
+use crate::{plain, tree};
 
 const MAX_WAIT: f64 = 3600.0;
 /// How far back a call with no cursor looks.
@@ -74,6 +76,35 @@ struct Colleague {
     project: String,
 }
 
+impl News {
+    /// Each file once for each of its makers, as it was last left by them.
+    fn plain(self) -> Result<Output> {
+        let mut by_maker = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for FileChange { path, kind, agent, .. } in &self.changes {
+            let known = by_maker.entry(agent.as_deref().unwrap_or("outside")).or_default().entry(path).or_insert(kind);
+            if !matches!(kind, Kind::Modified) {
+                *known = kind;
+            }
+        }
+        let marked = |(path, kind): (&String, &Kind)| match kind {
+            Kind::Created => format!("{path} (new)"),
+            Kind::Modified => path.clone(),
+            Kind::Deleted => format!("{path} (deleted)"),
+        };
+        let changes = |(maker, files): (&str, BTreeMap<_, _>)| {
+            plain::listed(&format!("changed by {maker}"), files.into_iter().map(marked))
+        };
+        let leases = self.leases.iter().map(|lease| format!("lease: {}", serde_json::json!(lease)));
+        let text = [
+            by_maker.into_iter().map(changes).collect(),
+            plain::listed("agents", self.agents.iter().map(|agent| format!("{} in {}", agent.name, agent.project))),
+            plain::lines(leases),
+            format!("cursor: {}", self.cursor),
+        ];
+        Ok(Output::plain(text.concat(), ""))
+    }
+}
+
 /// What a caller has been told. The leases' newest id and count show whether one has ended since.
 #[derive(Clone, Copy)]
 struct Bookmark {
@@ -115,6 +146,7 @@ impl Tool for Changes {
     const WORKSPACE_WIDE: bool = true;
     const EFFECT: Effect = Effect::Reads;
     const TOOLSET: Toolset = Toolset::Project;
+    const PLAIN: Plain<Self::Reply> = Some(News::plain);
     type Owner = FsActor;
     type Reply = News;
 

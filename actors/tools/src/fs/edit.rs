@@ -9,10 +9,13 @@ use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation, Replacement};
 use runtime::Call;
+use runtime::reply::Output;
+use runtime::tool::Plain;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::change::FileTool;
+use crate::plain;
 
 /// Replace exact text in a file, all edits or none. Each oldText must match once, unless `all`.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -37,6 +40,9 @@ pub struct Edited {
     change_id: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
+    /// How many lines were added, and how many removed.
+    #[serde(skip)]
+    lines: [usize; 2],
 }
 
 impl Operation for Edit {
@@ -51,6 +57,7 @@ impl Operation for Edit {
 
 impl FileTool for Edit {
     const NAME: &str = "fs_edit";
+    const PLAIN: Plain<Edited> = Some(Edited::plain);
     type Reply = Edited;
 
     fn target(&self) -> String {
@@ -67,12 +74,26 @@ impl FileTool for Edit {
         let (path, change_id) = (access.door.show(draft.path()), id.map(|id| id.to_string()));
         let encoding = encoding_named(self.encoding.as_deref()).unwrap_or(encoding_rs::UTF_8);
         let whole = draft.diff(&access.door, encoding);
-        let reply = Edited { path, diff: String::new(), version, change_id, truncated: true };
+        let hunks = whole.find("\n@@").map_or("", |start| &whole[start..]);
+        let lines = ["\n+", "\n-"].map(|mark| hunks.matches(mark).count());
+        let reply = Edited { path, diff: String::new(), version, change_id, truncated: true, lines };
+        if call.compact && !self.dry_run {
+            return reply;
+        }
         let diff = fit_text(&whole, room_beside(&reply, call.budget));
         let truncated = diff.len() < whole.len();
         if truncated {
             call.notice("Only the diff was cut (limits.replyChars), not the edit. fs_read shows the file.");
         }
         Edited { diff: diff.into(), truncated, ..reply }
+    }
+}
+
+impl Edited {
+    fn plain(self) -> Result<Output> {
+        let [added, removed] = self.lines;
+        let done =
+            self.change_id.map(|id| format!("Edited {} (+{added} -{removed}), change {id}.", plain::name(&self.path)));
+        Ok(Output::plain(done.unwrap_or(self.diff), "It would change nothing."))
     }
 }

@@ -17,6 +17,7 @@ mod owners;
 pub mod read;
 mod recording;
 mod rename;
+mod replace;
 mod resting;
 mod undo;
 mod write;
@@ -35,6 +36,7 @@ pub(crate) fn tools() -> Vec<Entry> {
         Entry::of::<read::Read>(),
         change::entry::<write::Write>(),
         change::entry::<edit::Edit>(),
+        Entry::of::<replace::Replace>(),
         Entry::of::<info::Info>(),
         change::entry::<mkdir::Mkdir>(),
         change::entry::<rename::Move>(),

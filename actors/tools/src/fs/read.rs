@@ -8,7 +8,7 @@ use checkout::door::Place;
 use checkout::read::{Content, Image, Page, Window};
 use runtime::Call;
 use runtime::reply::{Block, Output};
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -27,12 +27,16 @@ pub struct Read {
     limit: Option<usize>,
     column: Option<usize>,
     encoding: Option<String>,
+    /// A notebook's JSON.
+    #[serde(default)]
+    raw: bool,
 }
 
 impl Tool for Read {
     const NAME: &str = "fs_read";
     const EFFECT: Effect = Effect::Reads;
     const PERSONAL: bool = true;
+    const PLAIN: Plain<Self::Reply> = Some(render_plain);
     type Owner = FsActor;
     type Reply = Content;
 
@@ -40,6 +44,7 @@ impl Tool for Read {
         let window = Window {
             column: self.column.unwrap_or(1).max(1),
             encoding: encoding_named(self.encoding.as_deref())?,
+            shows_cells: !self.raw,
             ..Window::new(call.budget, self.offset, self.limit)
         };
         let access = actor.access(&call);
@@ -58,6 +63,15 @@ pub fn render(content: Content) -> Result<Output> {
         output.blocks.insert(0, Block::Image { base64, mime_type: mime_type.into() });
     }
     Ok(output)
+}
+
+/// Text comes as it is, and what follows it in a notice.
+pub fn render_plain(content: Content) -> Result<Output> {
+    let Content::Text(page) = content else { return render(content) };
+    let column = page.next_column.map_or_default(|column| format!(", column={column}"));
+    let more =
+        page.next_offset.map(|line| format!("Of {} lines. For more, pass offset={line}{column}.", page.total_lines));
+    Ok(Output::plain(page.content, "(no text)").with_notice(more))
 }
 
 /// Shows a file as `fs_read` does.

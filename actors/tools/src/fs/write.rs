@@ -7,6 +7,8 @@ use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, NewText, Operation};
 use runtime::Call;
+use runtime::reply::Output;
+use runtime::tool::Plain;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +35,13 @@ pub struct Written {
     change_id: Option<String>,
 }
 
+impl Written {
+    fn plain(self) -> Result<Output> {
+        let change = self.change_id.map_or_default(|id| format!(", change {id}"));
+        Ok(Output::plain(format!("Wrote {} bytes{change}.", self.bytes_written), ""))
+    }
+}
+
 impl Operation for Write {
     fn subjects(&self, access: &Access) -> Result<Vec<PathBuf>> {
         Ok(vec![access.door.enter(&self.path)?.path().into()])
@@ -46,6 +55,7 @@ impl Operation for Write {
 
 impl FileTool for Write {
     const NAME: &str = "fs_write";
+    const PLAIN: Plain<Written> = Some(Written::plain);
     type Reply = Written;
 
     fn target(&self) -> String {

@@ -6,7 +6,8 @@ use checkout::commit::Request;
 use checkout::git::{self, Changes, Comparison, QUICK_TO_DIFF, Repositories, State, View, revision};
 use git2::Oid;
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -38,6 +39,7 @@ impl Tool for Diff {
     const NAME: &str = "git_diff";
     const EFFECT: Effect = Effect::Reads;
     const PERSONAL: bool = true;
+    const PLAIN: Plain<Self::Reply> = Some(|diff| Ok(Output::plain(diff.text(), "No changes.")));
     type Owner = GitActor;
     type Reply = GitDiff;
 

@@ -6,11 +6,13 @@ use base::work::Work;
 use base::{Error, Result};
 use checkout::git::{self, CommitRecord, LogEntry, LogQuery, View};
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::actor::GitActor;
+use crate::plain;
 use crate::repository::{requester, with_repositories};
 
 const DEFAULT_LIMIT: usize = 10;
@@ -33,6 +35,8 @@ pub struct Log {
 impl Tool for Log {
     const NAME: &str = "git_log";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> =
+        Some(|log| Ok(Output::plain(plain::lines(log.iter().map(in_words)), "No commits.")));
     type Owner = GitActor;
     type Reply = Vec<LogEntry>;
 
@@ -78,4 +82,9 @@ impl Log {
         }
         Ok(entries)
     }
+}
+
+/// With a short hash, and the day alone.
+pub fn in_words(LogEntry { hash, message, author, date }: &LogEntry) -> String {
+    format!("{hash:.12} {date:.10} {author}: {message}")
 }

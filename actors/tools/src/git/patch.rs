@@ -6,6 +6,8 @@ use runtime::Call;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::plain;
+
 #[derive(Default, Serialize, JsonSchema)]
 pub struct GitDiff {
     pub files: Vec<String>,
@@ -21,6 +23,12 @@ pub struct GitDiff {
 }
 
 impl GitDiff {
+    /// Without the lines that name blobs, which cost many tokens and say nothing to a reader.
+    pub fn text(self) -> String {
+        let patch = self.patch.split_inclusive('\n').filter(|line| !line.starts_with("index "));
+        patch.collect::<String>() + &plain::listed("omitted", self.omitted) + &plain::listed("withheld", self.withheld)
+    }
+
     /// What is left of `budget` beside the keys.
     fn room(budget: usize) -> usize {
         let (omitted, withheld) = (vec![String::new()], vec![String::new()]);

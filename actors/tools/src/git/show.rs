@@ -9,12 +9,14 @@ use checkout::read::{Content, Window};
 use git2::Oid;
 use runtime::Call;
 use runtime::reply::Output;
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::GitActor;
+use super::log::in_words;
 use super::patch::GitDiff;
+use crate::plain;
 use crate::repository::{requester, with_repositories};
 
 /// Show a commit, or with `path` a file as it was then.
@@ -49,6 +51,7 @@ pub struct ShownCommit {
 impl Tool for Show {
     const NAME: &str = "git_show";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(Shown::plain);
     type Owner = GitActor;
     type Reply = Shown;
 
@@ -60,6 +63,18 @@ impl Tool for Show {
         match shown {
             Shown::Commit(commit) => Output::json(&commit),
             Shown::File(content) => crate::fs::read::render(content),
+        }
+    }
+}
+
+impl Shown {
+    fn plain(self) -> Result<Output> {
+        match self {
+            Self::Commit(ShownCommit { entry, parents, diff }) => {
+                let (heading, parents) = (in_words(&entry), plain::listed("parents", parents));
+                Ok(Output::plain(format!("{}\n{parents}\n{}", heading.trim_end(), diff.text()), ""))
+            }
+            Self::File(content) => crate::fs::read::render_plain(content),
         }
     }
 }

@@ -13,13 +13,15 @@ use checkout::journal::Holding;
 use checkout::owners::warn_if_failed;
 use checkout::tree::Snapshot;
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::GitActor;
-use crate::fs;
+use super::log::in_words;
 use crate::repository::{Known, with_changes};
+use crate::{fs, plain};
 
 /// Show the branch and the changed files.
 #[derive(Deserialize, JsonSchema)]
@@ -61,6 +63,7 @@ struct Rename {
 impl Tool for Status {
     const NAME: &str = "git_status";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(GitStatus::plain);
     type Owner = GitActor;
     type Reply = GitStatus;
 
@@ -124,6 +127,29 @@ fn report(view: &View, changes: &Changes) -> Result<GitStatus> {
 }
 
 impl GitStatus {
+    /// Each file has its owners after it.
+    fn plain(self) -> Result<Output> {
+        let mut facts = vec![if self.detached { "detached HEAD".into() } else { format!("branch {}", self.branch) }];
+        let distances = [(self.ahead, "ahead"), (self.behind, "behind")].into_iter().filter(|(count, _)| *count > 0);
+        facts.extend(distances.map(|(count, side)| format!("{count} {side}")));
+        facts.extend(self.operation.map(|operation| format!("{operation} in progress")));
+        facts.extend(self.is_clean.then(|| "clean".into()));
+        let owned = |file: &String| match self.owners.get(file) {
+            Some(owners) => format!("{file} ({})", Vec::from_iter(owners.iter().map(String::as_str)).join(" and ")),
+            None => file.clone(),
+        };
+        let text = [
+            facts.join(", ") + "\n",
+            plain::lines(self.last_commit.iter().map(|commit| format!("HEAD {}", in_words(commit)))),
+            plain::listed("conflicted", self.conflicted.iter().map(owned)),
+            plain::listed("staged", self.staged.iter().map(owned)),
+            plain::listed("renamed", self.renamed.iter().map(|Rename { from, to }| format!("{from} -> {to}"))),
+            plain::listed("unstaged", self.unstaged.iter().map(owned)),
+            plain::listed("untracked", self.untracked.iter().map(owned)),
+        ];
+        Ok(Output::plain(text.concat(), ""))
+    }
+
     /// Cuts the longest lists first, so that a flood of untracked files hides no conflict.
     fn fit(mut self, call: &Call) -> Self {
         if json_chars(&self) <= call.budget {

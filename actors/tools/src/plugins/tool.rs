@@ -12,7 +12,7 @@ use checkout::read::picture::{self, Picture};
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool};
 use runtime::Call;
 use runtime::agent::Audience;
-use runtime::entry::{Entry, Invocation, Signature};
+use runtime::entry::{Entry, Invocation, ShortListing, Signature};
 use runtime::reload::Freshness;
 use runtime::reply::{Block, Output};
 use runtime::schema::Object;
@@ -58,6 +58,7 @@ pub fn entry(plugin: &Arc<Plugin>, declared: Tool, find: FindEntry) -> Entry {
         path_arguments: &[],
         id_route: None,
         outlives_worktree: false,
+        short_listing: ShortListing::Without(&[]),
         signature: LazyLock::new(Box::new(signature)),
         reply_schema: || json!({}),
         lacks: |_, _| None,

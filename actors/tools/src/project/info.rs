@@ -8,13 +8,15 @@ use base::{ErrorKind, Result};
 use checkout::tree::{IndexState, Totals};
 use runtime::Call;
 use runtime::reload::Freshness;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::actor::ProjectActor;
 use super::outline::{Outline, serves};
-use crate::{memory, plugins, tree, waiting_for_trust};
+use crate::{memory, plain, plugins, tree, waiting_for_trust};
 
 /// Get the project's stack, size, commands, documents and open tasks.
 #[derive(Deserialize, JsonSchema)]
@@ -54,6 +56,7 @@ impl Tool for Info {
     const NAME: &str = "project_info";
     const FRESHNESS: Freshness = Freshness::Names;
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(ProjectInfo::plain);
     type Owner = ProjectActor;
     type Reply = ProjectInfo;
 
@@ -87,6 +90,22 @@ impl Tool for Info {
                 memory,
             })
         }))
+    }
+}
+
+impl ProjectInfo {
+    fn plain(self) -> Result<Output> {
+        let described = self.command_descriptions.iter().map(|(name, description)| format!("{name}: {description}"));
+        let plugins = self.plugins.filter(|plugins| !plugins.is_empty());
+        let text = [
+            format!("project {}, {} files\n", self.project, self.size.file_count),
+            self.outline.text(),
+            plain::lines(described),
+            plain::listed("withheldCommands", self.withheld_commands),
+            plain::lines(plugins.map(|plugins| format!("plugins: {}", json!(plugins)))),
+            plain::lines(self.memory.map(|memory| format!("memory: {}", json!(memory)))),
+        ];
+        Ok(Output::plain(text.concat(), ""))
     }
 }
 

@@ -35,14 +35,15 @@ pub fn instructions(workspace: &Workspace, project: &Project, origin: &Origin) -
         workspace.waiting().next().filter(|_| project.broken.is_none()).map(ToString::to_string),
         (workspace.projects.len() > 1).then(|| {
             format!(
-                "The workspace has {} projects: {}. Pass `project` to any tool, or call workspace_set_project.",
+                "The workspace has {} projects: {}. Pass `project` to any tool to work in another.",
                 workspace.projects.len(),
                 some_of(workspace.projects.iter().map(|project| project.name.as_str()))
             )
         }),
         project.resources.contains_key("agents").then(|| "read_resource `agents` has this project's rules.".into()),
-        (serves(Toolset::Fs) && writes)
-            .then(|| "Find code with fs_search and fs_find, and change it with fs_edit rather than fs_write.".into()),
+        (serves(Toolset::Fs) && writes).then(|| {
+            "Find code with code_find, fs_search and fs_find, and change it with fs_edit or fs_replace.".into()
+        }),
         (serves(Toolset::Shell) && !project.shell.commands.is_empty())
             .then(|| format!("shell_run runs: {}.", some_of(project.shell.commands.keys().map(String::as_str)))),
         (workspace.shared && writes).then(|| {

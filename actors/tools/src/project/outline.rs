@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::door::door_of_project;
+use crate::plain;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +24,18 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// A line for each thing that the tool list does not tell.
+    pub fn text(&self) -> String {
+        [
+            plain::listed("root", [&self.root]),
+            plain::listed("description", Some(&self.description).filter(|text| !text.is_empty())),
+            plain::listed("stack", &self.stack),
+            plain::listed("commands", &self.available_commands),
+            plain::listed("resources", self.resources.keys()),
+        ]
+        .concat()
+    }
+
     /// As the caller's connection sees `project`.
     pub fn of(call: &Call, project: &Arc<Project>) -> Self {
         let door = door_of_project(call, project.clone());

@@ -6,11 +6,11 @@ use base::text::Version;
 use base::work::Work;
 use base::{Error, Result};
 use checkout::door::Place;
-use checkout::read::{Page, Window};
+use checkout::read::{Content, Page, Window};
 use checkout::tree::Reach;
 use runtime::Call;
 use runtime::reload::Freshness;
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -40,6 +40,7 @@ impl Tool for ReadResource {
     const NAME: &str = "read_resource";
     const FRESHNESS: Freshness = Freshness::Names;
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(|resource| fs::read::render_plain(Content::Text(resource.page)));
     type Owner = ProjectActor;
     type Reply = Resource;
 

@@ -1,17 +1,27 @@
 //! `workspace_list_projects` and `workspace_set_project`.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use base::Result;
 use base::budget::json_chars;
+use base::error::clip;
+use base::paths::relative;
 use base::settings::Project;
 use base::work::Work;
 use runtime::Call;
 use runtime::reload::Freshness;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::ProjectActor;
 use super::outline::Outline;
+use crate::plain;
+
+/// How many are described where not all are.
+const SHORT_PAGE: usize = 5;
 
 /// List the workspace's projects.
 #[derive(Deserialize, JsonSchema)]
@@ -36,6 +46,7 @@ impl Tool for ListProjects {
     const WORKSPACE_WIDE: bool = true;
     const FRESHNESS: Freshness = Freshness::Projects;
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(described);
     type Owner = ProjectActor;
     type Reply = Vec<WorkspaceProject>;
 
@@ -54,20 +65,46 @@ impl ListProjects {
         };
         let matching: Vec<_> =
             call.workspace.projects.iter().filter(|project| filter.is_empty() || matches(project)).collect();
+        let rest = matching.get(offset..).unwrap_or_default();
         let (mut page, mut used) = (Vec::new(), 1);
-        for project in matching.iter().skip(offset) {
+        for project in rest.iter().take(if call.compact { SHORT_PAGE } else { usize::MAX }) {
             let outline = Outline::of(call, project);
             let item = WorkspaceProject { name: project.name.clone(), outline, broken: project.broken.clone() };
             used += json_chars(&item) + 1;
             if used > call.budget && !page.is_empty() {
-                let (next, total) = (offset + page.len(), matching.len());
-                call.notice(format!("Truncated after {next} of {total} projects. Pass offset={next}, or a `filter`."));
                 break;
             }
             page.push(item);
         }
+        if page.len() < rest.len() {
+            // Whoever asks for so many is looking for a name.
+            page.truncate(SHORT_PAGE);
+            let (next, total, names) = (offset + page.len(), matching.len(), names(call, &rest[page.len()..]));
+            call.notice(format!(
+                "Truncated after {next} of {total} projects. Pass offset={next}, or a `filter`. The others:\n{names}"
+            ));
+        }
         page
     }
+}
+
+/// As many as fit, by the folder that holds them.
+fn names(call: &Call, projects: &[&Arc<Project>]) -> String {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for project in projects {
+        let folder = relative(project.root.parent().unwrap_or(&project.root), &call.workspace.root);
+        folders.entry(folder).or_default().push(&project.name);
+    }
+    let names: String =
+        folders.into_iter().map(|(folder, names)| plain::listed(&format!("in {folder}"), names)).collect();
+    clip(&names, call.budget / 4).into_owned()
+}
+
+fn described(page: Vec<WorkspaceProject>) -> Result<Output> {
+    let text = |WorkspaceProject { name, outline, broken }| {
+        format!("project {name}\n{}{}", outline.text(), plain::listed("broken", broken))
+    };
+    Ok(Output::plain(page.into_iter().map(text).collect(), "No projects."))
 }
 
 /// Choose the project for your calls that name none.

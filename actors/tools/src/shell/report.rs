@@ -9,6 +9,7 @@ use base::work::Work;
 use base::{Error, Result};
 use jiff::Timestamp;
 use runtime::Call;
+use runtime::reply::Output;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,6 +17,7 @@ use super::job::{Cause, Interest, Job};
 use super::output::excerpts;
 use crate::door::door_of;
 use crate::fs::FsActor;
+use crate::plain;
 
 const MAX_WAIT_SECONDS: f64 = 86_400.0;
 
@@ -80,6 +82,26 @@ impl JobReport {
             call.notice("The middle of the output was left out. shell_bg_log reads it, by `offset` or `pattern`.");
         }
         Ok(Self { stdout, stderr, truncated, ..without_output })
+    }
+
+    /// The output, then a line on how it stands.
+    pub fn plain(self) -> Result<Output> {
+        let mut facts = vec![match self.exit_code {
+            _ if self.queued => "queued".into(),
+            _ if self.running => "running".into(),
+            _ if self.timed_out => "timed out".into(),
+            _ if self.stopped => "stopped".into(),
+            Some(code) => format!("exit {code}"),
+            None => "ended".into(),
+        }];
+        facts.push(format!("{:.1} s", self.duration as f64 / 1000.0));
+        facts.extend(self.shared.then(|| "shared with another caller".into()));
+        facts.extend((self.running || self.truncated).then(|| format!("jobId {}", self.job_id)));
+        let changed = self.change_id.map_or_default(|id| plain::listed(&format!("Change {id}"), self.changed));
+        Ok(Output::plain(
+            format!("{}[{}]\n{changed}", plain::streams(&self.stdout, &self.stderr), facts.join(", ")),
+            "",
+        ))
     }
 
     /// Reports to an agent. A job whose result has been given out is the first to be forgotten.

@@ -5,7 +5,8 @@ use base::work::Work;
 use base::{Error, Result};
 use checkout::tree::{Folder, Location, QUICK_TO_FIND_IN, Reach, find};
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,7 @@ use super::actor::TreeActor;
 use super::paging::{self, More};
 use super::start::Start;
 use crate::door::door_of;
+use crate::plain;
 
 const LONGEST_PATTERN: usize = 1000;
 
@@ -38,6 +40,7 @@ pub struct FoundFiles {
 impl Tool for Find {
     const NAME: &str = "fs_find";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(FoundFiles::plain);
     type Owner = TreeActor;
     type Reply = FoundFiles;
 
@@ -64,5 +67,12 @@ impl Find {
         let room = room_beside(&FoundFiles { files: Vec::new(), more: More::LONGEST }, call.budget);
         let more = paging::cut(&mut files, offset, limit, room);
         Ok(FoundFiles { files, more })
+    }
+}
+
+impl FoundFiles {
+    fn plain(self) -> Result<Output> {
+        let files = plain::lines(self.files.iter().map(|file| plain::name(file)));
+        Ok(Output::plain(files, "No files.").with_notice(self.more.notice()))
     }
 }

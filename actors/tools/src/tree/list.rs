@@ -5,13 +5,15 @@ use base::os::FileKind;
 use base::work::Work;
 use checkout::tree::{Node, Reach, notice_names};
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
 use super::paging;
 use super::start::Start;
+use crate::plain;
 
 const MOST_ENTRIES: usize = 10_000;
 
@@ -42,6 +44,8 @@ enum EntryType {
 impl Tool for List {
     const NAME: &str = "fs_list";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> =
+        Some(|entries| Ok(Output::plain(plain::lines(entries.iter().map(marked)), "It is empty.")));
     type Owner = TreeActor;
     type Reply = Vec<FolderEntry>;
 
@@ -72,4 +76,14 @@ fn entry(node: &Node) -> FolderEntry {
         FileKind::Link => EntryType::Symlink,
     };
     FolderEntry { name: node.name.to_string_lossy().into_owned(), r#type, size: node.size }
+}
+
+/// As by `ls -F`.
+fn marked(entry: &FolderEntry) -> String {
+    let mark = match entry.r#type {
+        EntryType::File => "",
+        EntryType::Dir => "/",
+        EntryType::Symlink => "@",
+    };
+    format!("{}{mark}", plain::name(&entry.name))
 }

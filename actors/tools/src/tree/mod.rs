@@ -7,6 +7,7 @@ mod list;
 mod outline;
 mod paging;
 mod search;
+mod sought;
 mod start;
 mod state;
 mod summary;
@@ -14,6 +15,7 @@ mod view;
 
 pub use actor::TreeActor;
 pub use common::CommonActor;
+pub use sought::Sought;
 pub use summary::summary;
 pub use view::{folder, next_change, next_events, snapshot, snapshot_of, watched};
 

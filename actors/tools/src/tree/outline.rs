@@ -8,7 +8,8 @@ use base::os::FileKind;
 use base::work::Work;
 use checkout::tree::{Folder, Node, Reach};
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,7 @@ pub struct Outline {
 impl Tool for Tree {
     const NAME: &str = "fs_tree";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(|outline| Ok(Output::plain(outline.tree, "It is empty.")));
     type Owner = TreeActor;
     type Reply = Outline;
 

@@ -16,6 +16,11 @@ pub struct More {
 
 impl More {
     pub const LONGEST: Self = Self { truncated: Some(true), next_offset: Some(usize::MAX) };
+
+    /// Says it in words.
+    pub fn notice(&self) -> Option<String> {
+        self.next_offset.map(|offset| format!("There is more: pass offset={offset}."))
+    }
 }
 
 /// `items` start at `offset`, and go on past `limit` if there are more.

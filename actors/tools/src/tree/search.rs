@@ -1,18 +1,21 @@
 //! `fs_search`.
 
+use std::collections::BTreeMap;
+
+use base::Result;
 use base::budget::room_beside;
 use base::work::Work;
-use base::{Error, Result};
-use checkout::tree::{self, FileGlob, Hit, Location, PatternFlags, Reach, Searched};
+use checkout::tree::{self, Hit, PatternFlags};
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
 use super::paging::{self, More};
-use super::start::Start;
-use crate::door::door_of;
+use super::sought::Sought;
+use crate::plain;
 
 const LARGEST_PAGE: usize = 500;
 
@@ -51,7 +54,7 @@ pub struct SearchResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     files: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_map")]
-    #[schemars(with = "Option<std::collections::BTreeMap<String, usize>>")]
+    #[schemars(with = "Option<BTreeMap<String, usize>>")]
     counts: Option<Vec<(String, usize)>>,
     #[serde(flatten)]
     more: More,
@@ -64,53 +67,27 @@ fn as_map<S: serde::Serializer>(counts: &Option<Vec<(String, usize)>>, serialize
 impl Tool for Search {
     const NAME: &str = "fs_search";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(SearchResult::plain);
     type Owner = TreeActor;
     type Reply = SearchResult;
 
     fn start(self, tree: &mut TreeActor, call: Call) -> Result<Work<SearchResult>> {
-        let (indexer, patterns) = (tree.indexer.clone(), tree.patterns.clone());
-        Ok(Work::future(async move {
-            let (location, searched) = match Start::of(&call, self.path.as_deref())? {
-                Start::Place(place) if place.existing()?.is_file() => (
-                    Location::new(door_of(&call), place.path().parent().unwrap_or(place.path())),
-                    Searched::File(place),
-                ),
-                Start::Place(place) if !place.existing()?.is_dir() => {
-                    return Err(Error::invalid(format!("Not a file: `{}` is a FIFO, socket or device", place.shown())));
-                }
-                start => {
-                    let location = Location::new(door_of(&call), start.path(&call));
-                    let (folder, snapshot) =
-                        start.open(&call, Reach::whole(self.include_ignored.unwrap_or(false))).await?;
-                    indexer.loaded().await;
-                    (location, Searched::Folder(folder, snapshot))
-                }
-            };
-            let work = call.clone().heavy(move || {
-                let pattern = patterns.compile(&self.pattern, self.flags())?;
-                let glob = self.file_glob.as_deref().filter(|glob| !glob.trim().is_empty());
-                let search = tree::Search {
-                    location: &location,
-                    searched: &searched,
-                    pattern: &pattern,
-                    glob: glob.map(FileGlob::new).transpose()?,
-                    indexer: &indexer,
-                    threads: call.threads(),
-                    cancel: &call.cancel,
-                    notices: &call.notices,
-                };
-                self.answer(&search, call.budget)
-            });
-            work.await
-        }))
+        let (sought, budget) = (self.sought(), call.budget);
+        Ok(sought.search(tree, call, move |search| self.answer(search, budget)))
     }
 }
 
 impl Search {
-    fn flags(&self) -> PatternFlags {
-        let [literal, ignore_case, multiline] =
-            [self.literal, self.ignore_case, self.multiline].map(|flag| flag == Some(true));
-        PatternFlags { literal, ignore_case, multiline }
+    fn sought(&self) -> Sought {
+        let [literal, ignore_case, multiline, include_ignored] =
+            [self.literal, self.ignore_case, self.multiline, self.include_ignored].map(|flag| flag == Some(true));
+        Sought {
+            pattern: self.pattern.clone(),
+            flags: PatternFlags { literal, ignore_case, multiline, ..PatternFlags::default() },
+            path: self.path.clone(),
+            file_glob: self.file_glob.clone(),
+            include_ignored,
+        }
     }
 
     fn answer(&self, search: &tree::Search, budget: usize) -> Result<SearchResult> {
@@ -130,4 +107,32 @@ impl Search {
         };
         Ok(result)
     }
+}
+
+impl SearchResult {
+    fn plain(self) -> Result<Output> {
+        let hits = plain::by_file(&self.matches.unwrap_or_default(), |hit| &hit.file, numbered);
+        let files = plain::lines(self.files.iter().flatten().map(|file| plain::name(file)));
+        let counts = self.counts.iter().flatten().map(|(file, count)| format!("{}:{count}", plain::name(file)));
+        Ok(Output::plain(hits + &files + &plain::lines(counts), "No matches.").with_notice(self.more.notice()))
+    }
+}
+
+/// The hits of one file as grep prints them: `:` after a hit's line number, and `-` after that of its context.
+fn numbered(hits: &[Hit]) -> String {
+    let mut lines = BTreeMap::new();
+    for Hit { line, content, column, before, after, .. } in hits {
+        // The indentation of a line alone tells nothing.
+        let content = if before.is_none() && !content.contains('\n') { content.trim_start() } else { content };
+        let height = content.split('\n').count() as u64;
+        let context = (0..*line).rev().zip(before.iter().flatten().rev());
+        for (number, text) in context.chain((line + height..).zip(after.iter().flatten())) {
+            lines.entry(number).or_insert_with(|| format!("{number}-{text}"));
+        }
+        let column = column.map_or_default(|column| format!("{column}:"));
+        lines.extend(
+            (*line..).zip(content.split('\n')).map(|(number, text)| (number, format!("{number}:{column}{text}"))),
+        );
+    }
+    plain::lines(lines.values())
 }

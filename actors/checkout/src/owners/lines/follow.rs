@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use base::text::diff;
+
 use super::absent::take_returned;
-use super::alignment::Gap;
+use super::alignment::{Alignment, Gap};
 use super::departures::Departures;
 use super::maker::{Maker, Means, has_agent};
 use super::marks::{Mark, Marks, spread};
@@ -39,6 +41,7 @@ pub fn follow_whole(passage: &Passage, maker: &Maker) -> Followed {
         maker,
         own,
         of_layout,
+        old_gaps: if maker.is_sweeping { comparison.old_difference.gaps() } else { Vec::new() },
     };
     heirs.mark_older_lines();
     let is_older = Vec::from_iter(heirs.marks.added.iter().map(Option::is_some));
@@ -56,6 +59,16 @@ pub fn follow_whole(passage: &Passage, maker: &Maker) -> Followed {
     }
 }
 
+/// Who had added the lines of `before` that `after` lacks.
+pub fn owners_of_changed(ownership: &Ownership, before: &State, after: &State) -> Owners {
+    let [old, new] =
+        [before, after].map(|state| state.content.as_deref().map_or_default(|content| diff::lines(content)));
+    let kept = Alignment::of(&old, &new).new_of;
+    let is_changed = |line: usize| before.is_opaque() || kept.get(line).is_none_or(Option::is_none);
+    let touched = ownership.claims.iter().filter(|claim| claim.added.iter().cloned().flatten().any(is_changed));
+    touched.flat_map(|claim| claim.owners.clone()).collect()
+}
+
 /// The new marks, while they are worked out.
 struct Heirs<'a> {
     comparison: &'a Comparison<'a>,
@@ -65,6 +78,8 @@ struct Heirs<'a> {
     /// The owners of what the maker has written, and of committed lines that it has only reformatted.
     own: Rc<Owners>,
     of_layout: Rc<Owners>,
+    /// For a sweeping change, where the file differed from its base.
+    old_gaps: Vec<Gap>,
 }
 
 impl Heirs<'_> {
@@ -143,10 +158,22 @@ impl Heirs<'_> {
             return None;
         }
         let goes_with_hunk = !self.maker.is_sure() && has_agent(&owners);
-        if !is_exact && !goes_with_hunk {
+        let is_swept =
+            kinship.descent(line).is_some_and(|descent| descent.sources.iter().all(|old| self.is_swept(*old)));
+        if !is_exact && !goes_with_hunk && !is_swept {
             owners.extend(self.own.iter().cloned());
         }
         Some(Rc::new(owners))
+    }
+
+    /// Whether a sweeping change leaves this old line to its owners. Where they have replaced lines of the base with it,
+    /// the maker's commit would keep those unchanged, so it needs theirs.
+    fn is_swept(&self, line: usize) -> bool {
+        let Marks { added, removed } = &self.comparison.old_marks;
+        let gap = self.old_gaps.get(self.old_gaps.partition_point(|gap| gap.new.end <= line));
+        gap.zip(added[line].as_ref()).is_some_and(|(gap, owners)| {
+            removed[gap.old.clone()].iter().flatten().all(|removers| removers.is_disjoint(owners))
+        })
     }
 
     /// The agents inside whose hunk `outside` has made this edit. An agent that replaces a part of another's hunk shares

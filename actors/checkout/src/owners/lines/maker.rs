@@ -25,17 +25,34 @@ pub struct Maker {
     pub is_deliberate: bool,
     /// What it takes away was seen by its agent, or has moved to another file.
     pub is_harmless: bool,
+    /// It changes a text wherever that occurs, as a rename does. A line that another party has added stays theirs alone,
+    /// so that each can commit without the other.
+    pub is_sweeping: bool,
 }
 
 impl Maker {
     pub fn tool(agent: Party, means: Means) -> Self {
         let agents = Vec::from_iter(agent.agent_id().cloned());
-        Self { owners: [agent].into(), means, agents, is_deliberate: true, is_harmless: means == Means::Edit }
+        Self {
+            owners: [agent].into(),
+            means,
+            agents,
+            is_deliberate: true,
+            is_harmless: means == Means::Edit,
+            is_sweeping: false,
+        }
     }
 
     pub fn outside() -> Self {
         let owners = [Party::Outside].into();
-        Self { owners, means: Means::Save, agents: Vec::new(), is_deliberate: false, is_harmless: false }
+        Self {
+            owners,
+            means: Means::Save,
+            agents: Vec::new(),
+            is_deliberate: false,
+            is_harmless: false,
+            is_sweeping: false,
+        }
     }
 
     pub fn is_sure(&self) -> bool {

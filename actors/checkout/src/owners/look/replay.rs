@@ -7,18 +7,26 @@ use std::path::{Path, PathBuf};
 use base::Result;
 
 use super::context::{Look, unowned};
-use crate::journal::{Action, Ownership, Party, Record};
+use crate::journal::{Action, Owners, Ownership, Party, Record};
 use crate::node::{Node, Step};
 use crate::owners::baseline::Baseline;
-use crate::owners::lines::{Followed, Maker, Means, Passage, State};
+use crate::owners::lines::{Followed, Maker, Means, Passage, State, owners_of_changed};
 use crate::owners::reading::{is_withheld, read};
-use crate::owners::telling::FilesByAgent;
+use crate::owners::telling::{FilesByAgent, FilesByParty};
 
 impl Look<'_> {
     /// A tool looks at its files before it changes them, so its steps are measured against the recorded HEAD.
     pub fn replay(&mut self) -> Result<()> {
-        let mut undone = BTreeMap::<_, FilesByAgent>::new();
+        let (mut undone, mut swept) = (BTreeMap::<_, FilesByAgent>::new(), BTreeMap::<_, FilesByParty>::new());
         for record in self.journal.unattributed_steps()? {
+            if let Some(maker) = maker_of(&record).filter(|_| record.action == Action::Replace) {
+                for owner in
+                    self.owners_of_replaced(&record.step)?.into_iter().filter(|owner| owner.doer() != maker.doer())
+                {
+                    let files = swept.entry((record.cursor.change(), maker.clone())).or_default().entry(owner);
+                    files.or_default().insert(record.step.path.clone());
+                }
+            }
             let victims = self.replay_step(&record)?.map_or_default(|followed| followed.victims);
             for victim in victims.iter().filter_map(Party::agent_id) {
                 let undo = (record.cursor.change(), record.agent.clone().unwrap_or_default());
@@ -28,16 +36,21 @@ impl Look<'_> {
             self.store_if_large()?;
         }
         undone.iter().for_each(|((undo, by), owners)| self.teller().tell_undone(owners, *undo, by));
+        swept.iter().for_each(|((change, by), owners)| self.teller().tell_swept(owners, *change, by));
         Ok(())
+    }
+
+    /// Of the uncommitted lines that a step which is next to be replayed has changed.
+    fn owners_of_replaced(&mut self, step: &Step) -> Result<Owners> {
+        let Some(known) = self.known(&step.path)?.filter(|known| known.differs) else { return Ok(Owners::new()) };
+        let [before, after] = [self.state_of(step.before, &step.path)?, self.state_of(step.after, &step.path)?];
+        Ok(owners_of_changed(&known.ownership, &before, &after))
     }
 
     /// `None` for a folder, or a file that git ignores.
     fn replay_step(&mut self, record: &Record) -> Result<Option<Followed>> {
         let Record { step: step @ Step { path, .. }, source, target, .. } = record;
-        let Some((id, name)) = record.agent_id.clone().zip(record.agent.clone()).filter(|_| !step.is_of_folder())
-        else {
-            return Ok(None);
-        };
+        let Some(agent) = maker_of(record).filter(|_| !step.is_of_folder()) else { return Ok(None) };
         let baseline = self.top_above(path).map(|top| self.baseline(&top)).transpose()?.flatten();
         let baseline = baseline.as_deref();
         let entry = baseline.and_then(|baseline| baseline.entry(baseline.recorded, path));
@@ -87,8 +100,12 @@ impl Look<'_> {
             ..Passage::in_place(&base, &before, &after, &ownership)
         };
         let means = if record.action == Action::Undo { Means::Undo } else { Means::Edit };
-        let maker = Maker::tool(Party::Agent { id, name }, means);
-        let maker = Maker { is_harmless: maker.is_harmless || target.is_some(), ..maker };
+        let maker = Maker::tool(agent, means);
+        let maker = Maker {
+            is_harmless: maker.is_harmless || target.is_some(),
+            is_sweeping: record.action == Action::Replace,
+            ..maker
+        };
         Ok(Some(self.advance(path, baseline, &passage, &maker, stamp)))
     }
 
@@ -125,4 +142,8 @@ impl Look<'_> {
         let followed = self.advance(path, Some(baseline), &gap, &Maker { is_harmless: true, ..Maker::outside() }, None);
         Ok(Some((before, followed.ownership)))
     }
+}
+
+fn maker_of(record: &Record) -> Option<Party> {
+    Some(Party::Agent { id: record.agent_id.clone()?, name: record.agent.clone()? })
 }

@@ -20,19 +20,19 @@ const LEAD: usize = 120;
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Hit {
-    file: String,
-    line: u64,
-    content: String,
+    pub file: String,
+    pub line: u64,
+    pub content: String,
     /// Whether `content` is a window, with `…` where it was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     truncated: Option<bool>,
     /// Where the match starts, in a line that was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
-    column: Option<usize>,
+    pub column: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    before: Option<Vec<String>>,
+    pub before: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    after: Option<Vec<String>>,
+    pub after: Option<Vec<String>>,
 }
 
 impl Hit {

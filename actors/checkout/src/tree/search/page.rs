@@ -19,7 +19,7 @@ use crate::tree::targets::{self, Target, Targets};
 const MOST_CONTEXT: usize = 100;
 
 impl Search<'_> {
-    /// The matching lines, each with `context` lines around it. It blocks, as the other two do.
+    /// The matching lines, each with `context` lines around it. It blocks, as the others do.
     pub fn hits(&self, offset: usize, limit: usize, context: usize) -> Result<Vec<Hit>> {
         self.page(|mut targets| {
             let mut has_hits = false;
@@ -47,24 +47,26 @@ impl Search<'_> {
 
     /// The files that match.
     pub fn files(&self, offset: usize, limit: usize) -> Result<Vec<String>> {
-        self.by_file(offset, limit, 1, |file, _| file)
+        self.by_file(offset, limit, 1, |file, _| self.location.show(file))
+    }
+
+    /// The same as absolute paths, from the first one on.
+    pub fn paths(&self, limit: usize) -> Result<Vec<PathBuf>> {
+        self.by_file(0, limit, 1, |file, _| self.location.path.join(file))
     }
 
     /// The files that match, each with its number of hits.
     pub fn counts(&self, offset: usize, limit: usize) -> Result<Vec<(String, usize)>> {
-        self.by_file(offset, limit, usize::MAX, |file, count| (file, count))
+        self.by_file(offset, limit, usize::MAX, |file, count| (self.location.show(file), count))
     }
 
     /// Counts up to `most` hits in each file.
-    fn by_file<T>(&self, offset: usize, limit: usize, most: usize, item: fn(String, usize) -> T) -> Result<Vec<T>> {
+    fn by_file<T>(&self, offset: usize, limit: usize, most: usize, item: impl Fn(&Path, usize) -> T) -> Result<Vec<T>> {
         self.page(|targets| {
             let enough = offset.saturating_add(limit + 1);
             let outcomes =
                 self.with_hits(targets, Want { most, context: None }, enough, |outcome| outcome.count.min(1));
-            let page = outcomes
-                .iter()
-                .skip(offset)
-                .map(|outcome| item(self.location.show(&outcome.target.path), outcome.count));
+            let page = outcomes.iter().skip(offset).map(|outcome| item(&outcome.target.path, outcome.count));
             (page.collect(), !outcomes.is_empty())
         })
     }

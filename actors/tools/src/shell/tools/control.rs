@@ -6,7 +6,7 @@ use base::Result;
 use base::budget::fit_items;
 use base::work::Work;
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,6 +26,7 @@ pub struct Status {
 impl Tool for Status {
     const NAME: &str = "shell_bg_status";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(JobReport::plain);
     type Owner = ShellActor;
     type Reply = JobReport;
 

@@ -7,10 +7,12 @@ use base::work::Work;
 use base::{Error, Result};
 use regex::Regex;
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::reply::Output;
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::plain;
 use crate::shell::actor::ShellActor;
 use crate::shell::job::{Job, project_of};
 use crate::shell::output::LineFilter;
@@ -50,6 +52,7 @@ pub struct JobLog {
 impl Tool for Log {
     const NAME: &str = "shell_bg_log";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<Self::Reply> = Some(JobLog::plain);
     type Owner = ShellActor;
     type Reply = JobLog;
 
@@ -63,6 +66,17 @@ impl Tool for Log {
             let job = job.await?;
             Work::blocking(move || self.read(&job, &call)).await
         }))
+    }
+}
+
+impl JobLog {
+    fn plain(self) -> Result<Output> {
+        let (state, output) =
+            (if self.running { "running" } else { "ended" }, plain::streams(&self.stdout, &self.stderr));
+        Ok(Output::plain(
+            format!("{output}[{state}, {} lines, {} of stderr]", self.stdout_lines, self.stderr_lines),
+            "",
+        ))
     }
 }
 

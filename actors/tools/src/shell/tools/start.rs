@@ -10,7 +10,7 @@ use checkout::copies::Wanted;
 use checkout::guard::{Accepted, Asking, Hazards};
 use runtime::Call;
 use runtime::reload::Freshness;
-use runtime::tool::{Effect, Plan, Tool};
+use runtime::tool::{Effect, Plain, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -142,6 +142,7 @@ impl Tool for Run {
     const NAME: &str = "shell_run";
     const FRESHNESS: Freshness = Freshness::Manifests;
     const EFFECT: Effect = Effect::Gated(Gate::Shell);
+    const PLAIN: Plain<Self::Reply> = Some(JobReport::plain);
     type Owner = ShellActor;
     type Reply = JobReport;
 
@@ -188,6 +189,7 @@ impl JobRequest for Raw {
 impl Tool for Raw {
     const NAME: &str = "shell_raw";
     const EFFECT: Effect = Effect::Gated(Gate::Shell);
+    const PLAIN: Plain<Self::Reply> = Some(JobReport::plain);
     type Owner = ShellActor;
     type Reply = JobReport;
 

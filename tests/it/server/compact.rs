@@ -1,0 +1,169 @@
+//! `--compact`: the short tool list, and replies as plain text.
+
+use base::toolset::Toolset;
+use runtime::agent::Audience;
+use runtime::entry::ShortListing;
+use serde_json::{Value, json};
+
+use super::http::stateless_call;
+use crate::files::{editing, writing};
+use crate::support::{Client, HttpServer, Sandbox, assert_contains, succeed};
+
+fn model(sandbox: &Sandbox, name: &str) -> Client {
+    Client::start(sandbox.command(&["run", "--workspace", "--compact"]).env("BETTER_MCP_AGENT", name))
+}
+
+#[track_caller]
+fn text(client: &mut Client, tool: &str, arguments: Value) -> String {
+    client.call(tool, arguments).ok().into()
+}
+
+fn monorepo(packages: usize) -> Sandbox {
+    let sandbox = Sandbox::with_files(&[("package.json", r#"{"name": "all", "workspaces": ["packages/*"]}"#)]);
+    for number in 0..packages {
+        let scripts = json!({"test": "node --test", "build": "tsc", "lint": "eslint ."});
+        let manifest = json!({"name": format!("plugin-{number}"), "description": "A plugin", "scripts": scripts});
+        sandbox.write(format!("packages/plugin-{number}/package.json"), manifest.to_string());
+    }
+    sandbox.write("README.md", "# All\n");
+    sandbox.commit_all("Start");
+    sandbox
+}
+
+#[test]
+fn the_list_of_a_monorepo_is_short_and_each_connection_has_its_own() {
+    let sandbox = monorepo(3);
+    let (mut ann, mut bob) = (model(&sandbox, "ann"), sandbox.agent("bob"));
+    let list = json!(ann.tools()).to_string();
+    assert!(list.len() <= 12_000, "{} bytes: {list}", list.len());
+    let is_listed = |client: &mut Client| client.tool_names().contains(&"fs_info".into());
+    assert_eq!([is_listed(&mut ann), is_listed(&mut bob)], [false, true]);
+    assert_eq!(ann.ok("fs_info", json!({"path": "README.md"}))["size"], 6);
+    assert_eq!(text(&mut ann, "fs_read", json!({"path": "README.md"})), "# All\n");
+    assert_eq!(bob.ok("fs_read", json!({"path": "README.md"}))["content"], "# All\n");
+    let resource = ann.request("resources/read", json!({"uri": "better-mcp://resources/all/readme"}));
+    assert_eq!(resource["result"]["contents"][0]["text"], "# All\n");
+}
+
+#[test]
+fn no_message_names_a_tool_that_the_list_leaves_out() {
+    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("actors");
+    let entries = tools::entries().into_iter().filter(|entry| entry.audience == Audience::Agents);
+    for entry in entries.filter(|entry| matches!(entry.short_listing, ShortListing::Absent)) {
+        let in_sentence = format!(r#"^\s*[^/ ].*(" ?|[a-z,.:;] ){}[ ,.]"#, entry.name);
+        let mut grep = std::process::Command::new("grep");
+        grep.args(["-rnE", "--include=*.rs", &in_sentence]).arg(&source);
+        // The other memory tools name each other.
+        grep.args((entry.toolset == Toolset::Memory).then_some("--exclude-dir=memory"));
+        let found = grep.output().unwrap();
+        assert_eq!(found.status.code(), Some(1), "{}", String::from_utf8_lossy(&found.stdout));
+    }
+}
+
+#[test]
+fn a_file_comes_byte_for_byte_with_its_secrets_masked() {
+    let manifest = "{\n  \"token\": \"zq81kd02mvn37xla\",\n  \"tab\": \"\\t\"\r\n}";
+    let sandbox = Sandbox::with_files(&[("a.json", manifest), (".env", "API_TOKEN=zq81kd02mvn37xla\n"), ("empty", "")]);
+    let mut ann = model(&sandbox, "ann");
+    assert_eq!(text(&mut ann, "fs_read", json!({"path": "a.json"})), manifest.replace("zq81kd02mvn37xla", "***"));
+    assert_eq!(text(&mut ann, "fs_search", json!({"pattern": "token"})), "a.json\n2:\"token\": \"***\",\n");
+    let page = ann.call("fs_read", json!({"path": "a.json", "limit": 1}));
+    assert_eq!([page.ok(), &page.notices], ["{\n", "Of 4 lines. For more, pass offset=2."]);
+    assert_eq!(text(&mut ann, "fs_read", json!({"path": "empty"})), "(no text)");
+}
+
+#[test]
+fn hits_are_grouped_by_file() {
+    let long = format!("{}hit{}", "-".repeat(1000), "-".repeat(1000));
+    let sandbox = Sandbox::with_files(&[("a", "one\n  hit 1\nhit 2\ntwo\nthree\n"), ("b\n1:c", "hit"), ("d/e", &long)]);
+    let mut ann = model(&sandbox, "ann");
+    let mut search =
+        |arguments: Value| text(&mut ann, "fs_search", crate::support::merged(json!({"pattern": "hit"}), arguments));
+    assert_eq!(search(json!({"fileGlob": "!e"})), "a\n2:hit 1\n3:hit 2\n\"b\\n1:c\"\n1:hit\n");
+    assert_eq!(search(json!({"path": "a", "context": 1})), "a\n1-one\n2:  hit 1\n3:hit 2\n4-two\n");
+    assert_eq!(
+        search(json!({"pattern": "2\ntwo", "multiline": true, "context": 1})),
+        "a\n2-  hit 1\n3:hit 2\n4:two\n5-three\n"
+    );
+    assert!(search(json!({"path": "d"})).starts_with("d/e\n1:1001:…---"));
+    assert_eq!(search(json!({"path": "a", "output": "count"})), "a:2\n");
+    assert_eq!(search(json!({"path": "d", "output": "files"})), "d/e\n");
+    assert_eq!(search(json!({"pattern": "miss"})), "No matches.");
+    assert_eq!(ann.call("fs_search", json!({"pattern": "hit", "limit": 1})).notices, "There is more: pass offset=1.");
+    assert_eq!(text(&mut ann, "fs_list", json!({})), "a\n\"b\\n1:c\"\nd/\n");
+    assert_eq!(text(&mut ann, "fs_find", json!({"pattern": "d/"})), "d/e\n");
+    assert_eq!(text(&mut ann, "fs_tree", json!({"path": "d"})).trim(), "e");
+}
+
+#[test]
+fn an_agents_loop_reads_as_text() {
+    let sandbox =
+        Sandbox::with_config(json!({"tools": {"fs": {}, "shell": {"allowRaw": true, "commands": {"test": "true"}}}}));
+    sandbox.write("a.txt", "one\n-- two\n");
+    sandbox.commit_all("Start");
+    let mut ann = model(&sandbox, "ann");
+    assert_contains(&text(&mut ann, "project_info", json!({})), "\ncommands: test\n");
+    assert_eq!(text(&mut ann, "git_diff", json!({})), "No changes.");
+    assert_eq!(
+        text(&mut ann, "fs_edit", editing("a.txt", "-- two", "\"2\"\n++ 3")),
+        "Edited a.txt (+2 -1), change c1."
+    );
+    assert_eq!(text(&mut ann, "fs_write", writing("b.txt", "one\n")), "Wrote 4 bytes, change c2.");
+    let rename = json!({"pattern": "one", "replacement": "1"});
+    assert_eq!(text(&mut ann, "fs_replace", rename), "Replaced, change c3:\na.txt:1\nb.txt:1\n");
+
+    let run = text(&mut ann, "shell_raw", json!({"command": "printf '\"out\"'; echo err >&2; echo > c.txt; exit 3"}));
+    assert!(run.starts_with("\"out\"\n[stderr]\nerr\n[exit 3, ") && run.ends_with(" s]\nChange c4: c.txt\n"), "{run}");
+    let running = text(&mut ann, "shell_raw", json!({"command": "sleep 600", "wait": 0.01}));
+    let job = json!({"jobId": running.split_once("jobId ").unwrap().1.trim().trim_end_matches(']')});
+    assert_eq!(text(&mut ann, "shell_bg_log", job.clone()), "[running, 0 lines, 0 of stderr]");
+    ann.ok("shell_bg_stop", job.clone());
+    assert!(text(&mut ann, "shell_bg_status", job).starts_with("[stopped, "));
+
+    assert_contains(
+        &text(&mut ann, "workspace_changes", json!({})),
+        "changed by ann: a.txt, b.txt (new), c.txt (new)\n",
+    );
+    let status = text(&mut ann, "git_status", json!({}));
+    assert!(status.ends_with(" Test: Start\nunstaged: a.txt (ann)\nuntracked: b.txt (ann), c.txt (ann)\n"), "{status}");
+    let patch = text(&mut ann, "git_diff", json!({}));
+    sandbox.write("../patch", &patch);
+    sandbox.git(&["apply", "--reverse", "--check", "../patch"]);
+    let hash = ann.ok("git_commit", json!({"message": "Count"}))["hash"].as_str().unwrap()[..12].to_owned();
+    let log = text(&mut ann, "git_log", json!({"limit": 1}));
+    assert!(log.starts_with(&hash) && log.ends_with(" Test: Count\n"), "{log}");
+    assert!(text(&mut ann, "git_show", json!({"ref": hash})).starts_with(&format!("{log}\n{patch}")));
+    assert_eq!(text(&mut ann, "git_show", json!({"ref": "HEAD~:a.txt"})), "one\n-- two\n");
+}
+
+#[test]
+fn a_blocked_call_shows_its_diff_and_then_its_own_reply() {
+    let sandbox = Sandbox::with_config(json!({"auth": {"mode": "confirm"}, "tools": {"fs": {}}}));
+    let mut ann = model(&sandbox, "ann");
+    let blocked = text(&mut ann, "fs_write", writing("a", "new\n"));
+    assert!(blocked.starts_with("blocked: ") && blocked.ends_with("\n+new\n"), "{blocked}");
+    let id = blocked.lines().find_map(|line| line.strip_prefix("confirmationId: "));
+    assert_eq!(text(&mut ann, "auth_confirm", json!({"confirmationId": id})), "Wrote 4 bytes, change c1.");
+}
+
+#[test]
+fn hundreds_of_projects_are_named_and_a_few_described() {
+    let sandbox = monorepo(279);
+    for mut client in [model(&sandbox, "ann"), sandbox.agent("bob")] {
+        let reply = client.call("workspace_list_projects", json!({}));
+        let whole = format!("{}{},", reply.ok(), reply.notices).replace(['"', '\n'], ",");
+        assert!(whole.len() < 6000, "{whole}");
+        assert!((0..279).all(|number| whole.contains(&format!("plugin-{number},"))), "{whole}");
+        assert_contains(client.call("workspace_list_projects", json!({"filter": "278"})).ok(), "packages/plugin-278");
+    }
+}
+
+#[test]
+fn a_url_or_the_command_line_asks_for_it_too() {
+    let sandbox = Sandbox::with_files(&[("a", "\"text\"\n")]);
+    assert_eq!(succeed(&mut sandbox.command(&["call", "--compact", "fs_read", "path=a"])).trim(), "\"text\"");
+    let http = HttpServer::start(&mut sandbox.command(&["run"]));
+    let read = |path| stateless_call(&http, path, "fs_read", json!({"path": "a"}));
+    assert_eq!(read("/mcp?agent=ann&compact").ok(), "\"text\"\n");
+    assert_eq!(read("/mcp?agent=ann").json()["content"], "\"text\"\n");
+}
