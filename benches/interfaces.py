@@ -39,6 +39,13 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
         call("fs_write", path=path, content=content)
         return path
 
+    def marked() -> str:
+        """A new word, in as many files as the scale."""
+        word = f"mark_{next(fresh)}"
+        for _ in range(scale):
+            written(f"{source(300)}{word}\n")
+        return word
+
     def entry() -> Arguments:
         return {"section": "design", "title": f"Note {next(fresh)}", "content": source(8, 1)}
 
@@ -112,6 +119,7 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
     return {tool: arguments.copy for tool, arguments in fixed.items()} | {
         "fs_write": lambda: {"path": f"scratch/{next(fresh)}.js", "content": text},
         "fs_edit": lambda: {"path": written(text + "MARK\n"), "edits": edit},
+        "fs_replace": lambda: {"pattern": marked(), "replacement": "MARKED", "word": True},
         "fs_undo": lambda: {"path": written()},
         "fs_mkdir": lambda: {"path": f"scratch/{next(fresh)}"},
         "fs_move": lambda: {"from": written(), "to": f"scratch/{next(fresh)}"},
