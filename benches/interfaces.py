@@ -73,6 +73,8 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
         "fs_read": {"path": "main.js", "limit": 2000},
         "fs_info": {"path": "main.js"},
         "fs_search": {"pattern": "revision"},
+        "code_outline": {"path": "main.js"},
+        "code_find": {"name": "revision", "references": True},
         "fs_find": {"pattern": "main"},
         "fs_list": {"path": "packages"},
         "fs_tree": {},

@@ -1,15 +1,17 @@
-"""Large, real source trees from Debian's packages, each committed to a fresh repository in the bench cache."""
+"""Real source trees from Debian, npm and PyPI, each committed to a fresh repository in the bench cache."""
 
 from __future__ import annotations
 
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from harness import BINARY, CACHE, StdioClient
+
+APT = ("apt-get", "download", "-qq")
 
 
 def linux() -> Path:
@@ -44,14 +46,32 @@ def jdk() -> Path:
     return prepared("jdk", "openjdk-17-source", unpack)
 
 
-def prepared(name: str, package: str, unpack: Callable[[Path, Path], None]) -> Path:
+def from_debian(package: str) -> Path:
+    return prepared(package, package, lambda download, tree: (download / "usr").rename(tree))
+
+
+def from_npm(package: str) -> Path:
+    return prepared(package, package, unpack_tarball, ["npm", "pack", "--silent"])
+
+
+def from_pypi(package: str) -> Path:
+    return prepared(package, package, unpack_tarball, ["pip", "download", "-q", "--no-deps", "--no-binary", package])
+
+
+def unpack_tarball(download: Path, tree: Path) -> None:
+    tree.mkdir()
+    subprocess.run(["tar", "-xf", next(download.glob("*gz")), "-C", tree, "--strip-components=1"], check=True)
+
+
+def prepared(name: str, package: str, unpack: Callable[[Path, Path], object], fetch: Sequence[str] = APT) -> Path:
     tree, ready = CACHE / name, CACHE / f"{name}.ready"
     if not ready.exists():
         shutil.rmtree(tree, ignore_errors=True)
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as download:
-            subprocess.run(["apt-get", "download", "-qq", package], cwd=download, check=True)
-            subprocess.run(["dpkg-deb", "-x", next(Path(download).glob("*.deb")), download], check=True)
+            subprocess.run([*fetch, package], cwd=download, stdout=subprocess.DEVNULL, check=True)
+            for archive in Path(download).glob("*.deb"):
+                subprocess.run(["dpkg-deb", "-x", archive, download], check=True)
             unpack(Path(download), tree)
         git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
         for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", package]):

@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "tests stand outside the server")]
 
 mod approvals;
+mod code;
 mod config;
 mod copies;
 mod dashboard;

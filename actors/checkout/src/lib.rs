@@ -7,6 +7,7 @@
 //! - [`guard`] stops a command line that would hit someone else's work.
 //! - [`overlap`] finds the lines that two worktrees have both changed.
 //! - [`tree`] keeps a watched list of the files, and finds and searches in it.
+//! - [`symbols`] parses code: definitions, uses, and whether an edit broke a file.
 //! - [`git`] reads the repositories, [`commit`] commits to them, and [`merge`] merges their branches.
 //! - [`copies`] makes folders in which commands and hooks run on another tree, and worktrees.
 //!   [`branches`] says where a new one goes and starts.
@@ -33,6 +34,7 @@ pub mod overlap;
 pub mod owners;
 pub mod read;
 mod recording;
+pub mod symbols;
 mod temporary;
 pub mod tree;
 pub mod write;

@@ -9,13 +9,14 @@ use runtime::Server;
 use runtime::catalog::Catalog;
 use runtime::entry::Entry;
 
-use crate::{auth, db, directories, fs, git, hooks, memory, overview, plugins, project, shell, short_list, tree};
+use crate::{auth, code, db, directories, fs, git, hooks, memory, overview, plugins, project, shell, short_list, tree};
 
 /// Every built-in tool, as a server of a project has it.
 pub fn entries() -> Vec<Entry> {
     [
         fs::tools(),
         tree::tools(),
+        code::tools(),
         shell::tools(),
         git::tools(),
         db::tools(),

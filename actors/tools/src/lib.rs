@@ -6,6 +6,7 @@
 mod auth;
 mod catalog;
 mod children;
+mod code;
 mod copies;
 mod db;
 pub mod directories;

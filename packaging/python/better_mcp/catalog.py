@@ -14,6 +14,8 @@ from ._parsing import Model, parse
 class Page(Model):
     content: str
     """Whole lines with their endings, so that pages add up to the file."""
+    line: int | None = None
+    """The number of its first line, where `symbol` chose that."""
     totalLines: int
     fileSize: int
     version: str
@@ -208,6 +210,32 @@ class FolderEntry(Model):
 class Outline(Model):
     tree: str
     truncated: bool | None = None
+
+
+class Symbol(Model):
+    file: str
+    line: int
+    """The line of its name."""
+    endLine: int
+    kind: str
+    name: str
+    """With what it belongs to: `Parser.parse`."""
+    signature: str
+
+
+class Use(Model):
+    file: str
+    line: int
+    content: str
+    within: str | None = None
+    """The definition that the line is in, if any."""
+
+
+class CodeResult(Model):
+    symbols: list[Symbol] | None = None
+    matches: list[Use] | None = None
+    truncated: bool | None = None
+    nextOffset: int | None = None
 
 
 class JobReport(Model):
@@ -674,6 +702,7 @@ class CatalogMethods(Connection):
         self,
         path: str,
         *,
+        symbol: str | None = None,
         offset: int | None = None,
         limit: int | None = None,
         column: int | None = None,
@@ -683,6 +712,8 @@ class CatalogMethods(Connection):
     ) -> Any:
         """Read a text file, a page of lines at a time, or an image.
 
+        symbol: Just this definition: `Parser.parse`.
+
         offset: First line, from 1.
 
         limit: Lines: 500, at most 2000.
@@ -690,7 +721,15 @@ class CatalogMethods(Connection):
         raw: A notebook's JSON.
         """
         return await self._call(
-            "fs_read", path=path, offset=offset, limit=limit, column=column, encoding=encoding, raw=raw, project=project
+            "fs_read",
+            path=path,
+            symbol=symbol,
+            offset=offset,
+            limit=limit,
+            column=column,
+            encoding=encoding,
+            raw=raw,
+            project=project,
         )
 
     async def fs_write(
@@ -952,6 +991,33 @@ class CatalogMethods(Connection):
         depth: Default 3.
         """
         return await self._call("fs_tree", path=path, depth=depth, includeIgnored=include_ignored, project=project)
+
+    async def code_outline(
+        self, path: str, *, depth: int | None = None, offset: int | None = None, project: str | None = None
+    ) -> Any:
+        """List the definitions in a file or folder.
+
+        depth: Nesting: 2 for a file, 1 for a folder.
+        """
+        return await self._call("code_outline", path=path, depth=depth, offset=offset, project=project)
+
+    async def code_find(
+        self,
+        name: str,
+        *,
+        references: bool | None = None,
+        path: str | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        project: str | None = None,
+    ) -> Any:
+        """Find a name's definitions, or with `references` its uses in code. By syntax, not types.
+
+        name: `parse` or `Parser.parse`.
+        """
+        return await self._call(
+            "code_find", name=name, references=references, path=path, limit=limit, offset=offset, project=project
+        )
 
     async def shell_run(
         self,
@@ -1578,6 +1644,7 @@ class TypedCatalogMethods(CatalogMethods):
         self,
         path: str,
         *,
+        symbol: str | None = None,
         offset: int | None = None,
         limit: int | None = None,
         column: int | None = None,
@@ -1586,7 +1653,15 @@ class TypedCatalogMethods(CatalogMethods):
         project: str | None = None,
     ) -> Page | Image:
         reply = await self._call(
-            "fs_read", path=path, offset=offset, limit=limit, column=column, encoding=encoding, raw=raw, project=project
+            "fs_read",
+            path=path,
+            symbol=symbol,
+            offset=offset,
+            limit=limit,
+            column=column,
+            encoding=encoding,
+            raw=raw,
+            project=project,
         )
         return parse(Page | Image, reply)
 
@@ -1829,6 +1904,27 @@ class TypedCatalogMethods(CatalogMethods):
     ) -> Outline:
         reply = await self._call("fs_tree", path=path, depth=depth, includeIgnored=include_ignored, project=project)
         return parse(Outline, reply)
+
+    async def code_outline(
+        self, path: str, *, depth: int | None = None, offset: int | None = None, project: str | None = None
+    ) -> CodeResult:
+        reply = await self._call("code_outline", path=path, depth=depth, offset=offset, project=project)
+        return parse(CodeResult, reply)
+
+    async def code_find(
+        self,
+        name: str,
+        *,
+        references: bool | None = None,
+        path: str | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        project: str | None = None,
+    ) -> CodeResult:
+        reply = await self._call(
+            "code_find", name=name, references=references, path=path, limit=limit, offset=offset, project=project
+        )
+        return parse(CodeResult, reply)
 
     async def shell_run(
         self,

@@ -17,7 +17,7 @@ use crate::node::Node;
 /// A path inside the allowed roots. Every open of it refuses links, so it stays inside whatever is swapped later.
 #[derive(Clone)]
 pub struct Place {
-    pub(super) door: Door,
+    pub(crate) door: Door,
     /// Where the name itself is: the link, if the path ends in one, else the same as `real`.
     pub(super) entry: PathBuf,
     pub(super) real: PathBuf,

@@ -64,6 +64,11 @@ impl Door {
         content.is_some_and(|content| !secrets::new_in(path, &content, is_named, known, self.vault.heads()).is_empty())
     }
 
+    /// Masks the values that no reply shows. Text that will be cut needs it first, as a part is not recognized.
+    pub(crate) fn mask_known(&self, text: &mut String) {
+        self.secrets.everywhere.mask_in_place(text);
+    }
+
     /// The content of a file as replies show it.
     pub(crate) fn hidden<'a>(&self, path: &Path, content: &'a [u8]) -> Hidden<'a> {
         Hidden::new(content, &self.new_secrets_in(path, || Some(content)), &self.secrets.everywhere)

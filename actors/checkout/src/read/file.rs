@@ -26,17 +26,19 @@ impl Access {
         if place.is_secret() {
             return masked(place, window, &self.notices).map(Some);
         }
-        let mut page = match self.page_of_cells(place, window) {
+        let page = match self.page_of_cells(place, window) {
             Some(page) => Some(page),
             None if self.is_large(place) => self.page_in_pieces(place, window)?,
             None => self.page_at_once(place, window)?,
         };
-        if let Some(page) = &mut page
-            && self.door.new_secrets_at(place.path()).mask_in_place(&mut page.content)
-        {
+        Ok(page.map(|page| self.without_secrets(place, page)))
+    }
+
+    pub(crate) fn without_secrets(&self, place: &Place, mut page: Page) -> Page {
+        if self.door.new_secrets_at(place.path()).mask_in_place(&mut page.content) {
             self.notices.add(secrets::MASKED);
         }
-        Ok(page)
+        page
     }
 
     /// It does not count as seen, since it lacks the text that a write would replace.
@@ -53,12 +55,17 @@ impl Access {
         if picture::format_of(&bytes).is_some() {
             return Ok(None);
         }
+        self.page_of(place, bytes, window).map(Some)
+    }
+
+    /// `bytes` are the file's content.
+    pub(crate) fn page_of(&self, place: &Place, bytes: Vec<u8>, window: Window) -> Result<Page> {
         let version = Version::of(&bytes);
         let page = Page::decoded(&place.shown(), &bytes, version, window, &self.notices)?;
         if self.saw(place, version, span(&page, window)) {
             self.journal.recent_reads.lock().keep(version, bytes);
         }
-        Ok(Some(page))
+        Ok(page)
     }
 
     fn page_in_pieces(&self, place: &Place, window: Window) -> Result<Option<Page>> {

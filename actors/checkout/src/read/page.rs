@@ -52,7 +52,7 @@ impl Window {
     fn excerpt(self, file_size: usize) -> Excerpt {
         let most = file_size + 1;
         let longest = Picked { content: String::new(), total_lines: most, next: Some((most, Some(most))) };
-        let rest = Page { lossy: true, ..Page::picked(longest, most, Version::NONE.to_string()) };
+        let rest = Page { lossy: true, line: Some(most), ..Page::picked(longest, most, Version::NONE.to_string()) };
         Excerpt::new((self.offset, self.column), self.lines, room_beside(&rest, self.budget))
     }
 }
@@ -69,6 +69,9 @@ pub enum Content {
 pub struct Page {
     /// Whole lines with their endings, so that pages add up to the file.
     pub content: String,
+    /// The number of its first line, where `symbol` chose that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     pub total_lines: usize,
     pub file_size: usize,
     pub version: String,
@@ -134,6 +137,7 @@ impl Page {
     fn picked(Picked { content, total_lines, next }: Picked, file_size: usize, version: String) -> Self {
         Self {
             content,
+            line: None,
             total_lines,
             file_size,
             version,

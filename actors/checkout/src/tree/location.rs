@@ -10,7 +10,7 @@ use crate::door::Door;
 const MOST_NAMED: usize = 20;
 
 pub struct Location {
-    pub(super) door: Door,
+    pub(crate) door: Door,
     /// Absolute.
     pub(super) path: PathBuf,
     /// As replies show it; empty for the project's root.

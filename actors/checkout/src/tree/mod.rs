@@ -32,6 +32,7 @@ pub use glob::FileGlob;
 pub use index::{IndexState, Indexer, OpenShards};
 pub use location::{Location, notice_names};
 pub use search::{Hit, PatternFlags, RecentPatterns, Search, Searched};
+pub(crate) use search::{LineTest, line_around};
 pub use snapshot::Snapshot;
 pub use tracker::Tracker;
 pub use unlisted::{Reach, read_folder};

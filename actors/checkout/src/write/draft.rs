@@ -102,7 +102,7 @@ impl Draft {
         Ok(())
     }
 
-    pub(super) fn content(&self, node: Option<Node>) -> &[u8] {
+    pub(crate) fn content(&self, node: Option<Node>) -> &[u8] {
         node.and_then(|node| self.contents.get(&node.version)).map_or(&[], Vec::as_slice)
     }
 

@@ -100,6 +100,7 @@ pub fn run<T: FileTool>(tool: T, access: Access, call: Call) -> Work<T::Reply> {
     let approve = move |draft: &Draft| approval.check_basis(|| Ok(draft.basis()));
     access.change(tool, ticket, approve, move |tool, access, draft, id| {
         notice_overlaps(&call, access.overlaps_of(draft));
+        access.notice_syntax_errors(draft);
         tool.reply(&call, access, draft, id)
     })
 }

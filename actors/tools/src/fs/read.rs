@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::actor::FsActor;
+use crate::code::read_symbol;
 
 /// Up to this size, reading a file costs less than handing it to another thread.
 const INLINE_BYTES: u64 = 256 << 10;
@@ -21,6 +22,8 @@ const INLINE_BYTES: u64 = 256 << 10;
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
     path: String,
+    /// Just this definition: `Parser.parse`.
+    symbol: Option<String>,
     /// First line, from 1.
     offset: Option<usize>,
     /// Lines: 500, at most 2000.
@@ -48,6 +51,9 @@ impl Tool for Read {
             ..Window::new(call.budget, self.offset, self.limit)
         };
         let access = actor.access(&call);
+        if let Some(symbol) = self.symbol.filter(|symbol| !symbol.is_empty()) {
+            return Ok(read_symbol(call, access, self.path, symbol, self.offset, window).map(Content::Text));
+        }
         Ok(Work::future(async move { show(&call, access.door.enter(&self.path)?, access, window).await }))
     }
 

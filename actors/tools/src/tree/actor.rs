@@ -183,7 +183,7 @@ impl TreeActor {
         let (root, private) = (self.root.clone(), self.private.clone());
         let (common, indexer) = (self.common.clone(), self.indexer.clone());
         Work::future(async move {
-            let CommonActor { watches, shards, ignore_rules } = common.ask(|common| common.clone()).await?;
+            let CommonActor { watches, shards, ignore_rules, .. } = common.ask(|common| common.clone()).await?;
             indexer.share(shards);
             let rules = ignore_rules.afresh();
             myself.tell(move |tree| tree.ignore_rules = ignore_rules);

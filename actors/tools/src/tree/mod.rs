@@ -5,7 +5,7 @@ mod common;
 mod find;
 mod list;
 mod outline;
-mod paging;
+pub(crate) mod paging;
 mod search;
 mod sought;
 mod start;

@@ -17,6 +17,10 @@ pub struct More {
 impl More {
     pub const LONGEST: Self = Self { truncated: Some(true), next_offset: Some(usize::MAX) };
 
+    pub fn at(offset: usize) -> Self {
+        Self { truncated: Some(true), next_offset: Some(offset) }
+    }
+
     /// Says it in words.
     pub fn notice(&self) -> Option<String> {
         self.next_offset.map(|offset| format!("There is more: pass offset={offset}."))
@@ -24,13 +28,12 @@ impl More {
 }
 
 /// `items` start at `offset`, and go on past `limit` if there are more.
-pub(super) fn cut<T: Serialize + Clone>(items: &mut Vec<T>, offset: usize, limit: usize, room: usize) -> More {
+pub fn cut<T: Serialize + Clone>(items: &mut Vec<T>, offset: usize, limit: usize, room: usize) -> More {
     let found = items.len();
     items.truncate(limit);
     let first = items.first().cloned();
     fit_items(items, room);
     // A page with nothing on it would never lead to the next.
     items.extend(first.filter(|_| items.is_empty()));
-    let more = items.len() < found;
-    More { truncated: more.then_some(true), next_offset: more.then(|| offset + items.len()) }
+    if items.len() < found { More::at(offset + items.len()) } else { More::default() }
 }

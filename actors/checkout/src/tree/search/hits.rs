@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::path::Path;
 
 use base::secrets::Secrets;
 use bstr::ByteSlice;
@@ -43,18 +44,29 @@ impl Hit {
     }
 }
 
+/// Whether a matching line of the file at this path counts.
+pub type LineTest<'a> = &'a (dyn Fn(&Path, &[u8]) -> bool + Sync);
+
 /// What is wanted of each file.
 #[derive(Clone, Copy)]
-pub(super) struct Want {
+pub(super) struct Want<'a> {
     /// Stop at this many hits.
     pub most: usize,
     /// Keep the hits, with this many lines around each, rather than only count them.
     pub context: Option<usize>,
+    pub test: Option<LineTest<'a>>,
+}
+
+impl Want<'_> {
+    pub fn count(most: usize) -> Self {
+        Self { most, context: None, test: None }
+    }
 }
 
 pub(super) struct Collector<'a> {
     matcher: &'a LineMatcher,
-    want: Want,
+    want: Want<'a>,
+    path: &'a Path,
     to_skip: usize,
     pub lines_before: u64,
     pub count: usize,
@@ -65,10 +77,11 @@ pub(super) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(matcher: &'a LineMatcher, want: Want, to_skip: usize) -> Self {
+    pub fn new(matcher: &'a LineMatcher, want: Want<'a>, path: &'a Path, to_skip: usize) -> Self {
         Self {
             matcher,
             want,
+            path,
             to_skip,
             lines_before: 0,
             count: 0,
@@ -116,6 +129,12 @@ impl<'a> Collector<'a> {
     }
 }
 
+/// A line as a hit shows it, given the byte at which the match starts.
+pub fn line_around(line: &[u8], start: usize) -> String {
+    let is_long = line.chars().nth(LONGEST_LINE).is_some();
+    window(line, if is_long { start.saturating_sub(LEAD) } else { 0 }, LONGEST_LINE).0
+}
+
 /// At most `longest` characters from about byte `start` on, and whether that is less than all.
 fn window(text: &[u8], start: usize, longest: usize) -> (String, bool) {
     let start = start
@@ -132,6 +151,9 @@ impl Sink for Collector<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
+        if self.want.test.is_some_and(|test| !test(self.path, found.bytes())) {
+            return Ok(true);
+        }
         let counts = self.to_skip == 0 && self.count < self.want.most;
         self.to_skip = self.to_skip.saturating_sub(1);
         self.count += usize::from(counts);

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use base::Result;
 use base::error::check_cancelled;
 
-use super::hits::{Hit, Want};
+use super::hits::{Hit, LineTest, Want};
 use super::run::{Outcome, Search, Searched};
 use super::secret_files;
 use crate::tree::glob::GLOB_ADVICE;
@@ -21,28 +21,31 @@ const MOST_CONTEXT: usize = 100;
 impl Search<'_> {
     /// The matching lines, each with `context` lines around it. It blocks, as the others do.
     pub fn hits(&self, offset: usize, limit: usize, context: usize) -> Result<Vec<Hit>> {
-        self.page(|mut targets| {
-            let mut has_hits = false;
-            if offset > 0 {
-                // Earlier pages are only counted, so that they take no memory.
-                let most = offset.saturating_add(limit + 1);
-                let counted = self.with_hits(targets, Want { most, context: None }, most, |outcome| outcome.count);
-                has_hits = !counted.is_empty();
-                targets = Box::new(after_hits(counted, offset));
-            }
-            if context > MOST_CONTEXT {
-                self.notices.add(format!("`context` is at most {MOST_CONTEXT}; fs_read shows more."));
-            }
-            let want = Want { most: limit + 1, context: Some(context.min(MOST_CONTEXT)) };
-            let outcomes = self.with_hits(targets, want, limit + 1, |outcome| outcome.count);
-            has_hits |= !outcomes.is_empty();
-            let name_hits = |outcome: Outcome| {
-                let file = self.location.show(&outcome.target.path);
-                let secrets = self.location.door.new_secrets_at(&self.location.path.join(&outcome.target.path));
-                outcome.hits.into_iter().map(move |hit| hit.in_file(file.clone(), &secrets))
-            };
-            (outcomes.into_iter().flat_map(name_hits).take(limit + 1).collect(), has_hits)
-        })
+        self.page(
+            |_| true,
+            |mut targets| {
+                let mut has_hits = false;
+                if offset > 0 {
+                    // Earlier pages are only counted, so that they take no memory.
+                    let most = offset.saturating_add(limit + 1);
+                    let counted = self.with_hits(targets, Want::count(most), most, |outcome| outcome.count);
+                    has_hits = !counted.is_empty();
+                    targets = Box::new(after_hits(counted, offset));
+                }
+                if context > MOST_CONTEXT {
+                    self.notices.add(format!("`context` is at most {MOST_CONTEXT}; fs_read shows more."));
+                }
+                let want = Want { context: Some(context.min(MOST_CONTEXT)), ..Want::count(limit + 1) };
+                let outcomes = self.with_hits(targets, want, limit + 1, |outcome| outcome.count);
+                has_hits |= !outcomes.is_empty();
+                let name_hits = |outcome: Outcome| {
+                    let file = self.location.show(&outcome.target.path);
+                    let secrets = self.location.door.new_secrets_at(&self.location.path.join(&outcome.target.path));
+                    outcome.hits.into_iter().map(move |hit| hit.in_file(file.clone(), &secrets))
+                };
+                (outcomes.into_iter().flat_map(name_hits).take(limit + 1).collect(), has_hits)
+            },
+        )
     }
 
     /// The files that match.
@@ -60,21 +63,42 @@ impl Search<'_> {
         self.by_file(offset, limit, usize::MAX, |file, count| (self.location.show(file), count))
     }
 
-    /// Counts up to `most` hits in each file.
-    fn by_file<T>(&self, offset: usize, limit: usize, most: usize, item: impl Fn(&Path, usize) -> T) -> Result<Vec<T>> {
-        self.page(|targets| {
-            let enough = offset.saturating_add(limit + 1);
-            let outcomes =
-                self.with_hits(targets, Want { most, context: None }, enough, |outcome| outcome.count.min(1));
-            let page = outcomes.iter().skip(offset).map(|outcome| item(&outcome.target.path, outcome.count));
-            (page.collect(), !outcomes.is_empty())
-        })
+    /// Calls `visit` on several threads with the absolute path of each `wanted` file in which a hit passes `test`.
+    /// It goes in order, until what `visit` returns adds up to `enough`.
+    pub(crate) fn visit(
+        &self,
+        wanted: fn(&Path) -> bool,
+        test: LineTest,
+        enough: usize,
+        visit: impl Fn(&Path) -> usize + Sync,
+    ) -> Result<()> {
+        let want = Want { test: Some(test), ..Want::count(1) };
+        let worth = |outcome: &Outcome| match outcome.count {
+            0 => 0,
+            _ => visit(&self.location.path.join(&outcome.target.path)),
+        };
+        self.page(wanted, |targets| (Vec::<()>::new(), !self.with_hits(targets, want, enough, worth).is_empty()))
+            .map(drop)
     }
 
-    /// Hands `read` the files that may match. It returns the items, and whether there was a hit on any page.
-    fn page<T>(&self, read: impl FnOnce(Targets) -> (Vec<T>, bool)) -> Result<Vec<T>> {
+    /// Counts up to `most` hits in each file.
+    fn by_file<T>(&self, offset: usize, limit: usize, most: usize, item: impl Fn(&Path, usize) -> T) -> Result<Vec<T>> {
+        self.page(
+            |_| true,
+            |targets| {
+                let enough = offset.saturating_add(limit + 1);
+                let outcomes = self.with_hits(targets, Want::count(most), enough, |outcome| outcome.count.min(1));
+                let page = outcomes.iter().skip(offset).map(|outcome| item(&outcome.target.path, outcome.count));
+                (page.collect(), !outcomes.is_empty())
+            },
+        )
+    }
+
+    /// Hands `read` the `wanted` files that may match. It returns the items, and whether there was a hit on any page.
+    fn page<T>(&self, wanted: fn(&Path) -> bool, read: impl FnOnce(Targets) -> (Vec<T>, bool)) -> Result<Vec<T>> {
         let Self { location, notices, .. } = self;
-        let admits = |path: &Path| self.glob.as_ref().is_none_or(|glob| glob.admits(&location.shown, path));
+        let admits =
+            |path: &Path| wanted(path) && self.glob.as_ref().is_none_or(|glob| glob.admits(&location.shown, path));
         let index;
         let (targets, secrets): (Targets, Vec<PathBuf>) = match self.searched {
             Searched::File(place) => {
@@ -118,7 +142,13 @@ impl Search<'_> {
     }
 
     /// The files with hits, as [`Self::run`] gives them. Those with trouble become notices.
-    fn with_hits(&self, targets: Targets, want: Want, enough: usize, worth: fn(&Outcome) -> usize) -> Vec<Outcome> {
+    fn with_hits(
+        &self,
+        targets: Targets,
+        want: Want,
+        enough: usize,
+        worth: impl Fn(&Outcome) -> usize + Sync,
+    ) -> Vec<Outcome> {
         let Self { location, notices, .. } = self;
         let mut outcomes = self.run(targets, want, enough, worth);
         let show = |outcome: &Outcome| location.show(&outcome.target.path);

@@ -65,7 +65,7 @@ impl Search<'_> {
         targets: Targets,
         want: Want,
         enough: usize,
-        worth: fn(&Outcome) -> usize,
+        worth: impl Fn(&Outcome) -> usize + Sync,
     ) -> Vec<Outcome> {
         let reports_binary = matches!(self.searched, Searched::File(_));
         let queue = Mutex::new(targets.fuse().enumerate());
@@ -104,21 +104,22 @@ impl Search<'_> {
 
 struct Worker<'a> {
     search: &'a Search<'a>,
-    want: Want,
+    want: Want<'a>,
     /// For whole files, and for parts, where what looks like a byte order mark is none. Made on demand.
     searchers: [Option<Searcher>; 2],
     buffer: Vec<u8>,
 }
 
 impl<'a> Worker<'a> {
-    fn new(search: &'a Search, want: Want) -> Self {
+    fn new(search: &'a Search, want: Want<'a>) -> Self {
         Self { search, want, searchers: [None, None], buffer: Vec::new() }
     }
 
     fn outcome(&mut self, target: Target) -> Outcome {
-        let mut collector = Collector::new(&self.search.pattern.matcher, self.want, target.skipped);
+        let mut collector = Collector::new(&self.search.pattern.matcher, self.want, &target.path, target.skipped);
         let failure = self.read(&target, &mut collector).err().filter(|error| error.kind() != io::ErrorKind::NotFound);
-        Outcome { target, count: collector.count, hits: collector.hits, binary: collector.binary, failure }
+        let Collector { count, hits, binary, .. } = collector;
+        Outcome { target, count, hits, binary, failure }
     }
 
     fn read(&mut self, target: &Target, collector: &mut Collector) -> io::Result<()> {

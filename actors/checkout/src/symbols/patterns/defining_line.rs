@@ -1,0 +1,61 @@
+//! What each line has that defines `NAME`. One that matches too much costs time, and one that matches too little loses
+//! definitions, which `benches/symbols.py` counts.
+
+pub const PYTHON: &[&str] = &[r"\b(def|class|type)\s+NAME", r"(^|[=;:])\s*NAME\s*(:|=[^=]|=$)"];
+
+pub const RUST: &[&str] =
+    &[r"\b(fn|struct|enum|union|trait|type|mod|const|static(\s+mut)?|macro_rules\s*!)\s*(r#)?NAME"];
+
+pub const GO: &[&str] = &[
+    r"\b(func|type|var|const)\s+(\(.*\)\s*|(\w+,\s*)*)NAME",
+    // In a group, or in an interface.
+    r"(^|;|\b(type|var|const)\s*\()\s*(\w+,\s*)*NAME(\s*$|\s+[^\s:]|[(\[,])",
+    r"\binterface\s*\{.*NAME",
+];
+
+pub const RUBY: &[&str] = &[
+    r"\b(def|class|module|alias)\s+[\w.:]*NAME",
+    r"\b(attr_\w+|alias_method|define_method)\b.*:NAME",
+    r"^\s*(:\w+,\s*)*:NAME",
+    r"NAME\s*=([^=>~]|$)",
+];
+
+pub const SCRIPT: &[&str] = &[
+    r"\b(function|class|interface|enum|type|namespace|module|const|let|var)\b[\s*\w.]*(['\x22].*)?NAME",
+    r"(^|[{,;]|\*/)\s*(@\S+\s+)*(\w+\s+)*\*?\s*['\x22]?NAME['\x22]?\??\s*[(<]",
+    r"NAME['\x22]?[?!]?\s*(:[^=]*)?[:=]\s*(async|function|[(<]|[\w$]+\s*=>|$)",
+    r"(^|,)\s*NAME\s*([:=,;]|$)",
+    r"['\x22\[].*NAME.*['\x22\]]\s*([(<]|:\s*(async|function|\(|\w+\s*=>))",
+];
+
+/// In these languages a name follows its type or a keyword, unless it starts a line.
+pub const TYPED: &[&str] = &[
+    r"([\w>\]?*)]\s+|~)NAME\s*([(<{=;:\[]|$|/[/*]|\b(extends|implements|permits|where)\b)",
+    r"\b(namespace|operator)\b.*NAME",
+    // A member of an interface, implemented under that interface's name.
+    r"^\s*[\w.<>\[\]?(), ]*[\w>\]?)]\s+[\w.<>, ]+\.NAME",
+    r"^\s*NAME\s*([(<{=].*[^;\s])?\s*[({]?\s*$",
+    r"^\s*NAME\s*=",
+    r"\b(static|const)\b.*NAME",
+];
+
+pub const C: &[&str] = &[
+    r"#\s*define\s+NAME",
+    r"\b(struct|union|enum)\s.*NAME\s*(\{|$|/[/*])",
+    r"\btypedef\b.*NAME",
+    r"\}[^(=]*NAME",
+    // A function or a variable at the top level.
+    r"^(\w[^(=]*|\*+)?NAME\s*([(\[=;,]|$|/[/*]|\s_)",
+    r"^\s*(static|extern|inline)\s[^=]*NAME\s*[(\[=;]",
+    r"^(\w[^(=]*)?\(\s*\**\s*NAME\s*[)\[(]",
+    // An enumerator.
+    r"^\s*(\w+\s*(=[^,]*)?,\s*)*NAME\s*(=[^;]*|,\s*(\w+\s*,\s*)*(\w+\s*)?(/[/*].*)?|/[/*].*)?$",
+    r"\benum\b.*NAME",
+];
+
+pub const CPP: &[&str] = &[
+    r"\b(class|struct|namespace)\s.*NAME\s*([{:<]|$|/[/*]|final\b)",
+    r"\b(using|concept)\s+NAME\s*(=|$)",
+    r"(\w\s+[*&]*|[*&]\s*|[^-]>\s+|^\S.*::|~)NAME\s*(<.*>\s*)?[(=;{\[]",
+    r"^\s*NAME\s*(\(|;)",
+];
