@@ -113,7 +113,6 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
         "entry-get-summary": {"entry_id": entries[0]},
         "entry-get-context": {"entry_id": entries[0]},
         "entry-add-decision": {"entry_id": entries[1], "decision": "Cache it", "rationale": "It is slow"},
-        "task-create": {"title": "Task"},
         "task-list": {"limit": 20},
         "memory-facts-get": {"limit": 20},
         "audit-get": {"limit": 20},
@@ -143,7 +142,8 @@ def cases(scale: int, call: Call) -> dict[str, Callable[[], Arguments]]:
             "target_entry_id": entries[3],
             "relationship_type": "related_to",
         },
-        "task-update": lambda: {"id": new_task(), "status": "completed"},
+        "task-create": lambda: {"title": "Task", "blocked_by": [new_task()]},
+        "task-update": lambda: {"id": new_task(), "status": "completed", "note": "Done"},
         "task-claim": lambda: {"task_id": new_task()},
     }
 

@@ -22,6 +22,8 @@ PACKAGE = Path(__file__).parent / "better_mcp"
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 # A field of such a name would hide a type in its class, or a method of every model.
 RESERVED_FIELDS = {*SCALARS.values(), "list", "dict", *dir(BaseModel)}
+# Optional arguments that callers may pass by position, as they did while these were required.
+OPTIONAL_POSITIONAL = {("task-update", "status")}
 HEADER = '''"""A method for each further built-in tool, and the models of its arguments and reply.
 
 Generated from the server's tool table by `packaging/python/generate.py`. Do not edit.
@@ -189,7 +191,8 @@ class Method:
             if key in tool["arguments"].get("required", []):
                 positional.append(f"{snake_case(key)}: {annotation}")
             else:
-                keywords.append(f"{snake_case(key)}: {optional(annotation)} = None")
+                group = positional if (tool["name"], key) in OPTIONAL_POSITIONAL else keywords
+                group.append(f"{snake_case(key)}: {optional(annotation)} = None")
             if "description" in schema:
                 notes.append(f"{snake_case(key)}: {schema['description']}")
         sent = [

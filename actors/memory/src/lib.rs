@@ -8,10 +8,13 @@
 
 mod binding;
 mod clones;
+mod cycles;
 mod derived;
 pub mod entries;
 mod query;
 mod records;
+pub mod search;
+mod seen;
 mod store;
 pub mod tags;
 pub mod tasks;
@@ -22,7 +25,8 @@ pub use binding::{DefaultProject, Repository, carry_bindings};
 pub use query::Query;
 pub use records::{
     AuditRow, Audited, Classifiable, Classification, CompactEntry, CompactTask, Decision, Entry, EntryStatus, Fact,
-    Priority, Project, ProjectStatus, Relation, Relationship, Section, Task, TaskStatus, shortest_number,
+    Note, Priority, Project, ProjectStatus, Relation, Relationship, Section, Task, TaskStatus, shortest_number,
 };
+pub use seen::{Seen, Shown};
 pub use store::{AuditFilter, EntryFilter, Memory, Store};
 pub use window::{Cut, Page, Pagination, Slice, Window};

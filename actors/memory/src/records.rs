@@ -91,9 +91,25 @@ pub struct Task {
     /// The holder's agent id, since agents of different servers may have the same name.
     #[serde(skip)]
     pub claimant_id: Option<String>,
+    /// The tasks that must be completed or cancelled first.
+    pub blocked_by: Vec<String>,
+    /// Oldest first.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "TaskNote")]
+pub struct Note {
+    pub text: String,
+    pub agent: Option<String>,
+    pub created_at: String,
 }
 
 impl Task {
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self.status, TaskStatus::Pending | TaskStatus::InProgress)
+    }
+
     pub(crate) fn end_claim(&mut self) {
         (self.claimed_by, self.claim_expires_at, self.claimant_id) = (None, None, None);
     }

@@ -9,15 +9,15 @@ pub fn add(store: &Store, kind: Classifiable, id: &str, tag: &str, confidence: f
     if !(0.0..=1.0).contains(&confidence) {
         return Err(Error::invalid("`confidence` must be from 0 to 1"));
     }
-    match kind {
-        Classifiable::Project => store.require::<Project>(id, None),
-        Classifiable::Entry => store.require::<Entry>(id, None),
-        Classifiable::Task => store.require::<Task>(id, None),
+    let classifiable_id = match kind {
+        Classifiable::Project => store.resolve::<Project>(id, None),
+        Classifiable::Entry => store.resolve::<Entry>(id, None),
+        Classifiable::Task => store.resolve::<Task>(id, None),
     }?;
     let classification = Classification {
         id: new_id(),
         classifiable_type: kind,
-        classifiable_id: id.into(),
+        classifiable_id,
         tag: tag.into(),
         confidence,
         created_at: store.now().into(),

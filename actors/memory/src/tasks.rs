@@ -1,33 +1,44 @@
 //! Tasks, and the claims through which a team of agents works off one list.
 
 use base::author::Author;
+use base::error::clip;
 use base::secrets::Secrets;
 use base::{Error, Result};
 use jiff::SignedDuration;
 
+use crate::cycles;
 use crate::entries::revise;
-use crate::records::{Priority, Task, TaskStatus, iso_time, new_id};
+use crate::records::{Entry, Note, Priority, Task, TaskStatus, iso_time, new_id};
 use crate::store::Store;
 
 /// A century. A longer claim is cut to it, which keeps its end a date.
 const LONGEST_CLAIM_SECONDS: usize = 100 * 365 * 24 * 3600;
+const MOST_BLOCKERS: usize = 500;
+const MOST_NOTE_CHARS: usize = 10_000;
+/// Of all the notes of one task.
+const MOST_NOTES_BYTES: usize = 1_000_000;
+const AWAITED_NAMED: usize = 3;
 
 /// The fields to set. One that is `None` stays as it is, and `Some(None)` clears one.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Fields<'a> {
     pub title: Option<&'a str>,
     pub description: Option<Option<&'a str>>,
     pub status: Option<TaskStatus>,
     pub priority: Option<Priority>,
     pub entry_id: Option<Option<&'a str>>,
+    pub blocked_by: Option<&'a [String]>,
+    /// Is added to the task's notes.
+    pub note: Option<&'a str>,
 }
 
 /// Returns its id. It starts as pending.
 pub fn create(store: &Store, project_id: String, fields: Fields) -> Result<String> {
     let task = Task {
         id: new_id(),
+        sdd_entry_id: store.resolve_in::<Entry>(fields.entry_id.flatten(), &project_id)?,
+        blocked_by: resolve_blockers(store, fields.blocked_by.unwrap_or_default(), &project_id)?,
         project_id,
-        sdd_entry_id: fields.entry_id.flatten().map(String::from),
         title: fields.title.unwrap_or_default().into(),
         description: fields.description.flatten().map(String::from),
         status: TaskStatus::Pending,
@@ -37,8 +48,12 @@ pub fn create(store: &Store, project_id: String, fields: Fields) -> Result<Strin
         claimed_by: None,
         claim_expires_at: None,
         claimant_id: None,
+        notes: Vec::new(),
     };
     store.add_task(&task)?;
+    if !task.blocked_by.is_empty() {
+        cycles::check_task(store, &task.id)?;
+    }
     Ok(task.id)
 }
 
@@ -47,17 +62,69 @@ pub fn update(store: &Store, old: Task, fields: Fields, masked: &Secrets) -> Res
     let (mut title, mut text) = (old.title.clone(), old.description.clone().unwrap_or_default());
     revise("title", &mut title, fields.title, masked)?;
     revise("description", &mut text, fields.description.flatten(), masked)?;
-    store.update_task(old, |task| {
+    let entry = fields.entry_id.map(|id| store.resolve_in::<Entry>(id, &old.project_id)).transpose()?;
+    let blockers = fields.blocked_by.map(|ids| resolve_blockers(store, ids, &old.project_id)).transpose()?;
+    let note = fields.note.filter(|text| !text.trim().is_empty()).map(|text| note(store, &old, text)).transpose()?;
+    let waits_anew = entry.as_ref().is_some_and(|entry| entry.is_some() && *entry != old.sdd_entry_id)
+        || blockers.iter().flatten().any(|blocker| !old.blocked_by.contains(blocker));
+    let new = store.update_task(old, |task| {
         task.title = title;
         task.status = fields.status.unwrap_or(task.status);
         task.priority = fields.priority.unwrap_or(task.priority);
         if let Some(description) = fields.description {
             task.description = description.and(Some(text));
         }
-        if let Some(entry) = fields.entry_id {
-            task.sdd_entry_id = entry.map(String::from);
+        if let Some(entry) = entry {
+            task.sdd_entry_id = entry;
         }
-    })
+        if let Some(blockers) = blockers {
+            task.blocked_by = blockers;
+        }
+        task.notes.extend(note);
+    })?;
+    if waits_anew {
+        cycles::check_task(store, &new.id)?;
+    }
+    Ok(new)
+}
+
+/// The whole ids, each once.
+fn resolve_blockers(store: &Store, ids: &[String], project: &str) -> Result<Vec<String>> {
+    if ids.len() > MOST_BLOCKERS {
+        return Err(Error::invalid(format!("`blocked_by` holds more than {MOST_BLOCKERS} ids"))
+            .hint("Give those tasks an entry, and make this task's entry depend on it."));
+    }
+    let mut blockers = Vec::new();
+    for id in ids {
+        let id = store.resolve::<Task>(id, Some(project)).map_err(|error| error.hint("It is in `blocked_by`."))?;
+        if !blockers.contains(&id) {
+            blockers.push(id);
+        }
+    }
+    Ok(blockers)
+}
+
+fn note(store: &Store, task: &Task, text: &str) -> Result<Note> {
+    let problem = if text.chars().nth(MOST_NOTE_CHARS).is_some() {
+        format!("`note` is over {MOST_NOTE_CHARS} characters")
+    } else if task.notes.iter().map(|note| note.text.len()).sum::<usize>() + text.len() > MOST_NOTES_BYTES {
+        format!("The task's notes would be over {MOST_NOTES_BYTES} bytes")
+    } else {
+        return Ok(Note { text: text.into(), agent: store.agent.map(String::from), created_at: store.now().into() });
+    };
+    Err(Error::invalid(problem).hint("Nothing was changed. Save the text with entry-create."))
+}
+
+/// What the task waits for, in words, unless that is nothing.
+pub fn describe_wait(store: &Store, task: &Task) -> Result<Option<String>> {
+    let awaited = store.awaited(task, AWAITED_NAMED + 1)?;
+    let name = |task: &Task| {
+        let holder = task.claimed_by.as_ref().map(|holder| format!(", claimed by {holder}")).unwrap_or_default();
+        format!("\"{}\" ({:.8}{holder})", clip(&task.title, 60), task.id)
+    };
+    let names = Vec::from_iter(awaited.iter().take(AWAITED_NAMED).map(name)).join(", ");
+    let more = if awaited.len() > AWAITED_NAMED { " and more" } else { "" };
+    Ok((!awaited.is_empty()).then(|| format!("{} waits for {names}{more}", name(task))))
 }
 
 /// Gives a task to `agent`, or renews its claim.
@@ -71,7 +138,7 @@ pub fn claim(store: &Store, task: Task, agent: &Author, seconds: usize) -> Resul
     })
 }
 
-/// Claims the oldest of the most urgent tasks that nobody holds.
+/// Claims the oldest of the most urgent tasks that nobody holds, and that wait for none.
 pub fn claim_next(store: &Store, project: &str, agent: &Author, seconds: usize) -> Result<Option<Task>> {
     store.next_task(project)?.map(|task| claim(store, task, agent, seconds)).transpose()
 }

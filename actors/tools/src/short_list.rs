@@ -10,12 +10,14 @@ const MEMORY_TOOLS: &[&str] = &["entry-create", "entry-search", "task-create", "
 pub fn of(entry: &Entry) -> ShortListing {
     ShortListing::Without(match &*entry.name {
         name if entry.toolset == Toolset::Memory && !MEMORY_TOOLS.contains(&name) => return ShortListing::Absent,
+        "entry-create" => &["project", "project_id", "parent_id", "status"],
+        "task-update" => &["project", "title", "description", "priority"],
         _ if entry.toolset == Toolset::Memory => &[
             "project",
             "project_id",
-            "parent_id",
             "sdd_entry_id",
             "page",
+            "limit",
             "view",
             "format",
             "cursor",

@@ -476,6 +476,12 @@ class CompactEntry(Model):
     keywords: list[str]
 
 
+class TaskNote(Model):
+    text: str
+    agent: str | None
+    created_at: str
+
+
 class Task(Model):
     id: str
     project_id: str
@@ -488,6 +494,10 @@ class Task(Model):
     updated_at: str
     claimed_by: str | None
     claim_expires_at: str | None
+    blocked_by: list[str]
+    """The tasks that must be completed or cancelled first."""
+    notes: list[TaskNote]
+    """Oldest first."""
 
 
 class CompactTask(Model):
@@ -555,6 +565,8 @@ class EntryMatchesResult(Model):
     success: bool
     count: int
     results: list[Entry | CompactEntry]
+    related: list[Entry | CompactEntry] = Field(default_factory=list)
+    """The best entries that have only some of the words."""
     truncated: bool | None = None
     """Whether a budget dropped something."""
     next_cursor: str | None = None
@@ -653,6 +665,8 @@ class ClaimedResult(Model):
     success: bool
     task: Task | None
     """Null when no task is free."""
+    message: str | None = None
+    """Why none is free, where pending tasks wait for others."""
 
 
 class FactListResult(Model):
@@ -902,7 +916,7 @@ class CatalogMethods(Connection):
         return await self._call("workspace_changes", since=since, wait=wait, project=project)
 
     async def workspace_message(self, text: str, *, to: str | None = None, project: str | None = None) -> Any:
-        """Tell another agent something, or all without `to`."""
+        """Message an agent, or all without `to`."""
         return await self._call("workspace_message", to=to, text=text, project=project)
 
     async def fs_search(
@@ -1312,7 +1326,10 @@ class CatalogMethods(Connection):
         parent_id: str | None = None,
         project: str | None = None,
     ) -> Any:
-        """Save a plan, design or note to lasting memory. Without project_id, memory tools use this repository's."""
+        """Save a plan or note to lasting memory.
+
+        project_id: Without it, memory tools use this repository's.
+        """
         return await self._call(
             "entry-create",
             project_id=project_id,
@@ -1394,7 +1411,7 @@ class CatalogMethods(Connection):
         max_chars: int | None = None,
         project: str | None = None,
     ) -> Any:
-        """Find memory entries that hold all the words."""
+        """Search memory by words or a question."""
         return await self._call(
             "entry-search",
             project_id=project_id,
@@ -1537,9 +1554,10 @@ class CatalogMethods(Connection):
         description: str | None = None,
         priority: Literal["low", "medium", "high", "critical"] | None = None,
         sdd_entry_id: str | None = None,
+        blocked_by: list[str] | None = None,
         project: str | None = None,
     ) -> Any:
-        """Add a task to the shared list."""
+        """Add a task. It waits for the blocked_by ids."""
         return await self._call(
             "task-create",
             project_id=project_id,
@@ -1547,6 +1565,7 @@ class CatalogMethods(Connection):
             description=description,
             priority=priority,
             sdd_entry_id=sdd_entry_id,
+            blocked_by=blocked_by,
             project=project,
         )
 
@@ -1567,12 +1586,27 @@ class CatalogMethods(Connection):
     async def task_update(
         self,
         id: str,
-        status: Literal["pending", "in_progress", "completed", "cancelled"],
+        status: Literal["pending", "in_progress", "completed", "cancelled"] | None = None,
         *,
+        note: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        priority: Literal["low", "medium", "high", "critical"] | None = None,
+        blocked_by: list[str] | None = None,
         project: str | None = None,
     ) -> Any:
-        """Set a task's status."""
-        return await self._call("task-update", id=id, status=status, project=project)
+        """Change a task or add a note. blocked_by replaces."""
+        return await self._call(
+            "task-update",
+            id=id,
+            status=status,
+            note=note,
+            title=title,
+            description=description,
+            priority=priority,
+            blocked_by=blocked_by,
+            project=project,
+        )
 
     async def task_claim(
         self,
@@ -1583,7 +1617,7 @@ class CatalogMethods(Connection):
         agent: str | None = None,
         project: str | None = None,
     ) -> Any:
-        """Take a task, or the most urgent free one, for ttl seconds (900). Claim it again to renew."""
+        """Take the next free task, or task_id, for ttl seconds (900); again to renew."""
         return await self._call(
             "task-claim", task_id=task_id, project_id=project_id, ttl=ttl, agent=agent, project=project
         )
@@ -2389,6 +2423,7 @@ class TypedCatalogMethods(CatalogMethods):
         description: str | None = None,
         priority: Literal["low", "medium", "high", "critical"] | None = None,
         sdd_entry_id: str | None = None,
+        blocked_by: list[str] | None = None,
         project: str | None = None,
     ) -> CreatedResult:
         reply = await self._call(
@@ -2398,6 +2433,7 @@ class TypedCatalogMethods(CatalogMethods):
             description=description,
             priority=priority,
             sdd_entry_id=sdd_entry_id,
+            blocked_by=blocked_by,
             project=project,
         )
         return parse(CreatedResult, reply)
@@ -2419,11 +2455,26 @@ class TypedCatalogMethods(CatalogMethods):
     async def task_update(
         self,
         id: str,
-        status: Literal["pending", "in_progress", "completed", "cancelled"],
+        status: Literal["pending", "in_progress", "completed", "cancelled"] | None = None,
         *,
+        note: str | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        priority: Literal["low", "medium", "high", "critical"] | None = None,
+        blocked_by: list[str] | None = None,
         project: str | None = None,
     ) -> ChangedResult:
-        reply = await self._call("task-update", id=id, status=status, project=project)
+        reply = await self._call(
+            "task-update",
+            id=id,
+            status=status,
+            note=note,
+            title=title,
+            description=description,
+            priority=priority,
+            blocked_by=blocked_by,
+            project=project,
+        )
         return parse(ChangedResult, reply)
 
     async def task_claim(

@@ -104,8 +104,15 @@ async def test_memory(connect):
         assert len((await client.project_get(id=project.id, view=view)).entries) == 2
     assert (await client.entry_batch_get([other.id])).entries[0].title == "Keys"
     task = await client.task_create("Warm it", priority="high")
-    assert (await client.task_claim()).task.id == task.id
-    assert (await client.task_claim()).task is None
+    await client.task_create("Measure it", priority="critical", blocked_by=[task.id[:8]])
+    await client.task_update(task.id, note="Half warm")
+    claimed = (await client.task_claim()).task
+    assert (claimed.id, claimed.notes[0].text) == (task.id, "Half warm")
+    waiting = await client.task_claim()
+    assert waiting.task is None and "Warm it" in waiting.message
+    await client.task_update(task.id, "completed")
+    assert (await client.task_claim()).task.blocked_by == [task.id]
+    assert (await client.entry_search("how do I warm caches")).related[0].id == entry.id
     assert (await client.memory_facts_get()).count > 0
     assert (await client.audit_get()).count > 0
 

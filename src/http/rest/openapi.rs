@@ -16,7 +16,7 @@ use super::table::ROUTES;
 const REFUSALS: [(&str, &str); 5] = [
     ("400", "A field is missing or invalid, or the JSON is malformed"),
     ("401", "The token is missing or wrong"),
-    ("403", "The Origin or Host is foreign, or the server does not offer this"),
+    ("403", "The Origin or Host is foreign, the server does not offer this, or a claim lacks `?agent=NAME`"),
     ("404", "An id is unknown"),
     ("default", "The body is too large, the server is busy, or the database failed"),
 ];

@@ -44,6 +44,7 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         Route::of::<entries::Remove>(DELETE, ENTRY, in_project, "Delete an entry"),
         Route::of::<tasks::List>(GET, TASKS, of_project, "List tasks").renaming("sdd_entry_id", "entry_id"),
         Route::of::<tasks::Create>(POST, TASKS, of_project, "Create a task"),
+        Route::of::<tasks::Claim>(POST, "/api/projects/{pid}/claims", of_project, "Claim a task").without(&["agent"]),
         Route::of::<tasks::Edit>(PUT, TASK, in_project, "Update a task"),
         Route::of::<tasks::Remove>(DELETE, TASK, in_project, "Delete a task"),
         Route::of::<lookup::SearchAll>(GET, "/api/entries/search", &[], "Search all projects").renaming("query", "q"),

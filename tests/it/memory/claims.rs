@@ -88,20 +88,3 @@ fn updating_a_task_that_another_holds_names_the_holder() {
     assert_eq!(notices_for("ann"), "");
     assert_contains(&notices_for("bob"), "claimed by ann");
 }
-
-#[test]
-fn replacing_another_agents_content_names_that_agent() {
-    let sandbox = super::sandbox();
-    let mut client = sandbox.client();
-    let entry = id(&client.ok("entry-create", json!({"section": "plan", "title": "t", "agent": "ann"})));
-    let mut update = |agent: &str, field: &str, value: &str| {
-        let reply = client.call("entry-update", json!({"id": entry, field: value, "agent": agent}));
-        reply.ok();
-        reply.notices
-    };
-    assert_eq!(update("bob", "content", "bob's plan"), "");
-    assert_eq!(update("ann", "status", "review"), "");
-    assert_contains(&update("ann", "content", "ann's plan"), "agent `bob`");
-    assert_eq!(update("ann", "content", "ann's second plan"), "");
-    assert_eq!(update("bob", "content", "ann's second plan, and more"), "");
-}

@@ -168,3 +168,53 @@ fn rebuild_memory_regenerates_derived_rows_beside_a_running_server() {
     assert_eq!(client.ok("memory-facts-get", json!({}))["count"], 4);
     assert_eq!(client.ok("audit-get", json!({}))["count"], 2);
 }
+
+#[test]
+fn entries_that_already_depend_on_each_other_hold_up_only_each_others_tasks() {
+    let sandbox = Sandbox::new();
+    let changes = format!(
+        "DELETE FROM tasks;
+         INSERT INTO entry_relationships VALUES ('back', '{STOCK}', '{PLAN}', 'depends_on', '2027-01-03'),
+             ('self', '{PLAN}', '{PLAN}', 'depends_on', '2027-01-03')"
+    );
+    place_sample(&sandbox, &database(&sandbox), &changes);
+    let mut client = Client::start(&mut alone(&sandbox, &["run"]));
+    let task = client.ok("task-create", json!({"project_id": CHECKOUT, "title": "t", "sdd_entry_id": PLAN}));
+    assert_eq!(client.ok("task-claim", json!({"project_id": CHECKOUT}))["task"]["id"], task["id"]);
+}
+
+#[test]
+fn a_copy_and_a_rebuild_keep_what_tasks_wait_for() {
+    let (source, target) = (Sandbox::new(), Sandbox::new());
+    let mut client = source.client();
+    let later = client.ok("task-create", json!({"title": "Later"}))["id"].take();
+    let first = client.ok("task-create", json!({"title": "First"}))["id"].take();
+    client.ok("task-update", json!({"id": later, "blocked_by": [first], "note": "Soon"}));
+    let tasks = client.ok("task-list", json!({}))["tasks"].take();
+    target.succeed(&["migrate-db", "--from", database(&source).to_str().unwrap()]);
+    Connection::open(database(&source)).unwrap().execute_batch("DELETE FROM task_blockers").unwrap();
+    source.succeed(&["rebuild-memory"]);
+    for sandbox in [&source, &target] {
+        let (mut client, scope) = (sandbox.client(), json!({"project_id": tasks[0]["project_id"]}));
+        assert_eq!(client.ok("task-list", scope.clone())["tasks"], tasks);
+        assert_eq!(client.ok("task-claim", scope.clone())["task"]["id"], first);
+        client.ok("task-update", json!({"id": first, "status": "completed"}));
+        assert_eq!(client.ok("task-claim", scope)["task"]["id"], later);
+    }
+}
+
+#[test]
+fn a_start_that_two_ids_share_names_both() {
+    let sandbox = Sandbox::new();
+    let twin = format!("{PLAN:.9}0000-4000-8000-000000000000");
+    let insert = format!(
+        "INSERT INTO sdd_entries (id, project_id, section, title, created_at, updated_at)
+         VALUES ('{twin}', '{CHECKOUT}', 'plan', 'Twin', '2027-01-03', '2027-01-03')"
+    );
+    place_sample(&sandbox, &database(&sandbox), &insert);
+    let mut client = Client::start(&mut alone(&sandbox, &["run"]));
+    for (tool, argument) in [("entry-delete", "id"), ("audit-get", "entity_id")] {
+        refusal(&mut client, tool, json!({argument: &PLAN[..8]}), &format!("{twin}, {PLAN}"));
+    }
+    assert_eq!(client.ok("entry-get-summary", json!({"entry_id": &PLAN[..10]}))["entry"]["id"], PLAN);
+}

@@ -116,6 +116,37 @@ fn each_read_route_gives_its_result() {
 }
 
 #[test]
+fn tasks_wait_take_notes_and_are_claimed_by_short_ids() {
+    let mut api = Api::start();
+    let whole_task = api.fill("TASK");
+    api.names.iter_mut().filter(|(name, _)| *name != "~").for_each(|(_, id)| id.truncate(8));
+    let later = id(&api.ok("POST", "~/tasks", json!({"title": "Later", "priority": "high", "blocked_by": ["TASK"]})));
+    assert_eq!(api.send("PUT", "~/tasks/TASK", json!({"blocked_by": [later]})).0, 400);
+    api.ok("PUT", "~/tasks/TASK?agent=ann", json!({"note": "Half done"}));
+    let task = api.ok("POST", "~/claims?agent=bob", json!({}))["task"].take();
+    assert_eq!([&task["id"], &task["claimed_by"], &task["notes"][0]["agent"]], [&whole_task, "bob", "ann"]);
+    assert_eq!(api.send("POST", "~/claims?agent=cy", json!({"task_id": "TASK"})).0, 409);
+    assert_eq!(api.send("POST", "~/claims", json!({})).0, 403);
+    assert_eq!(api.classify("task", "TASK", "t", 1.0)["classification"]["classifiable_id"], whole_task);
+
+    api.ok("DELETE", "~/tasks/TASK", Value::Null);
+    assert_eq!(api.ok("POST", "~/claims?agent=cy", json!({}))["task"]["blocked_by"], json!([]));
+    api.classify("entry", "ENTRY", "sure", 1.0);
+    assert_eq!(api.get("~/entries/ENTRY?agent=ann")["classifications"][0]["tag"], "sure");
+    api.ok("PUT", "~/entries/ENTRY", json!({"content": "New"}));
+    let (status, refusal) = api.send("PUT", "~/entries/ENTRY?agent=ann", json!({"content": "Stale"}));
+    assert_eq!(status, 409);
+    assert_contains(refusal["message"].as_str().unwrap(), "reads:\nNew");
+    assert_eq!(api.get("~/entries/search?q=which+keys")["related"][0]["title"], "Keys");
+
+    api.ok("POST", "~/tasks", json!({"title": "Last", "blocked_by": [later]}));
+    api.ok("DELETE", "~/entries/ENTRY", Value::Null);
+    api.ok("DELETE", "~", Value::Null);
+    assert_eq!(rows_in(&api.sandbox, "task_blockers"), 0);
+    assert_eq!(api.get("/api/audit?project_id=PROJECT")["entries"][0]["action"], "deleted");
+}
+
+#[test]
 fn put_changes_what_is_sent_and_null_clears() {
     let api = Api::start();
     let put = |path, body| api.ok("PUT", path, body)["message"].take();

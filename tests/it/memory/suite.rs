@@ -6,14 +6,22 @@ mod claims;
 mod derived;
 #[path = "kills.rs"]
 mod kills;
+#[path = "questions.rs"]
+mod questions;
 #[path = "rest.rs"]
 mod rest;
 #[path = "search.rs"]
 mod search;
+#[path = "short_ids.rs"]
+mod short_ids;
 #[path = "tools.rs"]
 mod tools;
+#[path = "unseen.rs"]
+mod unseen;
 #[path = "views.rs"]
 mod views;
+#[path = "waiting.rs"]
+mod waiting;
 
 use super::*;
 

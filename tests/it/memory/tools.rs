@@ -72,7 +72,7 @@ fn projects_entries_and_tasks_come_back_as_they_were_written() {
         client.ok("task-list", json!({"project_id": project, "sdd_entry_id": entry})),
         json!({"success": true, "count": 1, "tasks": [{"id": task, "project_id": project, "sdd_entry_id": entry,
             "title": "Do", "description": null, "status": "pending", "priority": "medium", "created_at": task_time,
-            "updated_at": task_time, "claimed_by": null, "claim_expires_at": null}]})
+            "updated_at": task_time, "claimed_by": null, "claim_expires_at": null, "blocked_by": [], "notes": []}]})
     );
     assert_eq!((&whole["project"]["status"], &whole["classifications"]), (&json!("active"), &json!([])));
     assert_eq!(client.ok("entry-get", json!({"project_id": project, "section": "plan"}))["count"], 0);

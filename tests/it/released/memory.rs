@@ -80,7 +80,7 @@ fn the_repository_keeps_its_project_and_old_entries_can_be_changed() {
     assert_eq!(titles, ["Checkout", "New"]);
 
     let old = ann.ok("entry-search", json!({"query": "PAY-142"}))["results"][0]["id"].take();
-    let update = ann.call("entry-update", json!({"id": old, "content": "Narwhal"}));
+    let update = ann.call("entry-update", json!({"id": old, "content": "Narwhal", "agent": "cat"}));
     update.ok();
     assert_contains(&update.notices, "agent `bob`");
     for (query, count) in [("narwhal", 1), ("PAY-142", 0)] {
@@ -99,4 +99,17 @@ fn a_claim_holds_until_it_expires_and_its_agent_can_renew_it() {
     let held = tasks.as_array().unwrap().iter().find(|task| task["title"] == "Held").unwrap();
     cat.err("task-claim", json!({"task_id": held["id"]}), "claimed by ann until 2999");
     ann.ok("task-claim", json!({"task_id": held["id"]}));
+}
+
+#[test]
+fn old_tasks_take_blockers_and_notes() {
+    let sandbox = workspace();
+    let mut cat = sandbox.agent("cat");
+    let tasks = cat.ok("task-list", json!({}))["tasks"].take();
+    let [abandoned, waiting] = ["Abandoned", "Waiting"]
+        .map(|title| tasks.as_array().unwrap().iter().find(|task| task["title"] == title).unwrap());
+    assert_eq!([&waiting["blocked_by"], &waiting["notes"]], [&json!([]); 2]);
+    cat.ok("task-update", json!({"id": abandoned["id"], "blocked_by": [waiting["id"]]}));
+    cat.ok("task-update", json!({"id": waiting["id"], "note": "First"}));
+    assert_eq!(cat.ok("task-claim", json!({}))["task"]["notes"][0]["text"], "First");
 }

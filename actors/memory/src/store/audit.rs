@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::listing::Conditions;
 use super::transaction::Store;
+use super::values::params;
 use crate::records::{Action, AuditRow, Audited};
 use crate::window::{Slice, Window};
 
@@ -12,6 +13,14 @@ pub struct AuditFilter<'a> {
     pub project: Option<&'a str>,
     pub entity_type: Option<Audited>,
     pub entity: Option<&'a str>,
+}
+
+/// What became of an entry's content after some time.
+pub(crate) struct MissedChange {
+    /// As it was then.
+    pub earlier: String,
+    /// Who changed it last.
+    pub author: Option<String>,
 }
 
 impl Store<'_> {
@@ -31,13 +40,33 @@ impl Store<'_> {
     pub(crate) fn other_author(&self, entry: &str) -> Result<Option<String>> {
         let sql = "SELECT rowid FROM audit_log WHERE entity_id = ? ORDER BY rowid DESC";
         for row in self.load_each::<AuditRow>(&self.column(sql, [entry])?) {
-            let AuditRow { action, agent, changes, .. } = row?;
-            let changes: Value = changes.and_then(|changes| changes.parse().ok()).unwrap_or_default();
-            if action != Action::Updated || agent.is_none() || changes["old"]["content"] != changes["new"]["content"] {
-                return Ok(agent.filter(|author| Some(author.as_str()) != self.agent));
+            let row = row?;
+            if row.action != Action::Updated || row.agent.is_none() || replaced_content(&row).is_some() {
+                return Ok(row.agent.filter(|author| Some(author.as_str()) != self.agent));
             }
         }
         Ok(None)
+    }
+
+    /// The id of the newest row. Writes are serial, so it stands for the state of the whole memory.
+    pub(crate) fn latest_change(&self) -> Result<Option<String>> {
+        self.first("SELECT id FROM audit_log ORDER BY rowid DESC LIMIT 1", (), |row| row.get(0))
+    }
+
+    /// `None` unless the entry's content changed after the newest of these rows. Unknown ids count for nothing.
+    pub(crate) fn content_change_after(&self, entry: &str, rows: &[&str]) -> Result<Option<MissedChange>> {
+        let keys = self.all_of_each("SELECT rowid FROM audit_log WHERE id = ?", rows, |row| row.get::<i64>(0))?;
+        let Some(after) = keys.into_iter().max() else { return Ok(None) };
+        let sql = "SELECT rowid FROM audit_log WHERE entity_id = ? AND rowid > ? ORDER BY rowid";
+        let mut missed: Option<MissedChange> = None;
+        for row in self.load_each::<AuditRow>(&self.column(sql, params![entry, after])?) {
+            let row = row?;
+            if let Some(replaced) = replaced_content(&row) {
+                missed =
+                    Some(MissedChange { earlier: missed.map_or(replaced, |first| first.earlier), author: row.agent });
+            }
+        }
+        Ok(missed)
     }
 
     /// Logs a change from the fields `old` to the fields `new`. Without `old`, it is a creation.
@@ -76,4 +105,11 @@ impl Store<'_> {
             [value, kind.name()],
         )
     }
+}
+
+/// What an entry held before this change, if it was one of its content.
+fn replaced_content(row: &AuditRow) -> Option<String> {
+    let changes: Value = row.changes.as_ref()?.parse().ok()?;
+    let old = changes["old"]["content"].as_str()?;
+    (changes["new"]["content"] != old).then(|| old.into())
 }

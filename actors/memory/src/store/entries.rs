@@ -10,28 +10,19 @@ use crate::records::{Audited, Entry};
 
 impl Store<'_> {
     pub(crate) fn add_entry(&self, entry: &Entry) -> Result<()> {
-        if let Some(parent) = &entry.parent_id {
-            self.require::<Entry>(parent, Some(&entry.project_id))?;
-        }
         self.insert(entry)?;
         let key = self.key_in::<Entry>(&entry.id, None)?;
         self.log(Audited::Entry, &entry.id, &entry.project_id, None, logged_fields(entry))?;
         self.derive(key, &LinkedEntry { entry, decisions: Vec::new(), relationships: Vec::new() }, &[])
     }
 
-    /// Stores what `change` makes of an entry, which must be in `project` if there is one.
-    pub(crate) fn update_entry(
-        &self,
-        id: &str,
-        project: Option<&str>,
-        change: impl FnOnce(&mut Entry) -> Result<()>,
-    ) -> Result<Entry> {
-        let key = self.key_in::<Entry>(id, project)?;
+    /// Stores what `change` makes of an entry.
+    pub(crate) fn update_entry(&self, id: &str, change: impl FnOnce(&mut Entry) -> Result<()>) -> Result<Entry> {
+        let key = self.key_in::<Entry>(id, None)?;
         let old: Entry = self.load(key)?;
         let mut new = Entry { updated_at: self.now().into(), ..old.clone() };
         change(&mut new)?;
         if let Some(parent) = new.parent_id.as_ref().filter(|_| new.parent_id != old.parent_id) {
-            self.require::<Entry>(parent, Some(&new.project_id))?;
             self.refuse_cycle(id, parent)?;
         }
         self.execute(
@@ -50,8 +41,7 @@ impl Store<'_> {
         Ok(new)
     }
 
-    pub fn delete_entry(&self, id: &str, project: Option<&str>) -> Result<()> {
-        self.key_in::<Entry>(id, project)?;
+    pub fn delete_entry(&self, id: &str) -> Result<()> {
         self.delete_entries("id", id)
     }
 
@@ -62,7 +52,7 @@ impl Store<'_> {
         for child in
             ids(format!("SELECT id FROM sdd_entries WHERE parent_id IN {going} AND {column} != ?1 ORDER BY rowid"))?
         {
-            self.update_entry(&child, None, |child| {
+            self.update_entry(&child, |child| {
                 child.parent_id = None;
                 Ok(())
             })?;

@@ -7,7 +7,6 @@ use base::Result;
 use super::rows::Record;
 use super::transaction::Store;
 use super::values::{ToValue, Value, params};
-use crate::query::Query;
 use crate::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section};
 use crate::window::{Slice, Window};
 
@@ -17,11 +16,8 @@ pub enum EntryFilter<'a> {
         id: &'a str,
         section: Option<Section>,
     },
-    /// Entries with all the words, best first. `None` is every project.
-    Search {
-        project: Option<&'a str>,
-        query: &'a Query,
-    },
+    /// The keys that a search has found.
+    Ranked(&'a [i64]),
     Ids(&'a [String]),
 }
 
@@ -71,15 +67,14 @@ impl Store<'_> {
                 let rows = Conditions::oldest_first().in_project(Some(id), false);
                 self.list(rows.with("section = ?", section.map(Section::name)), window)
             }
-            EntryFilter::Search { project, query } => {
-                let keys = self.search(project, query)?;
-                let Some(page) = window.page else { return self.load_keys(&keys, window) };
+            EntryFilter::Ranked(keys) => {
+                let Some(page) = window.page else { return self.load_keys(keys, window) };
                 let paged = keys.get(page.offset()..).unwrap_or_default();
                 let slice = self.load_keys(&paged[..page.limit.min(paged.len())], window)?;
                 Ok(Slice { pagination: Some(page.of(keys.len())), ..slice })
             }
             EntryFilter::Ids(ids) => {
-                let mut keys = self.all_of_each("SELECT rowid FROM sdd_entries WHERE id = ?", ids, |row| row.get(0))?;
+                let mut keys = self.entry_keys(ids)?;
                 let mut seen = HashSet::new();
                 keys.retain(|key| seen.insert(*key));
                 self.load_keys(&keys, window)
@@ -149,10 +144,10 @@ impl Store<'_> {
             return Ok(Slice { pagination: Some(page.of(total)), ..self.load_keys(&keys, window)? });
         }
 
-        let after: Option<i64> = match window.cursor {
+        let after: Option<i64> = match window.cursor.map(|id| self.key::<T>(id)).transpose()?.flatten() {
             Some(cursor) => {
                 let values = [&values[..], &[cursor.to_value()]].concat();
-                self.first(&format!("SELECT rowid {rows} AND id = ?"), &values[..], |row| row.get(0))?
+                self.first(&format!("SELECT rowid {rows} AND rowid = ?"), &values[..], |row| row.get(0))?
             }
             None => None,
         };

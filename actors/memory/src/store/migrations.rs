@@ -24,8 +24,15 @@ const MIGRATIONS: &[Migration] = &[
         include_str!("migrations/sqlite/010_replace_indexes.sql"),
         include_str!("migrations/postgres/010_replace_indexes.sql"),
     ),
+    (
+        "011_add_blockers_and_notes",
+        include_str!("migrations/sqlite/011_add_blockers_and_notes.sql"),
+        include_str!("migrations/postgres/011_add_blockers_and_notes.sql"),
+    ),
 ];
 
+/// The newest step that changed how summaries, facts or the search index are derived.
+const LAST_TO_REGENERATE: &str = "010_replace_indexes";
 pub const LATEST: &str = MIGRATIONS[MIGRATIONS.len() - 1].0;
 
 /// The tables whose lists go by rowid, and the time that mcp-memory 1.0 ordered each by. Its deletions are stamped in
@@ -69,7 +76,7 @@ pub fn any_applied(store: &Store) -> Result<bool> {
     Ok(pending(store)?.len() < MIGRATIONS.len())
 }
 
-/// Applies what is missing and regenerates the derived rows. Nothing may be: another process may have been first.
+/// Applies what is missing. Nothing may be: another process may have been first.
 pub fn bring_up_to_date(store: &Store) -> Result<()> {
     let missing = pending(store)?;
     if missing.is_empty() {
@@ -79,6 +86,7 @@ pub fn bring_up_to_date(store: &Store) -> Result<()> {
     store.execute_script(&format!(
         "CREATE TABLE IF NOT EXISTS _migrations (id {id}, name TEXT NOT NULL UNIQUE, applied_at TEXT NOT NULL)"
     ))?;
+    let lacks_derived_rows = missing.iter().any(|(name, ..)| *name == LAST_TO_REGENERATE);
     for (name, sqlite, postgres) in missing {
         store.execute_script(store.dialect(sqlite, postgres))?;
         store.execute("INSERT INTO _migrations (name, applied_at) VALUES (?, ?)", [name, store.now()])?;
@@ -86,7 +94,7 @@ pub fn bring_up_to_date(store: &Store) -> Result<()> {
             number_rows_by_time(store)?;
         }
     }
-    store.regenerate().map(drop)
+    if lacks_derived_rows { store.regenerate().map(drop) } else { Ok(()) }
 }
 
 fn number_rows_by_time(store: &Store) -> Result<()> {

@@ -6,6 +6,7 @@
 
 mod audit;
 mod entries;
+mod ids;
 mod listing;
 mod maintenance;
 mod memory;
@@ -20,8 +21,11 @@ mod sqlite;
 mod tasks;
 mod transaction;
 mod values;
+mod waiting;
 
 pub use audit::AuditFilter;
+pub(crate) use audit::MissedChange;
 pub use listing::EntryFilter;
 pub use memory::Memory;
 pub use transaction::Store;
+pub(crate) use waiting::Dependencies;

@@ -44,6 +44,7 @@ impl Store<'_> {
     pub(super) fn regenerate(&self) -> Result<usize> {
         self.execute("DELETE FROM entry_summaries", ())?;
         self.execute("DELETE FROM memory_facts", ())?;
+        self.rewrite_all_blockers()?;
         self.index_anew(|key, source| self.derive(key, source, &[]))
     }
 

@@ -33,31 +33,6 @@ impl Store<'_> {
         record.insert(self)
     }
 
-    /// The row with this id, which must be in `project` if there is one.
-    pub fn get<T: Record>(&self, id: &str, project: Option<&str>) -> Result<T> {
-        self.load(self.key_in::<T>(id, project)?)
-    }
-
-    /// Fails as [`Self::get`] would, and loads nothing.
-    pub fn require<T: Record>(&self, id: &str, project: Option<&str>) -> Result<()> {
-        self.key_in::<T>(id, project).map(drop)
-    }
-
-    pub(crate) fn key<T: Record>(&self, id: &str) -> Result<Option<i64>> {
-        self.first(&format!("SELECT rowid FROM {} WHERE id = ?", T::TABLE), [id], |row| row.get(0))
-    }
-
-    pub(super) fn key_in<T: Record>(&self, id: &str, project: Option<&str>) -> Result<i64> {
-        let key = match project {
-            None => self.key::<T>(id)?,
-            Some(project) => {
-                let sql = format!("SELECT rowid FROM {} WHERE id = ? AND project_id = ?", T::TABLE);
-                self.first(&sql, [id, project], |row| row.get(0))?
-            }
-        };
-        key.ok_or_else(|| unknown_id(T::NOUN, id))
-    }
-
     pub(super) fn load<T: Record>(&self, key: i64) -> Result<T> {
         self.first(T::BY_KEY, [key], |row| T::read(row, self))?.ok_or_else(|| unknown_id(T::NOUN, &key.to_string()))
     }
@@ -83,7 +58,7 @@ fn choice<T: DeserializeOwned>(row: &Row, index: usize) -> Result<T> {
 }
 
 /// Implements [`Record`] and [`Insert`] for a struct whose fields are columns of the same name. Each is kept as it is
-/// (`get`), by its name (`choice`) or as `json`. The function after `then` completes a record that was read.
+/// (`get`), by its name (`choice`) as `json` or as a JSON `list`. The function after `then` completes a record that was read.
 macro_rules! record {
     ($name:ident in $table:literal $(as $noun:literal)? { id, $($how:ident $field:ident),+ } $(then $last:ident)?) => {
         impl Record for $name {
@@ -113,6 +88,7 @@ macro_rules! record {
     (@ get $value:expr) => { $value };
     (@ choice $value:expr) => { $value.name() };
     (@ json $value:expr) => { $value.as_ref().map(serde_json::Value::to_string) };
+    (@ list $value:expr) => { serde_json::json!($value).to_string() };
 }
 
 fn get<T: FromValue>(row: &Row, index: usize) -> Result<T> {
@@ -123,6 +99,10 @@ fn get<T: FromValue>(row: &Row, index: usize) -> Result<T> {
 fn json(row: &Row, index: usize) -> Result<Option<serde_json::Value>> {
     let parsed = row.get::<Option<String>>(index)?.map(|text| text.parse().unwrap_or_else(|_| text.into()));
     Ok(parsed.filter(|value: &serde_json::Value| !value.is_null()))
+}
+
+fn list<T: DeserializeOwned>(row: &Row, index: usize) -> Result<Vec<T>> {
+    serde_json::from_str(&row.text(index)?).context("The memory database failed")
 }
 
 record!(Project in "projects" as "Project" {
@@ -173,7 +153,7 @@ impl Record for CompactEntry {
 
 record!(Task in "tasks" as "Task" {
     id, get project_id, get sdd_entry_id, get title, get description, choice status, choice priority, get created_at,
-    get updated_at, get claimed_by, get claim_expires_at, get claimant_id
+    get updated_at, get claimed_by, get claim_expires_at, get claimant_id, list blocked_by, list notes
 } then expire_claim);
 
 /// A claim expires as it is read, so that no timer has to run.

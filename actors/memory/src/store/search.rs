@@ -7,10 +7,10 @@ use base::Result;
 use super::transaction::Store;
 use super::values::params;
 use crate::derived::LinkedEntry;
-use crate::query::{Document, Query};
+use crate::query::{Document, Word};
 use crate::words::{is_unspaced, tokens};
 
-/// The index only says which rows have a token, which keeps it small; [`Query::score`] reads the rest from the row.
+/// The index only says which rows have a token, which keeps it small; the query reads the rest from the row.
 /// The `ascii` tokenizer splits at the spaces that `tokens` put in, and leaves all but a final `+` or `#` alone.
 /// With small leaves, the pieces that single writes leave behind are merged sooner.
 const NEW_TABLE: &str = "
@@ -19,54 +19,63 @@ const NEW_TABLE: &str = "
         project_id UNINDEXED, title, body, decisions, tokenize = 'ascii', detail = none, columnsize = 0);
     INSERT INTO fts_entries (fts_entries, rank) VALUES ('pgsz', 1000);";
 
-/// Up to this many rows, reading them costs less than asking the index about more words.
-const FEW_ROWS: usize = 64;
+/// PostgreSQL indexes at most 1 MB of distinct words for a row. One with more is a candidate for every query.
+const MOST_LEXEME_BYTES: usize = 1_000_000;
+const ANY_WORD: &str = "_";
 
 impl Store<'_> {
-    /// The rowids of the entries that hold every word of `query`, best first.
-    pub(super) fn search(&self, project: Option<&str>, query: &Query) -> Result<Vec<i64>> {
-        let words: Vec<_> = query.words().collect();
-        // A common word costs as much as it has rows, and the longest is the likeliest to be rare.
-        let by_longest = match words[..] {
-            [] => return Ok(Vec::new()),
-            [_] => None,
-            [longest, ..] => self.score(project, query, &[longest], FEW_ROWS)?,
-        };
-        let mut hits = match by_longest {
-            Some(hits) => hits,
-            None => self.score(project, query, &words, usize::MAX)?.unwrap_or_default(),
-        };
-        hits.sort_by(|(_, first), (_, second)| second.total_cmp(first));
-        Ok(hits.into_iter().map(|(key, _)| key).collect())
-    }
-
-    /// Scores the rows that have the tokens of `words`, oldest first, or gives up when there are more than `most`.
-    fn score(
+    /// Visits up to `most` of the rows that the index has under all the words, in any order.
+    pub(crate) fn some_with(
         &self,
         project: Option<&str>,
-        query: &Query,
-        words: &[&str],
+        words: &[&Word],
         most: usize,
-    ) -> Result<Option<Vec<(i64, f32)>>> {
-        let sql = self.dialect(
-            "SELECT rowid, project_id, title, body, decisions FROM fts_entries WHERE fts_entries MATCH ? LIMIT ?",
-            "SELECT rowid, project_id, title, body, decisions FROM fts_entries WHERE words @@ ?::tsquery
-             ORDER BY rowid + 0 LIMIT ?",
+        mut visit: impl FnMut(i64, &Document),
+    ) -> Result<()> {
+        self.rows_with(project, words, "", i64::MAX, most, |key, document| {
+            visit(key, document);
+            true
+        })
+    }
+
+    /// The same, from the newest whose key is below `before`, for as long as `visit` says so.
+    pub(crate) fn newest_with(
+        &self,
+        project: Option<&str>,
+        words: &[&Word],
+        before: i64,
+        most: usize,
+        visit: impl FnMut(i64, &Document) -> bool,
+    ) -> Result<()> {
+        // The sum keeps PostgreSQL from walking the whole table by its key.
+        let order = self.dialect("ORDER BY rowid DESC", "ORDER BY rowid + 0 DESC");
+        self.rows_with(project, words, order, before, most, visit)
+    }
+
+    fn rows_with(
+        &self,
+        project: Option<&str>,
+        words: &[&Word],
+        order: &str,
+        before: i64,
+        most: usize,
+        mut visit: impl FnMut(i64, &Document) -> bool,
+    ) -> Result<()> {
+        let has_words = self.dialect("fts_entries MATCH ?1 AND rowid < ?2", "words @@ ?1::tsquery AND rowid + 0 < ?2");
+        let sql = format!(
+            "SELECT rowid, title, body, decisions FROM fts_entries
+             WHERE {has_words} AND project_id = coalesce(?3, project_id) {order} LIMIT ?4"
         );
-        let (mut hits, mut seen) = (Vec::new(), 0);
-        self.scan(sql, params![self.expression(words), most.saturating_add(1)], |row| {
-            seen += 1;
-            let owner = row.text(1)?;
-            if project.is_none_or(|project| project == owner) {
-                let (title, body, decisions) = (row.text(2)?, row.text(3)?, row.text(4)?);
-                let document =
-                    Document { title: title.as_bytes(), body: body.as_bytes(), decisions: decisions.as_bytes() };
-                let key = row.get(0)?;
-                hits.extend(query.score(&document).map(|score| (key, score)));
-            }
-            Ok(true)
-        })?;
-        Ok((seen <= most).then_some(hits))
+        self.scan(&sql, params![self.expression(words), before, project, most], |row| {
+            Ok(visit(row.get(0)?, &Document { title: &row.text(1)?, body: &row.text(2)?, decisions: &row.text(3)? }))
+        })
+    }
+
+    /// How many entries there are, up to `most`.
+    pub(crate) fn count_up_to(&self, project: Option<&str>, most: usize) -> Result<usize> {
+        let condition = if project.is_some() { "WHERE project_id = ?" } else { "" };
+        let sql = format!("SELECT count(*) FROM (SELECT 1 FROM sdd_entries {condition} LIMIT {most}) AS counted");
+        self.count(&sql, project.as_slice())
     }
 
     /// Brings an entry's row up to date, leaving it alone when none of its words changed.
@@ -78,10 +87,11 @@ impl Store<'_> {
         if self.is_shared() {
             let words: BTreeSet<_> =
                 [&title, &body, &decisions].into_iter().flat_map(|text| text.split_whitespace()).map(lexeme).collect();
+            let words = Some(Vec::from_iter(words).join(" ")).filter(|words| words.len() <= MOST_LEXEME_BYTES);
             return self.execute(
                 "INSERT INTO fts_entries VALUES (?1, ?2, ?3, ?4, ?5, array_to_tsvector(string_to_array(?6, ' ')))
                  ON CONFLICT (rowid) DO UPDATE SET (title, body, decisions, words) = (?3, ?4, ?5, excluded.words)",
-                params![key, entry.project_id, title, body, decisions, Vec::from_iter(words).join(" ")],
+                params![key, entry.project_id, title, body, decisions, words.as_deref().unwrap_or(ANY_WORD)],
             );
         }
         let values = params![key, entry.project_id, title, body, decisions];
@@ -113,19 +123,23 @@ impl Store<'_> {
         )
     }
 
-    /// Every token of the words, the last of each as a prefix. Tokens hold no quote, so none of it is syntax.
-    fn expression(&self, words: &[&str]) -> String {
-        let (quote, prefix, and) = self.dialect(('"', "*", " "), ('\'', ":*", " & "));
-        let terms = words.iter().flat_map(|word| word.split_ascii_whitespace().rev().enumerate());
+    /// For each word, the tokens of one of its starts, the last as a prefix. They hold no quote, so none is syntax.
+    fn expression(&self, words: &[&Word]) -> String {
+        let (quote, prefix, and, or) = self.dialect(('"', "*", " AND ", " OR "), ('\'', ":*", " & ", " | "));
         let term = |(from_end, token): (usize, &str)| {
             let ending = if from_end == 0 && !token.ends_with(is_unspaced) { prefix } else { "" };
             format!("{quote}{}{quote}{ending}", self.dialect(token, lexeme(token)))
         };
-        Vec::from_iter(terms.map(term).collect::<BTreeSet<_>>()).join(and)
+        let start = |start: &str| {
+            Vec::from_iter(BTreeSet::from_iter(start.split_ascii_whitespace().rev().enumerate().map(term))).join(and)
+        };
+        let word = |word: &&Word| format!("({})", Vec::from_iter(word.starts().map(start)).join(or));
+        let all = Vec::from_iter(words.iter().map(word)).join(and);
+        if self.is_shared() { format!("{all} | '{ANY_WORD}'") } else { all }
     }
 }
 
-/// A token as PostgreSQL's index holds it. That index refuses long ones, and [`Query::score`] checks the rest.
+/// A token as PostgreSQL's index holds it. That index refuses long ones, and the query checks the rest.
 fn lexeme(token: &str) -> &str {
     let token = token.trim_end_matches(['+', '#']);
     &token[..token.floor_char_boundary(32)]

@@ -1,21 +1,22 @@
-//! Writing tasks, and the queue that claims draw from.
+//! Writing tasks, and listing the most urgent.
 
 use base::Result;
 use serde_json::{Value, json};
 
 use super::transaction::Store;
 use super::values::params;
-use crate::records::{Audited, Entry, Priority, Task, TaskStatus};
-
-const MOST_URGENT_FIRST: [Priority; 4] = [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
+use super::waiting::MOST_URGENT_FIRST;
+use crate::records::{Audited, Task, TaskStatus};
 
 impl Store<'_> {
     pub(crate) fn add_task(&self, task: &Task) -> Result<()> {
-        if let Some(entry) = &task.sdd_entry_id {
-            self.require::<Entry>(entry, Some(&task.project_id))?;
-        }
         self.insert(task)?;
-        self.log(Audited::Task, &task.id, &task.project_id, None, logged_fields(task))
+        let mut logged = logged_fields(task);
+        if !task.blocked_by.is_empty() {
+            self.write_blockers(task)?;
+            logged["blocked_by"] = json!(task.blocked_by);
+        }
+        self.log(Audited::Task, &task.id, &task.project_id, None, logged)
     }
 
     /// Stores what `change` makes of a task. Leaving `in_progress` ends its claim.
@@ -25,12 +26,9 @@ impl Store<'_> {
         if new.status != TaskStatus::InProgress {
             new.end_claim();
         }
-        if let Some(entry) = new.sdd_entry_id.as_ref().filter(|_| new.sdd_entry_id != old.sdd_entry_id) {
-            self.require::<Entry>(entry, Some(&new.project_id))?;
-        }
         self.execute(
             "UPDATE tasks SET sdd_entry_id = ?, title = ?, description = ?, status = ?, priority = ?, updated_at = ?,
-                 claimed_by = ?, claim_expires_at = ?, claimant_id = ?
+                 claimed_by = ?, claim_expires_at = ?, claimant_id = ?, blocked_by = ?, notes = ?
              WHERE id = ?",
             params![
                 new.sdd_entry_id,
@@ -42,28 +40,29 @@ impl Store<'_> {
                 new.claimed_by,
                 new.claim_expires_at,
                 new.claimant_id,
+                json!(new.blocked_by).to_string(),
+                json!(new.notes).to_string(),
                 new.id
             ],
         )?;
-        self.log(Audited::Task, &new.id, &new.project_id, Some(logged_fields(&old)), logged_fields(&new))?;
+        if new.blocked_by != old.blocked_by {
+            self.write_blockers(&new)?;
+        }
+        if new.is_open() != old.is_open() {
+            self.recount_those_blocked_by(&new.id)?;
+        }
+        let (before, after) = logged_change(&old, &new);
+        self.log(Audited::Task, &new.id, &new.project_id, Some(before), after)?;
         Ok(new)
     }
 
-    pub fn delete_task(&self, id: &str, project: &str) -> Result<()> {
-        self.require::<Task>(id, Some(project))?;
+    pub fn delete_task(&self, id: &str) -> Result<()> {
+        let blocked = "SELECT rowid FROM tasks WHERE id IN (SELECT task_id FROM task_blockers WHERE blocker_id = ?)";
+        for task in self.load_all(&format!("{blocked} ORDER BY rowid + 0"), [id])? {
+            self.update_task(task, |task| task.blocked_by.retain(|blocker| blocker != id))?;
+        }
         self.prepare_deletion(Audited::Task, "tasks", "id", id)?;
         self.execute("DELETE FROM tasks WHERE id = ?", [id])
-    }
-
-    /// The oldest of the most urgent tasks that nobody holds.
-    pub(crate) fn next_task(&self, project: &str) -> Result<Option<Task>> {
-        // Reads already show these as pending, so storing it is no change to log.
-        self.execute(
-            "UPDATE tasks SET status = 'pending', claimed_by = NULL, claim_expires_at = NULL, claimant_id = NULL
-             WHERE project_id = ? AND claim_expires_at <= ?",
-            [project, self.now()],
-        )?;
-        Ok(self.most_urgent(project, &[TaskStatus::Pending], 1)?.pop())
     }
 
     /// How many tasks are pending or in progress, and the first `shown` of them.
@@ -73,6 +72,12 @@ impl Store<'_> {
         Ok((self.count(sql, [project])?, self.most_urgent(project, &open, shown)?))
     }
 
+    /// How many tasks are pending, and the first `shown` of them.
+    pub fn pending_tasks(&self, project: &str, shown: usize) -> Result<(usize, Vec<Task>)> {
+        let count = self.count("SELECT count(*) FROM tasks WHERE project_id = ? AND status = 'pending'", [project])?;
+        Ok((count, if count > 0 { self.most_urgent(project, &[TaskStatus::Pending], shown)? } else { Vec::new() }))
+    }
+
     /// One look into the index for each priority and status, however long the queue is.
     fn most_urgent(&self, project: &str, statuses: &[TaskStatus], wanted: usize) -> Result<Vec<Task>> {
         let queues =
@@ -80,16 +85,32 @@ impl Store<'_> {
         let heads = queues.enumerate().map(|(place, (priority, status))| {
             let (priority, status) = (priority.name(), status.name());
             format!(
-                "SELECT rowid, {place} FROM (SELECT rowid FROM tasks
-                     WHERE project_id = ?1 AND status = '{status}' AND priority = '{priority}' ORDER BY rowid LIMIT ?2
+                "SELECT rowid, {place}, open_blockers FROM (SELECT rowid, open_blockers FROM tasks
+                     WHERE project_id = ?1 AND status = '{status}' AND priority = '{priority}'
+                     ORDER BY open_blockers, rowid LIMIT ?2
                  ) AS head"
             )
         });
-        let sql = heads.collect::<Vec<_>>().join(" UNION ALL ") + " ORDER BY 2, 1 LIMIT ?2";
+        let sql = heads.collect::<Vec<_>>().join(" UNION ALL ") + " ORDER BY 2, 3, 1 LIMIT ?2";
         self.load_all(&sql, params![project, wanted])
     }
 }
 
 fn logged_fields(task: &Task) -> Value {
     json!({"title": task.title, "status": task.status, "priority": task.priority})
+}
+
+/// The usual fields before and after, with the others that changed.
+fn logged_change(old: &Task, new: &Task) -> (Value, Value) {
+    let (mut before, mut after) = (logged_fields(old), logged_fields(new));
+    if new.description != old.description {
+        (before["description"], after["description"]) = (json!(old.description), json!(new.description));
+    }
+    if new.blocked_by != old.blocked_by {
+        (before["blocked_by"], after["blocked_by"]) = (json!(old.blocked_by), json!(new.blocked_by));
+    }
+    if let Some(note) = new.notes.get(old.notes.len()) {
+        after["note"] = json!(note.text);
+    }
+    (before, after)
 }

@@ -57,7 +57,7 @@ pub trait Transaction {
 pub struct Store<'a> {
     pub(super) transaction: &'a dyn Transaction,
     /// Who the audit log names.
-    pub(super) agent: Option<&'a str>,
+    pub(crate) agent: Option<&'a str>,
     now: OnceCell<(Timestamp, String)>,
 }
 

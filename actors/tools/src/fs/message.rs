@@ -22,7 +22,7 @@ use super::actor::FsActor;
 const MAX_CHARS: usize = 2000;
 const NAMES_SHOWN: usize = 30;
 
-/// Tell another agent something, or all without `to`.
+/// Message an agent, or all without `to`.
 #[derive(Deserialize, JsonSchema)]
 pub struct Message {
     to: Option<String>,

@@ -135,6 +135,12 @@ impl<T> Answer<T> {
         Self { truncated: Some(true), hint: Some(format!("{earlier} {}", rest())), ..self }
     }
 
+    /// Adds what else the caller should know of the result.
+    pub fn hinting(self, more: Option<&str>) -> Self {
+        let Some(more) = more else { return self };
+        Self { hint: Some(self.hint.map_or_else(|| more.into(), |earlier| format!("{earlier} {more}"))), ..self }
+    }
+
     /// Says how to read on, if an entry's content stops at `next_offset`.
     pub fn continuing(self, next_offset: Option<usize>) -> Self {
         let Some(offset) = next_offset else { return self };

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use base::{Error, Result};
-use memory::{DefaultProject, Project, Repository, Store};
+use memory::{DefaultProject, Project, Repository, Seen, Store};
 use runtime::Call;
 
 use super::arguments::given;
@@ -30,7 +30,7 @@ impl MemoryCall {
     /// The id of the project that is named, else that of the default one.
     pub fn project_to_read(&self, store: &Store, named: &Option<String>) -> Result<String> {
         match given(named) {
-            Some(id) => store.require::<Project>(id, None).map(|()| id.into()),
+            Some(id) => store.resolve::<Project>(id, None),
             None => Ok(self.default_project()?.find(store)?.unwrap_or_else(|| NO_PROJECT_YET.into())),
         }
     }
@@ -46,10 +46,15 @@ impl MemoryCall {
     /// The project to filter by, or `None` for all. `narrowed` says that the call names one entry or task.
     pub fn project_filter(&self, store: &Store, named: &Option<String>, narrowed: bool) -> Result<Option<String>> {
         match given(named) {
-            Some(id) => Ok(Some(id.into())),
+            Some(id) => store.resolve_logged_project(id).map(Some),
             None if narrowed || !self.workspace.is_project => Ok(None),
             None => self.project_to_read(store, &None).map(Some),
         }
+    }
+
+    /// The caller's log of the entries that it has been shown.
+    pub fn seen(&self) -> Seen<'_> {
+        Seen::of(&self.agent, &self.workspace.common_dir)
     }
 
     fn default_project(&self) -> Result<DefaultProject<'_>> {

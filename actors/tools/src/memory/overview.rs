@@ -2,7 +2,7 @@
 
 use base::Result;
 use base::error::clip;
-use memory::{Priority, Store, TaskStatus};
+use memory::{Priority, Store, Task, TaskStatus};
 use runtime::Call;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,6 +12,7 @@ use super::call::{MemoryCall, NO_PROJECT_YET};
 use super::destination;
 
 const TASKS_SHOWN: usize = 10;
+const AWAITED_SHOWN: usize = 3;
 const ENTRIES_SHOWN: usize = 3;
 const TITLE_CHARS: usize = 120;
 
@@ -44,6 +45,9 @@ struct OpenTask {
     priority: Priority,
     #[serde(skip_serializing_if = "Option::is_none")]
     claimed_by: Option<String>,
+    /// The first few of the open tasks that it waits for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    waits_for: Vec<String>,
 }
 
 /// The state of the bound project, or `None` while nothing is saved. It never creates the SQLite file.
@@ -60,16 +64,20 @@ fn read(store: &Store, call: &MemoryCall) -> Result<Option<Overview>> {
         return Ok(None);
     };
     let (open_tasks, tasks) = store.open_tasks(&project_id, TASKS_SHOWN)?;
-    let tasks = tasks.into_iter().map(|task| OpenTask {
-        title: clip(&task.title, TITLE_CHARS).into_owned(),
-        id: task.id,
-        status: task.status,
-        priority: task.priority,
-        claimed_by: task.claimed_by,
-    });
+    let outline = |task: Task| {
+        Ok(OpenTask {
+            waits_for: store.awaited(&task, AWAITED_SHOWN)?.into_iter().map(|awaited| awaited.id).collect(),
+            title: clip(&task.title, TITLE_CHARS).into_owned(),
+            id: task.id,
+            status: task.status,
+            priority: task.priority,
+            claimed_by: task.claimed_by,
+        })
+    };
+    let tasks = tasks.into_iter().map(outline).collect::<Result<_>>()?;
     let latest = store.latest_titles(&project_id, ENTRIES_SHOWN)?.into_iter();
     let latest_entries =
         latest.map(|(id, title)| LatestEntry { id, title: clip(&title, TITLE_CHARS).into() }).collect();
     let entries = store.count_entries(&project_id)?;
-    Ok(Some(Overview { entries, latest_entries, project_id, open_tasks, tasks: tasks.collect() }))
+    Ok(Some(Overview { entries, latest_entries, project_id, open_tasks, tasks }))
 }

@@ -2,7 +2,7 @@
 
 use base::Result;
 use base::budget::{fit_text, json_chars};
-use memory::{CompactEntry, CompactTask, Entry, EntryFilter, Slice, Store, Task, Window};
+use memory::{CompactEntry, CompactTask, Entry, EntryFilter, Shown, Slice, Store, Task, Window};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -20,6 +20,21 @@ pub enum ViewedEntry {
 pub enum ViewedTask {
     Full(Task),
     Compact(CompactTask),
+}
+
+impl ViewedEntry {
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Full(entry) => &entry.id,
+            Self::Compact(entry) => &entry.id,
+        }
+    }
+
+    /// Its id and how much of its content it shows. `is_cut` says that [`fit_content`] left some out.
+    pub fn shown(&self, is_cut: bool) -> (&str, Shown) {
+        let is_part = is_cut || matches!(self, Self::Compact(entry) if entry.summary_short.ends_with('…'));
+        (self.id(), if is_part { Shown::Part } else { Shown::Whole })
+    }
 }
 
 pub fn viewed_entries(store: &Store, filter: &EntryFilter, shape: Shape, window: Window) -> Result<Slice<ViewedEntry>> {

@@ -60,8 +60,8 @@ impl Operation for Get {
     type Reply = Answer<EntryInContext>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        let (id, compact) = (&*self.entry_id, self.shape.is_compact());
-        let mut entry = viewed_entry(store, id, None, self.shape)?;
+        let mut entry = viewed_entry(store, &self.entry_id, None, self.shape)?;
+        let (id, compact) = (&entry.id().to_owned(), self.shape.is_compact());
         if let (ViewedEntry::Full(entry), Some(offset)) = (&mut entry, self.offset) {
             entry.content = entry.content.chars().skip(offset).collect();
         }
@@ -85,6 +85,7 @@ impl Operation for Get {
         facts.iter_mut().for_each(|facts| facts.fit(for_facts));
         let cut = decisions.cut.max(relationships.cut).max(facts.as_ref().and_then(|facts| facts.cut));
         let kept = fit_content(&mut entry, whole.saturating_sub(decisions.used + relationships.used));
+        call.seen().note(store, [entry.shown(kept.is_some())])?;
 
         let (decisions, relationships) = (decisions.items, relationships.items);
         let context = EntryContext { entry, decisions, relationships, facts: facts.map(|facts| facts.items) };

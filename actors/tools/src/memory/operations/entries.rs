@@ -2,8 +2,8 @@
 
 use base::budget::json_chars;
 use base::{Error, Result};
-use memory::entries::{self, Fields, Updated};
-use memory::{Entry, EntryStatus, Project, Section, Store};
+use memory::entries::{self, Editor, Fields, Updated};
+use memory::{Entry, EntryStatus, Project, Section, Shown, Store};
 use runtime::agent::Audience;
 use runtime::schema::Object;
 use schemars::JsonSchema;
@@ -15,9 +15,10 @@ use crate::memory::arguments::{MAX_TEXT_BYTES, Prose, Sent, Text, given};
 use crate::memory::call::MemoryCall;
 use crate::memory::operation::{Access, Operation};
 
-/// Save a plan, design or note to lasting memory. Without project_id, memory tools use this repository's.
+/// Save a plan or note to lasting memory.
 #[derive(Deserialize, JsonSchema)]
 pub struct Create {
+    /// Without it, memory tools use this repository's.
     project_id: Option<String>,
     section: Section,
     title: Text,
@@ -41,6 +42,7 @@ impl Operation for Create {
             metadata: None,
         };
         let id = entries::create(store, call.project_to_write(store, &self.project_id)?, fields)?;
+        call.seen().note(store, [(&*id, Shown::Whole)])?;
         done(Created { id, message: format!("Entry \"{}\" created in {}", &*self.title, self.section.name()) })
     }
 }
@@ -76,8 +78,7 @@ impl Operation for Update {
             parent_id: self.parent_id.is_some().then(|| given(&self.parent_id)),
             metadata: None,
         };
-        let masked = &call.server.vault().known().everywhere;
-        let Updated { entry, overwritten } = entries::update(store, &self.id, None, fields, masked)?;
+        let Updated { entry, overwritten } = update(store, call, &self.id, None, fields)?;
         if let Some(author) = overwritten {
             call.notice(format!(
                 "This replaced content that agent `{author}` wrote. If you had not read its latest version, get \
@@ -86,6 +87,12 @@ impl Operation for Update {
         }
         done(EntryUpdated { message: format!("Entry {} updated", entry.id), entry })
     }
+}
+
+fn update(store: &Store, call: &MemoryCall, id: &str, project: Option<&str>, fields: Fields) -> Result<Updated> {
+    let editor =
+        Editor { seen: call.seen(), masked: &call.server.vault().known().everywhere, room: call.budget / 5 * 2 };
+    entries::update(store, &store.resolve::<Entry>(id, project)?, fields, &editor)
 }
 
 /// Change the fields of an entry that are sent; null clears one.
@@ -114,7 +121,7 @@ impl Operation for Edit {
     type Reply = Done<Changed>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, None)?;
+        let project = store.resolve::<Project>(&self.project_id, None)?;
         if json_chars(&self.metadata.0) > MAX_TEXT_BYTES {
             return Err(Error::invalid(format!("`metadata` is longer than {MAX_TEXT_BYTES} characters of JSON")));
         }
@@ -126,7 +133,7 @@ impl Operation for Edit {
             parent_id: self.parent_id.0.as_ref().map(given),
             metadata: self.metadata.0.clone().map(|metadata| metadata.map(Value::Object)),
         };
-        entries::update(store, &self.id, Some(&self.project_id), fields, &call.server.vault().known().everywhere)?;
+        update(store, call, &self.id, Some(&project), fields)?;
         done(Changed { message: "Entry updated".into() })
     }
 }
@@ -143,8 +150,9 @@ impl Operation for Delete {
     type Reply = Done<Changed>;
 
     fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
-        store.delete_entry(&self.id, None)?;
-        done(Changed { message: format!("Entry {} deleted", &*self.id) })
+        let id = store.resolve::<Entry>(&self.id, None)?;
+        store.delete_entry(&id)?;
+        done(Changed { message: format!("Entry {id} deleted") })
     }
 }
 
@@ -162,8 +170,8 @@ impl Operation for Remove {
     type Reply = Done<Changed>;
 
     fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, None)?;
-        store.delete_entry(&self.id, Some(&self.project_id))?;
+        let project = store.resolve::<Project>(&self.project_id, None)?;
+        store.delete_entry(&store.resolve::<Entry>(&self.id, Some(&project))?)?;
         done(Changed { message: "Entry deleted".into() })
     }
 }

@@ -43,7 +43,8 @@ impl Operation for Facts {
     type Reply = Answer<FactList>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        let (entry, shape) = (given(&self.entry_id), Shape::compact(self.format));
+        let entry = given(&self.entry_id).map(|id| store.resolve_logged(id)).transpose()?;
+        let (entry, shape) = (entry.as_deref(), Shape::compact(self.format));
         let project = call.project_filter(store, &self.project_id, entry.is_some())?;
         let window = self.budget.narrow(self.paging.narrow(window(shape, FactList::default(), call.budget)));
         let slice = store.facts(project.as_deref(), entry, given(&self.kind), window)?;
@@ -75,7 +76,8 @@ impl Operation for Audit {
     type Reply = Answer<AuditRows>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        let (entity, shape) = (given(&self.entity_id), Shape::default());
+        let entity = given(&self.entity_id).map(|id| store.resolve_logged(id)).transpose()?;
+        let (entity, shape) = (entity.as_deref(), Shape::default());
         let project = call.project_filter(store, &self.project_id, entity.is_some())?;
         let filter = AuditFilter { project: project.as_deref(), entity_type: self.entity_type, entity };
         let slice = store.audit(&filter, self.paging.narrow(window(shape, AuditRows::default(), call.budget)))?;

@@ -1,11 +1,11 @@
 //! Finding and reading entries.
 
 use base::{Error, Result};
-use memory::{Classifiable, Classification, EntryFilter, Project, Query, Section, Store};
+use memory::{Classifiable, Classification, Cut, EntryFilter, Project, Query, Section, Slice, Store, Window, search};
 use runtime::agent::Audience;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::memory::answer::{Answer, Body, window};
 use crate::memory::arguments::{Budget, Format, Paging, Shape, Text};
@@ -15,6 +15,8 @@ use crate::memory::operation::{Access, Operation};
 use crate::memory::views::{ViewedEntry, fit_content, viewed_entries, viewed_entry};
 
 const MAX_BATCH: usize = 200;
+const TOO_MANY_HITS: &str = "Only the newest of very many matches are ranked and counted: add a word.";
+const RELATED_IS_CUT: &str = "entry-get-context has the whole of the related entry.";
 
 // The arguments of every list of entries.
 #[derive(Deserialize, JsonSchema)]
@@ -28,31 +30,43 @@ struct Listing {
 }
 
 impl Listing {
-    fn answer<T: Serialize>(
+    fn window(&self, room: Window<'static>) -> Window<'_> {
+        let window = self.paging.narrow(room);
+        if self.shape.is_compact() { self.budget.narrow(window) } else { window }
+    }
+
+    /// The entries that fit, and where the first one's content goes on if not even that one does.
+    fn entries(
         &self,
         store: &Store,
         call: &MemoryCall,
         filter: &EntryFilter,
-        body: fn(Vec<ViewedEntry>) -> T,
-    ) -> Result<Answer<T>> {
-        let window = self.paging.narrow(window(self.shape, body(Vec::new()), call.budget));
-        let window = if self.shape.is_compact() { self.budget.narrow(window) } else { window };
+        window: Window,
+    ) -> Result<(Slice<ViewedEntry>, Option<usize>)> {
         let mut slice = viewed_entries(store, filter, self.shape, window)?;
         let oversize = slice.items.first_mut().filter(|_| slice.used > window.room);
         let next_offset = oversize.and_then(|entry| fit_content(entry, window.room));
-        Ok(Answer::list(self.shape, slice, id_of, body).continuing(next_offset))
+        call.seen().note(store, slice.items.iter().map(|entry| entry.shown(next_offset.is_some())))?;
+        Ok((slice, next_offset))
     }
 
     fn search(&self, store: &Store, call: &MemoryCall, project: Option<&str>, query: &str) -> Result<Answer<Matches>> {
-        let filter = EntryFilter::Search { project, query: &Query::new(query, self.shape.is_compact())? };
-        self.answer(store, call, &filter, |results| Matches { count: results.len(), results })
-    }
-}
+        let found = search::find(store, project, &Query::new(query, self.shape.is_compact())?)?;
+        let around = json!({"count": 0, "results": [], "related": [], "hints": [TOO_MANY_HITS, RELATED_IS_CUT]});
+        let whole = self.window(window(self.shape, around, call.budget));
+        let is_continued = whole.cursor.is_some() || whole.page.is_some_and(|page| page.number > 1);
+        let related_keys = if is_continued { &[] } else { &found.related[..] };
+        let room = if found.hits.is_empty() { whole.room } else { whole.room / 3 };
+        let (related, related_cut) =
+            self.entries(store, call, &EntryFilter::Ranked(related_keys), Window { room, ..whole })?;
 
-fn id_of(entry: &ViewedEntry) -> &str {
-    match entry {
-        ViewedEntry::Full(entry) => &entry.id,
-        ViewedEntry::Compact(entry) => &entry.id,
+        let rest = Window { room: whole.room - related.used.min(room), ..whole };
+        let (hits, next_offset) = self.entries(store, call, &EntryFilter::Ranked(&found.hits), rest)?;
+        let body = |results: Vec<_>| Matches { count: results.len(), results, related: related.items };
+        Ok(Answer::list(self.shape, hits, ViewedEntry::id, body)
+            .continuing(next_offset)
+            .explaining(related_cut.and(Some(Cut::ReplyBudget)), || RELATED_IS_CUT.into())
+            .hinting(found.has_more.then_some(TOO_MANY_HITS)))
     }
 }
 
@@ -73,6 +87,9 @@ impl Entries {
 pub struct Matches {
     count: usize,
     results: Vec<ViewedEntry>,
+    /// The best entries that have only some of the words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    related: Vec<ViewedEntry>,
 }
 
 impl Body for Entries {
@@ -83,7 +100,11 @@ impl Body for Entries {
 
 impl Body for Matches {
     fn pack(&self, packer: Packer) -> Option<Packed> {
-        Some(pack_list(packer, &self.results))
+        let mut packed = pack_list(packer, &self.results);
+        if !self.related.is_empty() {
+            packed.data["rel"] = packer.all(&self.related);
+        }
+        Some(packed)
     }
 }
 
@@ -107,11 +128,15 @@ impl Operation for List {
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         let id = &call.project_to_read(store, &self.project_id)?;
-        self.listing.answer(store, call, &EntryFilter::Project { id, section: self.section }, Entries::of)
+        let Listing { shape, .. } = self.listing;
+        let window = self.listing.window(window(shape, Entries::of(Vec::new()), call.budget));
+        let filter = EntryFilter::Project { id, section: self.section };
+        let (slice, next_offset) = self.listing.entries(store, call, &filter, window)?;
+        Ok(Answer::list(shape, slice, ViewedEntry::id, Entries::of).continuing(next_offset))
     }
 }
 
-/// Find memory entries that hold all the words.
+/// Search memory by words or a question.
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
     project_id: Option<String>,
@@ -170,7 +195,8 @@ impl Operation for Batch {
         let shape = Shape::compact(self.format);
         let window = self.budget.narrow(window(shape, Entries::of(Vec::new()), call.budget));
         let slice = viewed_entries(store, &EntryFilter::Ids(&self.entry_ids), shape, window)?;
-        Ok(Answer::list(shape, slice, id_of, Entries::of))
+        call.seen().note(store, slice.items.iter().map(|entry| entry.shown(false)))?;
+        Ok(Answer::list(shape, slice, ViewedEntry::id, Entries::of))
     }
 }
 
@@ -200,9 +226,10 @@ impl Operation for Summary {
     const ACCESS: Access = Access::Reads;
     type Reply = Answer<OneEntry>;
 
-    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         let shape = Shape::compact(self.format);
         let entry = viewed_entry(store, &self.entry_id, None, shape)?;
+        call.seen().note(store, [entry.shown(false)])?;
         Ok(Answer::new(shape, OneEntry { entry, classifications: None }))
     }
 }
@@ -223,13 +250,15 @@ impl Operation for Read {
     type Reply = Answer<OneEntry>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, None)?;
-        let entry = viewed_entry(store, &self.id, Some(&self.project_id), self.shape)?;
+        let project = store.resolve::<Project>(&self.project_id, None)?;
+        let entry = viewed_entry(store, &self.id, Some(&project), self.shape)?;
+        call.seen().note(store, [entry.shown(false)])?;
         if self.shape.is_compact() {
             return Ok(Answer::new(self.shape, OneEntry { entry, classifications: None }));
         }
         let untagged = OneEntry { entry, classifications: Some(Vec::new()) };
-        let tags = store.classifications(Classifiable::Entry, &self.id, window(self.shape, &untagged, call.budget))?;
+        let room = window(self.shape, &untagged, call.budget);
+        let tags = store.classifications(Classifiable::Entry, untagged.entry.id(), room)?;
         let answer = Answer::new(self.shape, OneEntry { classifications: Some(tags.items), ..untagged });
         Ok(answer.explaining(tags.cut, || "The least confident classifications are left out.".into()))
     }

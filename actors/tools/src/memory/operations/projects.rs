@@ -121,6 +121,7 @@ impl Operation for Get {
         entries.fit(for_entries);
         tasks.fit(for_tasks);
         tags.fit(for_tags);
+        call.seen().note(store, entries.items.iter().map(|entry| entry.shown(false)))?;
         let cut = entries.cut.max(tasks.cut).max(tags.cut);
         let body = ProjectContents { entries: entries.items, tasks: tasks.items, classifications: tags.items, ..empty };
         Ok(Answer::new(self.shape, body)
@@ -171,8 +172,7 @@ impl Operation for Delete {
     type Reply = Done<Changed>;
 
     fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
-        store.require::<Project>(&self.id, None)?;
-        store.delete_project(&self.id)?;
+        store.delete_project(&store.resolve::<Project>(&self.id, None)?)?;
         done(Changed { message: "Project deleted".into() })
     }
 }

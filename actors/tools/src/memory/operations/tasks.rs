@@ -1,11 +1,13 @@
 //! Tasks and claims.
 
-use base::Result;
+use base::budget::{fit_items, room_beside};
+use base::{Error, ErrorKind, Result};
 use memory::tasks::{self, Fields};
 use memory::{Entry, Priority, Project, Store, Task, TaskStatus};
 use runtime::agent::Audience;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::memory::answer::{Answer, Body, Changed, Created, Done, done, window};
 use crate::memory::arguments::{Paging, Prose, Seconds, Sent, Shape, Text, given};
@@ -13,8 +15,10 @@ use crate::memory::call::MemoryCall;
 use crate::memory::operation::{Access, Operation};
 
 const DEFAULT_TTL: usize = 900;
+/// How many waiting tasks a claim that finds none free explains.
+const WAITS_EXPLAINED: usize = 3;
 
-/// Add a task to the shared list.
+/// Add a task. It waits for the blocked_by ids.
 #[derive(Deserialize, JsonSchema)]
 pub struct Create {
     project_id: Option<String>,
@@ -22,6 +26,7 @@ pub struct Create {
     description: Option<Prose>,
     priority: Option<Priority>,
     sdd_entry_id: Option<String>,
+    blocked_by: Option<Vec<String>>,
 }
 
 impl Operation for Create {
@@ -33,9 +38,10 @@ impl Operation for Create {
         let fields = Fields {
             title: Some(&self.title),
             description: Some(self.description.as_deref()),
-            status: None,
             priority: self.priority,
             entry_id: Some(given(&self.sdd_entry_id)),
+            blocked_by: self.blocked_by.as_deref(),
+            ..Fields::default()
         };
         let id = tasks::create(store, call.project_to_write(store, &self.project_id)?, fields)?;
         done(Created { id, message: format!("Task \"{}\" created", &*self.title) })
@@ -65,22 +71,25 @@ impl Operation for List {
     type Reply = Answer<Tasks>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        let (project, entry) = (call.project_to_read(store, &self.project_id)?, given(&self.sdd_entry_id));
-        if let Some(entry) = entry {
-            store.require::<Entry>(entry, Some(&project))?;
-        }
-        let shape = Shape::default();
+        let project = call.project_to_read(store, &self.project_id)?;
+        let entry = store.resolve_in::<Entry>(given(&self.sdd_entry_id), &project)?;
+        let (entry, shape) = (entry.as_deref(), Shape::default());
         let slice =
             store.tasks::<Task>(&project, entry, self.paging.narrow(window(shape, Tasks::default(), call.budget)))?;
         Ok(Answer::list(shape, slice, |task| &task.id, |tasks| Tasks { count: tasks.len(), tasks }))
     }
 }
 
-/// Set a task's status.
+/// Change a task or add a note. blocked_by replaces.
 #[derive(Deserialize, JsonSchema)]
 pub struct Update {
     id: Text,
-    status: TaskStatus,
+    status: Option<TaskStatus>,
+    note: Option<Prose>,
+    title: Option<Text>,
+    description: Option<Prose>,
+    priority: Option<Priority>,
+    blocked_by: Option<Vec<String>>,
 }
 
 impl Operation for Update {
@@ -89,17 +98,30 @@ impl Operation for Update {
     type Reply = Done<Changed>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
+        let fields = Fields {
+            title: self.title.as_deref(),
+            description: self.description.as_deref().map(|text| Some(text).filter(|text| !text.is_empty())),
+            status: self.status,
+            priority: self.priority,
+            entry_id: None,
+            blocked_by: self.blocked_by.as_deref(),
+            note: self.note.as_deref(),
+        };
+        if fields == Fields::default() {
+            return Err(Error::invalid("There is nothing to change")
+                .hint("Pass `status`, `note`, `title`, `description`, `priority` or `blocked_by`."));
+        }
         let task: Task = store.get(&self.id, None)?;
         if let Some(claim) = tasks::claim_of_another(&task, &call.agent) {
             call.notice(format!("The task was {claim}. Tell that agent, which may still be working on it."));
         }
-        let fields = Fields { status: Some(self.status), ..Fields::default() };
         let task = tasks::update(store, task, fields, &call.server.vault().known().everywhere)?;
-        done(Changed { message: format!("Task {} updated to {}", task.id, task.status.name()) })
+        let status = self.status.map(|status| format!(" to {}", status.name())).unwrap_or_default();
+        done(Changed { message: format!("Task {} updated{status}", task.id) })
     }
 }
 
-/// Take a task, or the most urgent free one, for ttl seconds (900). Claim it again to renew.
+/// Take the next free task, or task_id, for ttl seconds (900); again to renew.
 #[derive(Deserialize, JsonSchema)]
 pub struct Claim {
     task_id: Option<String>,
@@ -114,6 +136,9 @@ pub struct Claim {
 pub struct Claimed {
     /// Null when no task is free.
     task: Option<Task>,
+    /// Why none is free, where pending tasks wait for others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<String>,
 }
 
 impl Operation for Claim {
@@ -122,18 +147,51 @@ impl Operation for Claim {
     type Reply = Done<Claimed>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        call.agent.check_known()?;
+        // Over REST the name is no field of the body, so its lack is no bad input.
+        call.agent.check_known().map_err(|error| Error { kind: ErrorKind::Denied, ..error })?;
         let (agent, seconds) = (&call.agent, self.ttl.map_or(DEFAULT_TTL, |ttl| ttl.0));
         let project = || call.project_to_read(store, &self.project_id);
-        let task = match given(&self.task_id) {
+        let mut task = match given(&self.task_id) {
             Some(id) => {
                 let named = given(&self.project_id).map(|_| project()).transpose()?;
-                Some(tasks::claim(store, store.get(id, named.as_deref())?, agent, seconds)?)
+                let task = tasks::claim(store, store.get(id, named.as_deref())?, agent, seconds)?;
+                tasks::describe_wait(store, &task)?.inspect(|wait| call.notice(format!("It is yours, but {wait}.")));
+                task
             }
-            None => tasks::claim_next(store, &project()?, agent, seconds)?,
+            None => {
+                let project = project()?;
+                let Some(task) = tasks::claim_next(store, &project, agent, seconds)? else {
+                    return done(Claimed { task: None, message: why_none_is_free(store, &project)? });
+                };
+                task
+            }
         };
-        done(Claimed { task })
+        keep_newest_notes(&mut task, call);
+        done(Claimed { task: Some(task), message: None })
     }
+}
+
+fn why_none_is_free(store: &Store, project: &str) -> Result<Option<String>> {
+    let (count, first) = store.pending_tasks(project, WAITS_EXPLAINED)?;
+    let waits = first.iter().filter_map(|task| tasks::describe_wait(store, task).transpose());
+    let waits = waits.collect::<Result<Vec<_>>>()?.join("; ");
+    Ok((count > 0).then(|| {
+        format!("No task is free, and {count} pending must wait: {waits}. Try again later, or name one as task_id.")
+    }))
+}
+
+/// The reply budget would keep the oldest notes, and the newest say where the work stands.
+fn keep_newest_notes(task: &mut Task, call: &MemoryCall) {
+    let mut notes = std::mem::take(&mut task.notes);
+    let (count, room) = (notes.len(), room_beside(&json!({"success": true, "task": task}), call.budget));
+    notes.reverse();
+    if fit_items(&mut notes, room.max(call.budget / 2)) {
+        call.notice(format!(
+            "{} older notes did not fit; audit-get with this `entity_id` has all.",
+            count - notes.len()
+        ));
+    }
+    task.notes = notes.into_iter().rev().collect();
 }
 
 /// Change the fields of a task that are sent; null clears one.
@@ -151,6 +209,9 @@ pub struct Edit {
     priority: Sent<Priority>,
     #[serde(default)]
     sdd_entry_id: Sent<Option<String>>,
+    #[serde(default)]
+    blocked_by: Sent<Option<Vec<String>>>,
+    note: Option<Prose>,
 }
 
 impl Operation for Edit {
@@ -160,15 +221,17 @@ impl Operation for Edit {
     type Reply = Done<Changed>;
 
     fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, None)?;
+        let project = store.resolve::<Project>(&self.project_id, None)?;
         let fields = Fields {
             title: self.title.0.as_deref(),
             description: self.description.0.as_ref().map(Option::as_deref),
             status: self.status.0,
             priority: self.priority.0,
             entry_id: self.sdd_entry_id.0.as_ref().map(given),
+            blocked_by: self.blocked_by.0.as_ref().map(|ids| ids.as_deref().unwrap_or_default()),
+            note: self.note.as_deref(),
         };
-        let task = store.get(&self.id, Some(&self.project_id))?;
+        let task = store.get(&self.id, Some(&project))?;
         tasks::update(store, task, fields, &call.server.vault().known().everywhere)?;
         done(Changed { message: "Task updated".into() })
     }
@@ -188,8 +251,8 @@ impl Operation for Remove {
     type Reply = Done<Changed>;
 
     fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
-        store.require::<Project>(&self.project_id, None)?;
-        store.delete_task(&self.id, &self.project_id)?;
+        let project = store.resolve::<Project>(&self.project_id, None)?;
+        store.delete_task(&store.resolve::<Task>(&self.id, Some(&project))?)?;
         done(Changed { message: "Task deleted".into() })
     }
 }
