@@ -16,6 +16,8 @@ const MOST_RELATED: usize = 5;
 const COMMON: usize = 200;
 /// How many keywords, the longest, bring in candidates for being related.
 const WORDS_LOOKED_UP: usize = 12;
+/// How many of the common ones, the rarest, are also looked up together.
+const WORDS_COMBINED: usize = 3;
 /// Beside this many entries a word is rare or common, however many more there are.
 const ENTRIES_COUNTED: usize = 10 * COMMON;
 
@@ -82,7 +84,7 @@ impl Search<'_> {
         Ok(ranked.into_iter().take_while(|key| !candidates[key].is_hit).take(MOST_RELATED).collect())
     }
 
-    /// All entries with a rare keyword, and the newest with a common one, with all common ones, or with all but one.
+    /// All entries with a rare keyword, and the newest with a common one, or with several of those.
     fn candidates(&self) -> Result<BTreeMap<i64, Candidate>> {
         let (query, mut candidates) = (self.query, BTreeMap::new());
         let mut add_those_with = |words: &[&Word]| {
@@ -92,17 +94,18 @@ impl Search<'_> {
                     is_hit: query.score(document).is_some(),
                 })
             })?;
-            let is_complete = found.len() < COMMON;
+            let cut_at = found.get(COMMON - 1).map(|(key, _)| *key);
             candidates.extend(found);
-            Ok::<_, base::Error>(is_complete)
+            Ok::<_, base::Error>(cut_at)
         };
         let mut common = Vec::new();
         for word in query.keywords().iter().take(WORDS_LOOKED_UP) {
-            if !add_those_with(&[word])? {
-                common.push(word);
-            }
+            common.extend(add_those_with(&[word])?.map(|oldest| (oldest, word)));
         }
-        if common.len() > 1 && add_those_with(&common)? && common.len() > 2 {
+        // The further back its newest entries reach, the rarer a word is.
+        common.sort_by_key(|(oldest, _)| *oldest);
+        let common = Vec::from_iter(common.into_iter().take(WORDS_COMBINED).map(|(_, word)| word));
+        if common.len() > 1 && add_those_with(&common)?.is_none() && common.len() > 2 {
             for left_out in 0..common.len() {
                 add_those_with(&[&common[..left_out], &common[left_out + 1..]].concat())?;
             }

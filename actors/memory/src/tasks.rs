@@ -17,7 +17,7 @@ const MOST_BLOCKERS: usize = 500;
 const MOST_NOTE_CHARS: usize = 10_000;
 /// Of all the notes of one task.
 const MOST_NOTES_BYTES: usize = 1_000_000;
-const AWAITED_NAMED: usize = 3;
+const TASKS_NAMED: usize = 3;
 
 /// The fields to set. One that is `None` stays as it is, and `Some(None)` clears one.
 #[derive(Default, PartialEq)]
@@ -117,14 +117,30 @@ fn note(store: &Store, task: &Task, text: &str) -> Result<Note> {
 
 /// What the task waits for, in words, unless that is nothing.
 pub fn describe_wait(store: &Store, task: &Task) -> Result<Option<String>> {
-    let awaited = store.awaited(task, AWAITED_NAMED + 1)?;
-    let name = |task: &Task| {
-        let holder = task.claimed_by.as_ref().map(|holder| format!(", claimed by {holder}")).unwrap_or_default();
-        format!("\"{}\" ({:.8}{holder})", clip(&task.title, 60), task.id)
-    };
-    let names = Vec::from_iter(awaited.iter().take(AWAITED_NAMED).map(name)).join(", ");
-    let more = if awaited.len() > AWAITED_NAMED { " and more" } else { "" };
-    Ok((!awaited.is_empty()).then(|| format!("{} waits for {names}{more}", name(task))))
+    let awaited = store.awaited(task, TASKS_NAMED + 1)?;
+    Ok((!awaited.is_empty()).then(|| format!("{} waits for {}", name(task), names(&awaited))))
+}
+
+/// What keeps the project's open tasks from being claimed, in words, unless it has none.
+pub fn why_none_is_free(store: &Store, project: &str) -> Result<Option<String>> {
+    let (pending, first) = store.pending_tasks(project, TASKS_NAMED)?;
+    if pending == 0 {
+        let (open, first) = store.open_tasks(project, TASKS_NAMED + 1)?;
+        return Ok((open > 0).then(|| format!("No task is pending. In progress: {}.", names(&first))));
+    }
+    let waits = first.iter().filter_map(|task| describe_wait(store, task).transpose());
+    let waits = waits.collect::<Result<Vec<_>>>()?.join("; ");
+    Ok(Some(format!("Every pending task ({pending}) must wait: {waits}. Try again later, or name one as task_id.")))
+}
+
+fn name(task: &Task) -> String {
+    let holder = task.claimed_by.as_ref().map(|holder| format!(", claimed by {holder}")).unwrap_or_default();
+    format!("\"{}\" ({:.8}{holder})", clip(&task.title, 60), task.id)
+}
+
+fn names(tasks: &[Task]) -> String {
+    let more = if tasks.len() > TASKS_NAMED { " and more" } else { "" };
+    Vec::from_iter(tasks.iter().take(TASKS_NAMED).map(name)).join(", ") + more
 }
 
 /// Gives a task to `agent`, or renews its claim.

@@ -666,7 +666,7 @@ class ClaimedResult(Model):
     task: Task | None
     """Null when no task is free."""
     message: str | None = None
-    """Why none is free, where pending tasks wait for others."""
+    """Why none is free, unless none is open."""
 
 
 class FactListResult(Model):

@@ -37,6 +37,10 @@ fn a_task_is_passed_over_until_its_blockers_are_closed() {
     assert_eq!(claim(&mut bob), "Docs");
     ann.ok("task-update", json!({"id": release, "blocked_by": [build]}));
     assert_eq!(claim(&mut bob), "Release");
+    set(&mut bob, &docs, "completed");
+    let held = format!("No task is pending. In progress: \"Release\" ({release:.8}, claimed by bob).");
+    assert_eq!(ann.ok("task-claim", json!({}))["message"], held);
+    set(&mut bob, &release, "completed");
     assert_eq!(bob.ok("task-claim", json!({})), json!({"success": true, "task": null}));
 }
 

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::transaction::Store;
 use super::values::params;
-use super::waiting::MOST_URGENT_FIRST;
-use crate::records::{Audited, Task, TaskStatus};
+use crate::records::{Audited, Priority, Task, TaskStatus};
+
+const MOST_URGENT_FIRST: [Priority; 4] = [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
 
 impl Store<'_> {
     pub(crate) fn add_task(&self, task: &Task) -> Result<()> {
@@ -73,27 +74,31 @@ impl Store<'_> {
     }
 
     /// How many tasks are pending, and the first `shown` of them.
-    pub fn pending_tasks(&self, project: &str, shown: usize) -> Result<(usize, Vec<Task>)> {
+    pub(crate) fn pending_tasks(&self, project: &str, shown: usize) -> Result<(usize, Vec<Task>)> {
         let count = self.count("SELECT count(*) FROM tasks WHERE project_id = ? AND status = 'pending'", [project])?;
         Ok((count, if count > 0 { self.most_urgent(project, &[TaskStatus::Pending], shown)? } else { Vec::new() }))
     }
 
-    /// One look into the index for each priority and status, however long the queue is.
     fn most_urgent(&self, project: &str, statuses: &[TaskStatus], wanted: usize) -> Result<Vec<Task>> {
-        let queues =
-            MOST_URGENT_FIRST.iter().flat_map(|priority| statuses.iter().map(move |status| (priority, status)));
-        let heads = queues.enumerate().map(|(place, (priority, status))| {
-            let (priority, status) = (priority.name(), status.name());
-            format!(
-                "SELECT rowid, {place}, open_blockers FROM (SELECT rowid, open_blockers FROM tasks
-                     WHERE project_id = ?1 AND status = '{status}' AND priority = '{priority}'
-                     ORDER BY open_blockers, rowid LIMIT ?2
-                 ) AS head"
-            )
-        });
-        let sql = heads.collect::<Vec<_>>().join(" UNION ALL ") + " ORDER BY 2, 3, 1 LIMIT ?2";
-        self.load_all(&sql, params![project, wanted])
+        self.load_all(&queue(statuses, "true"), params![project, wanted])
     }
+}
+
+/// Selects the key and the entry of the most urgent tasks that meet `condition`, given a project and a number. It makes
+/// one look into the index for each priority and status, however long the queue is.
+pub(super) fn queue(statuses: &[TaskStatus], condition: &str) -> String {
+    let queues = MOST_URGENT_FIRST.iter().flat_map(|priority| statuses.iter().map(move |status| (priority, status)));
+    let heads = queues.enumerate().map(|(place, (priority, status))| {
+        let (priority, status) = (priority.name(), status.name());
+        format!(
+            "SELECT rowid, sdd_entry_id, {place}, open_blockers FROM (
+                 SELECT rowid, sdd_entry_id, open_blockers FROM tasks
+                 WHERE project_id = ?1 AND status = '{status}' AND priority = '{priority}' AND {condition}
+                 ORDER BY open_blockers, rowid LIMIT ?2
+             ) AS head"
+        )
+    });
+    heads.collect::<Vec<_>>().join(" UNION ALL ") + " ORDER BY 3, 4, 1 LIMIT ?2"
 }
 
 fn logged_fields(task: &Task) -> Value {

@@ -4,14 +4,12 @@
 //! indirectly. `tasks.open_blockers` counts the first kind, so that the queue's index passes over them.
 
 use base::Result;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
+use super::tasks::queue;
 use super::transaction::Store;
 use super::values::params;
-use crate::records::{Priority, Task};
-
-pub(super) const MOST_URGENT_FIRST: [Priority; 4] =
-    [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
+use crate::records::{Task, TaskStatus};
 
 const RECOUNT: &str = "
     UPDATE tasks SET open_blockers = (
@@ -37,45 +35,45 @@ impl Store<'_> {
              WHERE project_id = ? AND claim_expires_at <= ?",
             [project, self.now()],
         )?;
-        let mut waiting_entries = HashSet::default();
-        for priority in MOST_URGENT_FIRST {
-            let (mut after, mut batch) = (0, 1);
-            while let candidates = self.likely_free(project, priority, after, batch)?
-                && let Some((last, _)) = candidates.last()
-            {
-                (after, batch) = (*last, batch * 32);
-                for (key, entry) in candidates {
-                    match entry {
-                        Some(entry) if waiting_entries.contains(&entry) => {}
-                        Some(entry) if !self.awaited_by_entry(&entry, 1)?.is_empty() => {
-                            _ = waiting_entries.insert(entry)
-                        }
-                        _ => return self.load(key).map(Some),
+        let (sql, mut waiting) = (queue(&[TaskStatus::Pending], "open_blockers = 0"), HashSet::new());
+        // The first is usually free. Otherwise the cost follows the number of tasks that wait in front.
+        let mut most = 1_usize;
+        loop {
+            let candidates: Vec<(i64, Option<String>)> =
+                self.all(&sql, params![project, most], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let entries = candidates.iter().flat_map(|(_, entry)| entry).filter(|entry| !waiting.contains(*entry));
+            let depending = self.depending(&Vec::from_iter(HashSet::from_iter(entries)))?;
+            for (key, entry) in &candidates {
+                match entry {
+                    Some(entry) if waiting.contains(entry) => {}
+                    Some(entry)
+                        if let Some(&waits_directly) = depending.get(entry)
+                            && (waits_directly || !self.awaited_by_entry(entry, 1)?.is_empty()) =>
+                    {
+                        waiting.insert(entry.clone());
                     }
+                    _ => return self.load(*key).map(Some),
                 }
             }
+            if candidates.len() < most {
+                return Ok(None);
+            }
+            most *= 16;
         }
-        Ok(None)
     }
 
-    /// The keys and entries of pending tasks that wait for none, unless through an entry in between.
-    fn likely_free(
-        &self,
-        project: &str,
-        priority: Priority,
-        after: i64,
-        most: usize,
-    ) -> Result<Vec<(i64, Option<String>)>> {
+    /// Those of the entries that depend on others, each with whether one of these itself has an open task.
+    fn depending(&self, entries: &[&String]) -> Result<HashMap<String, bool>> {
         let sql = "
-            SELECT rowid, sdd_entry_id FROM tasks AS task
-            WHERE project_id = ? AND status = 'pending' AND priority = ? AND open_blockers = 0 AND rowid > ? AND (
-                SELECT 1 FROM entry_relationships CROSS JOIN tasks AS other
-                WHERE source_entry_id = task.sdd_entry_id AND relationship_type = 'depends_on'
-                    AND target_entry_id != source_entry_id
-                    AND other.sdd_entry_id = target_entry_id AND other.status IN ('pending', 'in_progress')
-                LIMIT 1) IS NULL
-            ORDER BY rowid LIMIT ?";
-        self.all(sql, params![project, priority.name(), after, most], |row| Ok((row.get(0)?, row.get(1)?)))
+            SELECT source_entry_id, EXISTS (
+                SELECT 1 FROM tasks WHERE sdd_entry_id = target_entry_id AND status IN ('pending', 'in_progress'))
+            FROM entry_relationships
+            WHERE source_entry_id = ? AND relationship_type = 'depends_on' AND target_entry_id != source_entry_id";
+        let mut depending = HashMap::new();
+        for (entry, waits) in self.all_of_each(sql, entries, |row| Ok((row.get(0)?, row.get::<bool>(1)?)))? {
+            *depending.entry(entry).or_default() |= waits;
+        }
+        Ok(depending)
     }
 
     /// The first few of the open tasks that this one waits for.

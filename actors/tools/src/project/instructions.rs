@@ -53,8 +53,9 @@ pub fn instructions(workspace: &Workspace, project: &Project, origin: &Origin) -
         }),
         (workspace.shared && writes && serves(Toolset::Git))
             .then(|| "For a branch of your own, call git_worktree; git_merge lands it.".into()),
-        (serves(Toolset::Memory) && writes)
-            .then(|| "Memory outlasts your session: save decisions and open tasks there.".into()),
+        (serves(Toolset::Memory) && writes).then(|| {
+            "Memory outlasts your session: entry-search and task-claim find earlier work. Save yours there.".into()
+        }),
         approvals(workspace.auth.mode)
             .filter(|_| writes)
             .map(|step| format!("A `blocked` reply changed nothing: {step}")),

@@ -15,8 +15,6 @@ use crate::memory::call::MemoryCall;
 use crate::memory::operation::{Access, Operation};
 
 const DEFAULT_TTL: usize = 900;
-/// How many waiting tasks a claim that finds none free explains.
-const WAITS_EXPLAINED: usize = 3;
 
 /// Add a task. It waits for the blocked_by ids.
 #[derive(Deserialize, JsonSchema)]
@@ -136,7 +134,7 @@ pub struct Claim {
 pub struct Claimed {
     /// Null when no task is free.
     task: Option<Task>,
-    /// Why none is free, where pending tasks wait for others.
+    /// Why none is free, unless none is open.
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<String>,
 }
@@ -161,7 +159,7 @@ impl Operation for Claim {
             None => {
                 let project = project()?;
                 let Some(task) = tasks::claim_next(store, &project, agent, seconds)? else {
-                    return done(Claimed { task: None, message: why_none_is_free(store, &project)? });
+                    return done(Claimed { task: None, message: tasks::why_none_is_free(store, &project)? });
                 };
                 task
             }
@@ -169,15 +167,6 @@ impl Operation for Claim {
         keep_newest_notes(&mut task, call);
         done(Claimed { task: Some(task), message: None })
     }
-}
-
-fn why_none_is_free(store: &Store, project: &str) -> Result<Option<String>> {
-    let (count, first) = store.pending_tasks(project, WAITS_EXPLAINED)?;
-    let waits = first.iter().filter_map(|task| tasks::describe_wait(store, task).transpose());
-    let waits = waits.collect::<Result<Vec<_>>>()?.join("; ");
-    Ok((count > 0).then(|| {
-        format!("No task is free, and {count} pending must wait: {waits}. Try again later, or name one as task_id.")
-    }))
 }
 
 /// The reply budget would keep the oldest notes, and the newest say where the work stands.
