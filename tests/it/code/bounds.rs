@@ -7,7 +7,7 @@ fn a_file_with_errors_gives_what_parses() {
     let sandbox = Sandbox::with_files(&[("a.py", "def before(): pass\n\nx = = 1\n\ndef after(): pass\n")]);
     let reply = sandbox.client().call("code_outline", json!({"path": "a.py"}));
     assert!(["before", "after"].iter().all(|name| reply.ok().contains(name)));
-    assert_contains(&reply.notices, "do not parse");
+    assert_contains(&reply.notices, "syntax error near line 3");
 }
 
 #[test]

@@ -14,10 +14,11 @@ use super::surroundings::surroundings;
 /// What one change may have parsed: around its edits, which every change pays for, and to confirm an error.
 const MOST_AROUND_EDITS: usize = 256 << 10;
 const MOST_TO_CONFIRM: usize = 1 << 20;
+const QUICK_TO_PARSE: usize = 32 << 10;
 /// For text that is slow to parse.
 const LONGEST_CHECK: Duration = Duration::from_secs(3);
-/// An error that spans more lines says less than the place of the edit.
-const LONGEST_ERROR: usize = 5;
+/// A parser may notice a lost bracket much later. Beyond this many lines, the place of the edit says more.
+const FURTHEST_ERROR: usize = 5;
 
 /// The effort that is left for one change.
 pub(super) struct Check {
@@ -50,14 +51,18 @@ impl Check {
         };
         self.around_edits = left;
         let Verdict::Broken(_) = judge(language, &around, self.deadline) else { return None };
+        // Each further edit of a long file that is broken already would otherwise parse all of it.
+        if size > QUICK_TO_PARSE {
+            let around = surroundings(&before, changed_part(after.as_bytes(), before.as_bytes()));
+            let Verdict::Sound = judge(language, &around, self.deadline) else { return None };
+        }
         self.to_confirm -= size;
-        let Verdict::Broken(lines) = judge(language, &after, self.deadline) else { return None };
         let Verdict::Sound = judge(language, &before, self.deadline) else { return None };
+        let Verdict::Broken(line) = judge(language, &after, self.deadline) else { return None };
         let line_of = |at| count_newlines(&after.as_bytes()[..at]) + 1;
         let edited = line_of(changed.start)..=line_of(changed.end);
-        let is_near =
-            lines.start() + LONGEST_ERROR >= *edited.start() && *lines.start() <= edited.end() + LONGEST_ERROR;
-        Some(if is_near { *lines.start() } else { *edited.start() })
+        let is_near = line + FURTHEST_ERROR >= *edited.start() && line <= edited.end() + FURTHEST_ERROR;
+        Some(if is_near { line } else { *edited.start() })
     }
 }
 

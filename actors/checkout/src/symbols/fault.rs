@@ -12,8 +12,8 @@ const MOST_LINES: usize = 20;
 
 pub(super) enum Verdict {
     Sound,
-    /// The lines that the parser could not place, from 1.
-    Broken(RangeInclusive<usize>),
+    /// With the first line that the parser could not place, from 1.
+    Broken(usize),
     Unknown,
 }
 
@@ -31,7 +31,9 @@ pub(super) fn judge(language: &Language, text: &str, deadline: Instant) -> Verdi
     };
     // One error brings others, so a single one that may be valid excuses all but brackets that do not pair.
     let first = errors.first().filter(|_| !errors.iter().any(is_unknown_syntax)).cloned();
-    first.or_else(|| unpaired_bracket(tree.root_node(), text).map(lines_of)).map_or(Verdict::Sound, Verdict::Broken)
+    first
+        .or_else(|| unpaired_bracket(tree.root_node(), text).map(lines_of))
+        .map_or(Verdict::Sound, |lines| Verdict::Broken(*lines.start()))
 }
 
 fn is_error(node: Node) -> bool {

@@ -9,7 +9,7 @@ use std::time::Instant;
 use regex::bytes::Regex;
 use tree_sitter::{ParseOptions, ParseState, Parser, Query, Range, Tree};
 
-use super::patterns::{defining_line, noise, regex, unknown_syntax};
+use super::patterns::{WithExceptions, defining_line, noise, regex, unknown_syntax};
 
 pub(super) struct Language {
     pub name: &'static str,
@@ -17,7 +17,7 @@ pub(super) struct Language {
     grammar: fn() -> tree_sitter::Language,
     pub query: LazyLock<Query>,
     /// Matches at least every line that defines `NAME`. A file with no such line need not be parsed to find that.
-    pub defining_line: LazyLock<Regex>,
+    pub defining_line: LazyLock<WithExceptions>,
     /// What would mislead the grammar, such as macros. What a group of this matches is parsed as blanks.
     noise: LazyLock<Option<Regex>>,
     /// Matches a line of valid code that the grammar may take for an error.
@@ -34,7 +34,7 @@ macro_rules! language {
                 let source = concat!($(include_str!(concat!("queries/", $query, ".scm"))),+);
                 Query::new(&$grammar.into(), source).expect("the tests compile every query")
             }),
-            defining_line: LazyLock::new(|| regex($line)),
+            defining_line: LazyLock::new(|| WithExceptions::new($line)),
             noise: LazyLock::new(|| None$(.or(Some(regex($noise))))?),
             unknown_syntax: LazyLock::new(|| regex($unknown)),
         }

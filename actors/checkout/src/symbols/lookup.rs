@@ -15,7 +15,7 @@ use super::name::Name;
 use super::outline::Outline;
 use super::source::{LARGEST_FILE, Source, Symbol, Use, binary, check_size, language_names, unknown_language};
 use crate::door::Place;
-use crate::tree::{LineTest, Search, Searched, notice_names};
+use crate::tree::{Search, Searched, notice_names};
 
 /// The text that one call parses anew: a second or two of work.
 const MOST_PARSED_BYTES: usize = 8 << 20;
@@ -36,6 +36,9 @@ pub struct Found<T> {
     /// Whether files were left unparsed that may hold more.
     pub is_partial: bool,
 }
+
+/// Whether a line makes its file worth parsing.
+type Clue<'a> = &'a (dyn Fn(&Language, &[u8]) -> bool + Sync);
 
 /// What came of one file.
 enum Visit<T> {
@@ -62,8 +65,10 @@ impl Lookup<'_> {
         let is_file = matches!(self.search.searched, Searched::File(_));
         let depth = depth.unwrap_or(if is_file { 2 } else { 1 }).max(1);
         let found = self.gather(&|_, _| true, |source, outline| {
-            if outline.has_errors && is_file {
-                self.search.notices.add("Parts of this file do not parse, so definitions may be missing.");
+            if let Some(line) = (outline.has_errors && is_file).then(|| source.error_line()).flatten() {
+                self.search
+                    .notices
+                    .add(format!("There is a syntax error near line {line}, so definitions may be missing."));
             }
             let shallow = outline.definitions.iter().filter(|found| usize::from(found.depth) <= depth);
             source.symbols(outline, shallow.take(self.wanted))
@@ -74,9 +79,7 @@ impl Lookup<'_> {
 
     pub fn definitions(&self, name: &Name) -> Result<Found<Symbol>> {
         let has_namesakes = AtomicBool::new(false);
-        let could_define =
-            |path: &Path, line: &[u8]| Language::of_path(path).is_some_and(|of| could_define(of, name, line));
-        let found = self.gather(&could_define, |source, outline| {
+        let found = self.gather(&|language, line| could_define(language, name, line), |source, outline| {
             let has_namesake = outline.definitions.iter().any(|found| found.own_name() == name.last());
             has_namesakes.fetch_or(has_namesake && name.is_qualified(), Ordering::Relaxed);
             source.symbols(outline, source.named(outline, name).filter(|found| !found.is_block()).take(self.wanted))
@@ -89,7 +92,7 @@ impl Lookup<'_> {
     }
 
     pub fn uses(&self, name: &Name) -> Result<Found<Use>> {
-        let has_name = |_: &Path, line: &[u8]| name.places(line).next().is_some();
+        let has_name = |_: &Language, line: &[u8]| name.places(line).next().is_some();
         let found = self.gather(&has_name, |source, outline| source.uses(outline, name, self.wanted))?;
         if name.is_qualified() && !found.items.is_empty() {
             self.search.notices.add(format!("These are the uses of any `{}`: types are not resolved.", name.last()));
@@ -108,39 +111,47 @@ impl Lookup<'_> {
         }
     }
 
-    /// Takes `items` from each file of code with a line that passes `test`.
-    fn gather<T: Send>(&self, test: LineTest, items: impl Fn(&Source, &Outline) -> Vec<T> + Sync) -> Result<Found<T>> {
+    /// Takes `items` from each file of code that has a `clue`.
+    fn gather<T: Send>(&self, clue: Clue, items: impl Fn(&Source, &Outline) -> Vec<T> + Sync) -> Result<Found<T>> {
         if let Searched::File(place) = self.search.searched {
             let source = source_at(place)?;
             return Ok(Found { items: items(&source, &*source.outline(self.outlines)?), is_partial: false });
         }
         let effort = Effort { parsed_bytes: AtomicUsize::new(0), deadline: Instant::now() + LONGEST_LOOKUP };
         let visits = Mutex::new(Vec::new());
-        self.search.visit(
-            |path| Language::of_path(path).is_some(),
-            test,
-            self.wanted,
-            |path| {
-                let visit = self.visit(path, &effort, &items);
-                let worth = match &visit {
-                    Visit::Parsed(items) => items.len(),
-                    Visit::LeftOut(_) => 0,
-                    Visit::NotReached => self.wanted,
-                };
-                visits.lock().push((path.to_owned(), visit));
-                worth
-            },
-        )?;
+        let has_clue = |path: &Path, line: &[u8]| Language::of_path(path).is_some_and(|language| clue(language, line));
+        let visit = |path: &Path| {
+            let visit = self.visit(path, clue, &effort, &items);
+            let worth = match &visit {
+                Visit::Parsed(items) => items.len(),
+                Visit::LeftOut(_) => 0,
+                Visit::NotReached => self.wanted,
+            };
+            visits.lock().push((path.to_owned(), visit));
+            worth
+        };
+        self.search.visit(|path| Language::of_path(path).is_some(), &has_clue, self.wanted, visit)?;
         Ok(self.joined(visits.into_inner()))
     }
 
-    fn visit<T>(&self, path: &Path, effort: &Effort, items: impl Fn(&Source, &Outline) -> Vec<T>) -> Visit<T> {
+    fn visit<T>(
+        &self,
+        path: &Path,
+        clue: Clue,
+        effort: &Effort,
+        items: impl Fn(&Source, &Outline) -> Vec<T>,
+    ) -> Visit<T> {
         let door = &self.search.location.door;
         let Ok(place) = door.enter_path(path) else { return Visit::LeftOut("unreadable") };
         if place.metadata().is_some_and(|metadata| metadata.len() > LARGEST_FILE as u64) {
             return Visit::LeftOut("too large");
         }
         let Ok(source) = source_at(&place) else { return Visit::LeftOut("unreadable") };
+        // The search took each header for one of C++, in which far more lines could be definitions than in C.
+        let is_misjudged = Language::of_path(path).is_some_and(|assumed| assumed.name != source.language.name);
+        if is_misjudged && !source.text.lines().any(|line| clue(source.language, line.as_bytes())) {
+            return Visit::Parsed(Vec::new());
+        }
         if source.is_minified() {
             return Visit::LeftOut("minified");
         }

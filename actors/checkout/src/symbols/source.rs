@@ -14,6 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::cache::Outlines;
+use super::fault::{Verdict, judge};
 use super::languages::{LANGUAGES, Language};
 use super::name::Name;
 use super::outline::{Definition, Outline, line_start};
@@ -52,7 +53,7 @@ pub struct Use {
 /// A file's text, not yet parsed.
 pub(super) struct Source {
     shown: String,
-    language: &'static Language,
+    pub language: &'static Language,
     pub text: String,
     version: Version,
     door: Door,
@@ -93,6 +94,14 @@ impl Source {
         let outline = Arc::new(outline);
         outlines.keep((self.language.name, self.version), outline.clone());
         Ok(outline)
+    }
+
+    /// Where the text is surely broken, and not just beyond its grammar.
+    pub fn error_line(&self) -> Option<usize> {
+        match judge(self.language, &self.text, Instant::now() + LONGEST_PARSE) {
+            Verdict::Broken(line) => Some(line),
+            Verdict::Sound | Verdict::Unknown => None,
+        }
     }
 
     /// The definitions that `name` fits, in order.

@@ -1,5 +1,7 @@
 //! What each line has that defines `NAME`. One that matches too much costs time, and one that matches too little loses
 //! definitions, which `benches/symbols.py` counts.
+//!
+//! A part that starts with `!` is an exception: a line that it matches defines nothing.
 
 pub const PYTHON: &[&str] = &[r"\b(def|class|type)\s+NAME", r"(^|[=;:])\s*NAME\s*(:|=[^=]|=$)"];
 
@@ -25,6 +27,7 @@ pub const SCRIPT: &[&str] = &[
     r"(^|[{,;]|\*/)\s*(@\S+\s+)*(\w+\s+)*\*?\s*['\x22]?NAME['\x22]?\??\s*[(<]",
     r"NAME['\x22]?[?!]?\s*(:[^=]*)?[:=]\s*(async|function|[(<]|[\w$]+\s*=>|$)",
     r"(^|,)\s*NAME\s*([:=,;]|$)",
+    r"!\b(return|else|await|throw|case|new)\s+NAME",
     r"['\x22\[].*NAME.*['\x22\]]\s*([(<]|:\s*(async|function|\(|\w+\s*=>))",
 ];
 
@@ -37,25 +40,33 @@ pub const TYPED: &[&str] = &[
     r"^\s*NAME\s*([(<{=].*[^;\s])?\s*[({]?\s*$",
     r"^\s*NAME\s*=",
     r"\b(static|const)\b.*NAME",
+    r"!\b(return|else|await|throw|case|= new)\s+NAME",
 ];
 
 pub const C: &[&str] = &[
     r"#\s*define\s+NAME",
-    r"\b(struct|union|enum)\s.*NAME\s*(\{|$|/[/*])",
-    r"\btypedef\b.*NAME",
-    r"\}[^(=]*NAME",
+    r"^[^/*(]*\b(struct|union|enum)\s+(\w+(\(.*\))?\s+)*NAME\s*(\{|$|/[/*])",
+    r"\btypedef\b([^(]|\w\([^()]*\))*NAME\s*([;,\[(]|$|\s__)",
+    r"\btypedef\b.*\(([\w\s]*\*[\w\s]*|\s*)NAME\s*(\)\s*(\(|$)|\[)",
+    r"\}([\s\w,*]|\(\(.*\)\)|\(\w+\))*NAME\s*([;,\[=]|\s__|$)",
     // A function or a variable at the top level.
-    r"^(\w[^(=]*|\*+)?NAME\s*([(\[=;,]|$|/[/*]|\s_)",
-    r"^\s*(static|extern|inline)\s[^=]*NAME\s*[(\[=;]",
-    r"^(\w[^(=]*)?\(\s*\**\s*NAME\s*[)\[(]",
+    r"(^\w|^\*|^\s+(static|extern|inline)\s)([^(={]|__\w+\s*\([^=]*\))*NAME\s*([(\[=;,]|$|/[/*]|\s__\w+\s*[(=;])",
+    r"^NAME\s*[(\[=;]",
+    r"^\s*static\s+[A-Z][A-Z\d_]*\(NAME\)",
+    r"^(\w[^(=]*)?\(\s*(\*[\w\s*]*NAME\s*[)\[(]|NAME\s*\)\s*\()",
     // An enumerator.
-    r"^\s*(\w+\s*(=[^,]*)?,\s*)*NAME\s*(=[^;]*|,\s*(\w+\s*,\s*)*(\w+\s*)?(/[/*].*)?|/[/*].*)?$",
-    r"\benum\b.*NAME",
+    r"^\s*(/\*.*\*/\s*)?(\w+\s*(=[^,(]*)?,\s*)*NAME\s*(=[^;]*|,\s*(\w+\s*(=[^,(]*)?,\s*)*(\w+\s*)?)?(\}.*|/[/*].*)?$",
+    r"\benum\b[^(]*\{.*NAME",
+    r"!^(struct|union|class)\s+NAME\s*;",
+    r"!^((static|extern|inline|const)\s+)+NAME[\s*]*$",
 ];
 
+/// Beside those of C.
 pub const CPP: &[&str] = &[
-    r"\b(class|struct|namespace)\s.*NAME\s*([{:<]|$|/[/*]|final\b)",
+    r"^[^/*]*\b(class|struct|namespace)\s[^*&,]*NAME\s*([{:<]|$|/[/*]|final\b|\s[A-Z_]+\b)",
     r"\b(using|concept)\s+NAME\s*(=|$)",
-    r"(\w\s+[*&]*|[*&]\s*|[^-]>\s+|^\S.*::|~)NAME\s*(<.*>\s*)?[(=;{\[]",
+    r"^\s*([\w\[:>].*)?(\w\s+[*&]*|[\w>]\s*[*&]+\s*|[^-]>\s+)(\w+::)*NAME\s*(<.*>\s*)?[(={\[]",
+    r"(^\S.*::|>::|~)NAME\s*(<.*>\s*)?\(",
     r"^\s*NAME\s*(\(|;)",
+    r"!\b(return|else|throw|case|= new)\s+NAME",
 ];

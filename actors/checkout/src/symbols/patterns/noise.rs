@@ -7,11 +7,12 @@ pub const CALL_SIGNATURE: &str = r"^[ \t]+(<\s*(?:const )?[A-Z][^();]*>)\(";
 /// The patterns with no group come first, and keep the others off what only looks like noise.
 pub const C: &[&str] = &[
     r"#[ \t]*(?:define[ \t]+\w+|(?:undef|if|elif).*)",
-    r"\b(?:struct|union|enum)[ \t]+__\w+",
-    r"(?:^|\b(?:static|inline|extern|const|typedef)|[(,\t])[ ]?__[a-z_]+[ \t*]+\w+[ \t]*[(),;=\[:]",
+    r"\b(?:struct|union|enum)[ \t]+(?:(__packed)\b|__\w+)",
+    r"(?:^|\b(?:static|inline|extern|const|typedef)|[(,\t])[ ]?__[a-z_]+[\s*]+\w+[ \t]*[(),;=\[:]",
     // Attributes, as Linux and most libraries spell them.
     r"\b(__read_mostly|__ro_after_init|__init(?:data|const)|__packed\b|__aligned\(\w+\)|_+cacheline_\w+)",
-    r"\b(noinline\w*|asmlinkage|notrace|__[a-z_]*(?:[a-su-z]|[a-z]t))\s+(?:\b[a-z]|\*)",
+    r"\b(noinline\w*|asmlinkage|notrace|__[a-z_]*(?:[a-su-z]|[a-z]t))\s+[a-z_*]",
+    r"\b(__(?:printf|scanf|alloc_size|realloc_size|section)\([^()]*\))",
     r"\b([A-Z][A-Z\d_]*_(?:API|EXPORT|INLINE|NOINLINE|NODISCARD|CONSTEXPR|DEPRECATED)_?)\s+\w",
     r"\b(?:class|struct)\s+([A-Z][A-Z\d_]+)\s+\w+\s*(?:final\s*)?(?:\{|:[^:])",
     r"\)(?:\s*const)?((?:\s+(?:__\w+|[A-Z]+_[A-Z_]+)\([^()\n]*\))+)\s*[{;]",

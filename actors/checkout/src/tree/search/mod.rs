@@ -7,6 +7,6 @@ mod pattern;
 mod run;
 mod secret_files;
 
-pub use hits::{Hit, LineTest, line_around};
+pub use hits::{Hit, line_around};
 pub use pattern::{PatternFlags, RecentPatterns};
 pub use run::{Search, Searched};
