@@ -33,6 +33,9 @@ need_debian_package rg ripgrep
 need_debian_package sqlite3 sqlite3
 # A FUSE mount stands in for a Mac's disk.
 [ "$(uname)" != Linux ] || need_debian_package fusermount3 fuse3
+# These show the order of syncs and replies, and give a server a wrong clock.
+[ "$(uname)" != Linux ] || need_debian_package strace strace
+[ "$(uname)" != Linux ] || need_debian_package faketime faketime
 [ -n "${CHROMIUM:-}" ] || need_debian_package chromium chromium
 
 # Reftable repositories need git 2.45.

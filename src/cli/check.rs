@@ -64,11 +64,14 @@ impl Check {
     }
 }
 
+/// A URL, and the folder that its relative path starts from.
+type DatabaseKey = (String, Option<PathBuf>);
+
 struct Report {
     server: Server,
     caller: Arc<Caller>,
     /// What came of each URL and folder tried, since many projects may share a database.
-    databases: HashMap<(String, Option<PathBuf>), Result<(), String>>,
+    databases: HashMap<DatabaseKey, Result<(), String>>,
     problems: usize,
 }
 
@@ -91,6 +94,7 @@ impl Report {
                 Toolset::Directories => row("directories", "on", &paths(&project.files.directories)),
                 Toolset::Shell => commands(project),
                 Toolset::Db => self.database(project).await,
+                Toolset::Memory => self.memory(project).await,
                 Toolset::Plugins => self.plugins(project).await,
                 _ => row(toolset.key(), "on", ""),
             }
@@ -111,19 +115,40 @@ impl Report {
             Err(error) => return self.fail("db", &error.message),
         };
         let base = url.starts_with("sqlite:").then(|| project.db.base.clone());
-        let key = (url, base);
-        if !self.databases.contains_key(&key) {
-            let arguments = [("sql".into(), "SELECT 1".into()), ("project".into(), project.name.as_str().into())];
-            let output =
-                self.server.call(&self.caller, Request::new("db_query", arguments.into_iter().collect())).await;
-            self.databases.insert(key.clone(), output.failure.map_or(Ok(()), |_| Err(output.body().into())));
-        }
-        match self.databases[&key].clone() {
+        match self.try_once((url, base), "db_query", ("sql", "SELECT 1".into()), project).await {
             Ok(()) => {
                 row("db", "on", if project.db.read_only { "connected, read-only" } else { "connected, writable" })
             }
             Err(problem) => self.fail("db", &problem),
         }
+    }
+
+    async fn memory(&mut self, project: &Project) {
+        let endpoint = match tools::memory::find_database(&self.server.workspace(), project, &self.caller.origin) {
+            Ok(Some(endpoint)) => endpoint,
+            Ok(None) => return row("memory", "on", ""),
+            Err(error) => return self.fail("memory", &error.message),
+        };
+        match self.try_once((endpoint.recipient(), None), "project-list", ("limit", 1.into()), project).await {
+            Ok(()) => row("memory", "on", &format!("connected to PostgreSQL at {}", endpoint.address())),
+            Err(problem) => self.fail("memory", &problem),
+        }
+    }
+
+    /// Calls a tool, unless that has been done for this database.
+    async fn try_once(
+        &mut self,
+        key: DatabaseKey,
+        tool: &str,
+        (name, value): (&str, serde_json::Value),
+        project: &Project,
+    ) -> Result<(), String> {
+        if !self.databases.contains_key(&key) {
+            let arguments = [(name.into(), value), ("project".into(), project.name.as_str().into())];
+            let output = self.server.call(&self.caller, Request::new(tool, arguments.into_iter().collect())).await;
+            self.databases.insert(key.clone(), output.failure.map_or(Ok(()), |_| Err(output.body().into())));
+        }
+        self.databases[&key].clone()
     }
 
     async fn plugins(&mut self, project: &Arc<Project>) {

@@ -20,7 +20,7 @@ mod url;
 mod usage;
 
 pub use database::{Database, destinations};
-pub use postgres::{Endpoint, MEMORY_MARK, Param, cause, identifier};
+pub use postgres::{Endpoint, Param, cause, identifier};
 pub use rows::{Cut, Limits, Rows};
 pub use schema::{Column, Enum, Schema, Table, TableFilter};
 pub use statement::{Reading, Statement};

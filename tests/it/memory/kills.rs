@@ -44,3 +44,26 @@ fn a_kill_during_writes_loses_nothing_acknowledged_and_tears_nothing() {
         assert_eq!(sql::<String>(&sandbox, "PRAGMA integrity_check"), "ok");
     }
 }
+
+#[test]
+fn a_write_that_fails_takes_none_of_those_beside_it_along() {
+    let sandbox = super::sandbox();
+    let mut client = sandbox.client();
+    super::add(&mut client, "first", "");
+    // The database itself refuses this title, after the entry's own row has been written.
+    let jam = match sandbox.environment.is_empty() {
+        true => {
+            "CREATE TRIGGER jam BEFORE INSERT ON entry_summaries WHEN new.summary_short = 'bad'
+                 BEGIN SELECT raise(FAIL, 'jam'); END"
+        }
+        false => "ALTER TABLE entry_summaries ADD CONSTRAINT jam CHECK (summary_short != 'bad')",
+    };
+    super::run_sql(&sandbox, jam);
+    let titles = ["bad", "good", "good", "bad", "bad", "good"].repeat(5);
+    let send = |title: &&str| client.send("entry-create", json!({"section": "plan", "title": title}));
+    let calls: Vec<_> = titles.iter().map(send).collect();
+    for (call, title) in calls.into_iter().zip(titles) {
+        assert_eq!(client.receive(call).is_refused(&["jam"]), title == "bad");
+    }
+    assert_eq!(["sdd_entries", "audit_log"].map(|table| rows_in(&sandbox, table)), [16, 16]);
+}

@@ -5,14 +5,19 @@
 mod binding;
 mod durability;
 mod files;
+mod outages;
+mod parity;
 #[path = "suite.rs"]
 mod postgres;
+mod redirection;
 #[path = "suite.rs"]
 mod sqlite;
+mod team;
 
 use std::path::PathBuf;
 use std::process::Command;
 
+use rusqlite::OptionalExtension;
 use serde_json::{Value, json};
 
 use crate::db::postgres::{psql, service};
@@ -27,12 +32,23 @@ fn new_memory_url() -> String {
     format!("{}?schema=memory_{:x}", service("TEST_MEMORY_URL"), fastrand::u64(..))
 }
 
-/// How many rows a table has, in the store that the sandbox uses.
-fn rows_in(sandbox: &Sandbox, table: &str) -> i64 {
-    match sandbox.environment.iter().find_map(|(_, url)| url.split_once("?schema=")) {
-        Some((url, schema)) => psql(url, &format!("SELECT count(*) FROM {schema}.{table}")).parse().unwrap(),
-        None => sql(sandbox, &format!("SELECT count(*) FROM {table}")),
+fn on_postgres(url: &str) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    sandbox.environment.push((URL_VARIABLE, url.into()));
+    sandbox
+}
+
+/// Runs a statement on the store that the sandbox uses, and returns its first value as text.
+fn run_sql(sandbox: &Sandbox, statement: &str) -> String {
+    if let Some((url, schema)) = sandbox.environment.iter().find_map(|(_, url)| url.split_once("?schema=")) {
+        return psql(url, &format!("SET search_path = {schema}; {statement}"));
     }
+    let connection = rusqlite::Connection::open(database(sandbox)).unwrap();
+    connection.query_row(statement, [], |row| row.get(0)).optional().unwrap().unwrap_or_default()
+}
+
+fn rows_in(sandbox: &Sandbox, table: &str) -> i64 {
+    run_sql(sandbox, &format!("SELECT CAST(count(*) AS TEXT) FROM {table}")).parse().unwrap()
 }
 
 fn database(sandbox: &Sandbox) -> PathBuf {

@@ -27,11 +27,7 @@ use super::*;
 
 /// A sandbox whose servers keep memory in this suite's store.
 fn sandbox() -> Sandbox {
-    let mut sandbox = Sandbox::new();
-    if module_path!().ends_with("postgres") {
-        sandbox.environment.push((URL_VARIABLE, new_memory_url()));
-    }
-    sandbox
+    if module_path!().ends_with("postgres") { on_postgres(&new_memory_url()) } else { Sandbox::new() }
 }
 
 fn sandbox_with_config(config: Value) -> Sandbox {

@@ -33,7 +33,7 @@ const MIGRATIONS: &[Migration] = &[
 
 /// The newest step that changed how summaries, facts or the search index are derived.
 const LAST_TO_REGENERATE: &str = "010_replace_indexes";
-pub const LATEST: &str = MIGRATIONS[MIGRATIONS.len() - 1].0;
+pub const COUNT: usize = MIGRATIONS.len();
 
 /// The tables whose lists go by rowid, and the time that mcp-memory 1.0 ordered each by. Its deletions are stamped in
 /// whole seconds, so within a second only the order of writing places them.

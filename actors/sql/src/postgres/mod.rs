@@ -44,7 +44,6 @@ use crate::usage::Usage;
 
 pub use self::endpoint::Endpoint;
 pub use self::failure::cause;
-pub use self::memory::MEMORY_MARK;
 pub use self::params::{Param, identifier};
 pub use self::url::{PgVariables, is_local};
 

@@ -1,7 +1,9 @@
 //! What `project_info` tells an arriving agent about the memory.
 
-use base::Result;
+use std::time::Duration;
+
 use base::error::clip;
+use base::{Error, Result};
 use memory::{Priority, Store, Task, TaskStatus};
 use runtime::Call;
 use schemars::JsonSchema;
@@ -11,6 +13,8 @@ use super::actor::MemoryActor;
 use super::call::{MemoryCall, NO_PROJECT_YET};
 use super::destination;
 
+/// The rest of `project_info` is not kept waiting longer for a database on the network.
+const PATIENCE: Duration = Duration::from_secs(5);
 const TASKS_SHOWN: usize = 10;
 const AWAITED_SHOWN: usize = 3;
 const ENTRIES_SHOWN: usize = 3;
@@ -52,11 +56,16 @@ struct OpenTask {
 
 /// The state of the bound project, or `None` while nothing is saved. It never creates the SQLite file.
 pub async fn overview(call: &Call) -> Result<Option<Overview>> {
-    if destination::is_local(&call.project, &call.caller.origin) && !call.workspace.locations.db.exists() {
+    let is_local = destination::is_local(&call.project, &call.caller.origin);
+    if is_local && !call.workspace.locations.db.exists() {
         return Ok(None);
     }
     let asking = call.clone();
-    call.actor::<MemoryActor>().ask(move |memory| memory.read(asking, read)).await?.await
+    let reading = call.actor::<MemoryActor>().ask(move |memory| memory.read(asking, read)).await?;
+    if is_local {
+        return reading.await;
+    }
+    tokio::time::timeout(PATIENCE, reading).await.map_err(|_| Error::failed("Its database is slow to answer."))?
 }
 
 fn read(store: &Store, call: &MemoryCall) -> Result<Option<Overview>> {

@@ -44,7 +44,7 @@ pub struct Connection {
     /// How long the server may take over one statement.
     pub patience: Duration,
     /// The database's clock when the transaction began.
-    pub time: Timestamp,
+    time: Timestamp,
 }
 
 impl Connection {
@@ -66,6 +66,11 @@ impl Connection {
                 Err(error)
             }
         }
+    }
+
+    pub fn set_time(&mut self, milliseconds: i64) -> Result<()> {
+        self.time = Timestamp::from_millisecond(milliseconds).context("Cannot read the database's clock")?;
+        Ok(())
     }
 
     /// Ends the transaction with nothing saved.

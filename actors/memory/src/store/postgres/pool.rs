@@ -2,23 +2,21 @@
 
 use std::time::{Duration, Instant};
 
-use base::error::Context;
-use base::{Error, Result};
-use jiff::Timestamp;
+use base::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
-use sql::{Endpoint, MEMORY_MARK, identifier};
+use sql::{Endpoint, identifier};
 
 use super::connection::{Connection, Health};
 use crate::store::migrations;
 use crate::store::transaction::{Store, Transaction};
 
 const DEFAULT_SCHEMA: &str = "better_mcp";
-/// After this the database ends a transaction whose server has gone quiet, as a closed laptop does, and so frees the
-/// write lock.
-const ABANDONED_AFTER: Duration = Duration::from_secs(5);
-/// For one statement of a migration, a rebuild or a copy.
+const CLOCK: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+const SHORTEST_SILENCE: Duration = Duration::from_secs(5);
+/// For one statement of a migration, a rebuild or a copy, and for the pause between two.
 const LONG_PATIENCE: Duration = Duration::from_mins(10);
+const LONG_SILENCE: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -136,50 +134,55 @@ impl Pool {
         Connection::open(&self.endpoint).inspect_err(|error| self.note_outage(error))
     }
 
-    /// Each transaction checks the schema, since a newer server on another machine may have changed it.
     fn begin_migrated(&self, connection: &mut Connection, mode: Mode, extent: Extent) -> Result<()> {
-        if self.begin(connection, mode, extent)? {
-            return Ok(());
+        self.begin(connection, mode, extent)?;
+        match check_schema(connection) {
+            Ok(true) => return Ok(()),
+            Err(error) if error.kind == ErrorKind::Busy || connection.health.get() != Health::Good => {
+                return Err(error);
+            }
+            // The schema is old, new or missing. Migrating it finds out which.
+            _ => connection.roll_back(),
         }
-        connection.roll_back();
         // The wait for the lock is a call's, and only the work under it may take long.
         self.begin(connection, Mode::Write, extent)?;
-        connection.execute_script(&self.timeouts(Extent::WholeMemory))?;
-        connection.patience = LONG_PATIENCE;
-        self.migrate(&Store::new(connection)).and_then(|()| commit(connection, Mode::Write))?;
-        self.begin(connection, mode, extent).map(drop)
+        connection.flush()?;
+        self.set_timeouts(connection, Extent::WholeMemory)?;
+        self.migrate(connection).and_then(|()| commit(connection, Mode::Write))?;
+        self.begin(connection, mode, extent)?;
+        check_schema(connection).map(drop)
     }
 
-    /// Says whether the schema is today's. One lock puts all writes in a row, as SQLite's does.
-    fn begin(&self, connection: &mut Connection, mode: Mode, extent: Extent) -> Result<bool> {
-        let (schema, timeouts) = (identifier(self.schema()), self.timeouts(extent));
-        let settings = format!("SET LOCAL search_path = {schema}, pg_temp; SET LOCAL jit = off; {timeouts}");
-        connection.patience = if extent == Extent::OneCall { self.endpoint.timeout() } else { LONG_PATIENCE };
-        connection.execute_script(&match mode {
-            Mode::Read => format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}"),
-            Mode::Write => format!(
-                "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; {settings};
-                 SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+    /// One lock puts all writes in a row, as SQLite's does.
+    fn begin(&self, connection: &mut Connection, mode: Mode, extent: Extent) -> Result<()> {
+        let schema = identifier(self.schema());
+        let isolation = if mode == Mode::Read { "REPEATABLE READ READ ONLY" } else { "READ COMMITTED READ WRITE" };
+        connection.execute_script(&format!(
+            "BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = {schema}, pg_temp; SET LOCAL jit = off"
+        ))?;
+        self.set_timeouts(connection, extent)?;
+        if mode == Mode::Write {
+            connection.execute_script(&format!(
+                "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
                  SELECT pg_advisory_xact_lock({})",
                 self.lock_number()
-            ),
-        })?;
-        let sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint,
-                       (SELECT description FROM pg_description
-                        WHERE objoid = to_regclass('_migrations') AND classoid = 'pg_class'::regclass AND objsubid = 0)";
-        let found = Store::new(connection).first(sql, (), |row| Ok((row.get(0)?, row.get::<Option<String>>(1)?)))?;
-        let (milliseconds, mark) = found.unwrap_or_default();
-        connection.time = Timestamp::from_millisecond(milliseconds).context("Cannot read the database's clock")?;
-        Ok(mark == Some(current_mark()))
+            ))?;
+        }
+        Ok(())
     }
 
-    fn timeouts(&self, extent: Extent) -> String {
+    /// The database also ends a transaction whose server has gone quiet, as a closed laptop does. That frees the
+    /// write lock before those who wait for it give up.
+    fn set_timeouts(&self, connection: &mut Connection, extent: Extent) -> Result<()> {
         let limits = match extent {
-            Extent::OneCall => [self.endpoint.timeout(), ABANDONED_AFTER],
-            Extent::WholeMemory => [LONG_PATIENCE, Duration::from_mins(1)],
+            Extent::OneCall => [self.endpoint.timeout(), SHORTEST_SILENCE.max(self.endpoint.timeout() / 2)],
+            Extent::WholeMemory => [LONG_PATIENCE, LONG_SILENCE],
         };
-        let [statement, idle] = limits.map(|limit| limit.as_millis().min(i32::MAX as u128));
-        format!("SET LOCAL statement_timeout = {statement}; SET LOCAL idle_in_transaction_session_timeout = {idle}")
+        connection.patience = limits[0];
+        let [statement, silence] = limits.map(|limit| limit.as_millis().min(i32::MAX as u128));
+        connection.execute_script(&format!(
+            "SET LOCAL statement_timeout = {statement}; SET LOCAL idle_in_transaction_session_timeout = {silence}"
+        ))
     }
 
     /// All versions must agree on it.
@@ -188,7 +191,10 @@ impl Pool {
         digest.iter().take(7).fold(0, |number, byte| number << 8 | i64::from(*byte))
     }
 
-    fn migrate(&self, store: &Store) -> Result<()> {
+    fn migrate(&self, connection: &mut Connection) -> Result<()> {
+        let now = Store::new(connection).column(&format!("SELECT {CLOCK}"), ())?;
+        connection.set_time(now[0])?;
+        let store = &Store::new(connection);
         let sql = "SELECT current_setting('server_encoding'), EXISTS (SELECT FROM pg_namespace WHERE nspname = ?)";
         let found = store.first(sql, [self.schema()], |row| Ok((row.get::<String>(0)?, row.get::<bool>(1)?)))?;
         let (encoding, has_schema) = found.unwrap_or_default();
@@ -202,8 +208,7 @@ impl Pool {
             let created = store.execute_script(&create).and_then(|()| store.transaction.flush());
             created.map_err(|error| error.hint(format!("Its owner can run: {create} AUTHORIZATION <this role>")))?;
         }
-        migrations::bring_up_to_date(store).map_err(|error| self.about(error))?;
-        store.execute_script(&format!("COMMENT ON TABLE _migrations IS '{}'", current_mark()))
+        migrations::bring_up_to_date(store).map_err(|error| self.about(error))
     }
 
     /// Gives a connection back, if it is still of use, and passes on what came of its transaction.
@@ -230,17 +235,23 @@ impl Pool {
     }
 }
 
-/// The comment on the table of migrations. Unlike the table's rows, it can be asked for where there is no table.
-fn current_mark() -> String {
-    format!("{MEMORY_MARK} at {}", migrations::LATEST)
+/// Reads the clock, and says whether the schema is today's. Each transaction asks, since a newer server on another
+/// machine may have changed it.
+fn check_schema(connection: &mut Connection) -> Result<bool> {
+    let sql = format!("SELECT {CLOCK}, count(*) FROM _migrations");
+    let found = Store::new(connection).first(&sql, (), |row| Ok((row.get(0)?, row.get::<i64>(1)?)))?;
+    let (milliseconds, applied) = found.unwrap_or_default();
+    connection.set_time(milliseconds)?;
+    Ok(applied as usize == migrations::COUNT)
 }
 
 fn commit(connection: &Connection, mode: Mode) -> Result<()> {
     let committed = connection.execute_script("COMMIT").and_then(|()| connection.flush());
-    committed.map_err(|error| match (mode, connection.health.get()) {
-        (Mode::Write, Health::Closed | Health::Silent) => {
-            error.hint("The change may or may not have been saved: check before you repeat it.")
-        }
-        _ => error,
-    })
+    match (mode, connection.health.get()) {
+        (_, Health::Good) => committed,
+        // What was read is right all the same.
+        (Mode::Read, _) => Ok(()),
+        (Mode::Write, _) => committed
+            .map_err(|error| error.hint("The change may or may not have been saved: check before you repeat it.")),
+    }
 }
