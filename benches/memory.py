@@ -1,6 +1,8 @@
-"""Times each memory tool at two sizes, over stdio and REST, beside a 300-line read of npm's server-filesystem.
+"""Times memory beside a 300-line read of npm's server-filesystem and a bare synced write, and on PostgreSQL.
 
-Usage: benches/memory.py [--fill] [WORD...]. Words choose the rows. The first run fills the databases, which it keeps.
+Usage: benches/memory.py [fill | tools [WORD...] | add | postgres]. With no argument it runs `tools` and `add`. Words
+choose rows. The first run fills the SQLite databases, which it keeps.
+For `postgres`, source tests/services/start.sh, or set TEST_POSTGRES_URL to a superuser of a spare server.
 """
 
 from __future__ import annotations
@@ -12,7 +14,10 @@ import os
 import random
 import shutil
 import sqlite3
+import subprocess
+import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +25,13 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlencode
 
-from harness import BINARY, CACHE, StdioClient, filesystem_peer, heading, race, row, scratch
+from files import synced_write
+from harness import BINARY, CACHE, Response, StdioClient, encode, filesystem_peer, heading, race, row, scratch
 from http_clients import Connection, http_request, http_server
 
 SIZES = (5_000, 100_000)
 ROUNDS, CALLS = 5, 40
+SERVERS, AGENTS, TASKS = 4, 64, 10_000
 SECTIONS = ("plan", "design", "tasks", "general")
 
 Arguments = dict[str, Any]
@@ -53,6 +60,18 @@ def stdio(database: Path) -> StdioClient:
     )
 
 
+def at_once(client: StdioClient, tool: str, calls: list[Arguments], width: int = 16) -> None:
+    """Makes the calls, `width` at a time."""
+    for start in range(0, len(calls), width):
+        batch = calls[start : start + width]
+        for arguments in batch:
+            client.last_id += 1
+            client.stdin.write(encode("tools/call", {"name": tool, "arguments": arguments}, client.last_id))
+        client.stdin.flush()
+        for _ in batch:
+            Response(client.stdout.readline()).result()
+
+
 def filled(size: int) -> Path:
     """A database with one project, filled through the tools so that its index is as use leaves it."""
     database = CACHE / "memory" / f"{size}.db"
@@ -61,10 +80,8 @@ def filled(size: int) -> Path:
         partial, chance = database.with_suffix(f".{os.getpid()}"), random.Random(size)
         with stdio(partial) as client:
             project = json.loads(client.call("project-create", name="bench"))["id"]
-            for number in range(size):
-                client.call("entry-create", project_id=project, **entry(chance, number))
-                if number % 10 == 0:
-                    client.call("task-create", project_id=project, title=f"Task {number}")
+            at_once(client, "entry-create", [{"project_id": project, **entry(chance, n)} for n in range(size)])
+            at_once(client, "task-create", [{"project_id": project, "title": f"Task {n}"} for n in range(0, size, 10)])
         partial.rename(database)
     return database
 
@@ -180,15 +197,9 @@ def served(original: Path, home: Path) -> Iterator[tuple[Data, StdioClient, Conn
         yield Data.of(database), client, Connection(port)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fill", action="store_true", help="only fill the databases")
-    parser.add_argument("words", nargs="*")
-    options = parser.parse_args()
+def tools(words: list[str]) -> None:
+    """Each tool at both sizes, over stdio and REST."""
     originals = [filled(size) for size in SIZES]
-    if options.fill:
-        return
-
     with scratch() as project, ExitStack() as stack:
         text = project / "lines.txt"
         text.write_text("".join(f"{' '.join(WORDS[line : line + 7])}\n" for line in range(300)))
@@ -198,9 +209,9 @@ def main() -> None:
         servers = [stack.enter_context(served(original, project / original.stem)) for original in originals]
 
         columns = [f"{way} {size:,}" for way in ("stdio", "REST") for size in SIZES]
-        heading("Median ms", *columns, "peer's read", f"{columns[0]} / read", "large / small")
+        heading("Median ms", *columns, "peer's read", f"{columns[1]} / read", "large / small")
         for name, route, draw in CASES:
-            if options.words and not any(word in name for word in options.words):
+            if words and not any(word in name for word in words):
                 continue
             contenders = {"read": read}
             for size, (data, stdio_client, rest_client) in zip(SIZES, servers, strict=True):
@@ -216,9 +227,101 @@ def main() -> None:
                 name,
                 *(times.get(column, "") for column in columns),
                 times["read"],
-                small / times["read"],
+                large / times["read"],
                 large / small,
             )
+
+
+def add() -> None:
+    """One synced add beside a bare synced write of its text, and adds that can share a sync."""
+    heading("Entries", "Add, ms", "Bare synced write, ms", "Ratio", "Each of 16 adds at once, ms")
+    for size in SIZES:
+        original = filled(size)
+        with scratch() as project, stdio(database := Path(shutil.copy(original, project))) as client:
+            os.sync()
+            data = Data.of(database)
+            calls = [data.scoped(**entry(data.chance, number)) for number in range(11 * 100)]
+            floor = synced_write(project / "floor", json.dumps(calls[0]).encode())
+            times = race({"add": over_stdio(client, "entry-create", calls), "floor": floor})
+            started = time.perf_counter()
+            at_once(client, "entry-create", calls)
+            together = (time.perf_counter() - started) * 1000 / len(calls)
+            row(f"{size:,}", times["add"], times["floor"], times["add"] / times["floor"], together)
+
+
+@contextmanager
+def team_database() -> Iterator[str]:
+    """The URL of a new schema, on a server that syncs its commits meanwhile."""
+    admin, schema = os.environ["TEST_POSTGRES_URL"], f"bench_{os.getpid()}"
+
+    def psql(*statements: str) -> None:
+        commands = [f"--command={statement}" for statement in (*statements, "SELECT pg_reload_conf()")]
+        subprocess.run(["psql", admin, "-Xq", *commands], check=True, stdout=subprocess.DEVNULL)
+
+    psql("ALTER SYSTEM SET fsync = on")
+    try:
+        yield f"{admin}?schema={schema}"
+    finally:
+        psql(f"DROP SCHEMA IF EXISTS {schema} CASCADE", "ALTER SYSTEM RESET fsync")
+
+
+def claim_all(agent: StdioClient, project: str) -> list[str]:
+    claimed = []
+    while task := json.loads(agent.call("task-claim", project_id=project))["task"]:
+        claimed.append(task["id"])
+    return claimed
+
+
+def postgres() -> None:
+    """Single calls, and then agents on several servers that drain one list of tasks."""
+    with team_database() as url, scratch() as folder, ExitStack() as stack:
+        agents = []
+        for server in range(SERVERS):
+            # A home and a folder of its own make it a machine of its own.
+            (root := folder / f"machine{server}").mkdir()
+            own = {"BETTER_MCP_HOME": f"{root}-home", "BETTER_MCP_MEMORY_URL": url}
+            stack.callback(subprocess.run, [BINARY, "stop"], cwd=root, env={**os.environ, **own}, capture_output=True)
+            for number in range(server, AGENTS, SERVERS):
+                named = {**own, "BETTER_MCP_AGENT": f"agent{number}"}
+                agents.append(stack.enter_context(StdioClient([BINARY, "run", "--workspace"], root, named)))
+        first, chance = agents[0], random.Random(3)
+        project = json.loads(first.call("project-create", name="bench"))["id"]
+        at_once(first, "entry-create", [{"project_id": project, **entry(chance, n)} for n in range(SIZES[0])])
+        at_once(first, "task-create", [{"project_id": project, "title": f"Task {n}"} for n in range(TASKS)])
+
+        added = [{"project_id": project, **entry(chance, SIZES[0] + n)} for n in range((ROUNDS + 1) * CALLS)]
+        contenders = {
+            "Add an entry": over_stdio(first, "entry-create", added),
+            "Search with one hit": first.timed("entry-search", project_id=project, query="ticket42x"),
+            "First 20 entries": first.timed("entry-get", project_id=project, view="compact", max_items=20),
+        }
+        heading("On PostgreSQL", "Median ms")
+        for name, took in race(contenders, ROUNDS, CALLS).items():
+            row(name, took)
+
+        started = time.perf_counter()
+        with ThreadPoolExecutor(AGENTS) as pool:
+            claims = list(pool.map(claim_all, agents, itertools.repeat(project)))
+        seconds, claimed = time.perf_counter() - started, list(itertools.chain(*claims))
+        heading("Agents", "Servers", "Claims", "Given twice", "Claims a second", "Fewest for one agent")
+        twice = len(claimed) - len(set(claimed))
+        row(AGENTS, SERVERS, len(claimed), twice, round(len(claimed) / seconds), min(map(len, claims)))
+        assert (len(claimed), twice) == (TASKS, 0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("section", nargs="?", choices=["fill", "tools", "add", "postgres"])
+    parser.add_argument("words", nargs="*")
+    options = parser.parse_args()
+    if options.section == "fill":
+        print(*map(filled, SIZES))
+    if options.section in ("tools", None):
+        tools(options.words)
+    if options.section in ("add", None):
+        add()
+    if options.section == "postgres":
+        postgres()
 
 
 if __name__ == "__main__":
