@@ -95,7 +95,7 @@ impl Server {
             Ok(entry) => entry,
             Err(error) => return Output { failure: Some(error.kind), ..Output::text(error.message) },
         };
-        let (cancel, given_budget) = (request.cancel.clone(), request.budget);
+        let (cancel, given_budget, compact) = (request.cancel.clone(), request.budget, request.compact);
         let mut here = self.first();
         // The future is large. Boxed, it is not copied each time a front end moves its own.
         let work = AssertUnwindSafe(Box::pin(self.admit(&entry, caller, request, &mut here))).catch_unwind();
@@ -105,7 +105,7 @@ impl Server {
                 .hint("Other calls are not affected; the server's log has the details.")),
             None => Err(Error::cancelled()),
         };
-        let mut output = result.unwrap_or_else(|error| failure(&entry, &error));
+        let mut output = result.unwrap_or_else(|error| failure(&entry, &error, compact));
         if entry.worst_effect != Effect::Reads {
             self.audit_log().flush();
         }
@@ -224,7 +224,7 @@ impl Server {
                 output.blocks.extend(call.notices.take().into_iter().map(Block::Text));
                 output
             }
-            Err(error) => failure(entry, &error),
+            Err(error) => failure(entry, &error, compact),
         };
         if !defers_notices {
             output.blocks.extend(waiting_notices(entry, &call).into_iter().map(Block::Text));
@@ -273,8 +273,9 @@ fn budget(given: Option<usize>, caller: &Caller, workspace: &Workspace) -> usize
     given.unwrap_or(if caller.program { PROGRAM_BUDGET } else { workspace.reply_chars })
 }
 
-fn failure(entry: &Entry, error: &Error) -> Output {
-    Output { failure: Some(error.kind), missing: error.missing, ..Output::text((entry.render_failure)(error)) }
+fn failure(entry: &Entry, error: &Error, compact: bool) -> Output {
+    let text = if compact { error.message.clone() } else { (entry.render_failure)(error) };
+    Output { failure: Some(error.kind), missing: error.missing, ..Output::text(text) }
 }
 
 /// Empties the agent's inbox, unless the reply goes where no notice is shown: to nobody, or through REST.

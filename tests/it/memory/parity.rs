@@ -44,7 +44,7 @@ struct Recorder {
 
 impl Recorder {
     fn on(sandbox: &Sandbox) -> Self {
-        let varying = r"\b[0-9a-f-]{36}\b|\b[0-9a-f]{24,32}\b|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z|#\d+#";
+        let varying = r"\b[0-9a-f-]{36}\b|\b[0-9a-f]{24,32}\b|\b[0-9a-f]{8}\b|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z|#\d+#";
         Self { client: sandbox.client(), ids: Vec::new(), varying: Regex::new(varying).unwrap() }
     }
 
@@ -55,7 +55,7 @@ impl Recorder {
             if found[0].ends_with('Z') {
                 return "TIME".into();
             }
-            let known = self.ids.iter().position(|id| *id == found[0]);
+            let known = self.ids.iter().position(|id| id.starts_with(&found[0]));
             format!("#{}#", known.unwrap_or_else(|| (self.ids.len(), self.ids.push(found[0].into())).0))
         };
         self.varying.replace_all(&reply.text, named).into_owned()

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{URL_VARIABLE, add, database, id, new_memory_url, on_postgres, refusal, rows_in};
 use crate::db::postgres::{Database, psql, service};
-use crate::support::{Client, Sandbox, assert_contains, each, rounds};
+use crate::support::{Client, HttpServer, Sandbox, assert_contains, each, rounds};
 
 fn titles(client: &mut Client) -> Value {
     each(&client.ok("entry-get", json!({}))["entries"], "title")
@@ -158,7 +158,7 @@ fn clones_of_one_repository_find_one_project_and_other_repositories_do_not() {
 }
 
 #[test]
-fn project_info_and_check_see_it_and_no_reply_shows_its_password() {
+fn project_info_check_and_rest_see_it_and_no_reply_shows_its_password() {
     let url = new_memory_url();
     let sandbox = Sandbox::with_config(json!({"tools": {"shell": {"allowRaw": true}, "memory": {"url": "${TEAM}"}}}));
     refusal(&mut sandbox.client(), "entry-get", json!({}), "TEAM is not set");
@@ -171,6 +171,8 @@ fn project_info_and_check_see_it_and_no_reply_shows_its_password() {
     add(&mut client, "plan", "");
     assert_eq!(client.ok("project_info", json!({}))["memory"]["entries"], 1);
     assert_contains(&sandbox.succeed(&["check"]), "connected to PostgreSQL at 127.0.0.1:");
+    let server = HttpServer::start(&mut sandbox.command(&["run", "--workspace"]));
+    assert_eq!(server.json("GET", "/api/entries/search?q=plan", Value::Null).1["count"], 1);
     assert_contains(&client.printed("cat .env"), "team:***@");
     assert!(!database(&sandbox).exists());
 }

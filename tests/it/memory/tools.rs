@@ -200,3 +200,10 @@ fn every_change_is_one_audit_row_with_its_agent() {
     assert_eq!(each(&client.ok("entry-get", json!({}))["entries"], "parent_id"), json!([null]));
     assert_eq!(each(&client.ok("task-list", json!({}))["tasks"], "sdd_entry_id"), json!([null]));
 }
+
+#[test]
+fn a_model_is_told_a_failure_once() {
+    let sandbox = super::sandbox();
+    let mut model = Client::start(&mut sandbox.command(&["run", "--compact"]));
+    assert_eq!(model.err("entry-delete", json!({"id": UNKNOWN}), "not found"), format!("Entry {UNKNOWN} not found"));
+}
