@@ -6,8 +6,8 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use base::error::Context;
+use base::text::Version;
 use base::text::merge::merge;
-use base::text::{Version, is_binary};
 use base::{Error, Result, process};
 use bstr::BString;
 use git2::Oid;
@@ -23,7 +23,6 @@ use crate::journal::Record;
 use crate::naming::list;
 use crate::owners::{Choice, Kind, warn_if_failed};
 
-const MAX_MERGED_BYTES: u64 = 8 << 20;
 const STEPS_TRACED: u32 = 100;
 const AUTHOR_VARIABLES: [&str; 3] = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"];
 
@@ -200,10 +199,7 @@ fn rebased(view: &View, old: Option<Oid>, tree: Oid, new: Option<Oid>) -> Result
 }
 
 fn merged(view: &View, versions: [Option<Stored>; 3]) -> Option<Stored> {
-    let text = |version: Option<Stored>| {
-        stored::blob(view, version.filter(|version| version.is_regular())?.id, MAX_MERGED_BYTES)
-            .filter(|text| !is_binary(text, encoding_rs::UTF_8))
-    };
+    let text = |version: Option<Stored>| stored::text(view, version.filter(|version| version.is_regular())?.id);
     let [base, ours, theirs] = versions.map(text);
     let id = objects::store_as_it_is(view, &merge(&base?, &ours?, &theirs?).ok()?).ok()?;
     let [base, ours, theirs] = versions.map(|version| version.map(|version| version.mode));

@@ -23,7 +23,7 @@ pub struct Preview {
 
 /// `budget` is in characters, for the patches.
 pub fn preview(view: &View, message: &str, chosen: &Chosen, budget: usize) -> Result<Preview> {
-    let old = chosen.head.map_or_else(|| revision::empty_tree(view), Ok)?;
+    let old = revision::or_empty_tree(view, chosen.head)?;
     let patches = patches(view, [old, chosen.tree], chosen.files.len(), budget)?;
     let basis = format!("{:?} {:?}", chosen.branch, chosen.files);
     let files = list(chosen.paths().filter(|path| view.admits(path)).map(|path| view.show(path)).collect());

@@ -27,8 +27,7 @@ impl Copies {
     pub fn furnish_worktree(&self, source: &View, worktree: &View, notices: &Notices) -> Result<()> {
         let top = &worktree.repository.top;
         let Some(head) = revision::head(worktree)? else { return Ok(()) };
-        let tree =
-            source.repository.parse_id(source.git(&["rev-parse", &format!("{head}^{{tree}}")]).line()?.as_bytes())?;
+        let tree = revision::tree(source, head)?;
         let wanted = Wanted { tree, head: Some(head), branch: revision::branch(worktree)? };
         let slot = Self::spare_of(source)?;
         if !is_furnished(top) {

@@ -18,8 +18,10 @@ use super::git_dir;
 use super::ignored::Ignored;
 use super::site::{Site, Wanted};
 use crate::git::command::{Git, MAX_PATHSPECS};
+use crate::git::index::through_git::record;
 use crate::git::index::{IndexChange, LockedIndex};
 use crate::git::repository::Repository;
+use crate::git::revision;
 use crate::git::trees::Stored;
 use crate::git::{View, stored};
 
@@ -129,8 +131,7 @@ impl Tracked {
         let (mut entries, mut names) = (Vec::new(), Vec::new());
         for (path, file) in files.iter().rev() {
             clear(site, path)?;
-            let Stored { mode, id } = file.unwrap_or(Stored { mode: 0, id: site.view.repository.no_object() });
-            entries.extend([format!("{mode:o} {id}\t").as_bytes(), bytes_of(path), b"\0"].concat());
+            entries.extend(record(&site.view.repository, bytes_of(path), *file));
             if file.is_some() {
                 names.extend([bytes_of(path), b"\0"].concat());
             }
@@ -189,14 +190,14 @@ fn fill_submodule(
     let requester = outer.view.requester.clone();
     let repository = Arc::new(Repository::open(&outer.original().join(path), &requester)?);
     let site = Site { view: View { repository, requester }, top: outer.top.join(path), watches: outer.watches.clone() };
-    let Ok(tree) = site.view.git(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).line() else {
+    let Ok(tree) = revision::tree(&site.view, commit) else {
         entries(&site.top).into_iter().try_for_each(|(name, _)| remove(&site.top.join(name)))?;
         let name = outer.view.show(bytes_of(path));
         notices
             .add(format!("The submodule `{name}` is left empty, as it lacks its commit. Run `git submodule update`."));
         return Ok(None);
     };
-    let wanted = Wanted { tree: site.view.repository.parse_id(tree.as_bytes())?, head: Some(commit), branch: None };
+    let wanted = Wanted { tree, head: Some(commit), branch: None };
     let tracked = match known {
         Some(mut known) => known.update(&site, &wanted, touched, notices).map(|_| known)?,
         None => Tracked::make(&site, &wanted, notices)?,

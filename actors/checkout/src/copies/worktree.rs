@@ -25,6 +25,7 @@ use super::pool::{Slot, pool_of};
 use super::site::{Site, Wanted};
 use crate::git::View;
 use crate::git::command::check_argument;
+use crate::git::revision;
 
 const SPARE: &str = "spare";
 /// The folder beside a copy under which git first registers its worktree.
@@ -160,15 +161,13 @@ impl Branch {
 
     fn wanted(&self, view: &View) -> Result<Wanted> {
         let start = self.start.clone().unwrap_or_else(|| format!("refs/heads/{}", self.name));
-        let find = |revision: String| {
-            let id = view.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &revision]).line();
-            view.repository.parse_id(id?.as_bytes())
-        };
-        let head = find(format!("{start}^{{commit}}")).map_err(|error| match error.kind {
+        let found =
+            view.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{start}^{{commit}}")]).line();
+        let head = found.and_then(|id| view.repository.parse_id(id.as_bytes())).map_err(|error| match error.kind {
             base::ErrorKind::Cancelled => error,
             _ => Error::not_found(format!("`{}` is no commit, so no branch can start there", clip(&start, 100))),
         })?;
-        Ok(Wanted { tree: find(format!("{head}^{{tree}}"))?, head: Some(head), branch: Some(self.name.clone()) })
+        Ok(Wanted { tree: revision::tree(view, head)?, head: Some(head), branch: Some(self.name.clone()) })
     }
 }
 

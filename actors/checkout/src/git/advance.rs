@@ -8,7 +8,6 @@ use std::io::{self, Write};
 
 use base::Result;
 use base::error::Context;
-use base::text::is_binary;
 use base::text::merge::merge_back;
 use bstr::BString;
 use git2::Oid;
@@ -21,7 +20,6 @@ use crate::lock_file::locked_file;
 
 /// In the git directory. It is locked and has text while a move is under way.
 const NOTE: &str = "better-mcp-advance";
-const MAX_MERGED_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Move {
@@ -88,7 +86,8 @@ impl<'a> Advance<'a> {
         for (path, [old, mut new]) in stored::differences(view, [step.old, Some(step.new)])? {
             let staged = index.entry(&path)?.filter(|staged| ![old, new].contains(&Some(*staged)) && !step.concludes);
             if let Some(staged) = staged.filter(|staged| staged.is_regular())
-                && !stored::blob(view, staged.id, MAX_MERGED_BYTES).is_some_and(|content| is_outdated(&path, &content))
+                && !stored::blob(view, staged.id, stored::MAX_MERGED_BYTES)
+                    .is_some_and(|content| is_outdated(&path, &content))
             {
                 let both = with_staged(view, old, staged, new);
                 displaced.extend(both.is_none().then(|| (path.clone(), staged.id)));
@@ -108,10 +107,7 @@ impl<'a> Advance<'a> {
 
 /// The new version with the staged changes too, unless the two collide.
 fn with_staged(view: &View, old: Option<Stored>, staged: Stored, new: Option<Stored>) -> Option<Stored> {
-    let text = |version: Option<Stored>| {
-        let content = version.map_or(Some(Vec::new()), |version| stored::blob(view, version.id, MAX_MERGED_BYTES));
-        content.filter(|text| !is_binary(text, encoding_rs::UTF_8))
-    };
+    let text = |version: Option<Stored>| version.map_or(Some(Vec::new()), |version| stored::text(view, version.id));
     let merged = merge_back(&text(old)?, &text(new)?, &text(Some(staged))?).ok()?;
     Some(Stored { id: objects::store_as_it_is(view, &merged).ok()?, ..new? })
 }

@@ -1,7 +1,6 @@
 //! Storing files and trees in a repository, with no change to its index or refs. All of it blocks.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use base::Result;
@@ -11,6 +10,7 @@ use bstr::{BString, ByteSlice};
 use git2::{FileMode, Oid};
 
 use super::command::Git;
+use super::index::through_git::{copy_real, record};
 use super::revision;
 use super::stored::{self, parse_stored};
 use super::trees::Stored;
@@ -103,7 +103,7 @@ pub fn tree_with(view: &View, commit: Option<Oid>, entries: &Entries) -> Result<
     if let Some(tree) = quick {
         return Ok(tree);
     }
-    let (index, start) = (ScratchIndex::new(view)?, commit.map_or_else(|| revision::empty_tree(view), Ok)?);
+    let (index, start) = (ScratchIndex::new(view)?, revision::or_empty_tree(view, commit)?);
     index.git(&["read-tree", &start.to_string()]).output()?;
     index.set(entries)?;
     view.repository.parse_id(index.git(&["write-tree", "--missing-ok"]).line()?.as_bytes())
@@ -158,13 +158,9 @@ impl ScratchIndex {
         Ok(Self { view: view.clone(), path: folder.path().join("index"), _folder: folder })
     }
 
-    /// With the real one's time, by which git knows which entries to doubt.
     pub fn like_the_real_one(view: &View) -> Result<Self> {
-        let (index, real) = (Self::new(view)?, view.repository.git_dir.join("index"));
-        if let Ok(modified) = real.metadata().and_then(|real| real.modified()) {
-            fs::copy(real, &index.path).context("Cannot copy git's index")?;
-            File::open(&index.path)?.set_modified(modified)?;
-        }
+        let index = Self::new(view)?;
+        copy_real(&view.repository, &index.path)?;
         Ok(index)
     }
 
@@ -178,12 +174,8 @@ impl ScratchIndex {
     }
 
     pub fn set(&self, entries: &Entries) -> Result<()> {
-        let nothing = Stored { mode: 0, id: self.view.repository.no_object() };
-        let record = |(path, stored): (&BString, &Option<Stored>)| {
-            let Stored { mode, id } = stored.unwrap_or(nothing);
-            [format!("{mode:o} {id}\t").as_bytes(), path, b"\0"].concat()
-        };
-        let records = Vec::from_iter(entries.iter().flat_map(record));
+        let records = entries.iter().flat_map(|(path, stored)| record(&self.view.repository, path, *stored));
+        let records = Vec::from_iter(records);
         self.git(&["update-index", "-z", "--index-info"]).input(&records).output().map(drop)
     }
 }

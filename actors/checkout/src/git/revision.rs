@@ -97,6 +97,18 @@ pub fn empty_tree(view: &View) -> Result<Oid> {
     view.repository.hash(ObjectType::Tree, b"")
 }
 
+/// The commit, or what comes before the first.
+pub fn or_empty_tree(view: &View, commit: Option<Oid>) -> Result<Oid> {
+    commit.map_or_else(|| empty_tree(view), Ok)
+}
+
+pub fn tree(view: &View, commit: Oid) -> Result<Oid> {
+    let ask_git = || {
+        view.repository.parse_id(view.git(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).line()?.as_bytes())
+    };
+    view.repository.in_process(|library| super::trees::tree_of(library, commit).ok()).map_or_else(ask_git, Ok)
+}
+
 /// The merge, rebase or the like that is under way.
 pub fn operation(view: &View) -> Result<Option<&'static str>> {
     let marks = [

@@ -2,6 +2,7 @@
 
 use base::Result;
 use base::os::as_path;
+use base::text::is_binary;
 use bstr::{BString, ByteSlice};
 use git2::{ErrorCode, ObjectType, Oid};
 
@@ -9,6 +10,8 @@ use super::repository::Repository;
 use super::revision;
 use super::trees::{self, Stored};
 use super::view::View;
+
+pub const MAX_MERGED_BYTES: u64 = 8 << 20;
 
 /// A path, with what was stored there and what is now.
 pub type Difference = (BString, [Option<Stored>; 2]);
@@ -50,6 +53,11 @@ pub fn entry(view: &View, commit: Oid, path: &[u8]) -> Option<Stored> {
 pub fn parse_stored(repository: &Repository, mode: &[u8], id: &[u8]) -> Option<Stored> {
     let mode = u32::from_str_radix(mode.to_str().ok()?, 8).ok().filter(|mode| *mode != 0)?;
     Some(Stored { mode, id: repository.parse_id(id).ok()? })
+}
+
+/// A blob that can be merged by its lines.
+pub fn text(view: &View, id: Oid) -> Option<Vec<u8>> {
+    blob(view, id, MAX_MERGED_BYTES).filter(|text| !is_binary(text, encoding_rs::UTF_8))
 }
 
 /// A blob's content, unless it is larger than `max_bytes`.

@@ -41,8 +41,7 @@ impl Tip {
 
     /// A copy that has this checked out.
     pub fn copy(&self, committer: &Committer) -> Result<Copy> {
-        let tree = committer.view.git(&["rev-parse", &format!("{}^{{tree}}", self.commit)]).line()?;
-        let tree = committer.view.repository.parse_id(tree.as_bytes())?;
+        let tree = revision::tree(&committer.view, self.commit)?;
         committer.borrow(&Wanted { tree, head: Some(self.commit), branch: self.branch.clone() })
     }
 

@@ -90,7 +90,7 @@ impl Diff {
                 call.notice(format!("{tangles} The diff has theirs too, which git_commit takes only with `adopt`."));
             }
             chosen.notices(&view).into_iter().for_each(|notice| call.notice(notice));
-            let old = chosen.head.map_or_else(|| revision::empty_tree(&view), Ok)?;
+            let old = revision::or_empty_tree(&view, chosen.head)?;
             self.compare(&view, (old, State::Commit(chosen.tree)), None, &call)
         })
         .await

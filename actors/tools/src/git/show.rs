@@ -126,7 +126,7 @@ impl Show {
 
 fn commit(view: &View, id: Oid, call: &Call) -> Result<ShownCommit> {
     let CommitRecord { mut entry, parents } = git::record(view, id)?;
-    let old = parents.first().copied().map_or_else(|| revision::empty_tree(view), Ok)?;
+    let old = revision::or_empty_tree(view, parents.first().copied())?;
     let parents: Vec<_> = parents.iter().filter(|_| parents.len() > 1).map(Oid::to_string).collect();
     let kept = fit_text(&entry.message, call.budget / 2).len();
     let cuts_message = kept < entry.message.len();

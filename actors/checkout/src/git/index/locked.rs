@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base::error::Context;
 use base::os::durable;
@@ -13,6 +13,7 @@ use super::entry::Entry;
 use super::file::IndexFile;
 use super::lock::Lock;
 use super::rewrite::{Rewrite, Wanted};
+use super::through_git::{copy_real, record};
 use crate::git::command::{Git, MAX_PATHSPECS};
 use crate::git::trees::Stored;
 use crate::git::view::View;
@@ -99,22 +100,12 @@ impl Draft {
         self.path.with_file_name("index")
     }
 
-    /// With its time, by which git knows which entries to doubt.
-    fn copy_real(&self) -> Result<()> {
-        let copy = |real: &Path| {
-            let modified = real.metadata()?.modified()?;
-            fs::copy(real, &self.path)?;
-            File::open(&self.path)?.set_modified(modified)
-        };
-        if self.real().exists() { copy(&self.real()).context("Cannot copy git's index") } else { Ok(()) }
-    }
-
     fn git(&self, arguments: &[&str]) -> Git<'_> {
         self.view.git(arguments).on_index(&self.path).despite_cancellation()
     }
 
     fn read_through_git(&self) -> Result<IndexFile> {
-        self.copy_real()?;
+        copy_real(&self.view.repository, &self.path)?;
         let plainly = ["-c", "core.splitIndex=false", "-c", "index.sparse=false"];
         self.git(&plainly).args(["update-index", "--no-split-index", "--force-write-index"]).output()?;
         IndexFile::read(&File::open(&self.path)?, self.view.repository.format)
@@ -122,14 +113,12 @@ impl Draft {
     }
 
     fn write_through_git(&self, old: &IndexFile, wanted: &Wanted, sides: &[u8]) -> Result<()> {
-        self.copy_real()?;
-        let nothing = Stored { mode: 0, id: self.view.repository.no_object() };
+        copy_real(&self.view.repository, &self.path)?;
+        // A removal comes first, since only that takes the sides of a conflict away for sure.
         let mut records = Vec::new();
         for (path, stored) in wanted {
-            // A removal comes first, since only that takes the sides of a conflict away for sure.
-            for Stored { mode, id } in [nothing].iter().chain(stored) {
-                records.extend([format!("{mode:o} {id}\t").as_bytes(), path, b"\0"].concat());
-            }
+            let entries = [None].into_iter().chain(stored.map(Some));
+            records.extend(entries.flat_map(|entry| record(&self.view.repository, path, entry)));
         }
         self.git(&["update-index", "-z", "--index-info"]).input(&[&records, sides].concat()).output()?;
 

@@ -10,6 +10,7 @@ mod lock;
 mod locked;
 mod reader;
 mod rewrite;
+pub mod through_git;
 
 pub use entry::Entry;
 pub use file::IndexFile;

@@ -55,7 +55,7 @@ impl Luggage {
         }
         let arriving = fs::record_with_files(&to.call).await?.0;
         Work::blocking(move || {
-            let head = chosen.head.map_or_else(|| revision::empty_tree(&view), Ok)?;
+            let head = revision::or_empty_tree(&view, chosen.head)?;
             let stays =
                 |error: Error| error.hint(format!("You and your lines are still in {}.", from.server.top().display()));
             carry(&to.view, &arriving, [head, chosen.tree], Collisions::Refuse).map_err(stays)?;
