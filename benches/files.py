@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -41,6 +42,26 @@ def synced_write(path: Path, content: bytes) -> Callable[[], object]:
         os.close(folder)
 
     return write
+
+
+def rename_race(ours: StdioClient, folder: Path, files: int) -> Contenders:
+    """Each contender renames a word to and fro in files of its own. `sed` neither syncs nor keeps a way back."""
+
+    def renames(who: str, rename: Callable[[Path, str, str], object]) -> Callable[[], object]:
+        (folder / who).mkdir(parents=True)
+        for number in range(files):
+            (folder / who / f"f{number}.js").write_text(f"{source(300, number)}name0();\n")
+        numbers = itertools.count()
+        return lambda: rename(folder / who, f"name{(number := next(numbers))}", f"name{number + 1}")
+
+    def by_tool(path: Path, old: str, new: str) -> object:
+        return ours.send("fs_replace", {"path": str(path), "pattern": old, "replacement": new, "word": True})
+
+    def by_sed(path: Path, old: str, new: str) -> object:
+        line = rf"rg -lw {old} . | xargs sed -i 's/\b{old}\b/{new}/g'"
+        return subprocess.run(line, shell=True, cwd=path, check=True)
+
+    return {"ours": renames("ours", by_tool), "peer": renames("peer", by_sed)}
 
 
 def file_races(ours: StdioClient, peer: StdioClient, folder: Path, lines: int) -> Iterator[tuple[str, Contenders]]:
@@ -119,6 +140,10 @@ def main() -> None:
                 report(file_races(ours, peer, project / f"lines-{lines}", lines), size, calls)
             for files, calls in [(200, 10), (5000, 1)]:
                 report(folder_races(ours, peer, project / f"files-{files}", files), f"{files:,} files", calls)
+            heading("Tool", "Input", "better-mcp, ms", "`rg -l` and `sed -i`, ms", "Speed-up", "")
+            for files, calls in [(6, 10), (1000, 1)]:
+                contenders = rename_race(ours, project / f"rename-{files}", files)
+                report(iter([("fs_replace", contenders)]), f"{files:,} files", calls)
 
 
 if __name__ == "__main__":

@@ -20,10 +20,9 @@ pub fn of_reply<T: JsonSchema>() -> Value {
     SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>().to_value()
 }
 
-/// Leaves out of an argument's schema what a model can do without: bounds, and what a count or an offset is.
+/// Keeps only an argument's type. The tool's own description says what a model cannot guess from the name.
 pub(crate) fn shorten(argument: &mut Object) {
-    let is_count = argument.get("type").is_some_and(|kind| kind == "integer");
-    argument.retain(|key, _| matches!(key.as_str(), "type" | "enum" | "items") || (key == "description" && !is_count));
+    argument.retain(|key, _| matches!(key.as_str(), "type" | "enum" | "items"));
 }
 
 fn finish(schema: Schema) -> Object {

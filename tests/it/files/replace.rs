@@ -50,6 +50,17 @@ fn a_rename_is_one_change_of_the_files_that_a_search_reads() {
 }
 
 #[test]
+fn a_rename_in_one_project_says_how_to_reach_the_others() {
+    let top = ("package.json", r#"{"name": "top", "workspaces": ["a", "b"]}"#);
+    let sandbox = committed(&[top, ("a/package.json", "{}"), ("b/package.json", "{}"), ("a/f", "old"), ("b/f", "old")]);
+    let mut ann = sandbox.agent("ann");
+    let reply = ann.call("fs_replace", merged(renaming("old", "new"), json!({"project": "a"})));
+    assert_contains(&reply.notices, r#"pass `project: "top"`"#);
+    let reply = ann.call("fs_replace", merged(renaming("old", "new"), json!({"project": "top"})));
+    assert_eq!((&reply.json()["files"], &*reply.notices), (&json!({"b/f": 1}), ""));
+}
+
+#[test]
 fn each_file_keeps_its_encoding_and_line_ends() {
     let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
     let sandbox = Sandbox::with_files(&[("crlf", "f(a)\r\nend\r\n"), ("bom", "\u{FEFF}f(a)"), ("lf", "f(a)\nend\n")]);

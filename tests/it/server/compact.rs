@@ -41,6 +41,9 @@ fn the_list_of_a_monorepo_is_short_and_each_connection_has_its_own() {
     assert_eq!(ann.ok("fs_info", json!({"path": "README.md"}))["size"], 6);
     assert_eq!(text(&mut ann, "fs_read", json!({"path": "README.md"})), "# All\n");
     assert_eq!(bob.ok("fs_read", json!({"path": "README.md"}))["content"], "# All\n");
+    let unknown = "00000000-0000-4000-8000-000000000000";
+    let refusal = ann.err("task-update", json!({"id": unknown, "status": "completed"}), "not found");
+    assert_eq!(refusal.matches(unknown).count(), 1, "{refusal}");
     let resource = ann.request("resources/read", json!({"uri": "better-mcp://resources/all/readme"}));
     assert_eq!(resource["result"]["contents"][0]["text"], "# All\n");
 }

@@ -34,7 +34,7 @@ impl Location {
         notice_names(notices, "Could not read these folders", named);
     }
 
-    /// For a search that found nothing: says how to look further, if it covered just one project of several.
+    /// Says how to look further, if the search covered just one project of several.
     pub(super) fn suggest_workspace(&self, notices: &Notices) {
         let door @ Door { workspace, project, .. } = &self.door;
         if self.path != project.root || project.root == workspace.root || workspace.projects.len() == 1 {

@@ -31,7 +31,7 @@ const STEPS_PER_REPLY: u32 = 5000;
 const INBOX_LOOKS_APART: Duration = Duration::from_secs(1);
 const GAP_NOTICE: &str = "Outside changes since `since` may be missing, after a restart or a flood of them.";
 
-/// Who changed which files since a cursor, with the agents and leases.
+/// Who changed which files since a cursor, with agents and leases; may `wait` seconds.
 #[derive(Deserialize, JsonSchema)]
 pub struct Changes {
     since: Option<String>,

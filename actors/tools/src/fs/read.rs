@@ -18,7 +18,7 @@ use crate::code::read_symbol;
 /// Up to this size, reading a file costs less than handing it to another thread.
 const INLINE_BYTES: u64 = 256 << 10;
 
-/// Read a text file, a page of lines at a time, or an image.
+/// Read an image, or a text file from line `offset`.
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
     path: String,

@@ -24,13 +24,12 @@ use super::change::{self, FileTool};
 use crate::plain;
 use crate::tree::{Sought, TreeActor};
 
-/// Replace every match in the project, as for a rename: all files or none.
+/// Replace a regex in all files at once, as for a rename. $1 is a group.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Replace {
     /// A regex, unless `literal`.
     pattern: String,
-    /// $1 is a group.
     replacement: String,
     #[serde(default)]
     literal: bool,

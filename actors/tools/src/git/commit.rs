@@ -26,7 +26,7 @@ use crate::shell::Verification;
 const MAX_MESSAGE_BYTES: usize = 100_000;
 const MAX_PATHS: usize = 10_000;
 
-/// Commit your own lines, also from shared files. Others' stay uncommitted.
+/// Commit only your own lines, also from shared files. `verify` names a command that must pass.
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Commit {
     message: String,

@@ -15,7 +15,7 @@ use super::actor::GitActor;
 use super::merging::{Course, Merging, Outcome, wait_to_begin};
 use crate::shell::Verification;
 
-/// Land your worktree's commits on the main checkout's branch.
+/// Land your worktree's commits on the main checkout's branch, or merge `from` into yours.
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Merge {
     /// Instead, bring this ref into your branch.

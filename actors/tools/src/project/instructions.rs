@@ -2,6 +2,7 @@
 
 use base::error::clip;
 use base::origin::Origin;
+use base::paths::relative;
 use base::settings::{AuthMode, Project, Workspace};
 use base::toolset::Toolset;
 
@@ -40,7 +41,10 @@ pub fn instructions(workspace: &Workspace, project: &Project, origin: &Origin) -
                 some_of(workspace.projects.iter().map(|project| project.name.as_str()))
             )
         }),
-        project.resources.contains_key("agents").then(|| "read_resource `agents` has this project's rules.".into()),
+        project.resources.get("agents").map(|file| match serves(Toolset::Fs) {
+            true => format!("Read {}, which has this project's rules.", relative(file, &project.root)),
+            false => "The resource `agents` has this project's rules.".into(),
+        }),
         (serves(Toolset::Fs) && writes).then(|| {
             "Find code with code_find, fs_search and fs_find, and change it with fs_edit or fs_replace.".into()
         }),

@@ -31,7 +31,7 @@ impl Outline {
             plain::listed("description", Some(&self.description).filter(|text| !text.is_empty())),
             plain::listed("stack", &self.stack),
             plain::listed("commands", &self.available_commands),
-            plain::listed("resources", self.resources.keys()),
+            plain::listed("documents", self.resources.values()),
         ]
         .concat()
     }

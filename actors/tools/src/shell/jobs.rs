@@ -38,7 +38,7 @@ impl Jobs {
         let finished = self.finished.iter().rev().map(|(job, _)| job);
         self.unfinished.iter().chain(finished).find(|job| job.id == id).cloned().ok_or_else(|| {
             Error::not_found(format!("There is no job `{}`", clip(id, 150)))
-                .hint("shell_bg_list lists the jobs; old ones, and those from before a restart, are forgotten.")
+                .hint("Old jobs, and those from before a restart, are forgotten.")
         })
     }
 

@@ -18,7 +18,7 @@ use crate::plain;
 
 const LONGEST_PATTERN: usize = 1000;
 
-/// Find files by name.
+/// Find files by a glob or part of a path.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Find {

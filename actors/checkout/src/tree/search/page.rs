@@ -53,8 +53,11 @@ impl Search<'_> {
         self.by_file(offset, limit, 1, |file, _| self.location.show(file))
     }
 
-    /// The same as absolute paths, from the first one on.
+    /// The same as absolute paths, for a caller that wants them all, and so is told if other projects may have more.
     pub fn paths(&self, limit: usize) -> Result<Vec<PathBuf>> {
+        if matches!(self.searched, Searched::Folder(..)) {
+            self.location.suggest_workspace(self.notices);
+        }
         self.by_file(0, limit, 1, |file, _| self.location.path.join(file))
     }
 

@@ -107,7 +107,7 @@ async fn on_own_lines(launch: Launch, call: &Call) -> Result<Launch> {
     Ok(Launch { venue, share_key, ..launch })
 }
 
-/// Run one of the project's named commands (see project_info).
+/// Run a command that project_info names. `mine` leaves out others' uncommitted lines; `wait` is seconds.
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct Run {
     command: String,
