@@ -724,7 +724,7 @@ class CatalogMethods(Connection):
         raw: bool | None = None,
         project: str | None = None,
     ) -> Any:
-        """Read a text file, a page of lines at a time, or an image.
+        """Read an image, or a text file from line `offset`.
 
         symbol: Just this definition: `Parser.parse`.
 
@@ -807,11 +807,9 @@ class CatalogMethods(Connection):
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Replace every match in the project, as for a rename: all files or none.
+        """Replace a regex in all files at once, as for a rename. $1 is a group.
 
         pattern: A regex, unless `literal`.
-
-        replacement: $1 is a group.
         """
         return await self._call(
             "fs_replace",
@@ -909,7 +907,7 @@ class CatalogMethods(Connection):
     async def workspace_changes(
         self, *, since: str | None = None, wait: float | None = None, project: str | None = None
     ) -> Any:
-        """Who changed which files since a cursor, with the agents and leases.
+        """Who changed which files since a cursor, with agents and leases; may `wait` seconds.
 
         wait: Seconds to wait for a change, a message or a lease's end.
         """
@@ -967,7 +965,7 @@ class CatalogMethods(Connection):
         include_ignored: bool | None = None,
         project: str | None = None,
     ) -> Any:
-        """Find files by name.
+        """Find files by a glob or part of a path.
 
         pattern: A glob, or part of the path in any case.
         """
@@ -1043,7 +1041,7 @@ class CatalogMethods(Connection):
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Run one of the project's named commands (see project_info).
+        """Run a command that project_info names. `mine` leaves out others' uncommitted lines; `wait` is seconds.
 
         wait: Seconds until it returns a running job.
 
@@ -1193,7 +1191,7 @@ class CatalogMethods(Connection):
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Commit your own lines, also from shared files. Others' stay uncommitted.
+        """Commit only your own lines, also from shared files. `verify` names a command that must pass.
 
         paths: Only these, with a person's lines too.
 
@@ -1219,7 +1217,7 @@ class CatalogMethods(Connection):
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Land your worktree's commits on the main checkout's branch.
+        """Land your worktree's commits on the main checkout's branch, or merge `from` into yours.
 
         from_: Instead, bring this ref into your branch.
 
