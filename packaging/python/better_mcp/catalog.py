@@ -724,7 +724,7 @@ class CatalogMethods(Connection):
         raw: bool | None = None,
         project: str | None = None,
     ) -> Any:
-        """Read an image, or a text file from line `offset`.
+        """Read a file from line `offset`, one `symbol` of it, or an image.
 
         symbol: Just this definition: `Parser.parse`.
 
@@ -1023,10 +1023,7 @@ class CatalogMethods(Connection):
         offset: int | None = None,
         project: str | None = None,
     ) -> Any:
-        """Find a name's definitions, or with `references` its uses in code. By syntax, not types.
-
-        name: `parse` or `Parser.parse`.
-        """
+        """Find the definitions of `parse` or `Parser.parse`, or its `references`. By syntax, not types."""
         return await self._call(
             "code_find", name=name, references=references, path=path, limit=limit, offset=offset, project=project
         )

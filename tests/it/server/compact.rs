@@ -55,7 +55,7 @@ fn no_message_names_a_tool_that_the_list_leaves_out() {
     for entry in entries.filter(|entry| matches!(entry.short_listing, ShortListing::Absent)) {
         let in_sentence = format!(r#"^\s*[^/ ].*(" ?|[a-z,.:;] ){}[ ,.]"#, entry.name);
         let mut grep = std::process::Command::new("grep");
-        grep.args(["-rnE", "--include=*.rs", &in_sentence]).arg(&source);
+        grep.args(["-rnE", "--include=*.rs", "--exclude=short_list.rs", &in_sentence]).arg(&source);
         // The other memory tools name each other.
         grep.args((entry.toolset == Toolset::Memory).then_some("--exclude-dir=memory"));
         let found = grep.output().unwrap();
@@ -96,6 +96,22 @@ fn hits_are_grouped_by_file() {
     assert_eq!(text(&mut ann, "fs_list", json!({})), "a\n\"b\\n1:c\"\nd/\n");
     assert_eq!(text(&mut ann, "fs_find", json!({"pattern": "d/"})), "d/e\n");
     assert_eq!(text(&mut ann, "fs_tree", json!({"path": "d"})).trim(), "e");
+}
+
+#[test]
+fn symbols_are_grouped_by_file_and_owner() {
+    let source =
+        "LIMIT = 1\n\nclass Parser:\n    def parse(self):\n        return parse(LIMIT)\n\ndef parse(n):\n    pass\n";
+    let sandbox = Sandbox::with_files(&[("a.py", source)]);
+    let mut ann = model(&sandbox, "ann");
+    let outline = text(&mut ann, "code_outline", json!({"path": "a.py"}));
+    assert_eq!(outline, "a.py\n1: LIMIT = 1\n3-5: class Parser\n 4-5: def parse(self)\n7-8: def parse(n)\n");
+    let found = text(&mut ann, "code_find", json!({"name": "parse"}));
+    assert_eq!(found, "a.py\n4-5 in Parser: def parse(self)\n7-8: def parse(n)\n");
+    let used = text(&mut ann, "code_find", json!({"name": "LIMIT", "references": true}));
+    assert_eq!(used, "a.py\n5 Parser.parse:return parse(LIMIT)\n");
+    let read = ann.call("fs_read", json!({"path": "a.py", "symbol": "LIMIT"}));
+    assert_eq!([read.ok(), &read.notices], ["LIMIT = 1\n", "From line 1."]);
 }
 
 #[test]

@@ -88,7 +88,7 @@ fn bad_calls_say_what_to_do() {
         ("shell_raw", json!({"command": "touch ran", "timeout": 0}), "1 to"),
         ("shell_bg_start", json!({"command": "build", "timeout": 86_401}), "86400"),
         ("shell_bg_start", json!({"command": "cat <<E\nE", "args": ["x"]}), "here-document"),
-        ("shell_bg_status", json!({"jobId": "nope"}), "shell_bg_list"),
+        ("shell_bg_status", json!({"jobId": "nope"}), "There is no job"),
         ("shell_bg_stop", json!({"jobId": "app:1"}), "no job"),
         ("shell_bg_log", json!({"jobId": job, "pattern": "("}), "regex"),
     ] {

@@ -4,7 +4,7 @@ use base::Result;
 use base::work::Work;
 use checkout::symbols::Name;
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -13,10 +13,9 @@ use crate::tree::CommonActor;
 
 const LARGEST_PAGE: usize = 500;
 
-/// Find a name's definitions, or with `references` its uses in code. By syntax, not types.
+/// Find the definitions of `parse` or `Parser.parse`, or its `references`. By syntax, not types.
 #[derive(Deserialize, JsonSchema)]
 pub struct Find {
-    /// `parse` or `Parser.parse`.
     name: String,
     references: Option<bool>,
     path: Option<String>,
@@ -27,6 +26,7 @@ pub struct Find {
 impl Tool for Find {
     const NAME: &str = "code_find";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<CodeResult> = Some(CodeResult::plain);
     type Owner = CommonActor;
     type Reply = CodeResult;
 

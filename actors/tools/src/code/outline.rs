@@ -3,7 +3,7 @@
 use base::Result;
 use base::work::Work;
 use runtime::Call;
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -25,6 +25,7 @@ pub struct Outline {
 impl Tool for Outline {
     const NAME: &str = "code_outline";
     const EFFECT: Effect = Effect::Reads;
+    const PLAIN: Plain<CodeResult> = Some(CodeResult::plain);
     type Owner = CommonActor;
     type Reply = CodeResult;
 

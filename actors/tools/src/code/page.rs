@@ -6,9 +6,11 @@ use base::work::Work;
 use checkout::symbols::{Found, Lookup, Symbol, Use};
 use checkout::tree::{PatternFlags, Search};
 use runtime::Call;
+use runtime::reply::Output;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::plain;
 use crate::tree::paging::{self, More};
 use crate::tree::{CommonActor, Sought, TreeActor};
 
@@ -21,6 +23,37 @@ pub struct CodeResult {
     pub matches: Option<Vec<Use>>,
     #[serde(flatten)]
     pub more: More,
+}
+
+impl CodeResult {
+    pub fn plain(self) -> Result<Output> {
+        let used = |Use { line, content, within, .. }: &Use| {
+            format!("{line}{}:{}", within.as_ref().map_or_default(|name| format!(" {name}")), content.trim_start())
+        };
+        let uses = plain::by_file(
+            &self.matches.unwrap_or_default(),
+            |found| &found.file,
+            |uses| plain::lines(uses.iter().map(used)),
+        );
+        let symbols = plain::by_file(&self.symbols.unwrap_or_default(), |symbol| &symbol.file, nested);
+        Ok(Output::plain(symbols + &uses, "None found.").with_notice(self.more.notice()))
+    }
+}
+
+/// A member is indented below its owner, or else names it.
+fn nested(symbols: &[Symbol]) -> String {
+    let mut owners: Vec<&Symbol> = Vec::new();
+    plain::lines(symbols.iter().map(|symbol @ Symbol { line, end_line, name, signature, .. }| {
+        owners.retain(|owner| {
+            (owner.line..=owner.end_line).contains(end_line) && name.starts_with(&format!("{}.", owner.name))
+        });
+        let unlisted = name.rsplit_once('.').filter(|(owner, _)| owners.is_empty() && !signature.contains(owner));
+        let owner = unlisted.map_or_default(|(owner, _)| format!(" in {owner}"));
+        let lines = if line == end_line { line.to_string() } else { format!("{line}-{end_line}") };
+        let indent = " ".repeat(owners.len());
+        owners.push(symbol);
+        format!("{indent}{lines}{owner}: {signature}")
+    }))
 }
 
 #[derive(Clone, Copy)]

@@ -18,7 +18,7 @@ use crate::code::read_symbol;
 /// Up to this size, reading a file costs less than handing it to another thread.
 const INLINE_BYTES: u64 = 256 << 10;
 
-/// Read an image, or a text file from line `offset`.
+/// Read a file from line `offset`, one `symbol` of it, or an image.
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
     path: String,
@@ -77,7 +77,8 @@ pub fn render_plain(content: Content) -> Result<Output> {
     let column = page.next_column.map_or_default(|column| format!(", column={column}"));
     let more =
         page.next_offset.map(|line| format!("Of {} lines. For more, pass offset={line}{column}.", page.total_lines));
-    Ok(Output::plain(page.content, "(no text)").with_notice(more))
+    let start = page.line.map(|line| format!("From line {line}."));
+    Ok(Output::plain(page.content, "(no text)").with_notice(start).with_notice(more))
 }
 
 /// Shows a file as `fs_read` does.
