@@ -1,6 +1,6 @@
-"""What a model pays in tokens with `--compact`: the tool list, reads, searches and one whole task.
+"""What a model pays in tokens with `--compact`: the tool list, reads, searches and two whole tasks.
 
-The task is scripted on click's source release: get one's bearings, find a function, rename it, test and commit.
+Each task is scripted on click's source release: get one's bearings, find a function, rename it, test and commit.
 `--baseline BINARY` plays the old way on another build, which has neither the code tools nor `fs_replace`.
 """
 
@@ -13,17 +13,29 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness import BINARY, CACHE, HANDSHAKE, StdioClient, heading, row, scratch
 from monorepo import generate, git
 
 RELEASE = "click-8.3.0"
-OLD_NAME, NEW_NAME = "resolve_color_default", "color_or_default"
-HOME_OF_NAME = "src/click/globals.py"
-PATTERNS = ["echo", "def get_", "Context", "raise ", "import os", r"\bprompt\(", "isinstance", OLD_NAME]
+PATTERNS = ["echo", "def get_", "Context", "raise ", "import os", r"\bprompt\(", "isinstance", "resolve_color_default"]
 COUNT = """const {countTokens} = require('gpt-tokenizer/encoding/o200k_base');
 console.log(JSON.parse(require('fs').readFileSync(0)).reduce((sum, text) => sum + countTokens(text), 0))"""
+
+
+class Task(NamedTuple):
+    outlined: str
+    old_name: str
+    new_name: str
+    defined_in: str
+
+
+TASKS = [
+    Task("src/click/termui.py", "resolve_color_default", "color_or_default", "src/click/globals.py"),
+    Task("src/click/core.py", "term_len", "visible_width", "src/click/_compat.py"),
+]
+Way = Callable[[Callable[..., str], Task], None]
 
 
 def tokens(texts: list[str]) -> int:
@@ -78,46 +90,46 @@ class Transcript:
         return str(texts[0])
 
 
-def the_old_way(call: Callable[..., str]) -> None:
+def the_old_way(call: Callable[..., str], task: Task) -> None:
     call("Orient", "project_info")
     call("Orient", "fs_list", path="src/click")
-    call("Orient", "fs_search", pattern=r"^\s*(class|def) ", path="src/click/termui.py")
-    hits = json.loads(call("Find", "fs_search", pattern=OLD_NAME))["matches"]
+    call("Orient", "fs_search", pattern=r"^\s*(class|def) ", path=task.outlined)
+    hits = json.loads(call("Find", "fs_search", pattern=task.old_name))["matches"]
     line = next(hit["line"] for hit in hits if hit["content"].startswith("def "))
-    call("Find", "fs_read", path=HOME_OF_NAME, offset=line, limit=30)
+    call("Find", "fs_read", path=task.defined_in, offset=line, limit=30)
     for file in sorted({hit["file"] for hit in hits}):
-        call("Rename", "fs_edit", path=file, edits=[{"oldText": OLD_NAME, "newText": NEW_NAME, "all": True}])
+        call("Rename", "fs_edit", path=file, edits=[{"oldText": task.old_name, "newText": task.new_name, "all": True}])
 
 
-def the_new_way(call: Callable[..., str]) -> None:
+def the_new_way(call: Callable[..., str], task: Task) -> None:
     call("Orient", "project_info")
     call("Orient", "fs_list", path="src/click")
-    call("Orient", "code_outline", path="src/click/termui.py")
-    call("Find", "code_find", name=OLD_NAME, references=True)
-    call("Find", "fs_read", path=HOME_OF_NAME, symbol=OLD_NAME)
-    call("Rename", "fs_replace", pattern=OLD_NAME, replacement=NEW_NAME, word=True)
+    call("Orient", "code_outline", path=task.outlined)
+    call("Find", "code_find", name=task.old_name, references=True)
+    call("Find", "fs_read", path=task.defined_in, symbol=task.old_name)
+    call("Rename", "fs_replace", pattern=task.old_name, replacement=task.new_name, word=True)
 
 
-def play(command: list[str], way: Callable[[Callable[..., str]], None]) -> tuple[Transcript, str]:
+def play(command: list[str], way: Way, task: Task) -> tuple[Transcript, str]:
     """Gives what was said, and the patch that was committed."""
     with scratch() as project:
         check_out(project)
         with StdioClient(command, project) as client:
             transcript = Transcript(client)
-            way(transcript.call)
+            way(transcript.call, task)
             outcome = transcript.call("Test", "shell_run", command="test")
             assert " passed" in outcome and " failed" not in outcome, outcome
             transcript.call("Commit", "git_status")
-            transcript.call("Commit", "git_commit", message=f"Rename {OLD_NAME}")
+            transcript.call("Commit", "git_commit", message=f"Rename {task.old_name}")
         subprocess.run([command[0], "stop"], cwd=project, capture_output=True, check=False)
         return transcript, subprocess.check_output(["git", "diff", "HEAD~", "HEAD"], cwd=project, text=True)
 
 
-def task(baseline: str) -> None:
-    old, old_patch = play([baseline, "run", "--workspace"], the_old_way)
-    new, new_patch = play([BINARY, "run", "--workspace", "--compact"], the_new_way)
+def whole(task: Task, baseline: str) -> None:
+    old, old_patch = play([baseline, "run", "--workspace"], the_old_way, task)
+    new, new_patch = play([BINARY, "run", "--workspace", "--compact"], the_new_way, task)
     assert old_patch == new_patch != ""
-    heading("Tokens of", "Now", "The old way", "Ratio")
+    heading(f"Tokens of renaming {task.old_name}", "Now", "The old way", "Ratio")
     counts = {step: (tokens(new.steps[step]), tokens(old.steps[step])) for step in new.steps}
     counts[f"All, in {new.calls} and {old.calls} calls"] = (
         sum(now for now, _ in counts.values()),
@@ -167,4 +179,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     lists()
     replies()
-    task(options.baseline)
+    for each in TASKS:
+        whole(each, options.baseline)

@@ -17,6 +17,7 @@ pub fn of(entry: &Entry) -> ShortListing {
         return ShortListing::Absent;
     }
     ShortListing::Without(match &*entry.name {
+        "entry-create" => &["project", "project_id", "parent_id", "status"],
         _ if is_of_memory => RARE_IN_MEMORY,
         "fs_write" | "fs_edit" | "fs_delete" => &["expectedVersion", "dryRun"],
         "fs_replace" => &["ignoreCase"],

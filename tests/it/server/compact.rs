@@ -112,6 +112,16 @@ fn symbols_are_grouped_by_file_and_owner() {
     assert_eq!(used, "a.py\n5 Parser.parse:return parse(LIMIT)\n");
     let read = ann.call("fs_read", json!({"path": "a.py", "symbol": "LIMIT"}));
     assert_eq!([read.ok(), &read.notices], ["LIMIT = 1\n", "From line 1."]);
+
+    let parameters = |count| "name func(int) int, ".repeat(count);
+    sandbox.write(
+        "b.go",
+        format!("package b\nfunc (r *R) A({}) int {{}}\nfunc B({}) {{}}\n", parameters(5), parameters(50)),
+    );
+    assert_eq!(
+        text(&mut ann, "code_outline", json!({"path": "b.go"})),
+        "b.go\n2: func (r *R) A(…) int\n3: func B(…)\n"
+    );
 }
 
 #[test]
@@ -153,6 +163,24 @@ fn an_agents_loop_reads_as_text() {
     assert!(log.starts_with(&hash) && log.ends_with(" Test: Count\n"), "{log}");
     assert!(text(&mut ann, "git_show", json!({"ref": hash})).starts_with(&format!("{log}\n{patch}")));
     assert_eq!(text(&mut ann, "git_show", json!({"ref": "HEAD~:a.txt"})), "one\n-- two\n");
+}
+
+#[test]
+fn a_hand_off_needs_only_listed_tools_and_short_ids() {
+    let sandbox = monorepo(1);
+    let (mut ann, mut bob) = (model(&sandbox, "ann"), model(&sandbox, "bob"));
+    let content = "00000000-0000-4000-8000-000000000000";
+    let note = ann.ok("entry-create", json!({"section": "plan", "title": "Renaming", "content": content}))["id"].take();
+    let first = ann.ok("task-create", json!({"title": "Rename"}))["id"].take();
+    ann.ok("task-create", json!({"title": "Release", "priority": "critical", "blocked_by": [first]}));
+    assert_eq!(first.as_str().unwrap().len(), 8);
+    assert_contains(&text(&mut bob, "project_info", json!({})), &format!(r#""id":{note}"#));
+    assert_eq!(bob.ok("entry-search", json!({"query": "rename"}))["results"][0]["content"], content);
+    assert_contains(&text(&mut bob, "entry-get-context", json!({"entry_id": note})), content);
+    assert_eq!(bob.ok("task-claim", json!({}))["task"]["id"], first);
+    assert_eq!(ann.ok("task-claim", json!({})).get("task"), Some(&Value::Null));
+    bob.ok("task-update", json!({"id": first, "status": "completed"}));
+    assert_eq!(ann.ok("task-claim", json!({}))["task"]["title"], "Release");
 }
 
 #[test]

@@ -13,6 +13,9 @@ use crate::tree::CommonActor;
 /// The fewest characters that a symbol takes in a reply.
 const SHORTEST_SYMBOL: usize = 80;
 
+/// In an outline for a model, a longer signature loses its parameters.
+const LONGEST_SIGNATURE: usize = 80;
+
 /// List the definitions in a file or folder.
 #[derive(Deserialize, JsonSchema)]
 pub struct Outline {
@@ -25,7 +28,10 @@ pub struct Outline {
 impl Tool for Outline {
     const NAME: &str = "code_outline";
     const EFFECT: Effect = Effect::Reads;
-    const PLAIN: Plain<CodeResult> = Some(CodeResult::plain);
+    const PLAIN: Plain<CodeResult> = Some(|mut outline| {
+        outline.symbols.iter_mut().flatten().for_each(|symbol| abridge(&mut symbol.signature));
+        outline.plain()
+    });
     type Owner = CommonActor;
     type Reply = CodeResult;
 
@@ -35,5 +41,23 @@ impl Tool for Outline {
         Ok(paging.look_up(common, call, Some(self.path), "", move |lookup| {
             Ok(paging.of_symbols(lookup.outline(self.depth)?))
         }))
+    }
+}
+
+/// Keeps the name and what it returns. `code_find` gives all of it.
+fn abridge(signature: &mut String) {
+    let (mut depth, mut longest, mut start) = (0usize, 0..0, 0);
+    for (at, bracket) in signature.match_indices(['(', ')']).chain([(signature.len(), "")]) {
+        start = if bracket == "(" && depth == 0 { at + 1 } else { start };
+        // The signature may have been cut before its closing bracket.
+        let closes = (bracket == ")" && depth == 1) || (bracket.is_empty() && depth > 0);
+        if closes && at - start > longest.len() {
+            longest = start..at;
+        }
+        depth = if bracket == "(" { depth + 1 } else { depth.saturating_sub(1) };
+    }
+    if signature.len() > LONGEST_SIGNATURE && !longest.is_empty() {
+        let is_cut = longest.end == signature.len();
+        signature.replace_range(longest, if is_cut { "…)" } else { "…" });
     }
 }

@@ -7,6 +7,7 @@ mod call;
 mod destination;
 mod download;
 mod envelope;
+mod lean;
 mod memories;
 mod operation;
 pub mod operations;
@@ -17,6 +18,7 @@ pub use destination::find as find_database;
 pub(crate) use destination::waiting_for_trust;
 pub use download::{Download, Downloaded};
 pub use envelope::Envelope;
+pub use lean::lean;
 pub use operation::Operation;
 pub(crate) use overview::{Overview, overview};
 

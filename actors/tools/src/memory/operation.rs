@@ -7,7 +7,7 @@ use runtime::Call;
 use runtime::agent::Audience;
 use runtime::entry::Entry;
 use runtime::reply::Output;
-use runtime::tool::{Effect, Tool};
+use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -16,6 +16,7 @@ use serde_json::json;
 use super::actor::MemoryActor;
 use super::answer::Reply;
 use super::call::MemoryCall;
+use super::lean::lean;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -53,6 +54,10 @@ impl<T: Operation> Tool for Served<T> {
     const AUDIENCE: Audience = T::AUDIENCE;
     const DESTRUCTIVE: bool = matches!(T::ACCESS, Access::Changes | Access::Edits);
     const KEEPS_NULL: bool = matches!(T::ACCESS, Access::Edits);
+    const PLAIN: Plain<T::Reply> = Some(|reply| {
+        let text = reply.render()?;
+        Ok(Output::text(serde_json::from_str(&text).map_or(text, |result| lean(result).to_string())))
+    });
 
     type Owner = MemoryActor;
     type Reply = T::Reply;

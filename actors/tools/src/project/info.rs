@@ -103,7 +103,7 @@ impl ProjectInfo {
             plain::lines(described),
             plain::listed("withheldCommands", self.withheld_commands),
             plain::lines(plugins.map(|plugins| format!("plugins: {}", json!(plugins)))),
-            plain::lines(self.memory.map(|memory| format!("memory: {}", json!(memory)))),
+            plain::lines(self.memory.map(|memory| format!("memory: {}", memory::lean(json!(memory))))),
         ];
         Ok(Output::plain(text.concat(), ""))
     }
