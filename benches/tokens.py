@@ -93,7 +93,7 @@ class Transcript:
 def the_old_way(call: Callable[..., str], task: Task) -> None:
     call("Orient", "project_info")
     call("Orient", "fs_list", path="src/click")
-    call("Orient", "fs_search", pattern=r"^\s*(class|def) ", path=task.outlined)
+    call("Orient", "fs_search", pattern=r"^\s*(class|def) ", path=task.outlined, limit=500)
     hits = json.loads(call("Find", "fs_search", pattern=task.old_name))["matches"]
     line = next(hit["line"] for hit in hits if hit["content"].startswith("def "))
     call("Find", "fs_read", path=task.defined_in, offset=line, limit=30)
