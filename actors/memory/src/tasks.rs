@@ -168,11 +168,11 @@ pub fn claim_of_another(task: &Task, agent: &Author) -> Option<String> {
 }
 
 fn claimable(task: Task, agent: &Author) -> Result<Task> {
-    let obstacle = match (task.status, claim_of_another(&task, agent)) {
-        (TaskStatus::Completed | TaskStatus::Cancelled, _) => task.status.name().into(),
-        (_, Some(claim)) => claim,
-        (_, None) => return Ok(task),
+    let (obstacle, advice) = match claim_of_another(&task, agent) {
+        _ if !task.is_open() => (task.status.name().into(), ""),
+        Some(claim) => (claim, " If that agent has stopped for good, task-update with status pending frees this one."),
+        None => return Ok(task),
     };
     Err(Error::conflict(format!("Task {} is {obstacle}", task.id))
-        .hint("Leave out task_id to take the next free task."))
+        .hint(format!("Leave out task_id to take the next free task.{advice}")))
 }
