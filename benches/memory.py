@@ -1,7 +1,7 @@
 """Times memory beside a 300-line read of npm's server-filesystem and a bare synced write, and on PostgreSQL.
 
-Usage: benches/memory.py [fill | tools [WORD...] | add | postgres]. With no argument it runs `tools` and `add`. Words
-choose rows. The first run fills the SQLite databases, which it keeps.
+Usage: benches/memory.py [fill | tools [WORD...] | add | hard | postgres]. With no argument it runs `tools` and `add`.
+Words choose rows. The first run fills the SQLite databases, which it keeps.
 For `postgres`, source tests/services/start.sh, or set TEST_POSTGRES_URL to a superuser of a spare server.
 """
 
@@ -249,6 +249,37 @@ def add() -> None:
             row(f"{size:,}", times["add"], times["floor"], times["add"] / times["floor"], together)
 
 
+def hard() -> None:
+    """Questions and common words in the large memory, and claims of a task that stands behind many that wait."""
+    with scratch() as folder, stdio(database := Path(shutil.copy(filled(SIZES[1]), folder))) as client:
+        project = Data.of(database).project
+        queries = {
+            "A question": f"how do I {WORDS[300]} the {WORDS[900]} {WORDS[5000]}",
+            "A question of the commonest words": f"how do I {WORDS[0]} the {WORDS[3]} {WORDS[30]} {WORDS[400]}",
+            "The commonest word": WORDS[0],
+        }
+        contenders = {
+            name: client.timed("entry-search", project_id=project, query=query, limit=10)
+            for name, query in queries.items()
+        }
+
+        def create(tool: str, **arguments: Any) -> str:
+            return str(json.loads(client.call(tool, **arguments))["id"])
+
+        for way in ("blocked_by", "sdd_entry_id"):
+            scope = {"project_id": create("project-create", name=way)}
+            later, first = (create("entry-create", **scope, section="plan", title="Step") for _ in range(2))
+            link = {"source_entry_id": later, "target_entry_id": first, "relationship_type": "depends_on"}
+            create("entry-add-relationship", **link)
+            blocker = create("task-create", **scope, title="First", sdd_entry_id=first)
+            waiting = {**scope, "title": "Waits", way: [blocker] if way == "blocked_by" else later}
+            at_once(client, "task-create", [waiting] * TASKS + [{**scope, "title": "Free"}] * 100)
+            contenders[f"A claim behind {TASKS:,} that wait by {way}"] = client.timed("task-claim", **scope)
+        heading("Call", "Median ms")
+        for name, took in race(contenders, rounds=3, calls=10).items():
+            row(name, took)
+
+
 @contextmanager
 def team_database() -> Iterator[str]:
     """The URL of a new schema, on a server that syncs its commits meanwhile."""
@@ -311,7 +342,7 @@ def postgres() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("section", nargs="?", choices=["fill", "tools", "add", "postgres"])
+    parser.add_argument("section", nargs="?", choices=["fill", "tools", "add", "hard", "postgres"])
     parser.add_argument("words", nargs="*")
     options = parser.parse_args()
     if options.section == "fill":
@@ -320,6 +351,8 @@ def main() -> None:
         tools(options.words)
     if options.section in ("add", None):
         add()
+    if options.section == "hard":
+        hard()
     if options.section == "postgres":
         postgres()
 
