@@ -7,6 +7,8 @@
 //! | `@owner` | The type that it belongs to, if that does not enclose it |
 //! | `@body` | Where its signature ends, if not at its node's `body` |
 //! | `@comment`, `@string` | Text in which a name is no use of it |
+//! | `@format` | A string in which `{name}` is a use all the same |
+//! | `@raw` | Code that the grammar does not divide, so that its strings and comments are found here |
 //! | `@decorator` | What belongs to the next definition, as a comment does |
 //! | `@local` | A block whose variables are no symbols, unless it is a module's |
 //! | `@code` | Brackets that the grammar leaves unparsed, as a macro's, and that may hold definitions |
@@ -14,15 +16,22 @@
 //! | Any other | The whole definition, and its kind |
 
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::time::Instant;
 
+use regex::bytes::Regex;
 use tree_sitter::{Node, QueryCapture, QueryCursor, QueryCursorOptions, QueryCursorState, StreamingIterator};
 
 use super::declarator::declared;
 use super::languages::{Language, until};
+use super::patterns::regex;
 
 /// How deep `@code` is followed.
 const MOST_NESTED: usize = 3;
+
+static RAW_PROSE: LazyLock<Regex> = LazyLock::new(|| regex(&[r#""(\\.|[^"\\])*""#, r"'\\?.'", r"/\*.*?\*/", "//.*"]));
+/// It also matches an escaped brace, so as not to begin inside one.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| regex(&[r"\{\{", r"\{\w*(:[^{}\s]*)?\}"]));
 
 /// Bytes of a text. Half the size of a range of `usize`, since many are kept.
 pub(super) type Span = Range<u32>;
@@ -51,6 +60,8 @@ pub(super) struct Captures {
     pub definitions: Vec<Matched>,
     /// Comments and strings.
     pub prose: Vec<Span>,
+    /// The parts of strings that are code.
+    pub placeholders: Vec<Span>,
     /// Comments and decorators.
     pub preludes: Vec<Span>,
     pub locals: Vec<Span>,
@@ -79,13 +90,19 @@ impl Captures {
         let mut cursor = QueryCursor::new();
         let mut matches = cursor.matches_with_options(&language.query, root, text, options);
         while let Some(found) = matches.next() {
-            let matched = self.add(language.query.capture_names(), found.pattern_index, found.captures());
+            let matched = self.add(language.query.capture_names(), found.pattern_index, found.captures(), text);
             self.definitions.extend(matched);
         }
     }
 
     /// Notes the captures of one match, and returns the definition if it is one.
-    fn add(&mut self, names: &[&'static str], pattern: usize, captures: &[QueryCapture]) -> Option<Matched> {
+    fn add(
+        &mut self,
+        names: &[&'static str],
+        pattern: usize,
+        captures: &[QueryCapture],
+        text: &[u8],
+    ) -> Option<Matched> {
         let (mut whole, mut name, mut owner, mut body, mut is_function) = (None, None, None, None, None);
         for QueryCapture { node, index } in captures {
             let place = span(node.byte_range());
@@ -102,6 +119,8 @@ impl Captures {
                     self.preludes.push(place);
                 }
                 "string" => self.prose.push(place),
+                "format" => self.placeholders.extend(matches_in(&PLACEHOLDER, text, place)),
+                "raw" => self.prose.extend(matches_in(&RAW_PROSE, text, place)),
                 "decorator" => self.preludes.push(place),
                 "local" => self.locals.push(place),
                 "code" => self.unparsed.push(node.range()),
@@ -120,4 +139,9 @@ impl Captures {
         let name = name.filter(|name| !name.is_empty())?;
         Some(Matched { pattern, kind, whole: span(node.byte_range()), name, owner, head_end })
     }
+}
+
+fn matches_in(regex: &Regex, text: &[u8], part: Span) -> impl Iterator<Item = Span> {
+    let found = regex.find_iter(&text[bytes(&part)]).map(|found| span(found.range()));
+    found.map(move |found| part.start + found.start..part.start + found.end)
 }

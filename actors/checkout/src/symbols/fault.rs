@@ -21,7 +21,7 @@ pub(super) fn judge(language: &Language, text: &str, deadline: Instant) -> Verdi
     let cleaned = language.without_noise(text);
     let Some(tree) = language.parse(&cleaned, None, deadline) else { return Verdict::Unknown };
     if !tree.root_node().has_error() {
-        return Verdict::Sound;
+        return misindented(language, tree.root_node(), text).map_or(Verdict::Sound, Verdict::Broken);
     }
     let errors = Vec::from_iter(nodes(tree.root_node(), Node::has_error).filter(|node| is_error(*node)).map(lines_of));
     let lines = Vec::from_iter(text.lines());
@@ -34,6 +34,25 @@ pub(super) fn judge(language: &Language, text: &str, deadline: Instant) -> Verdi
     first
         .or_else(|| unpaired_bracket(tree.root_node(), text).map(lines_of))
         .map_or(Verdict::Sound, |lines| Verdict::Broken(*lines.start()))
+}
+
+/// The line of a block that is empty, or of a statement that is not in line with the first of its block.
+fn misindented(language: &Language, root: Node, text: &str) -> Option<usize> {
+    language.indented.first()?;
+    let starts_line = |node: &Node| {
+        let before = text.get(..node.start_byte()).unwrap_or_default().trim_end_matches([' ', '\t']);
+        before.is_empty() || before.strip_suffix('\n').is_some_and(|before| !before.trim_end().ends_with('\\'))
+    };
+    let misfit = nodes(root, |_| true).filter(|node| language.indented.contains(&node.kind())).find_map(|block| {
+        let statements = Vec::from_iter(block.named_children(&mut block.walk()).filter(|node| !node.is_extra()));
+        let column = match statements.first() {
+            _ if block == root => 0,
+            Some(first) => first.start_position().column,
+            None => return Some(block),
+        };
+        statements.into_iter().filter(starts_line).find(|statement| statement.start_position().column != column)
+    });
+    misfit.map(|node| *lines_of(node).start())
 }
 
 fn is_error(node: Node) -> bool {

@@ -22,10 +22,15 @@ pub(super) struct Language {
     noise: LazyLock<Option<Regex>>,
     /// Matches a line of valid code that the grammar may take for an error.
     pub unknown_syntax: LazyLock<Regex>,
+    /// The kinds of node whose statements must line up, which a grammar does not check.
+    pub indented: &'static [&'static str],
 }
 
 macro_rules! language {
-    ($name:literal, $endings:expr, $grammar:expr, [$($query:literal),+], $line:expr, $unknown:expr $(, $noise:expr)?) => {
+    (
+        $name:literal, $endings:expr, $grammar:expr, [$($query:literal),+], $line:expr, $unknown:expr
+        $(, noise: $noise:expr)? $(, indented: [$($indented:literal),+])?
+    ) => {
         Language {
             name: $name,
             endings: &$endings,
@@ -37,6 +42,7 @@ macro_rules! language {
             defining_line: LazyLock::new(|| WithExceptions::new($line)),
             noise: LazyLock::new(|| None$(.or(Some(regex($noise))))?),
             unknown_syntax: LazyLock::new(|| regex($unknown)),
+            indented: &[$($($indented),+)?],
         }
     };
 }
@@ -45,18 +51,19 @@ macro_rules! language {
 pub(super) static LANGUAGES: [Language; 11] = [
     language! {
         "TypeScript", ["ts", "mts", "cts"], tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ["typescript", "ecmascript"],
-        defining_line::SCRIPT, unknown_syntax::SCRIPT, &[noise::VARIANCE, noise::CALL_SIGNATURE]
+        defining_line::SCRIPT, unknown_syntax::SCRIPT, noise: &[noise::VARIANCE, noise::CALL_SIGNATURE]
     },
     language! {
         "TSX", ["tsx"], tree_sitter_typescript::LANGUAGE_TSX, ["typescript", "ecmascript", "jsx"],
-        defining_line::SCRIPT, unknown_syntax::SCRIPT, &[noise::VARIANCE]
+        defining_line::SCRIPT, unknown_syntax::SCRIPT, noise: &[noise::VARIANCE]
     },
     language! {
         "JavaScript", ["js", "mjs", "cjs", "jsx"], tree_sitter_javascript::LANGUAGE, ["javascript", "ecmascript", "jsx"],
         defining_line::SCRIPT, unknown_syntax::SCRIPT
     },
     language! {
-        "Python", ["py", "pyi"], tree_sitter_python::LANGUAGE, ["python"], defining_line::PYTHON, unknown_syntax::PYTHON
+        "Python", ["py", "pyi"], tree_sitter_python::LANGUAGE, ["python"],
+        defining_line::PYTHON, unknown_syntax::PYTHON, indented: ["module", "block"]
     },
     language! { "Rust", ["rs"], tree_sitter_rust::LANGUAGE, ["rust"], defining_line::RUST, unknown_syntax::RUST },
     language! { "Go", ["go"], tree_sitter_go::LANGUAGE, ["go"], defining_line::GO, unknown_syntax::GO },
@@ -64,9 +71,9 @@ pub(super) static LANGUAGES: [Language; 11] = [
     language! { "C#", ["cs"], tree_sitter_c_sharp::LANGUAGE, ["csharp"], defining_line::TYPED, unknown_syntax::CSHARP },
     language! {
         "C++", ["cpp", "cc", "cxx", "hpp", "hh", "hxx", "h"], tree_sitter_cpp::LANGUAGE, ["cpp", "c"],
-        &[defining_line::C, defining_line::CPP].concat(), unknown_syntax::C, noise::C
+        &[defining_line::C, defining_line::CPP].concat(), unknown_syntax::C, noise: noise::C
     },
-    language! { "C", ["c", "h"], tree_sitter_c::LANGUAGE, ["c"], defining_line::C, unknown_syntax::C, noise::C },
+    language! { "C", ["c", "h"], tree_sitter_c::LANGUAGE, ["c"], defining_line::C, unknown_syntax::C, noise: noise::C },
     language! {
         "Ruby", ["rb", "rake", "gemspec"], tree_sitter_ruby::LANGUAGE, ["ruby"], defining_line::RUBY, unknown_syntax::RUBY
     },

@@ -15,8 +15,8 @@ pub struct Name {
 
 impl Name {
     pub fn new(given: &str) -> Result<Self> {
-        let called = given.trim().strip_suffix("()").filter(|called| !called.ends_with("operator"));
-        let parts = parts_of(called.unwrap_or(given.trim()));
+        let called = given.split_once('(').map(|(called, _)| called).filter(|called| !called.ends_with("operator"));
+        let parts = parts_of(called.unwrap_or(given).trim());
         if parts.is_empty() || given.len() > LONGEST_NAME || given.trim().contains('\n') {
             return Err(Error::invalid(format!("`{}` is not a symbol's name", clip(given, 100)))
                 .hint("Pass one such as `parse` or `Parser.parse`; fs_search finds other text."));
@@ -118,7 +118,7 @@ mod tests {
     #[test]
     fn a_name_fits_the_end_of_a_full_name_or_the_path() {
         let fits = |given| Name::new(given).unwrap().fits(&["Parser", "parse"], Path::new("src/json/read.py"));
-        assert!(["parse", "parse()", "Parser::parse", "json.read.Parser.parse"].into_iter().all(fits));
+        assert!(["parse", "def parse(self)", "Parser::parse", "json.read.Parser.parse"].into_iter().all(fits));
         assert!(!["Parser", "Lexer.parse", "xml.Parser.parse", "Parse"].into_iter().any(fits));
     }
 

@@ -33,6 +33,7 @@ pub(super) struct Outline {
     pub definitions: Vec<Definition>,
     /// Each list is in order, and its spans do not overlap.
     prose: Vec<Span>,
+    placeholders: Vec<Span>,
     preludes: Vec<Span>,
     pub has_errors: bool,
 }
@@ -51,13 +52,13 @@ impl Definition {
 impl Outline {
     /// `None` if it is not done by the deadline.
     pub fn of(language: &'static Language, text: &str, deadline: Instant) -> Option<Self> {
-        let Captures { definitions: mut matched, prose, preludes, locals, has_errors, .. } =
+        let Captures { definitions: mut matched, prose, placeholders, preludes, locals, has_errors, .. } =
             Captures::of(language, text, deadline)?;
         matched.sort_unstable_by_key(|found| (found.name.start, found.pattern));
         matched.dedup_by_key(|found| found.name.start);
         matched.sort_by_key(|found| (found.whole.start, Reverse(found.whole.end)));
-        let (prose, preludes) = (outermost(prose), outermost(preludes));
-        let mut outline = Self { definitions: Vec::new(), prose, preludes, has_errors };
+        let [prose, placeholders, preludes] = [prose, placeholders, preludes].map(outermost);
+        let mut outline = Self { definitions: Vec::new(), prose, placeholders, preludes, has_errors };
         let (locals, mut open) = (outermost(locals), Vec::new());
         for found in matched {
             let encloses = |outer: &Span| outer.end >= found.whole.end && *outer != found.whole;
@@ -135,7 +136,7 @@ impl Outline {
 
     /// Whether this byte is in a comment or a string.
     pub fn is_prose(&self, at: usize) -> bool {
-        covering(&self.prose, at as u32).is_some()
+        covering(&self.prose, at as u32).is_some() && covering(&self.placeholders, at as u32).is_none()
     }
 
     /// Where the comments and decorators begin that stand directly above the definition.
@@ -184,7 +185,7 @@ impl Outline {
     /// About how much memory it takes.
     pub fn size(&self) -> usize {
         const NAME_BYTES: usize = 80;
-        let spans = self.prose.len() + self.preludes.len();
+        let spans = self.prose.len() + self.placeholders.len() + self.preludes.len();
         self.definitions.len() * (size_of::<Definition>() + NAME_BYTES) + spans * size_of::<Span>() + 4 * NAME_BYTES
     }
 }

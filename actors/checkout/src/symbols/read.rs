@@ -15,6 +15,8 @@ use crate::door::Place;
 use crate::read::{Page, Window};
 
 const MOST_LISTED: usize = 20;
+/// Only generated code has more definitions of one name.
+const MOST_NAMESAKES: usize = 1000;
 
 /// One definition, or several of one name in a row, as overloads are.
 struct Passage {
@@ -81,21 +83,17 @@ fn passages(source: &Source, outline: &Outline, name: &Name) -> Vec<Passage> {
     let is_proper = |found: &&Definition| !found.is_block() && found.kind != "declaration";
     let has_proper = source.named(outline, name).any(|found| is_proper(&found));
     let (lines, mut passages, mut last_end) = (Lines::of(&source.text), Vec::<Passage>::new(), 0);
-    for found in source.named(outline, name).filter(|found| !has_proper || is_proper(found)) {
+    for found in source.named(outline, name).filter(|found| !has_proper || is_proper(found)).take(MOST_NAMESAKES) {
         let (start, end) = (outline.start_with_prelude(found, &source.text), found.whole.end as usize);
         let (name, first, last) = (outline.shown_name(found), lines.number(start), lines.number(end - 1));
-        let starts_between = |other: &Definition| (last_end..start).contains(&(other.whole.start as usize));
+        let begun_before = |at| outline.definitions.partition_point(|other| (other.whole.start as usize) < at);
         match passages.last_mut() {
-            Some(earlier) if earlier.name == name && !outline.definitions.iter().any(starts_between) => {
+            Some(earlier) if earlier.name == name && begun_before(start) <= begun_before(last_end) => {
                 earlier.lines = *earlier.lines.start()..=last.max(*earlier.lines.end());
             }
             _ => passages.push(Passage { name, lines: first..=last }),
         }
         last_end = end;
-        // More are not listed, and each takes a pass over the file.
-        if passages.len() > MOST_LISTED * MOST_LISTED {
-            break;
-        }
     }
     passages
 }

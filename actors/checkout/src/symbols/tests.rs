@@ -133,3 +133,13 @@ fn a_lost_bracket_is_an_error_in_every_language() {
         assert_eq!(Check::new().broken_line(Path::new(file), broken.as_bytes(), code.as_bytes()), None);
     }
 }
+
+#[test]
+fn wrong_indentation_is_an_error_in_python() {
+    let line = |after: &str| Check::new().broken_line(Path::new("a.py"), b"", after.as_bytes());
+    assert_eq!(line("def f():\n    a = 1\n      b = 2\n"), Some(3));
+    assert_eq!(line("a = 1\n  b = 2\n"), Some(2));
+    assert_eq!(line("if a:\n    # Nothing\nb = 2\n").map(|line| line <= 3), Some(true));
+    assert_eq!(line("class A:\n    def f():\n        a\n   def g(): b\n"), Some(4));
+    assert_eq!(line("if a: b; c\nif d:\n# Note\n\te; \\\n f\n\tg = (\n1)\n"), None);
+}

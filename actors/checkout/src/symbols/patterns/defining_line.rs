@@ -37,26 +37,29 @@ pub const TYPED: &[&str] = &[
     r"\b(namespace|operator)\b.*NAME",
     // A member of an interface, implemented under that interface's name.
     r"^\s*[\w.<>\[\]?(), ]*[\w>\]?)]\s+[\w.<>, ]+\.NAME",
-    r"^\s*NAME\s*([(<{=].*[^;\s])?\s*[({]?\s*$",
-    r"^\s*NAME\s*=",
+    r"^\s*(/\*.*\*/\s*)?NAME\s*([(<{=].*[^;\s])?\s*[({]?\s*$",
+    r"^\s*NAME\s*[=;]",
+    // A constructor on one line.
+    r"^\s*NAME\s*\(.*\)\s*(\{|=>|:)",
     r"\b(static|const)\b.*NAME",
     r"!\b(return|else|await|throw|case|= new)\s+NAME",
 ];
 
 pub const C: &[&str] = &[
     r"#\s*define\s+NAME",
-    r"^[^/*(]*\b(struct|union|enum)\s+(\w+(\(.*\))?\s+)*NAME\s*(\{|$|/[/*])",
+    r"^[^/*(]*\b(struct|union|enum)\s+(\w+(\(.*\))?\s+)*NAME\s*([{:]|$|/[/*])",
     r"\btypedef\b([^(]|\w\([^()]*\))*NAME\s*([;,\[(]|$|\s__)",
     r"\btypedef\b.*\(([\w\s]*\*[\w\s]*|\s*)NAME\s*(\)\s*(\(|$)|\[)",
     r"\}([\s\w,*]|\(\(.*\)\)|\(\w+\))*NAME\s*([;,\[=]|\s__|$)",
     // A function or a variable at the top level.
-    r"(^\w|^\*|^\s+(static|extern|inline)\s)([^(={]|__\w+\s*\([^=]*\))*NAME\s*([(\[=;,]|$|/[/*]|\s__\w+\s*[(=;])",
+    r"(^\w|^\*|^__\w+\(.*\)|^\s+(static|extern|inline)\s)([^(={]|__\w+\s*\([^=]*\))*NAME\s*([(\[=;,]|$|/[/*]|\s__\w+(\(\w*\))?\s*[=;])",
     r"^NAME\s*[(\[=;]",
     r"^\s*static\s+[A-Z][A-Z\d_]*\(NAME\)",
     r"^(\w[^(=]*)?\(\s*(\*[\w\s*]*NAME\s*[)\[(]|NAME\s*\)\s*\()",
     // An enumerator.
-    r"^\s*(/\*.*\*/\s*)?(\w+\s*(=[^,(]*)?,\s*)*NAME\s*(=[^;]*|,\s*(\w+\s*(=[^,(]*)?,\s*)*(\w+\s*)?)?(\}.*|/[/*].*)?$",
+    r"^\s*(/\*.*\*/\s*)?(\w+\s*(=([^,(]|\(.*\))*)?,\s*)*NAME\s*(=([^;=][^;]*)?|,[\w\s,]*(=[^;]*)?)?(\}.*|/[/*].*)?$",
     r"\benum\b[^(]*\{.*NAME",
+    r"!^\s+NAME\s*=\s*[a-z_]\w*\([^)]*$",
     r"!^(struct|union|class)\s+NAME\s*;",
     r"!^((static|extern|inline|const)\s+)+NAME[\s*]*$",
 ];

@@ -13,3 +13,4 @@
 (comment) @comment
 [(string_literal) (char_literal) (system_lib_string)] @string
 (compound_statement) @local
+(preproc_arg) @raw

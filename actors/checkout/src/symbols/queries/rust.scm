@@ -16,3 +16,4 @@
 (attribute_item) @decorator
 [(string_literal) (raw_string_literal) (char_literal)] @string
 (macro_invocation (token_tree . "{") @code)
+(token_tree [(string_literal) (raw_string_literal)] @format)
