@@ -7,7 +7,7 @@ use base::settings::{Project, Workspace};
 use base::{Error, Result};
 use clap::{ArgGroup, Args};
 use memory::{Memory, Repository};
-use sql::Endpoint;
+use sql::{DatabaseUrl, Endpoint};
 
 use super::target::Target;
 use super::terminal::say;
@@ -76,7 +76,7 @@ impl Here {
 
     fn memory_at(&self, place: &str, flag: &'static str) -> Result<Memory> {
         // A mistyped URL must not become the name of a file, password and all.
-        match place.contains("://") {
+        match place.contains("://") || DatabaseUrl::recognise(place).is_some() {
             true => Endpoint::new(place, flag, &self.origin.folder, &self.origin).map(Memory::on_server),
             false => Ok(Memory::in_file(place.into())),
         }

@@ -25,10 +25,10 @@ use crate::support::{Client, Sandbox, assert_contains};
 
 const UNKNOWN: &str = "00000000-0000-4000-8000-000000000000";
 
-const URL_VARIABLE: &str = "BETTER_MCP_MEMORY_URL";
+pub const URL_VARIABLE: &str = "BETTER_MCP_MEMORY_URL";
 
 /// A schema that is not there yet, for a plain role, in a database whose own order of text is not SQLite's.
-fn new_memory_url() -> String {
+pub fn new_memory_url() -> String {
     format!("{}?schema=memory_{:x}", service("TEST_MEMORY_URL"), fastrand::u64(..))
 }
 

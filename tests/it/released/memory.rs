@@ -1,7 +1,8 @@
 use serde_json::{Value, json};
 
 use super::{FIXTURE, workspace};
-use crate::support::{HttpServer, assert_contains, columns, each};
+use crate::memory::{URL_VARIABLE, new_memory_url};
+use crate::support::{HttpServer, Sandbox, assert_contains, columns, each};
 
 /// Today's reply may have more fields than the released one, but no other value and no other number of items.
 #[track_caller]
@@ -24,7 +25,18 @@ fn assert_keeps(today: &Value, released: &Value, place: &str) {
 
 #[test]
 fn every_record_reads_as_it_did_in_the_release() {
-    let sandbox = workspace();
+    check_replies(&workspace());
+}
+
+#[test]
+fn so_does_a_copy_in_postgresql() {
+    let (mut sandbox, url) = (workspace(), new_memory_url());
+    sandbox.succeed(&["migrate-db", "--to", &url]);
+    sandbox.environment.push((URL_VARIABLE, url));
+    check_replies(&sandbox);
+}
+
+fn check_replies(sandbox: &Sandbox) {
     let mut client = sandbox.client();
     let replies = std::fs::read_to_string(format!("{FIXTURE}/memory-replies.jsonl")).unwrap();
     assert_eq!(replies.lines().count(), 15);

@@ -28,14 +28,14 @@ pub struct Memory {
 }
 
 pub(super) enum Pool {
-    Sqlite(sqlite::Pool),
+    Sqlite(Box<sqlite::Pool>),
     Postgres(Box<postgres::Pool>),
 }
 
 impl Memory {
     /// Opens nothing yet. The first write makes the file.
     pub fn in_file(path: PathBuf) -> Self {
-        Self::new(Pool::Sqlite(sqlite::Pool::at(path)))
+        Self::new(Pool::Sqlite(sqlite::Pool::at(path).into()))
     }
 
     /// Connects to nothing yet. The first call makes the schema.

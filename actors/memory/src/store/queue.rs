@@ -17,11 +17,12 @@ const LONGEST_BATCH: Duration = Duration::from_millis(50);
 const LARGEST_BATCH: usize = 60;
 
 type Anything = Box<dyn Any + Send>;
+type Job = Box<dyn FnOnce(&Store) -> Result<Anything> + Send>;
 /// The outer error is a panic.
 type Outcome = std::thread::Result<Result<Anything>>;
 
 struct Write {
-    job: Box<dyn FnOnce(&Store) -> Result<Anything> + Send>,
+    job: Job,
     agent: Option<String>,
     reply: oneshot::Sender<Outcome>,
 }
