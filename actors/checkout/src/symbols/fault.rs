@@ -77,6 +77,11 @@ fn nodes<'a>(root: Node<'a>, enters: fn(&Node<'a>) -> bool) -> impl Iterator<Ite
 }
 
 fn unpaired_bracket<'a>(root: Node<'a>, text: &str) -> Option<Node<'a>> {
+    // Around an error, the parser can also take the inside of a string for code.
+    let count = |bracket| memchr::memchr_iter(bracket, text.as_bytes()).count();
+    if count(b'(') == count(b')') && count(b'{') == count(b'}') {
+        return None;
+    }
     let (mut open, mut at_conditions) = (Vec::new(), Vec::new());
     for token in nodes(root, |_| true).filter(|node| node.child_count() == 0 && !node.is_missing()) {
         let is_directive = token.kind().starts_with('#') || token.kind() == "preproc_directive";

@@ -6,6 +6,7 @@ pub const C: &[&str] = &[""];
 pub const SCRIPT: &[&str] = &[
     r"\bimport\s+(defer|source)\b|\bexport\s+type\s+\*|\bwith\s*\{|\bimport\(",
     r"\b(using|accessor|abstract)\b|\b(let|const|var|as)\s+as\b|\bas\s+class\b|\bexport\s*\{.*\bdefault\b",
+    r"\bexport\s+default\s+function\s*\(.*\):|\bkeyof\s+readonly\b|\bglobal\s*\{",
     // An ampersand in JSX.
     r"[\w\[>]&[^&]|[^&]&[\w>]|\w &[ \w].*</",
     // Type arguments of a tagged template, and escapes in a template.
@@ -24,7 +25,8 @@ pub const PYTHON: &[&str] = &[
 
 pub const RUST: &[&str] = &[
     r"\b(unsafe\s+extern|safe|macro|auto|box|raw|try|gen|super\s+let)\b",
-    r"\b(impl\s*(<.*>\s*)?const|const\s+trait|impl\()|\[const\]|~|\btrait\s[^{]*=|\bwhere\s+\(|\bdyn\s+'",
+    r"\b(impl\s*(<.*>\s*)?const|const\s+trait|impl\()|\[const\]|~|\btrait\s[^{]*=|\bdyn\s+'",
+    r"\bwhere(\s+\(|$)|^\s*\(\):|\btype\s+\w+;",
     r"\$|#\[|\b(str|bool|char|[iuf]\d+)!",
 ];
 
