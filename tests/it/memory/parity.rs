@@ -126,7 +126,7 @@ fn random_calls_get_the_same_replies_from_both_stores() {
         successes += usize::from(reply.contains(r#""success":true"#));
         reply
     };
-    exercise(rounds(500), &mut on_both);
+    exercise(500 + rounds(0), &mut on_both);
 
     // More than a B-tree key, a lexeme or a tsvector of PostgreSQL's can hold.
     let mut random = fastrand::Rng::with_seed(1);
