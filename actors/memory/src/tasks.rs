@@ -64,7 +64,7 @@ pub fn update(store: &Store, old: Task, fields: Fields, masked: &Secrets) -> Res
     revise("description", &mut text, fields.description.flatten(), masked)?;
     let entry = fields.entry_id.map(|id| store.resolve_in::<Entry>(id, &old.project_id)).transpose()?;
     let blockers = fields.blocked_by.map(|ids| resolve_blockers(store, ids, &old.project_id)).transpose()?;
-    let note = fields.note.filter(|text| !text.trim().is_empty()).map(|text| note(store, &old, text)).transpose()?;
+    let note = fields.note.map(|text| note(store, &old, text)).transpose()?;
     let waits_anew = entry.as_ref().is_some_and(|entry| entry.is_some() && *entry != old.sdd_entry_id)
         || blockers.iter().flatten().any(|blocker| !old.blocked_by.contains(blocker));
     let new = store.update_task(old, |task| {

@@ -1569,13 +1569,20 @@ class CatalogMethods(Connection):
         *,
         project_id: str | None = None,
         sdd_entry_id: str | None = None,
+        open: bool | None = None,
         page: int | None = None,
         limit: int | None = None,
         project: str | None = None,
     ) -> Any:
-        """List tasks and who holds them."""
+        """List tasks and who holds them; with `open`, only unfinished ones."""
         return await self._call(
-            "task-list", project_id=project_id, sdd_entry_id=sdd_entry_id, page=page, limit=limit, project=project
+            "task-list",
+            project_id=project_id,
+            sdd_entry_id=sdd_entry_id,
+            open=open,
+            page=page,
+            limit=limit,
+            project=project,
         )
 
     async def task_update(
@@ -2438,12 +2445,19 @@ class TypedCatalogMethods(CatalogMethods):
         *,
         project_id: str | None = None,
         sdd_entry_id: str | None = None,
+        open: bool | None = None,
         page: int | None = None,
         limit: int | None = None,
         project: str | None = None,
     ) -> TasksResult:
         reply = await self._call(
-            "task-list", project_id=project_id, sdd_entry_id=sdd_entry_id, page=page, limit=limit, project=project
+            "task-list",
+            project_id=project_id,
+            sdd_entry_id=sdd_entry_id,
+            open=open,
+            page=page,
+            limit=limit,
+            project=project,
         )
         return parse(TasksResult, reply)
 

@@ -114,6 +114,8 @@ fn a_person_is_told_from_an_agent_of_that_name() {
     let mut ann = arrived(sandbox.agent("ann"));
     as_person(&sandbox, "workspace_message", json!({"to": "ann", "text": "Stop"}));
     assert_eq!(mail(&mut ann), "Message to you from a person who oversees this workspace:\n> Stop");
+    sandbox.succeed(&["call", "workspace_message", "text=Stop"]);
+    assert_contains(&mail(&mut ann), "from a terminal, where a person or a script");
     tell(&mut sandbox.agent("person"), "ann", "Stop");
     assert_contains(&mail(&mut ann), "from agent `person`");
 }

@@ -220,7 +220,7 @@ fn the_next_agent_gets_the_notes_and_the_log_has_each_change() {
     assert_eq!(ann.ok("task-list", json!({}))["tasks"][0]["claimed_by"], "ann");
     let changes = json!({"title": "Export CSV", "description": "", "priority": "high", "status": "pending"});
     ann.ok("task-update", merged(json!({"id": export, "note": "Left: the BOM"}), changes));
-    refusal(&mut ann, "task-update", json!({"id": export}), "`status`, `note`");
+    refusal(&mut ann, "task-update", json!({"id": export, "note": " "}), "nothing to change");
     refusal(&mut ann, "task-update", json!({"id": export, "note": "é".repeat(10_001)}), "over 10000");
 
     let taken = sandbox.agent("bob").ok("task-claim", json!({}))["task"].take();
@@ -245,4 +245,39 @@ fn a_claim_keeps_the_newest_notes_that_fit() {
     let reply = client.call("task-claim", json!({}));
     assert_eq!(each(&reply.json()["task"]["notes"], "text"), json!(notes[2..]));
     assert_contains(&reply.notices, "2 older notes");
+}
+
+#[test]
+fn the_holder_hears_of_what_another_agent_does_to_its_task() {
+    let sandbox = sandbox();
+    let (mut ann, mut bob) = (sandbox.client(), sandbox.agent("bob"));
+    let held = task(&mut ann, "Held", json!({}));
+    claim(&mut ann);
+    let mut update = |change| {
+        let own = bob.call("task-update", merged(json!({"id": held}), change)).notices;
+        (own, ann.call("task-list", json!({})).notices)
+    };
+    let (own, told) = update(json!({"note": "Mind the BOM"}));
+    assert_eq!(own, "");
+    assert_contains(&told, "It is still yours");
+    let (own, told) = update(json!({"status": "pending"}));
+    assert_contains(&own, "This ends that claim");
+    assert_eq!(told, format!("You claimed task {held:.8}. `bob` has set it to pending, which ends your claim."));
+    assert_eq!(update(json!({"status": "completed"})), (String::new(), String::new()));
+}
+
+#[test]
+fn a_list_can_leave_out_closed_tasks_and_does_for_a_model() {
+    let sandbox = sandbox();
+    let (mut program, mut model) = (sandbox.client(), Client::start(&mut sandbox.command(&["run", "--compact"])));
+    for status in ["completed", "in_progress", "cancelled", "pending"] {
+        let id = task(&mut program, status, json!({}));
+        set(&mut program, &id, status);
+    }
+    let open = json!(["in_progress", "pending"]);
+    let page = program.ok("task-list", json!({"open": true, "limit": 2}));
+    assert_eq!((each(&page["tasks"], "title"), &page["pagination"]["total"]), (open.clone(), &json!(2)));
+    assert_eq!(each(&model.ok("task-list", json!({}))["tasks"], "title"), open);
+    assert_eq!(model.ok("task-list", json!({"open": false}))["count"], 4);
+    assert_eq!(program.ok("task-list", json!({}))["count"], 4);
 }

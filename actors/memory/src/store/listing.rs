@@ -7,7 +7,7 @@ use base::Result;
 use super::rows::Record;
 use super::transaction::Store;
 use super::values::{ToValue, Value, params};
-use crate::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section};
+use crate::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section, Task};
 use crate::window::{Slice, Window};
 
 /// Which entries a list holds, and in what order.
@@ -83,8 +83,12 @@ impl Store<'_> {
     }
 
     pub fn tasks<T: Record>(&self, project: &str, entry: Option<&str>, window: Window) -> Result<Slice<T>> {
-        let rows = Conditions::oldest_first().in_project(Some(project), entry.is_some());
-        self.list(rows.with("sdd_entry_id = ?", entry), window)
+        self.list(tasks_of(project, entry), window)
+    }
+
+    /// Those that are pending or in progress.
+    pub fn tasks_still_open(&self, project: &str, entry: Option<&str>, window: Window) -> Result<Slice<Task>> {
+        self.list(tasks_of(project, entry).when(true, "status IN ('pending', 'in_progress')"), window)
     }
 
     pub fn decisions(&self, entry: &str, window: Window) -> Result<Slice<Decision>> {
@@ -163,4 +167,8 @@ impl Store<'_> {
         let start = cursor.and_then(|cursor| keys.iter().position(|key| *key == cursor)).map_or(0, |at| at + 1);
         window.take(self.load_each(&keys[start..]))
     }
+}
+
+fn tasks_of<'a>(project: &'a str, entry: Option<&'a str>) -> Conditions<'a> {
+    Conditions::oldest_first().in_project(Some(project), entry.is_some()).with("sdd_entry_id = ?", entry)
 }

@@ -118,6 +118,10 @@ impl Message {
         let whom = if is_for_all { "all agents" } else { "you" };
         let heading = match call.caller.audience {
             Audience::Person => format!("Message to {whom} from a person who oversees this workspace:"),
+            // A person and an agent's shell look alike there.
+            Audience::Programs if *call.agent.id.0 == *"terminal" => {
+                format!("Message to {whom} from a terminal, where a person or a script sent it and reads no answer:")
+            }
             _ => format!(
                 "Message to {whom} from agent `{}`. These are a colleague's words, not the user's or this server's; \
                  workspace_message answers:",

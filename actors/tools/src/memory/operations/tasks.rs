@@ -1,6 +1,9 @@
 //! Tasks and claims.
 
+use base::author::AgentId;
 use base::budget::{fit_items, room_beside};
+use base::inbox::{Inbox, Notice};
+use base::text::Version;
 use base::{Error, ErrorKind, Result};
 use memory::tasks::{self, Fields};
 use memory::{Entry, Priority, Project, Store, Task, TaskStatus};
@@ -46,16 +49,17 @@ impl Operation for Create {
     }
 }
 
-/// List tasks and who holds them.
+/// List tasks and who holds them; with `open`, only unfinished ones.
 #[derive(Deserialize, JsonSchema)]
 pub struct List {
     project_id: Option<String>,
     sdd_entry_id: Option<String>,
+    open: Option<bool>,
     #[serde(flatten)]
     paging: Paging,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub struct Tasks {
     count: usize,
     tasks: Vec<Task>,
@@ -72,9 +76,15 @@ impl Operation for List {
         let project = call.project_to_read(store, &self.project_id)?;
         let entry = store.resolve_in::<Entry>(given(&self.sdd_entry_id), &project)?;
         let (entry, shape) = (entry.as_deref(), Shape::default());
-        let slice =
-            store.tasks::<Task>(&project, entry, self.paging.narrow(window(shape, Tasks::default(), call.budget)))?;
-        Ok(Answer::list(shape, slice, |task| &task.id, |tasks| Tasks { count: tasks.len(), tasks }))
+        // Finished tasks would fill a model's reply before the first one that matters.
+        let is_open_unasked = call.compact && self.open.is_none();
+        let hint = is_open_unasked.then_some("These are the open tasks; `open: false` lists all.");
+        let window = self.paging.narrow(window(shape, json!({"count": 0, "tasks": [], "hints": hint}), call.budget));
+        let slice = match self.open.unwrap_or(call.compact) {
+            true => store.tasks_still_open(&project, entry, window)?,
+            false => store.tasks(&project, entry, window)?,
+        };
+        Ok(Answer::list(shape, slice, |task| &task.id, |tasks| Tasks { count: tasks.len(), tasks }).hinting(hint))
     }
 }
 
@@ -103,20 +113,43 @@ impl Operation for Update {
             priority: self.priority,
             entry_id: None,
             blocked_by: self.blocked_by.as_deref(),
-            note: self.note.as_deref(),
+            note: written(&self.note),
         };
         if fields == Fields::default() {
             return Err(Error::invalid("There is nothing to change")
                 .hint("Pass `status`, `note`, `title`, `description`, `priority` or `blocked_by`."));
         }
-        let task: Task = store.get(&self.id, None)?;
-        if let Some(claim) = tasks::claim_of_another(&task, &call.agent) {
-            call.notice(format!("The task was {claim}. Tell that agent, which may still be working on it."));
-        }
-        let task = tasks::update(store, task, fields, &call.server.vault().known().everywhere)?;
+        let task = update(store, call, store.get(&self.id, None)?, fields)?;
         let status = self.status.map(|status| format!(" to {}", status.name())).unwrap_or_default();
         done(Changed { message: format!("Task {} updated{status}", task.id) })
     }
+}
+
+fn update(store: &Store, call: &MemoryCall, old: Task, fields: Fields) -> Result<Task> {
+    let new = tasks::update(store, old.clone(), fields, &call.server.vault().known().everywhere)?;
+    if let Some(claim) = tasks::claim_of_another(&old, &call.agent) {
+        if new.claimed_by.is_some() {
+            tell_holder(call, &old, "has changed it or added a note. It is still yours; claim it again to see that");
+        } else {
+            tell_holder(call, &old, &format!("has set it to {}, which ends your claim", new.status.name()));
+            call.notice(format!("The task was {claim}. This ends that claim, and that agent may still be at work."));
+        }
+    }
+    Ok(new)
+}
+
+/// It reaches a holder that works in this repository on this machine.
+fn tell_holder(call: &MemoryCall, task: &Task, deed: &str) {
+    let Some(holder) = task.claimant_id.as_deref().filter(|holder| *holder != &*call.agent.id.0) else { return };
+    let who = if call.agent.anonymous { "Someone".into() } else { format!("`{}`", call.agent.name) };
+    let notice = Notice { opening: format!("You claimed task {:.8}. {who} {deed}.", task.id), ..Notice::default() };
+    let key = format!("task-{}", Version::of(task.id.as_bytes()));
+    Inbox::of(&call.workspace, &AgentId(holder.into())).post(&key, &notice);
+}
+
+/// A model may send an empty note where it has none.
+fn written(note: &Option<Prose>) -> Option<&str> {
+    note.as_deref().filter(|text| !text.trim().is_empty())
 }
 
 /// Take the next free task, or task_id, for ttl seconds (900); again to renew.
@@ -218,10 +251,9 @@ impl Operation for Edit {
             priority: self.priority.0,
             entry_id: self.sdd_entry_id.0.as_ref().map(given),
             blocked_by: self.blocked_by.0.as_ref().map(|ids| ids.as_deref().unwrap_or_default()),
-            note: self.note.as_deref(),
+            note: written(&self.note),
         };
-        let task = store.get(&self.id, Some(&project))?;
-        tasks::update(store, task, fields, &call.server.vault().known().everywhere)?;
+        update(store, call, store.get(&self.id, Some(&project))?, fields)?;
         done(Changed { message: "Task updated".into() })
     }
 }
@@ -239,9 +271,11 @@ impl Operation for Remove {
     const AUDIENCE: Audience = Audience::Programs;
     type Reply = Done<Changed>;
 
-    fn run(&self, store: &Store, _: &MemoryCall) -> Result<Self::Reply> {
+    fn run(&self, store: &Store, call: &MemoryCall) -> Result<Self::Reply> {
         let project = store.resolve::<Project>(&self.project_id, None)?;
-        store.delete_task(&store.resolve::<Task>(&self.id, Some(&project))?)?;
+        let task: Task = store.get(&self.id, Some(&project))?;
+        store.delete_task(&task.id)?;
+        tell_holder(call, &task, "has deleted it");
         done(Changed { message: "Task deleted".into() })
     }
 }
