@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use base::origin::Origin;
+use base::secrets::Vault;
 use base::settings::{Project, Workspace};
 use base::{Error, Result};
 use clap::{ArgGroup, Args};
-use memory::{Memory, Repository};
+use memory::{Copied, Memory, Repository};
 use sql::{DatabaseUrl, Endpoint};
 
 use super::target::Target;
 use super::terminal::say;
+use crate::lifecycle::on_one_thread;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("ends").args(["from", "to"]).required(true).multiple(true)))]
@@ -26,7 +28,7 @@ pub struct Migrate {
 }
 
 impl Migrate {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, vault: &Arc<Vault>) -> Result<()> {
         let here = Here::of(&self.target)?;
         let from = self.from.as_deref().map(|place| here.memory_at(place, "--from")).transpose()?;
         let to = self.to.as_deref().map(|place| here.memory_at(place, "--to")).transpose()?;
@@ -37,28 +39,38 @@ impl Migrate {
             (None, None) => return Err(Error::invalid("Pass --from or --to")),
         };
         let repository = Repository::of(&here.workspace.root, &here.project().root);
-        let entries = to.import(&from, |store| memory::carry_bindings(store, &repository))?;
-        say(format_args!("Copied {from} to {to}, with {entries} entries."));
+        let known = on_one_thread(async { Ok(vault.current(&here.workspace, &here.origin).await) })?;
+        let Copied { entries, tasks, has_masked } =
+            to.import(&from, &known.everywhere, |store| memory::carry_bindings(store, &repository))?;
+        let (entries, tasks) = (counted(entries, "entry", "entries"), counted(tasks, "task", "tasks"));
+        say(format_args!("Copied {from} to {to}, with {entries} and {tasks}."));
+        if has_masked {
+            say("Secret values were copied as `***`.");
+        }
         Ok(())
     }
 }
 
 pub fn rebuild(target: &Target) -> Result<()> {
     let entries = Here::of(target)?.memory_in_use()?.rebuild()?;
-    say(format_args!("Rebuilt summaries, facts and indexes for {entries} entries."));
+    say(format_args!("Rebuilt summaries, facts and indexes for {}.", counted(entries, "entry", "entries")));
     Ok(())
+}
+
+fn counted(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 /// What an agent that started in this folder would have.
 struct Here {
-    workspace: Workspace,
-    origin: Origin,
+    workspace: Arc<Workspace>,
+    origin: Arc<Origin>,
 }
 
 impl Here {
     fn of(target: &Target) -> Result<Self> {
         let source = target.source()?;
-        Ok(Self { workspace: source.load()?, origin: source.agent_origin()? })
+        Ok(Self { workspace: source.load()?.into(), origin: source.agent_origin()?.into() })
     }
 
     fn project(&self) -> &Arc<Project> {

@@ -168,7 +168,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Undo(undo) => undo.run(vault),
         Command::Forget(forget) => forget.run(vault),
         Command::RebuildMemory(target) => memory::rebuild(&target),
-        Command::MigrateDb(migrate) => migrate.run(),
+        Command::MigrateDb(migrate) => migrate.run(&vault),
         Command::Serve(serve) => serve.run(),
         Command::Version => {
             say(VERSION);

@@ -28,5 +28,5 @@ pub use records::{
     Note, Priority, Project, ProjectStatus, Relation, Relationship, Section, Task, TaskStatus, shortest_number,
 };
 pub use seen::{Seen, Shown};
-pub use store::{AuditFilter, EntryFilter, Memory, Store};
+pub use store::{AuditFilter, Copied, EntryFilter, Memory, Store};
 pub use window::{Cut, Page, Pagination, Slice, Window};

@@ -190,7 +190,9 @@ fn migrate_db_copies_every_row_to_postgresql_and_back() {
     assert_contains(&team.succeed(&["rebuild-memory"]), &format!("{} entries", rows_in(&laptop, "sdd_entries")));
     team.environment.clear();
     team.fail(&["migrate-db", "--from", &new_memory_url()], "There is no memory in");
-    team.fail(&["migrate-db", "--from", "mysql://user@host/name"], "must be a PostgreSQL URL");
+    for other in ["mysql://user@host/name", "sqlite:file.db"] {
+        team.fail(&["migrate-db", "--to", other], "must be a PostgreSQL URL");
+    }
     assert!(!database(&team).exists());
 }
 

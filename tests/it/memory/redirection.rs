@@ -105,11 +105,13 @@ fn db_query_cannot_change_memory_in_its_own_postgresql_database() {
             "TRUNCATE better_mcp.audit_log",
             "DROP TABLE better_mcp.audit_log",
             "DROP SCHEMA better_mcp CASCADE",
+            "REVOKE ALL ON better_mcp.audit_log FROM OWNER",
+            "GRANT USAGE ON SCHEMA better_mcp TO PUBLIC",
             "ALTER SCHEMA better_mcp RENAME TO aside",
             "DO $$ BEGIN EXECUTE 'DELETE FROM better' || '_mcp.audit_log'; END $$",
             "DO $$ BEGIN COMMIT; DELETE FROM better_mcp.audit_log; END $$",
         ] {
-            db.refusal(sql, "better-mcp's memory");
+            db.refusal(&sql.replace("OWNER", &shared.name), "better-mcp's memory");
         }
     }
     assert_eq!(state(&mut agent), before);

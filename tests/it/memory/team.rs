@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{URL_VARIABLE, add, database, id, new_memory_url, on_postgres, refusal, rows_in};
 use crate::db::postgres::{Database, psql, service};
-use crate::support::{Client, HttpServer, Sandbox, assert_contains, each, rounds};
+use crate::support::{Client, HttpServer, Sandbox, assert_contains, each, rounds, succeed};
 
 fn titles(client: &mut Client) -> Value {
     each(&client.ok("entry-get", json!({}))["entries"], "title")
@@ -184,4 +184,30 @@ fn stand_alone_memory_takes_the_url_from_its_env_file() {
     Client::start(&mut super::alone(&sandbox, &["run"])).ok("project-create", json!({"name": "p"}));
     assert_eq!(rows_in(&on_postgres(&url), "projects"), 1);
     assert!(!database(&sandbox).exists());
+}
+
+#[test]
+fn a_secret_reaches_no_other_machine_by_a_write_or_a_copy() {
+    const SECRET: &str = "supersecretvalue12345";
+    let (mut sandbox, url) = (Sandbox::new(), new_memory_url());
+    sandbox.write(".env", format!("API_KEY={SECRET}"));
+    let text = format!("key is {SECRET}");
+    let write = |client: &mut Client| {
+        let task = id(&client.ok("task-create", json!({"title": text})));
+        client.ok("task-update", json!({"id": task, "note": text}));
+        let reply = client.call("entry-create", json!({"section": "plan", "title": "t", "content": text}));
+        super::decide(client, &id(&reply.json()), &text);
+        reply.notices
+    };
+    assert!(!write(&mut sandbox.client()).contains("saved as"));
+    assert_contains(&sandbox.succeed(&["migrate-db", "--to", &url]), "1 entry and 1 task.\nSecret values were copied");
+    assert_eq!(super::sql::<String>(&sandbox, "SELECT content FROM sdd_entries"), text);
+    sandbox.environment.push((URL_VARIABLE, url.clone()));
+    assert_contains(&write(&mut sandbox.client()), "saved as `***`");
+
+    let (server, schema) = url.split_once("?schema=").unwrap();
+    let mut dump = sandbox.program(format!("{}/pg_dump", service("TEST_POSTGRES_BIN")));
+    assert!(!succeed(dump.args(["--schema", schema, server])).contains(SECRET));
+    let found = on_postgres(&url).client().ok("entry-search-global", json!({"query": "key"}));
+    assert_eq!(each(&found["results"], "content"), json!(["key is ***", "key is ***"]));
 }

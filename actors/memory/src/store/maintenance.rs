@@ -2,13 +2,21 @@
 
 use std::fs::File;
 
+use base::secrets::Secrets;
 use base::{Error, Result};
 
 use super::memory::{Memory, Pool};
 use super::sqlite::{self, Snapshot, Table};
 use super::transaction::Store;
+use super::values::Value;
 
 const ROWS_AT_ONCE: usize = 500;
+
+pub struct Copied {
+    pub entries: usize,
+    pub tasks: usize,
+    pub has_masked: bool,
+}
 
 impl Memory {
     /// Regenerates summaries, facts and the search index, and returns the number of entries.
@@ -24,14 +32,22 @@ impl Memory {
     pub fn download(&self) -> Result<File> {
         let snapshot = match &self.pool {
             Pool::Sqlite(pool) => pool.snapshot(),
-            Pool::Postgres(pool) => Snapshot::filled(|copy| pool.read_all(|store| copy_rows(store, copy)).map(drop)),
+            Pool::Postgres(pool) => {
+                Snapshot::filled(|copy| pool.read_all(|store| copy_rows(store, copy, None)).map(drop))
+            }
         };
         Ok(snapshot?.into_file())
     }
 
     /// Adds all that `source` holds at one moment, and then runs `finish`, in one transaction. The source is only
-    /// read. Returns the number of entries.
-    pub fn import(&self, source: &Self, finish: impl FnOnce(&Store) -> Result<()>) -> Result<usize> {
+    /// read. On their way from a file to PostgreSQL, `secrets` are masked.
+    pub fn import(
+        &self,
+        source: &Self,
+        secrets: &Secrets,
+        finish: impl FnOnce(&Store) -> Result<()>,
+    ) -> Result<Copied> {
+        let secrets = Some(secrets).filter(|_| source.endpoint().is_none() && self.endpoint().is_some());
         let import = |from: &Store| {
             let job = |to: &Store| {
                 if to.count("SELECT EXISTS (SELECT 1 FROM sdd_entries) OR EXISTS (SELECT 1 FROM tasks)", ())? > 0 {
@@ -42,8 +58,8 @@ impl Memory {
                 for repository in from.bound_repositories()? {
                     to.execute("DELETE FROM workspace_bindings WHERE repository = ?", [repository])?;
                 }
-                let entries = copy_rows(from, to)?;
-                finish(to).map(|()| entries)
+                let copied = copy_rows(from, to, secrets)?;
+                finish(to).map(|()| copied)
             };
             match &self.pool {
                 Pool::Sqlite(pool) => pool.fill(job),
@@ -57,8 +73,9 @@ impl Memory {
     }
 }
 
-/// Copies every table in its order, and indexes the entries. Returns their number.
-fn copy_rows(from: &Store, to: &Store) -> Result<usize> {
+/// Copies every table in its order, and indexes the entries.
+fn copy_rows(from: &Store, to: &Store, secrets: Option<&Secrets>) -> Result<Copied> {
+    let mut has_masked = false;
     for Table { name, columns } in sqlite::tables()? {
         let (names, placeholders) = (columns.join(", "), vec!["?"; columns.len()].join(", "));
         let select = format!("SELECT {names}, rowid FROM {name} WHERE rowid > ? ORDER BY rowid LIMIT {ROWS_AT_ONCE}");
@@ -66,12 +83,33 @@ fn copy_rows(from: &Store, to: &Store) -> Result<usize> {
         let mut copied_up_to = Some(i64::MIN);
         while let Some(start) = copied_up_to.take() {
             from.scan(&select, [start], |row| {
-                let values = (0..columns.len()).map(|index| row.0.value(index)).collect::<Result<Vec<_>>>()?;
+                let mut values = (0..columns.len()).map(|index| row.0.value(index)).collect::<Result<Vec<_>>>()?;
+                for (column, value) in columns.iter().zip(&mut values) {
+                    if let (Some(secrets), Value::Text(text)) = (secrets, value)
+                        && column != "id"
+                        && !column.ends_with("_id")
+                        && secrets.occur_in(text)
+                    {
+                        has_masked |= mask(secrets, text.to_mut());
+                    }
+                }
                 to.execute(&insert, &values[..])?;
                 copied_up_to = Some(row.get(columns.len())?);
                 Ok(true)
             })?;
         }
     }
-    to.reindex()
+    // A summary or a keyword can hold part of a secret.
+    let entries = if has_masked { to.regenerate() } else { to.reindex() }?;
+    Ok(Copied { entries, tasks: to.count("SELECT count(*) FROM tasks", ())?, has_masked })
+}
+
+/// JSON stays JSON.
+fn mask(secrets: &Secrets, text: &mut String) -> bool {
+    match text.parse::<serde_json::Value>() {
+        Ok(mut json) if json.is_object() || json.is_array() => {
+            secrets.mask_json(&mut json).then(|| *text = json.to_string()).is_some()
+        }
+        _ => secrets.mask_in_place(text),
+    }
 }

@@ -26,6 +26,7 @@ mod waiting;
 pub use audit::AuditFilter;
 pub(crate) use audit::MissedChange;
 pub use listing::EntryFilter;
+pub use maintenance::Copied;
 pub use memory::Memory;
 pub use transaction::Store;
 pub(crate) use waiting::Dependencies;

@@ -8,8 +8,10 @@ use crate::errors::changes_memory;
 
 /// A memory's schema is known by its tables, since any machine may have chosen its name.
 const SURVEY: &str = "
-    SELECT pg_catalog.array_agg(oid), pg_catalog.array_agg(DISTINCT relnamespace::regnamespace::text)
-    FROM pg_catalog.pg_class WHERE relnamespace = ANY (ARRAY(
+    SELECT pg_catalog.array_agg(member.oid),
+        pg_catalog.array_agg((nspname, nspowner, nspacl, relacl)::text ORDER BY member.oid)
+    FROM pg_catalog.pg_class AS member JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE relnamespace = ANY (ARRAY(
         SELECT relnamespace FROM pg_catalog.pg_class WHERE relname IN ('sdd_entries', 'workspace_bindings')
         GROUP BY relnamespace HAVING pg_catalog.count(*) = 2))";
 
@@ -17,15 +19,15 @@ const SURVEY: &str = "
 pub struct MemoryTables {
     /// An array, as SQL spells it.
     ids: String,
-    /// The names of their schemas, which can be changed with no lock on any table.
-    names: String,
+    /// What can be changed with no lock on any table: who may use them, and their schemas' names and owners.
+    unlocked: String,
 }
 
 impl MemoryTables {
     /// Runs `begin` in the same trip. `None` if the database holds no memory.
     pub async fn at(begin: &str, client: &Client) -> Result<Option<Self>, Error> {
         let mut found = last_row(client, &format!("{begin} {SURVEY}")).await?.into_iter();
-        Ok(found.next().zip(found.next()).map(|(ids, names)| Self { ids, names }))
+        Ok(found.next().zip(found.next()).map(|(ids, unlocked)| Self { ids, unlocked }))
     }
 
     /// The refusal, if the transaction has changed any of them.
@@ -33,12 +35,12 @@ impl MemoryTables {
         // Deferred triggers run first. The locks that are left out are those of reading and of ANALYZE.
         let check = format!(
             "SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL search_path = pg_catalog, pg_temp;
-             SELECT names FROM ({SURVEY}) AS found (ids, names) WHERE NOT EXISTS (
+             SELECT unlocked FROM ({SURVEY}) AS found (ids, unlocked) WHERE NOT EXISTS (
                  SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND relation = ANY ('{}'::oid[])
                      AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock'))",
             self.ids
         );
-        Ok((last_row(client, &check).await?.first() != Some(&self.names)).then(changes_memory))
+        Ok((last_row(client, &check).await?.first() != Some(&self.unlocked)).then(changes_memory))
     }
 }
 

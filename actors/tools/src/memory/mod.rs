@@ -8,6 +8,7 @@ mod destination;
 mod download;
 mod envelope;
 mod lean;
+mod masking;
 mod memories;
 mod operation;
 pub mod operations;

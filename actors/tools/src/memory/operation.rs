@@ -17,6 +17,7 @@ use super::actor::MemoryActor;
 use super::answer::Reply;
 use super::call::MemoryCall;
 use super::lean::lean;
+use super::masking::masking;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -41,7 +42,8 @@ pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
 }
 
 pub fn entry<T: Operation>() -> Entry {
-    Entry::of::<Served<T>>()
+    let entry = Entry::of::<Served<T>>();
+    if T::ACCESS == Access::Reads { entry } else { masking(entry) }
 }
 
 #[derive(Deserialize, JsonSchema)]
