@@ -30,6 +30,7 @@ mod lock_file;
 pub mod merge;
 pub mod naming;
 mod node;
+mod notebook;
 pub mod overlap;
 pub mod owners;
 pub mod read;

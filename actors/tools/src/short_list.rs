@@ -5,9 +5,10 @@ use runtime::entry::{Entry, ShortListing};
 
 const RARE_TOOLS: &str = "fs_info fs_mkdir fs_tree git_blame shell_bg_list read_resource workspace_set_project";
 /// A hand-off needs these.
-const MEMORY_TOOLS: &str = "entry-create entry-search entry-get-context task-list task-create task-claim task-update";
+const MEMORY_TOOLS: &str =
+    "entry-create entry-update entry-search entry-get-context task-list task-create task-claim task-update";
 const RARE_IN_MEMORY: &[&str] =
-    &["project", "project_id", "parent_id", "sdd_entry_id", "limit", "view", "format", "max_items", "max_chars"];
+    &["project", "project_id", "sdd_entry_id", "view", "format", "cursor", "max_items", "max_chars"];
 
 /// `project` goes where a call finds its project by an id, or is about all of them.
 pub fn of(entry: &Entry) -> ShortListing {
@@ -18,11 +19,13 @@ pub fn of(entry: &Entry) -> ShortListing {
     }
     ShortListing::Without(match &*entry.name {
         "entry-create" => &["project", "project_id", "parent_id", "status"],
+        "entry-update" => &["project", "parent_id", "status", "section"],
+        "workspace_lease" => &["ttl"],
         _ if is_of_memory => RARE_IN_MEMORY,
         "fs_write" | "fs_edit" | "fs_delete" => &["expectedVersion", "dryRun"],
         "fs_replace" => &["ignoreCase"],
         "fs_find" | "code_find" => &["includeIgnored", "limit"],
-        "git_log" => &["author", "since"],
+        "git_log" => &["author", "since", "grep"],
         "git_worktree" | "workspace_changes" | "workspace_list_projects" | "workspace_message" => &["project"],
         "shell_bg_status" | "shell_bg_log" | "shell_bg_stop" | "auth_confirm" | "auth_reject" => &["project"],
         _ => &[],

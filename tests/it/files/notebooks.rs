@@ -45,7 +45,35 @@ fn only_its_json_counts_as_seen() {
     let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
     bob.ok("fs_write", writing("a.ipynb", &json));
     content(&mut ann, "a.ipynb");
-    ann.err("fs_write", writing("a.ipynb", "{}"), "you have not read it");
+    ann.err("fs_write", writing("a.ipynb", "{}"), "you have not read it as JSON, with `raw: true`");
     assert_eq!(ann.ok("fs_read", merged(at("a.ipynb"), json!({"raw": true})))["content"], json);
     ann.ok("fs_write", writing("a.ipynb", "{}"));
+}
+
+#[test]
+fn a_long_output_keeps_its_end_and_no_part_of_a_secret() {
+    let outputs = (580..600).step_by(5).map(|start| {
+        let text = format!("{} zq81kd02mvn37xla {}\nValueError", "-".repeat(start), "-".repeat(3000));
+        json!({"output_type": "stream", "text": text})
+    });
+    let json = json!({"cells": [{"cell_type": "code", "source": "", "outputs": Vec::from_iter(outputs)}]});
+    let sandbox = Sandbox::with_files(&[("a.ipynb", &json.to_string()), (".env", "API_TOKEN=zq81kd02mvn37xla\n")]);
+    let cells = content(&mut sandbox.client(), "a.ipynb");
+    assert!(!cells.contains("zq8") && cells.matches("ValueError").count() == 4 && cells.len() < 9000, "{cells}");
+}
+
+#[test]
+fn no_change_spoils_it_unnoticed() {
+    let json = notebook().replace(&"iVBORw0K".repeat(200_000), "AA/os+A");
+    let sandbox = Sandbox::with_files(&[("a.ipynb", &json)]);
+    let mut client = sandbox.client();
+    let cells = content(&mut client, "a.ipynb");
+    client.err("fs_write", writing("a.ipynb", &cells), "the view of its cells");
+    let renamed = client.call("fs_replace", json!({"pattern": "os", "replacement": "io", "word": true}));
+    assert_eq!((sandbox.read("a.ipynb"), &*renamed.notices), (json.replace("import os", "import io"), ""));
+    let line = json.lines().position(|line| line.contains("import os")).unwrap() + 1;
+    assert_contains(
+        &client.call("fs_edit", editing("a.ipynb", "t io", "t \"io\"")).notices,
+        &format!("a.ipynb:{line}"),
+    );
 }

@@ -75,6 +75,8 @@ fn each_file_keeps_its_encoding_and_line_ends() {
     let removal = json!({"pattern": "end\n", "replacement": "", "multiline": true, "literal": true});
     assert_eq!(client.ok("fs_replace", removal)["files"], json!({"crlf": 1, "lf": 1}));
     client.err("fs_replace", renaming("g", "é"), "because of `latin`");
+    sandbox.write("shift-jis", b"\x95\x5c");
+    client.err("fs_replace", json!({"pattern": "\\", "literal": true, "replacement": "/"}), "inside a character");
 }
 
 #[test]
@@ -158,6 +160,36 @@ fn a_colleagues_new_lines_are_renamed_stay_theirs_and_both_are_told() {
     assert_eq!(sandbox.git(&["status", "--short"]).trim(), "?? notes.md");
 }
 
+/// Short lines, of which a rename leaves little, and which it makes equal to their neighbours.
+#[test]
+fn no_rename_moves_an_added_line_to_another_owner() {
+    let mut random = fastrand::Rng::with_seed(19);
+    let sandbox = committed(&[("start", "")]);
+    let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
+    for round in 0..rounds(10) {
+        let mut pick =
+            |lines: [&'static str; 3], count| Vec::from_iter((0..count).map(|_| random.choice(lines).unwrap()));
+        let (old, added) =
+            (pick(["parse(1)\n", "load(1)\n", "other = 2\n"], 6), pick(["parse(3)\n", "load(3)\n", "parse()\n"], 3));
+        let (file, new_file, at) = (format!("f{round}.py"), format!("g{round}.py"), random.usize(..=old.len()));
+        let old_text = format!("def parse(): pass\n{}", old.concat());
+        let with_added = format!("def parse(): pass\n{}{}{}", old[..at].concat(), added.concat(), old[at..].concat());
+        ann.ok("fs_write", writing(&file, &old_text));
+        ann.ok("git_commit", json!({"message": "Add"}));
+        content(&mut bob, &file);
+        bob.ok("fs_write", writing(&file, &with_added));
+        bob.ok("fs_write", writing(&new_file, &added.concat()));
+
+        ann.ok("fs_replace", renaming("parse", "load"));
+        ann.ok("git_commit", json!({"message": "Rename"}));
+        let in_head = sandbox.git(&["show", &format!("HEAD:{file}")]);
+        assert_eq!(in_head.trim(), old_text.replace("parse", "load").trim(), "{with_added}");
+        assert_eq!(sandbox.git(&["ls-files", &new_file]), "");
+        bob.ok("git_commit", json!({"message": "Use"}));
+        assert_eq!(sandbox.git(&["status", "--short"]), "", "{with_added}");
+    }
+}
+
 #[test]
 fn a_committed_line_that_a_colleague_has_changed_becomes_that_of_both() {
     let sandbox = committed(&[("a.py", "def parse(text):\n    pass\n"), ("b.py", "value = parse('some text', 1)\n")]);
@@ -189,9 +221,9 @@ fn a_secret_is_neither_matched_nor_lost() {
     let sandbox = Sandbox::with_files(&[(".env", "API_TOKEN=zq81kd02mvn37xla\n"), ("a.py", source)]);
     let mut client = sandbox.client();
     assert_eq!(client.ok("fs_replace", json!({"pattern": "zq8(.*)", "replacement": "$1"})), json!({"files": {}}));
-    client.err("fs_replace", renaming("key", "token"), "holds a secret");
-    client.ok("fs_replace", renaming("name", "title"));
-    assert_eq!(sandbox.read("a.py"), source.replace("name", "title"));
+    client.err("fs_replace", json!({"pattern": "key", "replacement": "***"}), "holds a secret");
+    client.ok("fs_replace", renaming("name|key", "title"));
+    assert_eq!(sandbox.read("a.py"), "title = 'zq81kd02mvn37xla'\ntitle = 1\n");
 }
 
 #[test]

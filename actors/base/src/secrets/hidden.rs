@@ -37,6 +37,24 @@ impl<'a> Hidden<'a> {
         &self.shown
     }
 
+    /// For a change that keeps each line in its place: puts back each secret that is alone on its line and still there.
+    /// The caller must check that the result is masked as `changed` is.
+    pub fn refill(&self, changed: &[u8]) -> Option<Vec<u8>> {
+        let (real, shown, new) = (diff::lines(self.real), diff::lines(&self.shown), diff::lines(changed));
+        let has_one_mask = |line: &[u8]| line.find_iter(MASK).count() == 1;
+        let line = |((real, shown), new): ((&[u8], &[u8]), &[u8])| match shown.split_once_str(MASK) {
+            _ if shown == new => Some(real.to_vec()),
+            Some((start, end)) if real != shown && has_one_mask(shown) && has_one_mask(new) => {
+                Some(new.replace(MASK, real.strip_prefix(start)?.strip_suffix(end)?))
+            }
+            _ => (real == shown).then(|| new.to_vec()),
+        };
+        let is_in_place = real.len() == new.len() && shown.len() == new.len();
+        let lines =
+            is_in_place.then(|| real.into_iter().zip(shown).zip(new).map(line).collect::<Option<Vec<_>>>())??;
+        Some(lines.concat())
+    }
+
     /// Puts the secrets back into the lines of `changed` that are still as they were shown.
     pub fn restore(&self, changed: Vec<u8>, name: &str) -> Result<Vec<u8>> {
         let count_masks = |bytes: &[u8]| UTF_8.decode(bytes).0.matches(MASK).count();

@@ -4,12 +4,12 @@ use base::notices::Notices;
 use base::text::Version;
 use base::{Error, Result, secrets};
 
-use super::notebook;
 use super::page::{Image, Page, Pager, Window};
 use super::picture::{self, Picture};
 use crate::access::Access;
 use crate::door::Place;
 use crate::journal::Position;
+use crate::notebook;
 
 /// Up to this size a text is read at once and kept, to show the agent later what it has missed.
 const WHOLE_BYTES: u64 = 1 << 20;
@@ -43,9 +43,13 @@ impl Access {
 
     /// It does not count as seen, since it lacks the text that a write would replace.
     fn page_of_cells(&self, place: &Place, window: Window) -> Option<Page> {
-        place.path().extension().filter(|extension| window.shows_cells && extension.eq_ignore_ascii_case("ipynb"))?;
-        let bytes = place.bytes().ok()?;
-        let cells = notebook::cells(&window.encoding.decode(&bytes).0)?;
+        let bytes = (window.shows_cells && notebook::is_notebook(place.path())).then(|| place.bytes().ok())??;
+        // A secret that the cut of an output has halved would no longer be found.
+        let hidden = self.door.hidden(place.path(), &bytes);
+        let cells = notebook::cells(&window.encoding.decode(hidden.shown()).0)?;
+        if hidden.shown() != bytes {
+            self.notices.add(secrets::MASKED);
+        }
         self.notices.add("These are the notebook's cells. To change it, read its JSON with `raw: true`.");
         Some(Page::of(&cells, window, bytes.len(), Version::of(&bytes).to_string()))
     }

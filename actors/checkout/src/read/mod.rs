@@ -3,7 +3,6 @@
 mod built_in;
 mod excerpt;
 mod file;
-mod notebook;
 mod page;
 pub mod picture;
 

@@ -4,6 +4,7 @@ use super::check::Check;
 use super::languages::Language;
 use crate::access::Access;
 use crate::node::Step;
+use crate::notebook;
 use crate::tree::notice_names;
 use crate::write::Draft;
 
@@ -13,10 +14,13 @@ impl Access {
         let (mut check, mut broken) = (Check::new(), Vec::new());
         for Step { path, before, after } in draft.steps() {
             let is_edit = [before, after].iter().all(|node| node.is_some_and(|node| node.is_file()));
-            if is_edit && Language::of_path(path).is_some() && !self.door.is_secret(path) {
-                let line = check.broken_line(path, draft.content(*before), draft.content(*after));
-                broken.extend(line.map(|line| format!("{}:{line}", self.door.show(path))));
-            }
+            let (before, after) = (draft.content(*before), draft.content(*after));
+            let line = match Language::of_path(path) {
+                _ if !is_edit => None,
+                Some(_) if !self.door.is_secret(path) => check.broken_line(path, before, after),
+                _ => notebook::is_notebook(path).then(|| notebook::broken_line(before, after)).flatten(),
+            };
+            broken.extend(line.map(|line| format!("{}:{line}", self.door.show(path))));
         }
         notice_names(&self.notices, "After this change there is a syntax error near", broken.into_iter());
         if check.skipped > 0 && draft.steps().len() > 1 {

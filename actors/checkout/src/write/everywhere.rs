@@ -11,6 +11,7 @@ use super::substitution::Substitution;
 use crate::access::Access;
 use crate::door::Place;
 use crate::journal::Action;
+use crate::notebook::is_notebook;
 use crate::tree::notice_names;
 
 /// The change is held in memory, and other writes wait for it.
@@ -68,7 +69,9 @@ impl Access {
         let own_text = substitution.own_text();
         check_not_lossy(&own_text, &old, UTF_8)?;
         check_not_mixed(&own_text, &old, None)?;
-        let content = hidden.restore(content, &place.shown())?;
+        let is_still_masked = |refilled: &Vec<u8>| self.door.hidden(place.path(), refilled).shown() == content;
+        let refilled = (hidden.shown() != old).then(|| hidden.refill(&content)).flatten().filter(is_still_masked);
+        let content = refilled.map_or_else(|| hidden.restore(content, &place.shown()), Ok)?;
         let size = old.len().max(content.len());
         draft.put(&place, Some((node, old)), content)?;
         draft.matches.push(count);
@@ -92,7 +95,14 @@ fn replaced(
         None => Some(body),
     };
     let Some(text) = text.filter(|text| memchr::memchr(0, text).is_none()) else { return Ok(None) };
-    let Some((new, count)) = substitution.apply(text, max_bytes as usize) else {
+    if substitution.may_split_character(text) {
+        return Err(Error::invalid("It is not UTF-8, and a match may begin inside a character")
+            .hint("Change it with fs_edit, and pass its `encoding`."));
+    }
+    // A short name occurs in the base64 of any picture.
+    let has_pictures = is_notebook(place.path());
+    let is_picture = |line: &[u8]| has_pictures && line.trim_ascii_start().starts_with(b"\"image/");
+    let Some((new, count)) = substitution.apply(text, is_picture, max_bytes as usize) else {
         return Err(Error::invalid(format!(
             "`{}` would be over {max_bytes} bytes (tools.fs.maxFileSize)",
             place.shown()

@@ -9,6 +9,7 @@ use super::unseen::{Fate, check_expected};
 use crate::access::Access;
 use crate::journal::Action;
 use crate::node::Node;
+use crate::notebook;
 
 const MAX_CONTENT_BYTES: usize = 10 << 20;
 
@@ -35,6 +36,13 @@ impl Access {
         if adds_to_secret { place.check_unprotected() } else { place.check_changeable() }?;
         if path.ends_with('/') || place.metadata().is_some_and(|metadata| !metadata.is_file()) {
             return Err(cannot_write(&self.door, place.entry(), "it is a directory, FIFO, socket or device"));
+        }
+        if notebook::is_notebook(place.path()) && notebook::is_view(new.content) {
+            return Err(Error::invalid(format!(
+                "`{}` is unchanged: that is the view of its cells, not its JSON",
+                place.shown()
+            ))
+            .hint("Read it with `raw: true`, and change that."));
         }
 
         let old = place.load()?;

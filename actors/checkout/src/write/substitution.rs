@@ -41,8 +41,19 @@ impl Substitution {
             .collect()
     }
 
+    /// In Shift JIS and its like, the second byte of a character can be any letter.
+    pub(super) fn may_split_character(&self, text: &[u8]) -> bool {
+        let follows_invalid = |start: usize| start > 0 && bstr::decode_last_utf8(&text[..start]).0.is_none();
+        !text.is_utf8() && self.regex.find_iter(text).any(|found| !found.is_empty() && follows_invalid(found.start()))
+    }
+
     /// The new text and the number of matches, or `None` as soon as it is longer than `max_bytes`.
-    pub(super) fn apply(&self, text: &[u8], max_bytes: usize) -> Option<(Vec<u8>, usize)> {
+    pub(super) fn apply(
+        &self,
+        text: &[u8],
+        skips_line: impl Fn(&[u8]) -> bool,
+        max_bytes: usize,
+    ) -> Option<(Vec<u8>, usize)> {
         let (mut new, mut count, mut start) = (Vec::with_capacity(text.len()), 0, 0);
         while start < text.len() {
             let line_end = start + text[start..].find_byte(b'\n').unwrap_or(text.len() - start);
@@ -52,8 +63,8 @@ impl Substitution {
                 true => text,
                 false => text[start..next].lines().next().unwrap_or_default(),
             };
-            let mut copied = 0;
-            for groups in self.regex.is_match(part).then(|| self.regex.captures_iter(part)).into_iter().flatten() {
+            let (mut copied, has_match) = (0, !skips_line(part) && self.regex.is_match(part));
+            for groups in has_match.then(|| self.regex.captures_iter(part)).into_iter().flatten() {
                 let found = groups.get_match()?;
                 new.extend_from_slice(&part[copied..found.start()]);
                 for piece in &self.template {
@@ -75,7 +86,7 @@ impl Substitution {
     }
 }
 
-/// `$1`, `${1}` and `${name}` stand for groups, and `$$` for a dollar. Any other `$` is text, as code is full of them.
+/// `$1`, `$name` and the same in braces stand for groups, and `$$` for a dollar. Any other `$` is text, as code is full of them.
 fn template(replacement: &str, regex: &Regex) -> Result<Vec<Piece>> {
     let groups = regex.group_info();
     let (mut pieces, mut rest) = (Vec::new(), replacement);
@@ -83,7 +94,10 @@ fn template(replacement: &str, regex: &Regex) -> Result<Vec<Piece>> {
         let (name, length) = match after.strip_prefix('{').and_then(|braced| braced.split_once('}')) {
             Some((name, _)) => (name, name.len() + 2),
             None => {
-                let length = after.bytes().take_while(u8::is_ascii_digit).count();
+                let is_number = after.starts_with(|first: char| first.is_ascii_digit());
+                let goes_on =
+                    |byte: &u8| byte.is_ascii_digit() || (!is_number && (byte.is_ascii_alphabetic() || *byte == b'_'));
+                let length = after.bytes().take_while(goes_on).count();
                 (&after[..length], length)
             }
         };
@@ -124,14 +138,15 @@ mod tests {
         PatternFlags { literal: false, ignore_case: false, multiline: false, word: false, crlf: true };
 
     fn replaced(text: &str, pattern: &str, flags: PatternFlags, replacement: &str) -> Result<String> {
-        let (new, _) = Substitution::new(pattern, flags, replacement)?.apply(text.as_bytes(), 10_000).unwrap();
+        let (new, _) =
+            Substitution::new(pattern, flags, replacement)?.apply(text.as_bytes(), |_| false, 10_000).unwrap();
         Ok(String::from_utf8(new).unwrap())
     }
 
     #[test]
     fn only_a_group_that_exists_is_expanded() {
         let filled = |replacement| replaced("ab", "(a)(?<last>b)", FLAGS, replacement);
-        assert_eq!(filled("$1_x ${2}0 ${last} $0").unwrap(), "a_x b0 b ab");
+        assert_eq!(filled("$1_x ${2}0 ${last} $last $0").unwrap(), "a_x b0 b b ab");
         assert_eq!(filled("`${name}` $this $$1 $ ${").unwrap(), "`${name}` $this $1 $ ${");
         assert!(filled("$3").unwrap_err().message.contains("group 3"));
         assert!(filled(r"\1").unwrap_err().message.contains("`$1`"));
@@ -140,7 +155,7 @@ mod tests {
 
     #[test]
     fn growth_past_the_limit_ends_the_work() {
-        assert!(Substitution::new("a", FLAGS, "bbbb").unwrap().apply(&[b'a'; 100], 399).is_none());
+        assert!(Substitution::new("a", FLAGS, "bbbb").unwrap().apply(&[b'a'; 100], |_| false, 399).is_none());
     }
 
     #[test]

@@ -16,6 +16,7 @@ use crate::access::Access;
 use crate::door::Place;
 use crate::journal::{Action, Ownership, Party, Seen};
 use crate::node::Node;
+use crate::notebook::is_notebook;
 use crate::owners::warn_if_failed;
 
 const MISSED_DIFF_CHARS: usize = 3000;
@@ -114,7 +115,10 @@ impl Access {
             (Some(seen), None) if fate == Fate::Removed && !seen.follows_change => return Ok(()),
             (Some(_), _) if fate == Fate::Removed && self.is_committed(place, current) => return Ok(()),
             (Some(seen), _) => format!("You have not read all of `{shown}`: {} never read", unread_lines(place, seen)),
-            (None, Some(writer)) => format!("`{shown}` was written by {writer}, and you have not read it"),
+            (None, Some(writer)) => {
+                let how = if is_notebook(place.path()) { " as JSON, with `raw: true`" } else { "" };
+                format!("`{shown}` was written by {writer}, and you have not read it{how}")
+            }
         };
         Err(Error::conflict(cause).hint("Nothing was changed.").hint(self.door.confinement.advice_on_unseen))
     }

@@ -110,7 +110,7 @@ impl Replace {
     fn target(&self) -> String {
         let places =
             Vec::from_iter(self.path.iter().chain(&self.file_glob).map(|place| format!(" in {place}"))).concat();
-        format!("`{}` by `{}`{places}", clip(&self.pattern, 500), clip(&self.replacement, 500))
+        format!("{} → {}{places}", clip(&self.pattern, 500), clip(&self.replacement, 500))
     }
 
     async fn find(self, call: &Call) -> Result<Replacing> {
@@ -121,7 +121,11 @@ impl Replace {
         let search = move |tree: &mut TreeActor| {
             sought.search(tree, asking, move |search| {
                 let substitution = Substitution::new(&self.pattern, flags, &self.replacement)?.into();
-                Ok(Replacing { substitution, files: search.paths(MOST_REPLACED_FILES)?, arguments: self })
+                let files = search.paths(MOST_REPLACED_FILES)?;
+                if files.is_empty() && !literal && regex::escape(&self.pattern) != self.pattern {
+                    search.notices.add("`pattern` is a regex. For the text as it stands, pass `literal: true`.");
+                }
+                Ok(Replacing { substitution, files, arguments: self })
             })
         };
         call.actor().ask(search).await?.await

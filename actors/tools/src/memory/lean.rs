@@ -18,7 +18,12 @@ fn trim(value: &mut Value, holds_ids: bool) {
             // At the top, an empty list or a null is the answer itself.
             let is_record = fields.contains_key("id");
             fields.retain(|key, field| {
-                trim(field, key == "id" || key == "blocked_by" || key.ends_with("_id") || key.ends_with("Id"));
+                trim(
+                    field,
+                    matches!(key.as_str(), "id" | "blocked_by" | "waitsFor")
+                        || key.ends_with("_id")
+                        || key.ends_with("Id"),
+                );
                 let is_empty = field.is_null() || field.as_array().is_some_and(Vec::is_empty);
                 !(key == "success" || (is_record && (is_empty || key == "created_at")))
             });

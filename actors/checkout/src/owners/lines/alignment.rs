@@ -45,6 +45,17 @@ impl Alignment {
         alignment
     }
 
+    /// Where each line can be what became of the one in its place, a line that merely equals its neighbour is not that.
+    pub fn or_in_place(self, old: &[&[u8]], new: &[&[u8]]) -> Self {
+        let same = Vec::from_iter((0..old.len()).filter(|line| new.get(*line) == Some(&old[*line])));
+        if old.len() != new.len() || same.len() < self.new_of.iter().flatten().count() {
+            return self;
+        }
+        let mut in_place = Self::empty(old.len(), new.len());
+        same.into_iter().for_each(|line| in_place.pair(line, line));
+        in_place
+    }
+
     pub fn pair(&mut self, old: usize, new: usize) {
         (self.new_of[old], self.old_of[new]) = (Some(new), Some(old));
     }

@@ -105,8 +105,8 @@ impl Heirs<'_> {
             let around = self.owners_around(gap);
             for line in gap.new.clone() {
                 let written = || (!is_trivial(after[line])).then(|| self.own.clone());
-                let owners =
-                    self.inherited(line).or_else(|| around.clone()).or_else(|| self.reformatted(line)).or_else(written);
+                let inherited = if self.maker.is_sweeping { self.swept(gap, line) } else { self.inherited(line) };
+                let owners = inherited.or_else(|| around.clone()).or_else(|| self.reformatted(line)).or_else(written);
                 self.offer(line, owners);
             }
             spread(&mut self.marks.added, gap.new.clone(), |line| self.comparison.is_added(line));
@@ -158,9 +158,23 @@ impl Heirs<'_> {
             return None;
         }
         let goes_with_hunk = !self.maker.is_sure() && has_agent(&owners);
-        let is_swept =
-            kinship.descent(line).is_some_and(|descent| descent.sources.iter().all(|old| self.is_swept(*old)));
-        if !is_exact && !goes_with_hunk && !is_swept {
+        if !is_exact && !goes_with_hunk {
+            owners.extend(self.own.iter().cloned());
+        }
+        Some(Rc::new(owners))
+    }
+
+    /// For a line that a sweeping change has made of uncommitted ones, however little of them is left.
+    fn swept(&self, gap: &Gap, line: usize) -> Mark {
+        let Comparison { kinship, old_marks, .. } = self.comparison;
+        let sources = match kinship.descent(line) {
+            _ if gap.old.len() == gap.new.len() => vec![gap.old.start + line - gap.new.start],
+            Some(descent) => descent.sources.to_vec(),
+            None => gap.old.clone().collect(),
+        };
+        let marks = sources.iter().filter_map(|source| old_marks.added[*source].as_deref());
+        let mut owners = Some(Owners::from_iter(marks.flatten().cloned())).filter(|owners| !owners.is_empty())?;
+        if !sources.iter().all(|source| self.stays_its_owners(*source)) {
             owners.extend(self.own.iter().cloned());
         }
         Some(Rc::new(owners))
@@ -168,7 +182,7 @@ impl Heirs<'_> {
 
     /// Whether a sweeping change leaves this old line to its owners. Where they have replaced lines of the base with it,
     /// the maker's commit would keep those unchanged, so it needs theirs.
-    fn is_swept(&self, line: usize) -> bool {
+    fn stays_its_owners(&self, line: usize) -> bool {
         let Marks { added, removed } = &self.comparison.old_marks;
         let gap = self.old_gaps.get(self.old_gaps.partition_point(|gap| gap.new.end <= line));
         gap.zip(added[line].as_ref()).is_some_and(|(gap, owners)| {

@@ -80,6 +80,9 @@ impl<'a> Comparison<'a> {
         change.slide(&before, &after, |gap| {
             (raggedness_of(gap, &before, &after), cuts_through_claims(gap, &old_marks.added))
         });
+        if maker.is_sweeping {
+            change = change.or_in_place(&before, &after);
+        }
         let changed = change.gaps();
         // Only the owners of older lines are ever inherited.
         let has_claims = !passage.ownership.claims.is_empty() && passage.after.node.is_some();

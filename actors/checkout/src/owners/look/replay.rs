@@ -103,7 +103,7 @@ impl Look<'_> {
         let maker = Maker::tool(agent, means);
         let maker = Maker {
             is_harmless: maker.is_harmless || target.is_some(),
-            is_sweeping: record.action == Action::Replace,
+            is_sweeping: record.action == Action::Replace && !before.is_opaque(),
             ..maker
         };
         Ok(Some(self.advance(path, baseline, &passage, &maker, stamp)))

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::path::Path;
 use std::sync::LazyLock;
 
-use base::error::clip;
+use encoding_rs::UTF_8;
 use regex_automata::meta::Regex;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
-/// A cell that prints a log must not push the code off the page.
-const OUTPUT_CHARS: usize = 2000;
+/// A cell that prints a log must not push the code off the page. An error is at the end.
+const OUTPUT_START: usize = 600;
+const OUTPUT_END: usize = 1400;
+const CELL_MARK: &str = "# %% cell ";
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid"));
 
 #[derive(Deserialize)]
@@ -42,11 +46,26 @@ struct CellOutput {
     traceback: Vec<String>,
 }
 
+pub fn is_notebook(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"))
+}
+
+/// Whether a text is what [`cells`] gives.
+pub fn is_view(text: &str) -> bool {
+    text.starts_with(CELL_MARK)
+}
+
+/// The line at which `after` is no JSON, if `before` was.
+pub fn broken_line(before: &[u8], after: &[u8]) -> Option<usize> {
+    let parse = |json| serde_json::from_str::<IgnoredAny>(&UTF_8.decode(json).0);
+    parse(after).err().filter(|_| parse(before).is_ok()).map(|error| error.line())
+}
+
 /// `None` for what is no notebook, as after a merge conflict.
 pub fn cells(json: &str) -> Option<String> {
     let mut text = String::new();
     for (number, cell) in (1..).zip(serde_json::from_str::<Notebook>(json).ok()?.cells) {
-        _ = writeln!(text, "# %% cell {number}, {}\n{}", cell.cell_type, joined(&cell.source).trim_end());
+        _ = writeln!(text, "{CELL_MARK}{number}, {}\n{}", cell.cell_type, joined(&cell.source).trim_end());
         for attachment in cell.attachments.iter().flat_map(BTreeMap::values) {
             _ = writeln!(text, "{}", shown(attachment));
         }
@@ -66,7 +85,12 @@ impl CellOutput {
         };
         let coloured = joined(&self.text) + &shown(&self.data) + &error;
         let text: String = COLOUR.split(&coloured).map(|part| &coloured[part.range()]).collect();
-        clip(text.trim_end(), OUTPUT_CHARS).into_owned()
+        let text = text.trim_end();
+        if text.len() <= OUTPUT_START + OUTPUT_END {
+            return text.into();
+        }
+        let (start, end) = (text.floor_char_boundary(OUTPUT_START), text.ceil_char_boundary(text.len() - OUTPUT_END));
+        format!("{}\n…\n{}", &text[..start], &text[end..])
     }
 }
 
