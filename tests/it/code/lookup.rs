@@ -99,3 +99,34 @@ fn encodings_and_line_ends_change_nothing() {
         assert_eq!(read["content"], client.ok("fs_read", json!({"path": "a.py", "offset": 2}))["content"]);
     }
 }
+
+#[test]
+fn a_module_that_only_wraps_a_file_adds_no_depth() {
+    let ruby = "module Rack\n  module Auth\n    class Basic\n      def call; end\n    end\n  end\nend\n";
+    let sandbox = Sandbox::with_files(&[("a.rb", ruby), ("Rakefile", "module Tasks\n  def build; end\nend\n")]);
+    let mut client = sandbox.client();
+    let mut names = |path| each(&client.ok("code_outline", json!({"path": path}))["symbols"], "name");
+    assert_eq!(names("a.rb"), json!(["Rack", "Rack.Auth", "Rack.Auth.Basic", "Rack.Auth.Basic.call"]));
+    assert_eq!(names("."), json!(["Tasks", "Rack", "Rack.Auth", "Rack.Auth.Basic"]));
+}
+
+#[test]
+fn uses_come_with_what_was_not_looked_at() {
+    let sandbox = Sandbox::with_files(&[
+        ("package.json", r#"{"name": "top", "workspaces": ["packages/*"]}"#),
+        ("packages/a/package.json", r#"{"name": "a"}"#),
+        ("packages/a/a.ts", "export function used() {}\nused();\n"),
+        ("packages/a/view.vue", "<script>used()</script>\n"),
+        ("packages/a/other.vue", "<script>unused()</script>\n"),
+        ("packages/b/package.json", r#"{"name": "b"}"#),
+    ]);
+    let mut client = Client::start(&mut sandbox.command(&["run", "--workspace"]));
+    let reply = client.call("code_find", json!({"name": "used", "references": true, "project": "a"}));
+    assert_eq!(each(&reply.json()["matches"], "line"), json!([2]));
+    assert_contains(&reply.notices, "only fs_search reads: view.vue");
+    assert_eq!(reply.notices.matches("Only project `a` was searched").count(), 1);
+    let missing = client.call("code_find", json!({"name": "unused", "project": "a"})).notices;
+    assert_contains(&missing, "only fs_search reads: other.vue");
+    assert_eq!(missing.matches("Only project `a` was searched").count(), 1);
+    assert_eq!(client.call("code_find", json!({"name": "used", "project": "a"})).notices, "");
+}

@@ -13,6 +13,7 @@ use super::patterns::{WithExceptions, defining_line, noise, regex, unknown_synta
 
 pub(super) struct Language {
     pub name: &'static str,
+    /// Or a whole name, such as `Rakefile`.
     pub endings: &'static [&'static str],
     grammar: fn() -> tree_sitter::Language,
     pub query: LazyLock<Query>,
@@ -75,7 +76,8 @@ pub(super) static LANGUAGES: [Language; 11] = [
     },
     language! { "C", ["c", "h"], tree_sitter_c::LANGUAGE, ["c"], defining_line::C, unknown_syntax::C, noise: noise::C },
     language! {
-        "Ruby", ["rb", "rake", "gemspec"], tree_sitter_ruby::LANGUAGE, ["ruby"], defining_line::RUBY, unknown_syntax::RUBY
+        "Ruby", ["rb", "rake", "gemspec", "Rakefile", "Gemfile"], tree_sitter_ruby::LANGUAGE, ["ruby"],
+        defining_line::RUBY, unknown_syntax::RUBY
     },
 ];
 
@@ -90,13 +92,14 @@ static CPP_SIGNS: LazyLock<Regex> = LazyLock::new(|| {
 impl Language {
     /// By a file's name alone.
     pub fn of_path(path: &Path) -> Option<&'static Self> {
-        let ending = path.extension()?.to_str()?;
+        let whole_name = || path.file_name().filter(|name| name.as_encoded_bytes().ends_with(b"file"));
+        let ending = path.extension().or_else(whole_name)?.to_str()?;
         LANGUAGES.iter().find(|language| language.endings.contains(&ending))
     }
 
     /// By its content too, which tells a header of C from one of C++.
     pub fn of(path: &Path, text: &str) -> Option<&'static Self> {
-        let is_c_header = path.extension()? == "h" && !CPP_SIGNS.is_match(text.as_bytes());
+        let is_c_header = path.extension().is_some_and(|ending| ending == "h") && !CPP_SIGNS.is_match(text.as_bytes());
         Self::of_path(if is_c_header { Path::new("header.c") } else { path })
     }
 

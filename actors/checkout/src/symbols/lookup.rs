@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use base::notices::Notices;
 use base::{Result, secrets};
 use encoding_rs::UTF_8;
 use parking_lot::Mutex;
@@ -19,6 +20,7 @@ use crate::tree::{Search, Searched, notice_names};
 
 /// The text that one call parses anew: a second or two of work.
 const MOST_PARSED_BYTES: usize = 8 << 20;
+const MOST_OTHER_FILES: usize = 8;
 /// For files that are slow to parse.
 const LONGEST_LOOKUP: Duration = Duration::from_secs(10);
 
@@ -73,7 +75,10 @@ impl Lookup<'_> {
             let shallow = outline.definitions.iter().filter(|found| usize::from(found.depth) <= depth);
             source.symbols(outline, shallow.take(self.wanted))
         })?;
-        self.explain_if_empty(&found, || "No definitions were found.".into());
+        self.explain_if_empty(&found, || match is_file {
+            true => "No definitions were found.".into(),
+            false => format!("No definitions were found in {}. fs_search reads any text.", language_names()),
+        });
         Ok(found)
     }
 
@@ -86,8 +91,11 @@ impl Lookup<'_> {
         })?;
         self.explain_if_empty(&found, || match has_namesakes.into_inner() {
             true => format!("`{name}` is not defined, but `{}` is: pass just that.", name.last()),
-            false => format!("No definition of `{name}` was found. A macro or an ignored dependency may make it."),
+            false => format!("No definition of `{name}` was found. It may be a field, or a macro's or a dependency's."),
         });
+        if found.items.is_empty() {
+            self.notice_what_is_not_covered(name)?;
+        }
         Ok(found)
     }
 
@@ -98,17 +106,43 @@ impl Lookup<'_> {
             self.search.notices.add(format!("These are the uses of any `{}`: types are not resolved.", name.last()));
         }
         self.explain_if_empty(&found, || format!("No use of `{}` was found in code.", name.last()));
+        // A caller takes these for all uses.
+        self.notice_what_is_not_covered(name)?;
         Ok(found)
     }
 
     fn explain_if_empty<T>(&self, found: &Found<T>, what: impl FnOnce() -> String) {
         if found.items.is_empty() && !found.is_partial {
-            let (what, languages) = (what(), language_names());
-            self.search.notices.add(match self.search.searched {
-                Searched::File(_) => what,
-                Searched::Folder(..) => format!("{what} Only {languages} are parsed; fs_search finds any text."),
-            });
+            self.search.notices.add(what());
         }
+    }
+
+    /// Names the files in other languages that hold the name, and the rest of the workspace.
+    fn notice_what_is_not_covered(&self, name: &Name) -> Result<()> {
+        let Search { location, searched: Searched::Folder(..), notices, .. } = *self.search else { return Ok(()) };
+        // This search's own notices would be about files that are no code.
+        let (search, files) =
+            (Search { glob: None, notices: &Notices::default(), ..*self.search }, Mutex::new(Vec::new()));
+        let has_name = |_: &Path, line: &[u8]| name.places(line).next().is_some();
+        search.visit(
+            |path| Language::of_path(path).is_none(),
+            &has_name,
+            MOST_OTHER_FILES + 1,
+            |path| {
+                files.lock().push(path.to_owned());
+                1
+            },
+        )?;
+        let mut files = files.into_inner();
+        files.sort_unstable();
+        if !files.is_empty() {
+            let named =
+                Vec::from_iter(files.iter().take(MOST_OTHER_FILES).map(|path| location.door.show(path))).join(", ");
+            let more = if files.len() > MOST_OTHER_FILES { " and more" } else { "" };
+            notices.add(format!("`{}` is also in files that only fs_search reads: {named}{more}", name.last()));
+        }
+        location.suggest_workspace(notices);
+        Ok(())
     }
 
     /// Takes `items` from each file of code that has a `clue`.

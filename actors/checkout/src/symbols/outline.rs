@@ -21,7 +21,7 @@ pub(super) struct Definition {
     /// Its own name, after those of any owners that do not enclose it.
     parts: Box<[String]>,
     parent: Option<u32>,
-    /// 1 at the top level. A namespace adds nothing.
+    /// 1 at the top level. A namespace adds nothing, nor does a module that only wraps types.
     pub depth: u8,
     pub name: Span,
     pub whole: Span,
@@ -74,8 +74,29 @@ impl Outline {
             }
             outline.definitions.push(definition);
         }
+        outline.set_depths();
         outline.definitions.shrink_to_fit();
         Some(outline)
+    }
+
+    fn set_depths(&mut self) {
+        let mut adds_depth = Vec::from_iter(self.definitions.iter().map(|found| found.kind != "namespace"));
+        // In Ruby, a file is usually one module, or several in one another, around what it is about.
+        let inside = |outer: Option<u32>| {
+            let members = (0..).zip(&self.definitions).filter(move |(_, found)| found.parent == outer);
+            members.filter(|(_, found)| !VALUES.contains(&found.kind))
+        };
+        let mut outer = None;
+        while let [(only, Definition { kind: "module", .. })] = Vec::from_iter(inside(outer).take(2))[..]
+            && inside(Some(only)).any(|(_, found)| found.kind == "module" || TYPES.contains(&found.kind))
+        {
+            (adds_depth[only as usize], outer) = (false, Some(only));
+        }
+        for at in 0..self.definitions.len() {
+            if let Some(parent) = self.definitions[at].parent.map(|parent| parent as usize) {
+                self.definitions[at].depth = self.definitions[parent].depth + u8::from(adds_depth[parent]);
+            }
+        }
     }
 
     fn is_declared_with_its_type(&self, definition: &Definition, text: &str) -> bool {
@@ -104,7 +125,7 @@ impl Outline {
             kind: if is_method { "method" } else { found.kind },
             parts: parts.into(),
             parent,
-            depth: outer.map_or(1, |outer| outer.depth + u8::from(outer.kind != "namespace")),
+            depth: 1,
             name,
             whole: whole.start..whole.end.max(found.name.end),
             head_end: found.head_end,

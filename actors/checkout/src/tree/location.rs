@@ -35,7 +35,7 @@ impl Location {
     }
 
     /// Says how to look further, if the search covered just one project of several.
-    pub(super) fn suggest_workspace(&self, notices: &Notices) {
+    pub(crate) fn suggest_workspace(&self, notices: &Notices) {
         let door @ Door { workspace, project, .. } = &self.door;
         if self.path != project.root || project.root == workspace.root || workspace.projects.len() == 1 {
             return;

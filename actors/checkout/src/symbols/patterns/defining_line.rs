@@ -1,12 +1,22 @@
 //! What each line has that defines `NAME`. One that matches too much costs time, and one that matches too little loses
 //! definitions, which `benches/symbols.py` counts.
 //!
-//! A part that starts with `!` is an exception: a line that it matches defines nothing.
+//! A part that starts with `!` is an exception: a line that it matches defines nothing. A name with no small letter
+//! is also tried as `CAPITALS`.
 
-pub const PYTHON: &[&str] = &[r"\b(def|class|type)\s+NAME", r"(^|[=;:])\s*NAME\s*(:|=[^=]|=$)"];
+pub const PYTHON: &[&str] = &[
+    r"\b(def|class|type)\s+NAME",
+    r"(^|[=;:])\s*NAME\s*(:|=[^=]|=$)",
+    // One of several that are assigned at once.
+    r"^\s*\(?\s*(\w+,\s*)*NAME[\w\s,*]*\)?\s*=[^=]|^\s+NAME,?$",
+];
 
-pub const RUST: &[&str] =
-    &[r"\b(fn|struct|enum|union|trait|type|mod|const|static(\s+mut)?|macro_rules\s*!)\s*(r#)?NAME"];
+pub const RUST: &[&str] = &[
+    r"\b(fn|struct|enum|union|trait|type|mod|const|static(\s+mut)?|macro_rules\s*!)\s*(r#)?NAME",
+    // A variant.
+    r"^\s*(#\[.*\]\s*)?(\w+,\s*)*NAME\s*(\(.*\)|\{.*\}|=\s[^;]*)?\s*(,[\w\s,]*|[({])?\s*(/[/*].*)?$",
+    r"\benum\b.*\{.*NAME",
+];
 
 pub const GO: &[&str] = &[
     r"\b(func|type|var|const)\s+(\(.*\)\s*|(\w+,\s*)*)NAME",
@@ -26,7 +36,8 @@ pub const SCRIPT: &[&str] = &[
     r"\b(function|class|interface|enum|type|namespace|module|const|let|var)\b[\s*\w.]*(['\x22].*)?NAME",
     r"(^|[{,;]|\*/)\s*(@\S+\s+)*(\w+\s+)*\*?\s*['\x22]?NAME['\x22]?\??\s*[(<]",
     r"NAME['\x22]?[?!]?\s*(:[^=]*)?[:=]\s*(async|function|[(<]|[\w$]+\s*=>|$)",
-    r"(^|,)\s*NAME\s*([:=,;]|$)",
+    r"(^|,)\s*NAME\s*([:=,;}]|$|/[/*])",
+    r"\bexport\s+NAME|\b(enum\s.*\{|export\s+(const|let)\s*[{\[]).*NAME|^\s*\w+:\s*NAME,?$",
     r"!\b(return|else|await|throw|case|new)\s+NAME",
     r"['\x22\[].*NAME.*['\x22\]]\s*([(<]|:\s*(async|function|\(|\w+\s*=>))",
 ];
@@ -39,6 +50,9 @@ pub const TYPED: &[&str] = &[
     r"^\s*[\w.<>\[\]?(), ]*[\w>\]?)]\s+[\w.<>, ]+\.NAME",
     r"^\s*(/\*.*\*/\s*)?NAME\s*([(<{=].*[^;\s])?\s*[({]?\s*$",
     r"^\s*NAME\s*[=;]",
+    // A member of an enum.
+    r"\benum\b.*\{.*NAME|^\s*(\[.*\]\s*)?(\w+,\s*)*NAME\s*(=[^;]*|,[\w\s,;]*)?(/[/*].*)?$",
+    r"^\s*(@\w+\s+|/\*.*\*/\s*)?(\w+(\(.*\))?,\s*)*CAPITALS",
     // A constructor on one line.
     r"^\s*NAME\s*\(.*\)\s*(\{|=>|:)",
     r"\b(static|const)\b.*NAME",

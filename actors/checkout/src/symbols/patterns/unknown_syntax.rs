@@ -4,11 +4,13 @@
 pub const C: &[&str] = &[""];
 
 pub const SCRIPT: &[&str] = &[
-    r"\bimport\s+(defer|source)\b|\bexport\s+type\s+\*|\bwith\s*\{|\bimport\(",
-    r"\b(using|accessor|abstract)\b|\b(let|const|var|as)\s+as\b|\bas\s+class\b|\bexport\s*\{.*\bdefault\b",
+    r"\bimport\s+(defer|source)\b|\bexport\s+type\s+\*|\b(with|assert)\s*\{|\bimport\(",
+    r"\b(using|accessor|abstract)\b|\b(let|const|var|as)\s+as\b|\bexport\s*\{.*\bdefault\b",
+    // Keywords as names.
+    r"\w\s+as\s+[a-z]+\s*(,|\}|$)|^\s*(in|instanceof)\??:",
     r"\bexport\s+default\s+function\s*\(.*\):|\bkeyof\s+readonly\b|\bglobal\s*\{",
     // An ampersand in JSX.
-    r"[\w\[>]&[^&]|[^&]&[\w>]|\w &[ \w].*</",
+    r"[\w\[>]&[^&]|[^&]&[\w>]|\w &[ \w].*</|^[^=;{}&]*&[^=;{}&]*$",
     // Type arguments of a tagged template, and escapes in a template.
     r">`|`.*\\",
     // Type parameters on a line of their own.

@@ -5,6 +5,7 @@
 (struct_declaration name: (_) @name) @struct
 (interface_declaration name: (_) @name) @interface
 (enum_declaration name: (_) @name) @enum
+(enum_member_declaration name: (_) @name) @constant
 (delegate_declaration name: (_) @name) @type
 (method_declaration name: (_) @name) @method
 (constructor_declaration name: (_) @name) @method

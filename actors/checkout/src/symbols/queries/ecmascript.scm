@@ -22,6 +22,17 @@
 (function_expression name: (_) @name) @function
 (class name: (_) @name) @class
 (variable_declarator name: (identifier) @name) @variable
+(export_statement
+  "default" @name
+  value: [(arrow_function body: (_) @body) (function_expression !name body: (_) @body)]) @function
+(export_statement "default" @name value: (class !name body: (_) @body)) @class
+; What is unpacked and not exported is mostly an import.
+(export_statement
+  (lexical_declaration
+    (variable_declarator
+      name: [
+        (object_pattern [(shorthand_property_identifier_pattern) @name (pair_pattern value: (identifier) @name)])
+        (array_pattern (identifier) @name)]) @variable))
 
 (comment) @comment
 (decorator) @decorator

@@ -8,7 +8,8 @@
 (associated_type name: (_) @name) @type
 (impl_item type: (_) @name) @impl
 (mod_item name: (_) @name) @module
-(const_item name: (_) @name) @constant
+(enum_variant name: (_) @name) @constant
+(const_item "const" . name: (_) @name) @constant
 (static_item name: (_) @name) @variable
 (macro_definition name: (_) @name) @macro
 

@@ -80,8 +80,12 @@ impl Search<'_> {
             0 => 0,
             _ => visit(&self.location.path.join(&outcome.target.path)),
         };
-        self.page(wanted, |targets| (Vec::<()>::new(), !self.with_hits(targets, want, enough, worth).is_empty()))
-            .map(drop)
+        let read = |targets: Targets| {
+            self.with_hits(targets, want, enough, worth);
+            // It is for the caller to say that nothing was found.
+            (Vec::<()>::new(), true)
+        };
+        self.page(wanted, read).map(drop)
     }
 
     /// Counts up to `most` hits in each file.
