@@ -11,5 +11,7 @@ mod mcp;
 mod url_query;
 
 fn main() -> std::process::ExitCode {
+    // SAFETY: This is the only thread.
+    unsafe { checkout::git::cache_large_folders() };
     cli::main()
 }

@@ -31,6 +31,7 @@ pub use diff::{Comparison, FilePatch, QUICK_TO_DIFF, State, has_untracked};
 pub use history::{CommitRecord, LogEntry, LogQuery, record, records};
 pub use log::{log_filters, log_start};
 pub use repositories::{CachedRepository, Repositories, project_top};
+pub use repository::cache_large_folders;
 pub use requester::Requester;
 pub use status::Changes;
 pub use view::View;

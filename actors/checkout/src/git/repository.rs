@@ -19,6 +19,18 @@ use super::requester::Requester;
 const MAX_IDLE_HANDLES: usize = 4;
 const MAX_REMEMBERED_BYTES: usize = 16 << 20;
 
+/// By default libgit2 parses a folder of over a hundred entries anew for each file that is looked up in it.
+///
+/// # Safety
+/// It sets globals, so no other thread may run yet.
+pub unsafe fn cache_large_folders() {
+    // SAFETY: The caller's promise is all that these need.
+    unsafe {
+        _ = git2::opts::set_cache_object_limit(git2::ObjectType::Tree, 2 << 20);
+        _ = git2::opts::set_cache_max_size(16 << 20);
+    }
+}
+
 pub struct Repository {
     pub top: PathBuf,
     pub git_dir: PathBuf,
