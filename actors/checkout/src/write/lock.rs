@@ -126,7 +126,7 @@ impl WriteLock {
     pub fn temporaries_beside(&self, paths: &[&Path]) -> io::Result<Vec<PathBuf>> {
         let temporaries = Vec::from_iter(paths.iter().map(|path| path.with_file_name(temporary_name())));
         // An empty name ends the list, after which a longer one of the past may go on.
-        let names = temporaries.iter().map(|path| bytes_of(path)).chain([&[][..]]);
+        let names = temporaries.iter().map(bytes_of).chain([&[][..]]);
         files::write_all_at(self.file()?, &Vec::from_iter(names.flat_map(|name| name.iter().copied().chain([0]))), 0)?;
         Ok(temporaries)
     }
