@@ -293,7 +293,7 @@ def team_database() -> Iterator[str]:
     try:
         yield f"{admin}?schema={schema}"
     finally:
-        psql(f"DROP SCHEMA IF EXISTS {schema} CASCADE", "ALTER SYSTEM RESET fsync")
+        psql("SET client_min_messages = warning", f"DROP SCHEMA IF EXISTS {schema} CASCADE", "ALTER SYSTEM RESET fsync")
 
 
 def claim_all(agent: StdioClient, project: str) -> list[str]:

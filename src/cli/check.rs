@@ -145,7 +145,10 @@ impl Report {
     ) -> Result<(), String> {
         if !self.databases.contains_key(&key) {
             let arguments = [(name.into(), value), ("project".into(), project.name.as_str().into())];
-            let output = self.server.call(&self.caller, Request::new(tool, arguments.into_iter().collect())).await;
+            let mut request = Request::new(tool, arguments.into_iter().collect());
+            // A failure then is its message alone.
+            request.compact = true;
+            let output = self.server.call(&self.caller, request).await;
             self.databases.insert(key.clone(), output.failure.map_or(Ok(()), |_| Err(output.body().into())));
         }
         self.databases[&key].clone()

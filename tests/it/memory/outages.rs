@@ -90,6 +90,7 @@ fn while_it_is_down_memory_says_so_and_nothing_is_written_elsewhere() {
         assert_contains(client.call("fs_read", json!({"path": "file"})).ok(), "text");
         assert_contains(&client.call("project_info", json!({})).notices, "Memory cannot be read");
     }
+    assert_contains(&String::from_utf8_lossy(&sandbox.run(&["check"]).stdout), "FAILED   Cannot connect");
     server.script("start", &[]);
     add(&mut client, "after", "");
 

@@ -47,7 +47,7 @@ impl Memory {
         secrets: &Secrets,
         finish: impl FnOnce(&Store) -> Result<()>,
     ) -> Result<Copied> {
-        let secrets = Some(secrets).filter(|_| source.endpoint().is_none() && self.endpoint().is_some());
+        let secrets = (source.endpoint().is_none() && self.endpoint().is_some()).then_some(secrets);
         let import = |from: &Store| {
             let job = |to: &Store| {
                 if to.count("SELECT EXISTS (SELECT 1 FROM sdd_entries) OR EXISTS (SELECT 1 FROM tasks)", ())? > 0 {
