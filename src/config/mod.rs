@@ -276,7 +276,7 @@ impl Source {
         let enclosing = if self.workspace { root.clone() } else { locate::workspace_folder(&root) };
         let memory_url = match drop_ins.is_memory() {
             true => drop_in::memory::url(&environment, &self.folder),
-            false if enclosing != root => workspace_memory_url(&enclosing, &grants),
+            false if enclosing != root => workspace_memory_url(&enclosing, &grants)?,
             false => None,
         };
         for project in projects.iter_mut().filter(|project| project.memory_url.is_none()) {
@@ -304,9 +304,15 @@ impl Source {
 }
 
 /// A private server in a subfolder shares its workspace's memory too.
-fn workspace_memory_url(workspace: &Path, grants: &Grants) -> Option<MemoryUrl> {
-    let file = ConfigFile::read(&workspace.join(manifests::CONFIG)).ok()?;
-    layer::memory_url(&file, file.config.tools.as_ref()?, grants)
+fn workspace_memory_url(workspace: &Path, grants: &Grants) -> Result<Option<MemoryUrl>> {
+    let path = workspace.join(manifests::CONFIG);
+    let may_name_memory = || base::settings_file::read(&path).is_ok_and(|text| text.contains("\"memory\""));
+    match ConfigFile::read(&path) {
+        Ok(file) => Ok(file.config.tools.as_ref().and_then(|tools| layer::memory_url(&file, tools, grants))),
+        // To go on would put a team's notes on this machine.
+        Err(error) if may_name_memory() => Err(error),
+        Err(_) => Ok(None),
+    }
 }
 
 fn environment() -> Box<Environment> {

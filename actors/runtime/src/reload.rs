@@ -54,9 +54,8 @@ impl Reading {
         let config_file = workspace.config_file.clone().unwrap_or_else(|| workspace.root.join(manifests::CONFIG));
         let records = workspace.grants.iter().map(|grant| grant.record.clone());
         let given = workspace.grants.iter().filter(|grant| grant.is_given).map(|grant| grant.record.clone());
-        // After a failed load the old settings stay. Expecting their trust files, which may be deleted, would reload
-        // forever.
-        let found: Vec<_> = given.filter(|_| problem.is_none()).collect();
+        // After a failed load the old settings stay. Expecting their files, which may be deleted, would reload forever.
+        let found: Vec<_> = given.chain(workspace.config_file.clone()).filter(|_| problem.is_none()).collect();
         Self {
             begun,
             problem,

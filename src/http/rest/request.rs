@@ -66,6 +66,10 @@ fn parameter(input: &Input, text: &str) -> Result<Value> {
             let most = input.schema["maximum"].as_u64().filter(|_| name == CLAMPED);
             Ok(number.min(most.unwrap_or(number)).into())
         }
+        "boolean" => text
+            .parse()
+            .map(Value::Bool)
+            .map_err(|_| Error::invalid(format!("`{name}` must be true or false, not `{}`", clip(text, 40)))),
         "array" => Ok(text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()),
         _ if FORGIVING.contains(&name) && !choices(input).any(|choice| choice == text) => Ok(Value::Null),
         _ => Ok(text.into()),

@@ -134,3 +134,12 @@ fn db_query_cannot_change_a_memory_file_wherever_it_lies() {
     sandbox.write("better-mcp.json", json!({"tools": {"db": db}}).to_string());
     sandbox.client().err("db_query", json!({"sql": "DELETE FROM audit_log"}), "better-mcp's own");
 }
+
+#[test]
+fn a_mistake_in_the_workspace_s_config_sends_no_subfolder_s_memory_elsewhere() {
+    let sandbox = Sandbox::with_files(&[("web/package.json", "{}")]);
+    sandbox.commit_all("first");
+    let call = || sandbox.command(&["call", "task-list"]).current_dir(sandbox.path("web")).output().unwrap();
+    sandbox.write("better-mcp.json", config(&new_memory_url()) + "}");
+    crate::support::failed(call(), "better-mcp.json");
+}

@@ -28,7 +28,7 @@ fn call_takes_pairs_or_json_with_or_without_a_server() {
     assert_contains(&sandbox.status()["agents"].to_string(), "terminal");
     sandbox.fail(&["call", "fs_read", "path=b.txt"], "b.txt");
     sandbox.fail(&["call", "fs_read", "a.txt"], "key=value");
-    assert_contains(&sandbox.succeed(&["call"]), "fs_read path= [offset=]");
+    assert_contains(&sandbox.succeed(&["call"]), "fs_read path= [symbol=] [offset=]");
     sandbox.fail(&["call", "approvals_list"], "There is no tool");
 }
 

@@ -21,7 +21,7 @@ const DEFAULT_TTL: f64 = 900.0;
 const MAX_TTL: f64 = 86_400.0;
 const MAX_REASON_CHARS: usize = 500;
 
-/// Reserve paths or globs, so that no other agent can change them. `release` with no paths ends all yours.
+/// Reserve paths or globs against other agents' changes. `release` with no paths ends all yours.
 #[derive(Deserialize, JsonSchema)]
 pub struct TakeLease {
     #[serde(default)]

@@ -23,7 +23,7 @@ pub(super) const BY_CHANGE: IdRoute = ("changeId", |here, id| {
     Work::blocking(move || Ok(ChangeId::parse(&id).ok().and_then(|id| other_worktree_with(id, &here.workspace()))))
 });
 
-/// Take back a change, or your last one to a path, keeping later edits. With neither, lists recent changes.
+/// Take back a change, or your last one to a path, keeping later edits. With neither, lists them.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Undo {

@@ -15,7 +15,7 @@ use super::removal;
 use super::survey::Survey;
 use crate::git::actor::GitActor;
 
-/// Work in `branch`'s own worktree from now on, made ready to run if new. With no branch, lists all and their conflicts.
+/// Work in `branch`'s own worktree from now on, made ready to run if new. With no branch, lists them.
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct GitWorktree {
     branch: Option<String>,
