@@ -882,7 +882,7 @@ class CatalogMethods(Connection):
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Take back a change, or your last one to a path, keeping later edits. With neither, lists recent changes."""
+        """Take back a change, or your last one to a path, keeping later edits. With neither, lists them."""
         return await self._call(
             "fs_undo", changeId=change_id, path=path, project=project, confirmationToken=confirmation_token
         )
@@ -896,7 +896,7 @@ class CatalogMethods(Connection):
         release: bool | None = None,
         project: str | None = None,
     ) -> Any:
-        """Reserve paths or globs, so that no other agent can change them. `release` with no paths ends all yours.
+        """Reserve paths or globs against other agents' changes. `release` with no paths ends all yours.
 
         ttl: Seconds: 900.
         """
@@ -1234,8 +1234,7 @@ class CatalogMethods(Connection):
         project: str | None = None,
         confirmation_token: str | None = None,
     ) -> Any:
-        """Work in `branch`'s own worktree from now on, made ready to run if new. With no branch, lists all and
-        their conflicts.
+        """Work in `branch`'s own worktree from now on, made ready to run if new. With no branch, lists them.
 
         move: Take your uncommitted lines along.
         """
