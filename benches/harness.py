@@ -104,9 +104,9 @@ class StdioClient:
 
 
 @contextmanager
-def scratch() -> Iterator[Path]:
+def scratch(within: Path | None = None) -> Iterator[Path]:
     """An empty project folder, with a fresh BETTER_MCP_HOME for every process started meanwhile."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=within) as folder:
         project = Path(folder).resolve() / "project"
         project.mkdir()
         os.environ["BETTER_MCP_HOME"] = str(project.parent / "state")
