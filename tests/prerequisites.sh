@@ -37,6 +37,7 @@ need_debian_package sqlite3 sqlite3
 [ "$(uname)" != Linux ] || need_debian_package strace strace
 [ "$(uname)" != Linux ] || need_debian_package faketime faketime
 [ -n "${CHROMIUM:-}" ] || need_debian_package chromium chromium
+[ -n "${FIREFOX:-}" ] || command -v firefox >/dev/null || need_debian_package firefox-esr firefox-esr
 
 # Reftable repositories need git 2.45.
 git --version | awk '{ split($3, version, "."); exit version[1] * 100 + version[2] < 245 }' ||

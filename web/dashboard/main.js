@@ -1,7 +1,10 @@
-// The page: pending approvals, then one view, drawn again every second.
+// The page: any trouble, the approvals, then one view, drawn again every second.
 
-import { empty, html } from "./parts.js";
-import { call, ServerGone, SignedOut, signIn } from "./server.js";
+import { drawCarefully, guardClicks, isAiming } from "./aim.js";
+import { Feed } from "./feed.js";
+import { button, empty, html } from "./parts.js";
+import { call, signIn } from "./server.js";
+import { hungServer, lostServer, overdue } from "./trouble.js";
 import { render } from "./vendor/preact.js";
 import { agents } from "./views/agents.js";
 import { approvals } from "./views/approvals.js";
@@ -12,70 +15,105 @@ import { memory } from "./views/memory.js";
 
 const VIEWS = { Agents: agents, Jobs: jobs, Changes: changes, Memory: memory, Server: health };
 const REFRESH_MILLISECONDS = 1000;
+/** However busy the pointer is, the page is never older than this. */
+const LONGEST_PAUSE_MILLISECONDS = 5000;
+const SUCCESS_SHOWN_MILLISECONDS = 6000;
 
-let outcome = { text: "", failed: false };
-let latest = 0;
-/** @type {ReturnType<typeof setTimeout> | undefined} */
-let timer;
+/** What became of the last thing that the person did. @type {{text: string, failed: boolean, at: number} | null} */
+let outcome = null;
+/** The calls under way, so that a double click sends one. @type {Set<string>} */
+const underWay = new Set();
+let drawnAt = 0;
 
 /** @type {import("./parts.js").Page} */
 const page = {
-  refresh,
+  async refresh() {
+    await view.feed.ask();
+    draw();
+  },
   async act(done, operation, args) {
-    outcome = await call(operation, args).then(
-      () => ({ text: done, failed: false }),
-      (error) => ({ text: error.message, failed: true }),
-    );
-    refresh();
+    const key = JSON.stringify([operation, args]);
+    if (underWay.has(key)) return;
+    underWay.add(key);
+    try {
+      const reply = await call(operation, args);
+      tell(typeof done === "string" ? done : done(reply), false);
+    } catch (error) {
+      tell(/** @type {Error} */ (error).message, true);
+    }
+    await Promise.all([top.ask().then(draw), page.refresh()]);
+    underWay.delete(key);
   },
 };
 
-/** @param {unknown} error */
-function trouble(error) {
-  const [heading, advice] =
-    error instanceof SignedOut
-      ? ["You are not signed in", "A sign-in link works once, and lasts as long as its server. For a new one, run"]
-      : ["The server is not answering", "This page keeps trying. If the server was stopped, run"];
-  return html`<section class="trouble" role="alert">
-    <h2>${heading}</h2>
-    <p>${advice} <code>better-mcp dashboard</code> in your workspace.</p>
-  </section>`;
-}
+/** What stands above every view. */
+const top = new Feed(() => approvals(page));
+let view = chosenView();
 
-/** @param {(typeof VIEWS)[keyof typeof VIEWS]} view @param {string} current */
-async function load(view, current) {
-  const failedView = (/** @type {Error} */ error) => {
-    if (error instanceof SignedOut || error instanceof ServerGone) throw error;
-    return html`<section>${empty(error.message)}</section>`;
-  };
-  const [{ pending }, content] = await Promise.all([call("approvals_list"), view(page).catch(failedView)]);
-  const waiting = pending.filter((/** @type {{approved: boolean}} */ call) => !call.approved);
-  const link = (/** @type {string} */ name) =>
-    html`<a href="#${name.toLowerCase()}" aria-current=${name === current ? "page" : undefined}>${name}</a>`;
-  const body = html`${approvals(page, waiting)}
-    <nav aria-label="Views">${Object.keys(VIEWS).map(link)}</nav>
-    <p role="status" class="outcome ${outcome.failed ? "failed" : ""}">${outcome.text}</p>
-    <div key=${current}>${content}</div>`;
-  return { title: waiting.length > 0 ? `(${waiting.length}) better-mcp` : "better-mcp", body };
-}
-
-async function refresh() {
-  clearTimeout(timer);
-  const turn = ++latest;
+function chosenView() {
   const views = Object.entries(VIEWS);
-  const [name, view] = views.find(([name]) => location.hash === `#${name.toLowerCase()}`) ?? views[0];
-  const { title, body } = await load(view, name).catch((error) => ({ title: "better-mcp", body: trouble(error) }));
-  if (turn !== latest) return;
-  document.title = title;
-  render(html`<header><h1>better-mcp</h1></header><main>${body}</main>`, document.body);
-  timer = setTimeout(refresh, REFRESH_MILLISECONDS);
+  const [name, load] = views.find(([name]) => location.hash.split("/")[0] === `#${name.toLowerCase()}`) ?? views[0];
+  return { name, feed: new Feed(/** @type {() => Promise<import("./parts.js").Content>} */ () => load(page)) };
+}
+
+/** @param {string} text @param {boolean} failed */
+function tell(text, failed) {
+  outcome = text ? { text, failed, at: Date.now() } : null;
+}
+
+/** It floats, so that it is on the screen wherever the person is, and moves nothing. */
+function outcomeNote() {
+  const dismiss = () => {
+    outcome = null;
+    draw();
+  };
+  const isShown = outcome && (outcome.failed || Date.now() - outcome.at < SUCCESS_SHOWN_MILLISECONDS);
+  return html`<div role="status">${
+    isShown &&
+    html`<div class="outcome line ${outcome?.failed ? "bad" : ""}"><p class="grow prose">${outcome?.text}</p>${button("Dismiss", dismiss)}</div>`
+  }</div>`;
+}
+
+function body() {
+  const link = (/** @type {string} */ name) =>
+    html`<a href="#${name.toLowerCase()}" aria-current=${name === view.name ? "page" : undefined}>${name}</a>`;
+  const [hungFor, slowFor] = [overdue(top), overdue(view.feed)];
+  const problem = (/** @type {string} */ text) => html`<section>${empty(text)}</section>`;
+  return html`${hungFor && hungServer(hungFor)}
+    <div inert=${Boolean(hungFor)}>
+      ${top.error ? problem(top.error.message) : top.value?.content}
+      <nav aria-label="Views">${Object.keys(VIEWS).map(link)}</nav>
+      ${slowFor && !hungFor && problem(`This view has waited ${slowFor} for the server, and may be out of date.`)}
+      <div key=${view.name}>${view.feed.error ? problem(view.feed.error.message) : view.feed.value}</div>
+    </div>`;
+}
+
+function draw() {
+  drawnAt = Date.now();
+  document.title = top.value?.waiting ? `(${top.value.waiting}) better-mcp` : "better-mcp";
+  const content = html`<header><h1>better-mcp</h1></header><main>${lostServer(top.error) || body()}</main>${outcomeNote()}`;
+  drawCarefully(() => render(content, document.body));
+}
+
+function drawUnlessAiming() {
+  if (!isAiming() || Date.now() - drawnAt > LONGEST_PAUSE_MILLISECONDS) draw();
 }
 
 async function navigate() {
-  outcome = { text: "", failed: false };
+  outcome = null;
   await signIn();
-  refresh();
+  const chosen = chosenView();
+  if (chosen.name !== view.name) view = chosen;
+  top.poll().then(draw);
+  page.refresh();
 }
 
+guardClicks(() => {
+  tell("That had just moved, so your click did nothing.", true);
+  draw();
+});
 addEventListener("hashchange", navigate);
-navigate();
+await navigate();
+setInterval(() => {
+  for (const feed of [top, view.feed]) feed.poll().then(drawUnlessAiming);
+}, REFRESH_MILLISECONDS);

@@ -3,13 +3,29 @@
 import htm from "./vendor/htm.js";
 import { h } from "./vendor/preact.js";
 
-export const html = htm.bind(h);
+const INVISIBLE = /(?![\t\n\r\u200d])[\p{Cc}\p{Cf}]/gu;
+
+/**
+ * Characters that hide or reorder text could make the page lie, so all text shows them as escapes.
+ * @param {Content} content @returns {Content}
+ */
+function visible(content) {
+  if (Array.isArray(content)) return content.map(visible);
+  if (typeof content !== "string") return content;
+  return content.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** @param {any} type @param {any} props @param {Content[]} children */
+const element = (type, props, ...children) => h(type, props, ...children.map(visible));
+
+export const html = htm.bind(element);
 
 /**
  * @typedef {import("preact").ComponentChildren} Content
  * @typedef {object} Page What a view may do.
  * @property {() => void} refresh Loads and draws again now.
- * @property {(done: string, operation: string, args: object) => void} act Calls an operation and says how it went.
+ * @property {(done: string | ((reply: any) => string), operation: string, args: object) => Promise<void>} act
+ *   Calls an operation and says how it went. `done` may throw, for a reply that tells of a failure.
  */
 
 /** @param {string} title @param {Content} content */
@@ -21,9 +37,12 @@ export const empty = (text) => html`<p class="empty">${text}</p>`;
 /** @param {string} text @param {"" | "good" | "bad" | "busy"} [tone] */
 export const badge = (text, tone = "") => html`<span class="badge ${tone}">${text}</span>`;
 
-/** @param {string} label @param {() => void} press @param {string} [kind] */
+/**
+ * It is keyed, so that a button with another meaning is another element, which `aim.js` knows to be new.
+ * @param {string} label @param {() => void} press @param {string} [kind]
+ */
 export const button = (label, press, kind = "") =>
-  html`<button type="button" class=${kind} onClick=${press}>${label}</button>`;
+  html`<button key=${label} type="button" class=${kind} onClick=${press}>${label}</button>`;
 
 /**
  * A table that becomes a stack of labelled values on a narrow screen. Rows are keyed, so a focused button stays with its row.
@@ -53,23 +72,6 @@ export const disclosure = ({ key, open, toggle, summary, actions, details }) => 
   </div>
   ${open && html`<div class="details">${details}</div>`}
 </li>`;
-
-// Characters that hide or reorder text could make a preview lie.
-const INVISIBLE = /(?![\t\n\r\u200d])[\p{Cc}\p{Cf}]/gu;
-
-/** Text as it is, with the lines of a diff coloured. @param {string} text @param {string} label */
-export function code(text, label) {
-  const shown = text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-  const kinds = /** @type {Record<string, string>} */ ({ "+": "added", "-": "removed", "@": "hunk" });
-  const kind = (/** @type {string} */ line) => (/^(\+\+\+|---) /.test(line) ? "hunk" : kinds[line[0]]);
-  const content = /^@@ /m.test(shown)
-    ? shown
-        .replace(/\n$/, "")
-        .split("\n")
-        .map((line) => html`<span class=${kind(line)}>${line}${"\n"}</span>`)
-    : shown;
-  return html`<pre tabindex="0" aria-label=${label}>${content}</pre>`;
-}
 
 /** @param {number} milliseconds */
 export function duration(milliseconds) {

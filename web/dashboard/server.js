@@ -3,16 +3,22 @@
 // Not a cookie: browsers send those to every port of localhost, also to a server that an agent started.
 const CREDENTIAL = "better-mcp-dashboard";
 
-export class SignedOut extends Error {}
+let isLinkRefused = false;
+
+export class SignedOut extends Error {
+  /** @type {"never" | "link" | "restart"} */
+  reason = isLinkRefused ? "link" : localStorage.getItem(CREDENTIAL) ? "restart" : "never";
+}
 export class ServerGone extends Error {}
 
 /** @param {string} path @param {object} body @returns {Promise<any>} */
 async function post(path, body) {
   const headers = { Authorization: `Bearer ${localStorage.getItem(CREDENTIAL)}`, "Content-Type": "application/json" };
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
-    throw new ServerGone("The server is not answering.");
+    throw new ServerGone("The server is not running.");
   });
   const reply = await response.json();
+  isLinkRefused &&= !response.ok;
   if (response.ok) return reply;
   throw response.status === 401 ? new SignedOut(reply.message) : new Error(reply.message);
 }
@@ -25,6 +31,7 @@ export async function signIn() {
   // After a used link, an earlier credential may still be good; if not, the first call says so.
   const reply = await post("/dashboard/sign-in", { code }).catch(() => null);
   if (reply) localStorage.setItem(CREDENTIAL, reply.credential);
+  else isLinkRefused = true;
 }
 
 /** @param {string} operation @param {object} [args] */

@@ -1,6 +1,7 @@
 // What agents changed through the file tools, with diffs and undo.
 
-import { badge, button, code, disclosure, empty, html, section, when, worktreeBadge } from "../parts.js";
+import { code } from "../code.js";
+import { badge, button, disclosure, empty, html, section, when, worktreeBadge } from "../parts.js";
 import { call, fromAllWorktrees } from "../server.js";
 
 /** @typedef {{changeId: string, time: string, agent: string, action: string, path: string, to?: string, undone?: boolean, worktree: string | null, project: string}} Change */

@@ -1,10 +1,13 @@
-// Fills the working directory with a small monorepo in which three agents have been at work.
+// A small monorepo in which three agents have been at work, with its dashboard open.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { after, before } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { page, problems, see } from "./page.mjs";
 
 export const BINARY = process.env.BETTER_MCP_BINARY;
 export const RETRY = `export async function charge(order) {
@@ -13,27 +16,31 @@ export const RETRY = `export async function charge(order) {
 }
 `;
 
-function write(path, content) {
+export const run = (...args) => execFileSync(BINARY, args, { encoding: "utf8" }).trim();
+export const sh = (line) => execFileSync("sh", ["-c", line], { encoding: "utf8" });
+
+export function write(path, content) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
 }
 
-/** An agent's calls, as a function. */
-async function connect(name, cwd) {
+const clients = [];
+
+/** An agent's calls, as a function. It stays connected until its suite ends. */
+export async function connect(name, cwd = ".") {
   const client = new Client({ name, version: "1" });
+  clients.push(client);
   await client.connect(
     new StdioClientTransport({ command: BINARY, args: ["run", "--workspace"], cwd, env: process.env }),
   );
-  const agent = async (tool, args = {}) => {
+  return async (tool, args = {}) => {
     const result = await client.callTool({ name: tool, arguments: args });
     if (result.isError) throw new Error(result.content[0].text);
     return JSON.parse(result.content[0].text);
   };
-  return Object.assign(agent, { close: () => client.close() });
 }
 
-/** Puts an approval mode in force on the running server. */
-export function setMode(mode) {
+function writeConfig(mode) {
   const commands = {
     test: "echo 'payments/charge.test.js: 14 passed'",
     lint: "echo 'src/cart.js:12: unused variable total' >&2; exit 1",
@@ -41,16 +48,22 @@ export function setMode(mode) {
     ask: `${BINARY} dashboard`,
   };
   write("better-mcp.json", { tools: { fs: {}, shell: { commands } }, auth: { mode } });
+}
+
+/** Puts an approval mode in force on the running server. */
+export function setMode(mode) {
+  writeConfig(mode);
   execFileSync(BINARY, ["call", "--workspace", "project_info"], { env: { ...process.env, BETTER_MCP_AGENT: "codex" } });
 }
 
-export async function populate() {
+async function populate() {
   write("package.json", { name: "shop", workspaces: ["packages/*"] });
   for (const name of ["api", "web", "billing"]) write(`packages/${name}/package.json`, { name });
   write("packages/billing/src/charge.js", RETRY);
   write("packages/web/src/cart.js", "export const currency = 'USD';\nexport const items = [];\n");
-  execFileSync("git", ["init", "-q"]);
-  setMode("auto");
+  writeConfig("auto");
+  sh("git init -q -b main && git config user.name Test && git config user.email test@example.com");
+  sh("git add -A && git commit -qm Start");
   const billing = await connect("claude-code", "packages/billing");
   const web = await connect("cursor", "packages/web");
   const api = await connect("gemini-cli", "packages/api");
@@ -99,4 +112,31 @@ export async function populate() {
   await assert.rejects(api("fs_read", { path: "missing.js" }), /Path not found/);
   await api("git_status");
   return { billing, web, api };
+}
+
+/**
+ * Gives the suite around it a shop and a server of its own, as the working directory, and signs in.
+ * By its first test, the result has the agents `billing`, `web` and `api`, the `link` and its `origin`.
+ */
+export function openShop() {
+  const shop = {};
+  let folder;
+  before(async () => {
+    folder = realpathSync(mkdtempSync(join(tmpdir(), "dashboard-")));
+    mkdirSync(`${folder}/shop`);
+    process.chdir(`${folder}/shop`);
+    Object.assign(shop, await populate(), { link: run("dashboard", "--port", "0") });
+    shop.origin = new URL(shop.link).origin;
+    await page.goto(shop.link);
+    await see("Approvals");
+  });
+  after(async () => {
+    await page.goto("about:blank");
+    await Promise.all(clients.splice(0).map((client) => client.close()));
+    run("stop");
+    process.chdir(tmpdir());
+    rmSync(folder, { recursive: true });
+    assert.deepEqual(problems.splice(0), []);
+  });
+  return shop;
 }
