@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use base::error::clip;
 use base::{Error, ErrorKind, Result};
 use clap::Args;
-use runtime::confirmation::Confirmation;
-use serde::Deserialize;
+use runtime::course::Stage;
 use serde::de::IgnoredAny;
 use serde_json::json;
+use tools::auth::{ApprovalPreview, Approvals};
 
 use super::target::Target;
 use super::terminal::{complain, printable, say};
@@ -23,11 +23,6 @@ pub struct Answer {
     id: Option<String>,
     #[command(flatten)]
     target: Target,
-}
-
-#[derive(Deserialize)]
-struct Approvals {
-    pending: Vec<Confirmation>,
 }
 
 impl Answer {
@@ -69,15 +64,21 @@ async fn list(servers: &[PathBuf]) -> Result<()> {
     let mut pending = Vec::new();
     for socket in servers {
         match call_as_person::<Approvals>(socket, "approvals_list", json!({})).await {
-            Ok(approvals) => pending.extend(approvals.pending),
+            Ok(approvals) => pending.extend(approvals.calls.into_iter().map(|call| (socket, call))),
             Err(error) => complain(error),
         }
     }
-    pending.sort_by_key(|call| call.created_at);
-    for call in &pending {
-        let state = if call.approved { " (approved; waits for its agent)" } else { "" };
+    pending.retain(|(_, call)| matches!(call.stage, Stage::Open | Stage::Approved));
+    pending.sort_by_key(|(_, call)| call.since);
+    for (socket, call) in &pending {
+        let state = if call.stage == Stage::Approved { " (approved; waits for its agent)" } else { "" };
         say(format_args!("{}{state}\n{}", printable(&call.id), printable(&call.prompt)));
-        call.preview.lines().for_each(|line| say(format_args!("    {}", printable(line))));
+        match call_as_person(socket, "approval_preview", json!({"id": call.id})).await {
+            Ok(ApprovalPreview { preview }) => {
+                preview.lines().for_each(|line| say(format_args!("    {}", printable(line))))
+            }
+            Err(error) => complain(error),
+        }
         say("");
     }
     say(match pending.len() {

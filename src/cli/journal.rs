@@ -7,7 +7,6 @@ use base::error::Context;
 use base::secrets::Vault;
 use base::{Error, Result};
 use clap::Args;
-use runtime::reply::Block;
 use serde_json::{Value, json};
 use tools::Forgotten;
 
@@ -57,11 +56,7 @@ impl Undo {
             return Ok(());
         }
         // The notices have the lines, to be put back by hand.
-        for block in &output.blocks[1..] {
-            if let Block::Text(notice) = block {
-                notice.lines().for_each(|line| complain(printable(line)));
-            }
-        }
+        output.notices().flat_map(str::lines).for_each(|line| complain(printable(line)));
         Err(Error::conflict(format!("Later changes are in the way in {}", plain(&undone["conflicts"]))))
     }
 }

@@ -52,6 +52,12 @@ async fn call(
     let caller = app.caller(Audience::Person, &uri).map_err(|error| failure(&error.message))?;
     let output = app.server.call(&caller, Request::new(operation, arguments)).await;
     match output.failure {
+        None if output.blocks.len() > 1
+            && let Ok(mut reply) = output.decode::<Object>() =>
+        {
+            reply.insert("notices".into(), json!(Vec::from_iter(output.notices())));
+            Ok(Json(reply).into_response())
+        }
         None => Ok(([(CONTENT_TYPE, "application/json")], output.into_body()).into_response()),
         // Memory words its failures as JSON already.
         Some(_) if let Ok(json) = output.body().parse::<Value>() => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { browser, checkLayout, count, page, press, see, seeNo, view } from "./page.mjs";
-import { openShop, run } from "./shop.mjs";
+import { browser, count, page, press, see, seeNo, view } from "./page.mjs";
+import { openShop, run, setMode, write } from "./shop.mjs";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 
@@ -36,7 +36,6 @@ describe("the page", () => {
     await press("onerror");
     await see(`<b>${MARKUP}</b>`);
     assert.equal(await count("main :is(img, b, script)"), 0);
-    await checkLayout("Changes");
 
     await view("Memory");
     await see("Idempotent charges");
@@ -45,5 +44,29 @@ describe("the page", () => {
     await press("onerror");
     await see(content);
     assert.equal(await count("main :is(img, b, script)"), 0);
+  });
+
+  test("a broken config is said, until it is mended", async () => {
+    write("better-mcp.json", '{"auth": ');
+    await see("better-mcp.json", "[role=alert]");
+    setMode("auto");
+    await seeNo("better-mcp.json", "[role=alert]");
+  });
+
+  test("a hung server, a stopped one and a restarted one are each said as they are", async () => {
+    const { pid } = JSON.parse(run("status", "--json"));
+    process.kill(pid, "SIGSTOP");
+    try {
+      await see("The server has not answered for");
+    } finally {
+      process.kill(pid, "SIGCONT");
+    }
+    await seeNo("has not answered");
+    run("stop");
+    await see("The server is not running");
+    const link = run("dashboard", "--port", new URL(shop.origin).port);
+    await see("The server has restarted");
+    await page.goto(link);
+    await see("Approvals");
   });
 });

@@ -26,18 +26,23 @@ export function write(path, content) {
 
 const clients = [];
 
-/** An agent's calls, as a function. It stays connected until its suite ends. */
+/** An agent's calls, as a function that keeps the `notices` of the last. It stays connected until its suite ends. */
 export async function connect(name, cwd = ".") {
   const client = new Client({ name, version: "1" });
   clients.push(client);
   await client.connect(
     new StdioClientTransport({ command: BINARY, args: ["run", "--workspace"], cwd, env: process.env }),
   );
-  return async (tool, args = {}) => {
+  const agent = async (tool, args = {}) => {
     const result = await client.callTool({ name: tool, arguments: args });
     if (result.isError) throw new Error(result.content[0].text);
+    agent.notices = result.content
+      .slice(1)
+      .map((block) => block.text)
+      .join("\n");
     return JSON.parse(result.content[0].text);
   };
+  return agent;
 }
 
 function writeConfig(mode) {

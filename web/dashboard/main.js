@@ -6,14 +6,14 @@ import { button, empty, html } from "./parts.js";
 import { call, signIn } from "./server.js";
 import { hungServer, lostServer, overdue } from "./trouble.js";
 import { render } from "./vendor/preact.js";
-import { agents } from "./views/agents.js";
 import { approvals } from "./views/approvals.js";
 import { changes } from "./views/changes.js";
 import { health } from "./views/health.js";
 import { jobs } from "./views/jobs.js";
 import { memory } from "./views/memory.js";
+import { work } from "./views/work.js";
 
-const VIEWS = { Agents: agents, Jobs: jobs, Changes: changes, Memory: memory, Server: health };
+const VIEWS = { Work: work, Jobs: jobs, Changes: changes, Memory: memory, Server: health };
 const REFRESH_MILLISECONDS = 1000;
 /** However busy the pointer is, the page is never older than this. */
 const LONGEST_PAUSE_MILLISECONDS = 5000;
@@ -28,8 +28,7 @@ let drawnAt = 0;
 /** @type {import("./parts.js").Page} */
 const page = {
   async refresh() {
-    await view.feed.ask();
-    draw();
+    await Promise.all([top, view.feed].map((feed) => feed.ask().then(draw)));
   },
   async act(done, operation, args) {
     const key = JSON.stringify([operation, args]);
@@ -41,7 +40,7 @@ const page = {
     } catch (error) {
       tell(/** @type {Error} */ (error).message, true);
     }
-    await Promise.all([top.ask().then(draw), page.refresh()]);
+    await page.refresh();
     underWay.delete(key);
   },
 };
@@ -104,7 +103,6 @@ async function navigate() {
   await signIn();
   const chosen = chosenView();
   if (chosen.name !== view.name) view = chosen;
-  top.poll().then(draw);
   page.refresh();
 }
 

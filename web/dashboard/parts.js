@@ -29,7 +29,8 @@ export const html = htm.bind(element);
  */
 
 /** @param {string} title @param {Content} content */
-export const section = (title, content) => html`<section aria-label=${title}><h2>${title}</h2>${content}</section>`;
+export const section = (title, content) =>
+  html`<section key=${title} aria-label=${title}><h2>${title}</h2>${content}</section>`;
 
 /** @param {string} text */
 export const empty = (text) => html`<p class="empty">${text}</p>`;
@@ -62,16 +63,20 @@ export function table(rows, key, columns, whenEmpty) {
 }
 
 /**
- * A row that opens to show more.
- * @param {{key: string, open: boolean, toggle: () => void, summary: Content, actions?: Content, details: Content}} row
+ * A row that opens to show more. Its `facts` show either way.
+ * @param {{key: string, open: boolean, toggle: () => void, summary: Content, actions?: Content, facts?: Content, details: Content}} row
  */
-export const disclosure = ({ key, open, toggle, summary, actions, details }) => html`<li key=${key} class="row">
+export const disclosure = ({ key, open, toggle, summary, actions, facts, details }) => html`<li key=${key} class="row">
   <div class="line">
     <button type="button" class="opener" aria-expanded=${open} onClick=${toggle}>${summary}</button>
     ${actions}
   </div>
+  ${facts}
   ${open && html`<div class="details">${details}</div>`}
 </li>`;
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {number} milliseconds */
 export function duration(milliseconds) {

@@ -40,16 +40,14 @@ export function call(operation, args = {}) {
 }
 
 /**
- * One list of the operation's reply from every worktree in use. Each item gains `worktree`, which is empty for the main
- * checkout, and the `project` that sends another call to the same place.
- * @param {string} operation @param {string} list @param {object} [args] @returns {Promise<any[]>}
+ * `worktree` is null for the main checkout, and `project` is what sends a call there.
+ * @typedef {{worktree: string | null, project: string}} Worktree
  */
-export async function fromAllWorktrees(operation, list, args = {}) {
-  /** @type {{worktrees: {worktree: string | null, project: string}[]}} */
-  const { worktrees } = await call("worktrees_list");
-  const lists = worktrees.map(async ({ worktree, project }) => {
-    const reply = await call(operation, { ...args, project });
-    return reply[list].map((/** @type {object} */ item) => ({ ...item, worktree, project }));
-  });
-  return (await Promise.all(lists)).flat();
+
+/**
+ * Loads something from every worktree in use.
+ * @template T @param {(worktree: Worktree) => Promise<T>} load @returns {Promise<T[]>}
+ */
+export async function inEachWorktree(load) {
+  return Promise.all((await call("worktrees_list")).worktrees.map(load));
 }

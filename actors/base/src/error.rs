@@ -32,11 +32,14 @@ pub struct Error {
     /// What an unknown id should have named, such as "Task", for a front end that words this failure itself.
     #[serde(skip)]
     pub missing: Option<&'static str>,
+    /// How many bytes at the end of `message` are hints.
+    #[serde(skip)]
+    pub hint_bytes: usize,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), missing: None }
+        Self { kind, message: message.into(), missing: None, hint_bytes: 0 }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -71,7 +74,21 @@ impl Error {
         }
         self.message.push(' ');
         self.message.push_str(next_step.as_ref());
+        self.hint_bytes += 1 + next_step.as_ref().len();
         self
+    }
+
+    /// Puts a sentence before the message.
+    #[must_use]
+    pub fn after(self, sentence: impl Display) -> Self {
+        Self { message: format!("{sentence} {}", self.message), ..self }
+    }
+
+    /// The cause alone, for a person, since hints name an agent's tools.
+    #[must_use]
+    pub fn without_hints(self) -> Self {
+        let end = self.message.floor_char_boundary(self.message.len().saturating_sub(self.hint_bytes));
+        Self::new(self.kind, &self.message[..end])
     }
 
     /// Names the candidate that `given` is most likely a misspelling of, if there is one.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::Result;
-use base::author::Author;
+use base::author::{AgentId, Author};
 use base::error::check_cancelled;
 use base::notices::Notices;
 use base::origin::Origin;
@@ -27,6 +27,8 @@ pub struct Access {
     pub(crate) origin: Arc<Origin>,
     /// What a read-only author reads is not recorded, since it can overwrite nothing.
     pub(crate) is_read_only: bool,
+    /// The agent whose leases a person overrules.
+    pub(crate) overruled: Option<AgentId>,
 }
 
 impl Access {
@@ -50,12 +52,18 @@ impl Access {
             knowledge,
             origin: origin.clone(),
             is_read_only: origin.flags.read_only,
+            overruled: None,
         }
     }
 
     /// The same under another confinement.
     pub fn through(self, door: Door) -> Self {
         Self { door, ..self }
+    }
+
+    /// The same for a person who takes back this agent's work, which its own leases must not prevent.
+    pub fn overruling(self, agent: Option<AgentId>) -> Self {
+        Self { overruled: agent, ..self }
     }
 
     /// The same for work that outlives its call.

@@ -8,12 +8,14 @@ use base::origin::Origin;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, ErrorKind, Result};
+use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
 use crate::agent::{Agent, Audience};
 use crate::audit::{AuditLog, Decision, Subject};
 use crate::confirmation::{Confirmation, Prompt};
+use crate::course::{Course, Stage};
 use crate::owner::{Owner, Scope, Setup};
 use crate::schema::Object;
 use crate::state::ServerState;
@@ -22,10 +24,16 @@ use crate::supervisor::Handle;
 const MAX_PER_AGENT: usize = 100;
 const MAX_PER_PROJECT: usize = 1000;
 const MAX_STORED_CHARS: usize = 128 << 20;
+/// How many approved calls are remembered after their end, and for how long.
+const ENDED_KEPT: usize = 50;
+const ENDED_KEPT_FOR: SignedDuration = SignedDuration::from_mins(10);
 
 /// All that is needed to run a call later as it was sent.
 pub struct StoredCall {
     pub shown: Arc<Confirmation>,
+    /// All of the preview, of which `shown` may have only the start.
+    pub preview: String,
+    pub(crate) course: Course,
     pub arguments: Object,
     pub size: usize,
     pub target: String,
@@ -47,6 +55,14 @@ impl StoredCall {
         let Confirmation { id, tool, project, worktree, agent, .. } = &*self.shown;
         let worktree = worktree.as_deref();
         self.log.record(&Subject { agent, project, worktree, tool, target: &self.target, id: Some(id) }, decision);
+        self.course.reach(match decision {
+            Decision::Approved => Stage::Approved,
+            Decision::Void => Stage::Void,
+            Decision::Rejected => Stage::Rejected,
+            Decision::Expired => Stage::Expired,
+            Decision::Cancelled => Stage::Cancelled,
+            Decision::Allowed | Decision::Blocked | Decision::Pending | Decision::Confirmed => return,
+        });
     }
 
     /// The error for a call whose subject has changed since its preview.
@@ -80,6 +96,11 @@ impl Approval {
             Some(approved) if approved.basis != basis()? => Err(approved.void()),
             _ => Ok(()),
         }
+    }
+
+    /// For a tool whose reply is no error though its work has failed, as that of a command. Whoever approved it is told.
+    pub fn note_failure(&self, reason: impl FnOnce() -> String) {
+        self.approved.as_ref().inspect(|approved| approved.course.reach(Stage::Failed(reason())));
     }
 }
 
@@ -121,6 +142,21 @@ pub struct AuthActor {
     server: ServerState,
     myself: Handle<Self>,
     pending: Vec<Pending>,
+    /// The calls that a person has approved, oldest first, also for a while after their end.
+    approved: Vec<Followed>,
+}
+
+/// A call as a person follows it.
+#[derive(Clone)]
+pub struct Followed {
+    pub shown: Arc<Confirmation>,
+    pub course: Course,
+}
+
+impl From<&StoredCall> for Followed {
+    fn from(call: &StoredCall) -> Self {
+        Self { shown: call.shown.clone(), course: call.course.clone() }
+    }
 }
 
 impl Owner for AuthActor {
@@ -129,7 +165,7 @@ impl Owner for AuthActor {
     const SCOPE: Scope = Scope::Project;
 
     fn new(Setup { server, myself, .. }: Setup<Self>) -> Self {
-        Self { server, myself, pending: Vec::new() }
+        Self { server, myself, pending: Vec::new(), approved: Vec::new() }
     }
 }
 
@@ -171,7 +207,38 @@ pub async fn everywhere(server: &ServerState) -> Result<Vec<(Arc<StoredCall>, Ve
     Ok(all)
 }
 
+/// The open calls of every project and those that a person has lately approved, oldest first.
+pub async fn followed(server: &ServerState) -> Result<Vec<Followed>> {
+    let mut all = Vec::new();
+    for actor in AuthActor::started(server) {
+        all.extend(actor.ask(AuthActor::followed).await?);
+    }
+    all.sort_by_key(|call| call.shown.created_at);
+    Ok(all)
+}
+
 impl AuthActor {
+    fn followed(&mut self) -> Vec<Followed> {
+        self.forget_ended();
+        let open = self.pending.iter().filter(|pending| *pending.verdict.borrow() == Verdict::Open);
+        open.map(|pending| Followed::from(&*pending.call)).chain(self.approved.iter().cloned()).collect()
+    }
+
+    fn forget_ended(&mut self) {
+        let mut excess = self.approved.len().saturating_sub(ENDED_KEPT);
+        self.approved.retain(|call| {
+            let (stage, since) = call.course.now();
+            let goes = stage.is_final() && (excess > 0 || Timestamp::now().duration_since(since) > ENDED_KEPT_FOR);
+            excess = excess.saturating_sub(goes.into());
+            !goes
+        });
+    }
+
+    /// The pending call with this id.
+    pub fn stored(&mut self, id: &str) -> Option<Arc<StoredCall>> {
+        self.position(id).map(|at| self.pending[at].call.clone())
+    }
+
     pub(crate) fn store(&mut self, call: StoredCall) -> Result<Question> {
         // A call that is sent again, as clients do after asking their user, takes up the question where it stands.
         let resumes = |pending: &&Pending| pending.verdict.receiver_count() == 0 && pending.call.is_same_as(&call);
@@ -245,7 +312,11 @@ impl AuthActor {
             Error::not_found(format!("No call is pending as `{}`: it is unknown, answered or expired", clip(id, 100)))
         })?;
         pending.call.audit(if approve { Decision::Approved } else { Decision::Rejected });
-        pending.verdict.send_replace(if approve { Verdict::Approved } else { Verdict::Rejected });
+        let earlier = pending.verdict.send_replace(if approve { Verdict::Approved } else { Verdict::Rejected });
+        if approve && earlier == Verdict::Open {
+            self.approved.push(Followed::from(&*pending.call));
+            self.forget_ended();
+        }
         Ok(())
     }
 }

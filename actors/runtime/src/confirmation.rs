@@ -7,6 +7,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The most characters of diffs in a preview. Past them, it names the paths.
+pub const PREVIEW_CHARS: usize = 4_000_000;
+
 /// A pending call as a person is shown it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -26,8 +29,6 @@ pub struct Confirmation {
     pub created_at: Timestamp,
     #[schemars(with = "String")]
     pub expires_at: Timestamp,
-    /// Whether a person has approved it, so that it only waits for its agent.
-    pub approved: bool,
 }
 
 /// Puts a pending call to the person at the client. The future is dropped when the answer is no longer needed.

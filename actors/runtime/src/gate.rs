@@ -20,6 +20,7 @@ use crate::approval::{self, Approval, AuthActor, Question, StoredCall, Verdict};
 use crate::audit::{Decision, Subject};
 use crate::call::Request;
 use crate::confirmation::{Answer, Confirmation};
+use crate::course::{Course, Stage};
 use crate::entry::Entry;
 use crate::reply::Output;
 use crate::schema::Object;
@@ -28,7 +29,9 @@ use crate::tool::{Effect, Intent};
 /// Clients give up on a call at 60 seconds.
 const PERSON_WAIT: Duration = Duration::from_secs(50);
 const LONGEST_PENDING: Duration = Duration::from_hours(24 * 365);
-const MAX_PREVIEW_CHARS: usize = 200_000;
+/// How much of a preview goes to clients and plugins.
+const MAX_SENT_CHARS: usize = 200_000;
+const MAX_REASON_CHARS: usize = 2000;
 
 /// The reply of a call that lacks approval.
 #[derive(Serialize, JsonSchema)]
@@ -64,7 +67,7 @@ impl Blocked {
             preview: String::new(),
             truncated: true,
         };
-        reply.preview = fit_text(preview, room_beside(&reply, call.budget)).into();
+        reply.preview = fit_text(preview, room_beside(&reply, call.budget).min(call.budget / 2)).into();
         reply.truncated = reply.preview.len() < preview.len();
         if reply.truncated {
             call.notice("Only the start of the preview fits the reply (limits.replyChars); the call itself is whole.");
@@ -162,9 +165,9 @@ fn stored_call(call: &Call, tool: &str, Intent { target, preview, basis }: Inten
     let place = worktree.as_ref().map_or_else(|| project.clone(), |top| format!("{project} (worktree {top})"));
     let lifetime = call.workspace.auth.confirm_timeout.min(LONGEST_PENDING);
     let one_line = clip(&target, 200).split_whitespace().collect::<Vec<_>>().join(" ");
-    let preview = match preview.char_indices().nth(MAX_PREVIEW_CHARS) {
+    let start = match preview.char_indices().nth(MAX_SENT_CHARS) {
         Some((end, _)) => format!("{}\n[{} more bytes are not shown]", &preview[..end], preview.len() - end),
-        None => preview,
+        None => preview.clone(),
     };
     let created_at = Timestamp::now();
     StoredCall {
@@ -176,11 +179,12 @@ fn stored_call(call: &Call, tool: &str, Intent { target, preview, basis }: Inten
             project,
             worktree,
             agent,
-            preview,
+            preview: start,
             created_at,
             expires_at: created_at + lifetime,
-            approved: false,
         }),
+        preview,
+        course: Course::default(),
         arguments,
         target,
         basis,
@@ -263,6 +267,10 @@ async fn wait_for_person(shown: &Arc<Confirmation>, verdict: &mut watch::Receive
 
 /// Sends the call down the one call path again, so that it is planned anew and checked against its preview.
 async fn run(stored: Arc<StoredCall>, call: &Call, budget: usize) -> Result<Output> {
+    let course = stored.course.clone();
+    course.reach(Stage::Running);
+    // This future is dropped if the agent cancels its call.
+    let _unless_finished = scopeguard::guard((), |()| course.reach(Stage::Cancelled));
     let identity = if call.agent.anonymous { Identity::Anonymous } else { Identity::Named(call.agent.name.clone()) };
     let (origin, audience, program) = (stored.origin.clone(), stored.audience, call.caller.program);
     let caller = call.server.connect(Arrival { origin, identity, audience, program, passing: true })?;
@@ -272,5 +280,7 @@ async fn run(stored: Arc<StoredCall>, call: &Call, budget: usize) -> Result<Outp
     (request.budget, request.compact) = (Some(budget), call.compact);
     request.speaker.folder = Some(stored.client_in.clone());
     request.approval = Approval { approved: Some(stored), ..Approval::default() };
-    Ok(call.path.send(caller, request).await)
+    let output = call.path.send(caller, request).await;
+    course.reach(output.failure.map_or(Stage::Done, |_| Stage::Failed(clip(output.body(), MAX_REASON_CHARS).into())));
+    Ok(output)
 }

@@ -16,6 +16,7 @@ pub mod call;
 pub mod catalog;
 pub mod confirmation;
 mod cores;
+pub mod course;
 pub mod entry;
 pub mod fair_queue;
 pub mod gate;

@@ -73,6 +73,11 @@ impl Output {
         if let Some(Block::Text(text)) = self.blocks.into_iter().next() { text } else { String::new() }
     }
 
+    /// The texts that follow the result.
+    pub fn notices(&self) -> impl Iterator<Item = &str> {
+        self.blocks.iter().skip(1).filter_map(|block| if let Block::Text(text) = block { Some(&**text) } else { None })
+    }
+
     /// The result as a value of the tool's reply type, or the failure as an error.
     pub fn decode<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         match self.failure {

@@ -3,7 +3,7 @@
 //! A tool is the type of its arguments. It turns a call into plain inputs for an engine, and what the engine returns
 //! into a reply. [`start`] makes a server that has them all.
 
-mod auth;
+pub mod auth;
 mod catalog;
 mod children;
 mod code;

@@ -6,6 +6,7 @@ mod losses;
 mod model;
 mod oracle;
 mod outside;
+mod take_back;
 
 use serde_json::{Value, json};
 

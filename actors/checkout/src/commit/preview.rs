@@ -34,15 +34,16 @@ pub fn preview(view: &View, message: &str, chosen: &Chosen, budget: usize) -> Re
     })
 }
 
-/// As many as fit of the patches between two trees, which differ in this many files.
+/// The patches between two trees, which differ in this many files. Those that do not fit are named.
 pub fn patches(view: &View, [old, new]: [Oid; 2], files: usize, budget: usize) -> Result<String> {
     let comparison = Comparison { old, new: State::Commit(new), paths: view.roots()?, context: None, known: None };
     let (mut patches, mut unshown) = (String::new(), files);
     for patch in comparison.patches(view, budget)? {
-        if let Some(text) = patch.text.filter(|_| !view.is_secret(&patch.path)) {
-            patches.push_str(&text);
-            unshown = unshown.saturating_sub(1 + usize::from(patch.from.is_some()));
+        match patch.text.filter(|_| !view.is_secret(&patch.path)) {
+            Some(text) => patches.push_str(&text),
+            None => _ = writeln!(patches, "[The change of {} is not shown]", view.show(&patch.path)),
         }
+        unshown = unshown.saturating_sub(1 + usize::from(patch.from.is_some()));
     }
     if unshown > 0 {
         _ = writeln!(patches, "({unshown} more files are not shown)");

@@ -55,7 +55,7 @@ pub struct Record {
 impl Journal {
     fn changes(&self, filter: &str, params: impl Params) -> Result<Vec<Change>> {
         let sql = format!(
-            "SELECT id, time, coalesce(agent, (SELECT max(maker) FROM steps WHERE change = id), 'outside'),
+            "SELECT id, time, coalesce(agent, (SELECT max(maker) FROM steps WHERE change = id), 'outside') AS author,
                     project, action, path, destination, undone, agent_id, cause
              FROM changes WHERE NOT pending AND {filter}"
         );
@@ -104,9 +104,13 @@ impl Journal {
     }
 
     /// Newest first. The parts of a change count as one, and a loss only while its lines are missing.
-    pub fn recent_changes(&self, limit: u32) -> Result<Vec<Change>> {
+    pub fn recent_changes(&self, limit: u32, before: Option<ChangeId>, by: Option<&str>) -> Result<Vec<Change>> {
         let is_open = "EXISTS (SELECT 1 FROM losses WHERE change = id AND is_open)";
-        self.changes(&format!("part_of IS NULL AND (action != 'loss' OR {is_open}) ORDER BY id DESC LIMIT ?"), [limit])
+        let filter = format!(
+            "id < ?2 AND part_of IS NULL AND (action != 'loss' OR {is_open}) AND (?3 IS NULL OR author = ?3)
+             ORDER BY id DESC LIMIT ?1"
+        );
+        self.changes(&filter, params![limit, before.unwrap_or(ChangeId::NEXT).0, by])
     }
 
     pub(crate) fn newest_change(&self) -> Result<Option<ChangeId>> {

@@ -32,7 +32,24 @@ pub struct Concerned {
     pub suspects: Vec<AgentId>,
 }
 
+/// A loss whose lines are still missing.
+pub struct OpenLoss {
+    pub id: ChangeId,
+    pub paths: Vec<PathBuf>,
+    pub victims: Owners,
+}
+
 impl Journal {
+    /// Newest first. One is left out while its command, which may bring the lines back, still runs.
+    pub fn open_losses(&self) -> Result<Vec<OpenLoss>> {
+        let whole = |files: &[(ChangeId, LostLines)]| OpenLoss {
+            id: files[0].0,
+            paths: files.iter().map(|(_, lost)| lost.path.clone()).collect(),
+            victims: files.iter().flat_map(|(_, lost)| lost.concerned.victims.clone()).collect(),
+        };
+        Ok(self.losses("is_open AND is_told", [])?.chunk_by(|a, b| a.0 == b.0).rev().map(whole).collect())
+    }
+
     pub(crate) fn lost_lines(&self, loss: ChangeId) -> Result<Vec<LostLines>> {
         Ok(self.losses("change = ?", [loss.0])?.into_iter().map(|(_, lost)| lost).collect())
     }

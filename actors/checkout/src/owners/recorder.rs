@@ -17,12 +17,12 @@ use super::beginner::{note_beginner, operation_stamp};
 use super::choice::Choice;
 use super::commands::{Changed, Command, CommandId, Kind, Running};
 use super::elsewhere::announce_command;
-use super::look::{Look, Observer, Portion};
+use super::look::{Look, Observer, Portion, Stake};
 use super::report::Trail;
 use super::scope::{Scope, Sign};
 use super::telling::Teller;
 use crate::git::{Repositories, Requester};
-use crate::journal::{Journal, LostLines, Party};
+use crate::journal::{Holder, Journal, LostLines, Party};
 use crate::lock_file::locked_file;
 use crate::node::Node;
 use crate::overlap::Overlaps;
@@ -123,6 +123,12 @@ impl Recording<'_> {
     pub(crate) fn portions(&mut self, choice: &Choice) -> Result<impl FnMut(&Path) -> Result<Portion>> {
         let mut look = self.begin_look()?;
         Ok(move |path: &Path| look.portion(path, choice))
+    }
+
+    /// Tells a holder's part in the file at an absolute path, as that was last recorded.
+    pub(crate) fn stakes(&mut self, holder: &Holder) -> Result<impl FnMut(&Path) -> Result<Stake>> {
+        let mut look = self.begin_look()?;
+        Ok(move |path: &Path| look.stake(path, holder))
     }
 
     fn begin_look(&mut self) -> Result<Look<'_>> {

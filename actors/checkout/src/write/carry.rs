@@ -1,7 +1,6 @@
 //! Merging the difference of two trees into the working files.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base::text::merge::merge_where_free;
 use base::text::{Version, is_binary};
@@ -9,7 +8,7 @@ use base::{Error, Result};
 
 use super::change::Operation;
 use super::draft::{Collision, Draft, common_folder};
-use super::undo::remove_emptied;
+use super::undo::remove_emptied_parents;
 use crate::access::Access;
 use crate::git::View;
 use crate::git::objects::checked_out;
@@ -96,15 +95,7 @@ impl Operation for Carry {
         if self.collisions == Collisions::Refuse && !draft.collisions.is_empty() {
             return Err(Error::conflict(format!("Nothing was changed: {}", reasons(&self.view, &draft.collisions))));
         }
-        let deleted = draft.steps.iter().filter(|step| step.after.is_none());
-        let folders = BTreeSet::from_iter(deleted.flat_map(|step| step.path.ancestors().skip(1)));
-        let is_spare = |folder: &&Path| {
-            let is_needed = draft.steps.iter().any(|step| step.after.is_some() && step.path.starts_with(folder));
-            access.door.admits(folder) && !is_needed
-        };
-        let folders = folders.into_iter().filter(is_spare).filter_map(|folder| access.door.revisit(folder).ok());
-        let folders = folders.filter(|folder| folder.check_not_root().is_ok()).collect();
-        remove_emptied(&mut draft, folders)?;
+        remove_emptied_parents(&access.door, &mut draft)?;
         Ok(draft)
     }
 }

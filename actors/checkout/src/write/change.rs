@@ -77,7 +77,7 @@ impl Access {
                 let Some(id) = begun else { return error };
                 _ = recording.look_at([]);
                 match access.journal.change(id) {
-                    Ok(_) => error.hint(format!("The part that was done before this is change {id}.")),
+                    Ok(_) => error.after(format_args!("A part was done, as change {id}.")),
                     Err(_) => error,
                 }
             })?;

@@ -60,7 +60,9 @@ impl Access {
 
     pub(crate) fn check_leases<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
         let paths: Vec<_> = paths.into_iter().collect();
-        self.check_free(self.leases_around(&paths)?, paths.into_iter().map(|path| (Pattern::literal(path), path)))
+        let mut leases = self.leases_around(&paths)?;
+        leases.retain(|lease| !self.overruled.as_ref().is_some_and(|agent| agent.is_within(&lease.agent_id)));
+        self.check_free(leases, paths.into_iter().map(|path| (Pattern::literal(path), path)))
     }
 
     /// What is held in this workspace, and in any other that has one of these paths.

@@ -1,7 +1,8 @@
 //! Showing a change to an agent, with its secrets masked.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::Result;
@@ -14,7 +15,7 @@ use super::draft::Draft;
 use crate::access::Access;
 use crate::door::Door;
 use crate::journal::{Action, ChangeId};
-use crate::node::{Node, Step};
+use crate::node::{Node, Step, rebased};
 
 impl Draft {
     /// For whoever must approve it, in about `budget` characters.
@@ -26,7 +27,8 @@ impl Draft {
             (.., Action::Erase) => format!("delete {shown} for good\n"),
             _ => String::new(),
         };
-        heading + &of_steps(door, &self.steps, |version| self.contents.get(&version), budget)
+        let sources = sources_of_renames(&self.steps, &self.path, self.destination());
+        heading + &of_steps(door, &self.steps, &sources, |version| self.contents.get(&version), budget)
     }
 
     /// The diff of a write or an edit.
@@ -39,13 +41,11 @@ impl Draft {
 impl Access {
     /// A past change, in about `budget` characters.
     pub fn diff_of(&self, id: ChangeId, budget: usize) -> Result<String> {
-        let steps = self.steps_of(&self.journal.change(id)?)?;
-        Ok(of_steps(
-            &self.door,
-            &steps,
-            |version| self.journal.content(version).ok()?.map(Arc::unwrap_or_clone),
-            budget,
-        ))
+        let change = self.journal.change(id)?;
+        let steps = self.steps_of(&change)?;
+        let sources = sources_of_renames(&steps, &change.path, change.destination.as_deref());
+        let content = |version| self.journal.content(version).ok()?.map(Arc::unwrap_or_clone);
+        Ok(of_steps(&self.door, &steps, &sources, content, budget))
     }
 }
 
@@ -58,34 +58,64 @@ pub(super) fn of_file(door: &Door, path: &Path, old: &[u8], new: &[u8], unmarked
     diff
 }
 
-/// A whole change in about `budget` characters: a diff where the content is at hand, else a line.
+/// Where each path that arrives by a rename comes from. A change that is no move of `top` has only contents to go by.
+fn sources_of_renames<'a>(steps: &'a [Step], top: &Path, destination: Option<&Path>) -> HashMap<PathBuf, &'a Path> {
+    let departures = steps.iter().filter(|step| step.after.is_none());
+    if let Some(destination) = destination {
+        let arrival = |step: &'a Step| Some((rebased(destination, step.path.strip_prefix(top).ok()?), &*step.path));
+        return departures.filter_map(arrival).collect();
+    }
+    let mut by_content = HashMap::<_, Vec<_>>::new();
+    for step in departures.rev() {
+        let version = step.before.map(|node| node.version).filter(|version| *version != Version::NONE);
+        by_content.entry(version).or_default().extend(version.map(|_| &*step.path));
+    }
+    let arrivals = steps.iter().filter(|step| step.before.is_none());
+    let source = |step: &Step| Some((step.path.clone(), by_content.get_mut(&Some(step.after?.version))?.pop()?));
+    arrivals.filter_map(source).collect()
+}
+
+/// A whole change: a diff where the content is at hand and fits in `budget` characters, else a line.
 fn of_steps<C: AsRef<[u8]>>(
     door: &Door,
     steps: &[Step],
+    sources: &HashMap<PathBuf, &Path>,
     content: impl Fn(Version) -> Option<C>,
     budget: usize,
 ) -> String {
-    let mut text = String::new();
+    let (mut text, departed) = (String::new(), HashSet::<&Path>::from_iter(sources.values().copied()));
+    let steps = Vec::from_iter(steps.iter().filter(|step| step.after.is_some() || !departed.contains(&*step.path)));
     for (done, step) in steps.iter().enumerate() {
-        if text.len() >= budget {
-            _ = writeln!(text, "\n… and {} more paths", steps.len() - done);
+        if text.len() >= budget + budget / 4 {
+            _ = writeln!(text, "… and {} more paths", steps.len() - done);
             break;
         }
         let name = door.show(&step.path);
-        let sides = [step.before, step.after].map(|node| node.map(|node: Node| content(node.version)));
-        let has_diff = !step.is_of_folder() && !sides.iter().any(|side| matches!(side, Some(None)));
-        let [old, new] = sides.each_ref().map(|side| side.iter().flatten().next().map_or(&[][..], C::as_ref));
-        let diff = if has_diff && !door.is_secret(&step.path) {
-            of_file(door, &step.path, old, new, UTF_8)
-        } else {
-            String::new()
-        };
+        if let Some(source) = sources.get(&step.path) {
+            _ = writeln!(text, "rename {} → {name}", door.show(source));
+            if step.before.is_none() {
+                continue;
+            }
+        }
+        let room = budget.saturating_sub(text.len());
+        let diff = if room > 0 { of_step(door, step, &content) } else { String::new() };
         match (step.before, step.after) {
-            _ if !diff.is_empty() => text += &clip(&diff, budget - text.len()),
+            _ if diff.len() > room => _ = writeln!(text, "{}\n[The rest of {name} is not shown]", clip(&diff, room)),
+            _ if !diff.is_empty() => text += &diff,
             (None, _) => _ = writeln!(text, "create {name}"),
             (_, None) => _ = writeln!(text, "remove {name}"),
             _ => _ = writeln!(text, "replace {name}"),
         }
     }
     text
+}
+
+/// Empty for a folder, a secret file, or one whose content is not at hand.
+fn of_step<C: AsRef<[u8]>>(door: &Door, step: &Step, content: impl Fn(Version) -> Option<C>) -> String {
+    let sides = [step.before, step.after].map(|node| node.map(|node: Node| content(node.version)));
+    if step.is_of_folder() || door.is_secret(&step.path) || sides.iter().any(|side| matches!(side, Some(None))) {
+        return String::new();
+    }
+    let [old, new] = sides.each_ref().map(|side| side.iter().flatten().next().map_or(&[][..], C::as_ref));
+    of_file(door, &step.path, old, new, UTF_8)
 }

@@ -23,7 +23,7 @@ impl Access {
                 draft.steps.truncate(done);
                 draft.collisions.push(Collision {
                     path: lost.path.clone(),
-                    reason: error.message,
+                    reason: error.without_hints().message,
                     lines: self.as_diff(lost),
                 });
             }

@@ -1,6 +1,6 @@
 //! Taking back a change, and keeping those made since.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use base::text::merge::{merge, merge_back};
@@ -63,7 +63,7 @@ impl Access {
 
     pub fn draft_undo(&self, change: &Change) -> Result<Draft> {
         self.journal.check_whole(change.id)?;
-        let refused = |error: Error| Error::new(error.kind, format!("Change {} cannot be undone. {error}", change.id));
+        let refused = |error: Error| error.after(format_args!("Change {} cannot be undone.", change.id));
         let draft = match change.action {
             // What collided the first time may fit now.
             Action::Loss => self.draft_restore(change),
@@ -151,10 +151,9 @@ fn reverse_step(access: &Access, draft: &mut Draft, place: &Place, step: &Step, 
     let overlap = |what: &str| {
         let last = access.journal.last_step(place.path()).ok().flatten().filter(|last| last.step.after == now);
         let first =
-            last.map_or_default(|last| format!("Undo the last change there, {}, first. Or use", last.cursor.change()));
-        let advice = if first.is_empty() { "Use".into() } else { first };
-        Error::conflict(format!("`{}` {what}", place.shown()))
-            .hint(format!("Nothing was changed. {advice} fs_edit to take it back by hand."))
+            last.map_or_default(|last| format!(" Undo the last change there, {}, first.", last.cursor.change()));
+        Error::conflict(format!("`{}` {what}. Nothing was changed.{first}", place.shown()))
+            .hint("fs_edit can take it back by hand.")
     };
     match (step.before, step.after, loaded) {
         _ if now == step.before && now != step.after => {}
@@ -232,8 +231,20 @@ fn with_change_between(access: &Access, draft: &mut Draft, earlier: &Step, later
     Ok(node)
 }
 
+/// Removes the folders that held nothing but what the draft deletes.
+pub(super) fn remove_emptied_parents(door: &Door, draft: &mut Draft) -> Result<()> {
+    let parents = |is_deleted: bool| {
+        let steps = draft.steps.iter().filter(|step| step.after.is_none() == is_deleted);
+        BTreeSet::from_iter(steps.flat_map(|step| step.path.ancestors().skip(1)))
+    };
+    let spare = (&parents(true) - &parents(false)).into_iter().filter(|folder| door.admits(folder));
+    let folders = spare.filter_map(|folder| door.revisit(folder).ok());
+    let folders = folders.filter(|folder| folder.check_not_root().is_ok()).collect();
+    remove_emptied(draft, folders)
+}
+
 /// Removes those of the folders that the draft leaves empty. Each must come before what it holds.
-pub(super) fn remove_emptied(draft: &mut Draft, folders: Vec<Place>) -> Result<()> {
+fn remove_emptied(draft: &mut Draft, folders: Vec<Place>) -> Result<()> {
     let removed = draft.steps.iter().filter(|step| step.after.is_none());
     let mut removed: HashSet<PathBuf> = removed.map(|step| step.path.clone()).collect();
     let mut emptied = Vec::new();

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use runtime::Call;
 use runtime::approval::{self, AuthActor, StoredCall, Verdict};
 use runtime::gate::{Blocked, Outcome, run_once_approved};
-use runtime::reply::{Block, Output};
+use runtime::reply::Output;
 use runtime::schema::Object;
 use runtime::tool::{Effect, Plain, Tool};
 use runtime::whereabouts::IdRoute;
@@ -84,11 +84,7 @@ fn unwrapped(output: Output, call: &Call) -> Result<Value> {
         return Err(Error::new(kind, output.body()));
     }
     let result = serde_json::from_str(output.body()).unwrap_or_else(|_| output.body().into());
-    for block in output.blocks.into_iter().skip(1) {
-        if let Block::Text(notice) = block {
-            call.notice(notice);
-        }
-    }
+    output.notices().for_each(|notice| call.notice(notice));
     Ok(result)
 }
 

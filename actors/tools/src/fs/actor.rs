@@ -75,9 +75,13 @@ impl FsActor {
         Access::new(door_of(call), self.recorder.clone(), author, origin, call.cancel.clone(), call.notices.clone())
     }
 
+    pub(super) fn follows(&self, project: &Project) -> bool {
+        self.followed.contains_key(&project.checkout)
+    }
+
     /// A private server records only around its own calls.
     fn follow(&mut self, project: &Arc<Project>) {
-        if !self.followed.contains_key(&project.checkout) && self.server.workspace().shared {
+        if !self.follows(project) && self.server.workspace().shared {
             let life = CancellationToken::new();
             tokio::spawn(life.clone().run_until_cancelled_owned(follow(
                 self.server.clone(),

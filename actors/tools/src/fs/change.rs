@@ -7,6 +7,7 @@ use checkout::Access;
 use checkout::journal::ChangeId;
 use checkout::write::{Draft, Operation};
 use runtime::Call;
+use runtime::confirmation::PREVIEW_CHARS;
 use runtime::entry::Entry;
 use runtime::tool::{Effect, Intent, PATH_ARGUMENTS, Plain, Plan, Tool};
 use runtime::whereabouts::IdRoute;
@@ -90,7 +91,7 @@ pub fn plan<R: Send + 'static>(tool: &impl FileTool, access: Access, call: Call)
     let tool = tool.clone();
     Work::blocking(move || {
         let draft = access.rehearse(&tool)?;
-        let preview = draft.preview(&access.door, call.workspace.reply_chars / 2);
+        let preview = draft.preview(&access.door, PREVIEW_CHARS);
         Ok(Plan::Gated(Intent { target, preview, basis: draft.basis() }))
     })
 }

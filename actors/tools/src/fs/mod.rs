@@ -20,6 +20,7 @@ mod rename;
 mod replace;
 mod resting;
 mod undo;
+mod work;
 mod write;
 
 use runtime::entry::Entry;
@@ -52,5 +53,8 @@ pub(crate) fn tools() -> Vec<Entry> {
         Entry::of::<oversight::ListChanges>(),
         Entry::of::<oversight::ShowChange>(),
         Entry::of::<oversight::UndoChange>(),
+        Entry::of::<work::ListWork>(),
+        Entry::of::<work::ShowWork>(),
+        Entry::of::<work::TakeBackWork>(),
     ]
 }

@@ -11,6 +11,7 @@ use checkout::journal::ChangeId;
 use checkout::owners::warn_if_failed;
 use runtime::Call;
 use runtime::agent::Audience;
+use runtime::confirmation::PREVIEW_CHARS;
 use runtime::tool::{Effect, Intent, Plan, Tool};
 use runtime::whereabouts::IdRoute;
 use schemars::JsonSchema;
@@ -25,7 +26,6 @@ use crate::door::door_of_project;
 
 const DEFAULT_CHANGES: u32 = 100;
 const MAX_CHANGES: u32 = 1000;
-const DIFF_CHARS: usize = 500_000;
 
 pub(super) fn from_root(call: &Call, path: &Path) -> String {
     match path.strip_prefix(&call.workspace.root).unwrap_or(path).to_string_lossy() {
@@ -112,6 +112,10 @@ impl Tool for BreakLease {
 #[derive(Deserialize, JsonSchema)]
 pub struct ListChanges {
     limit: Option<u32>,
+    /// Only changes that are older than this one.
+    before: Option<String>,
+    /// Only those of this agent, or of `outside`.
+    by: Option<String>,
     /// First record what has changed since the last look.
     #[serde(default)]
     fresh: bool,
@@ -130,9 +134,10 @@ impl Tool for ListChanges {
     type Reply = ChangeList;
 
     fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<ChangeList>> {
-        let journal = actor.journal.clone();
+        let (journal, before) = (actor.journal.clone(), self.before.as_deref().map(ChangeId::parse).transpose()?);
         Ok(after_recording(self.fresh, call, move |call| {
-            let recent = journal.recent_changes(self.limit.unwrap_or(DEFAULT_CHANGES).min(MAX_CHANGES))?.into_iter();
+            let limit = self.limit.unwrap_or(DEFAULT_CHANGES).min(MAX_CHANGES);
+            let recent = journal.recent_changes(limit, before, self.by.as_deref())?.into_iter();
             Ok(ChangeList {
                 changes: recent.map(|change| ChangeView::of(change, |path| from_root(&call, path))).collect(),
             })
@@ -162,7 +167,9 @@ impl Tool for ShowChange {
 
     fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<ChangeDiff>> {
         let (id, access) = (ChangeId::parse(&self.change_id)?, actor.access(&call));
-        Ok(Work::blocking(move || Ok(ChangeDiff { diff: as_when_made(&call, access, id)?.diff_of(id, DIFF_CHARS)? })))
+        Ok(Work::blocking(move || {
+            Ok(ChangeDiff { diff: as_when_made(&call, access, id)?.diff_of(id, PREVIEW_CHARS)? })
+        }))
     }
 }
 
@@ -190,6 +197,7 @@ impl Tool for UndoChange {
         let asking = call.clone();
         let confined = Work::blocking(move || as_when_made(&asking, access, id));
         let undo = Undo { change_id: Some(self.change_id), path: None };
-        Ok(Work::future(async move { change::run(undo, confined.await?, call).await }))
+        let undoing = async move { change::run(undo, confined.await?, call).await };
+        Ok(Work::future(async move { undoing.await.map_err(Error::without_hints) }))
     }
 }

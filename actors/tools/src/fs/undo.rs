@@ -116,13 +116,19 @@ impl FileTool for Undo {
     }
 
     fn look(self, _: &Call, access: &Access) -> Result<Undone> {
-        let recent = access.journal.recent_changes(LISTED_CHANGES)?.into_iter();
+        let recent = access.journal.recent_changes(LISTED_CHANGES, None, None)?.into_iter();
         let visible = recent.filter(|change| access.reaches(change));
         let changes = visible.map(|change| ChangeView::of(change, |path| access.door.show(path))).collect();
         Ok(Undone { changes: Some(changes), ..Undone::default() })
     }
 
     fn reply(self, call: &Call, access: &Access, draft: &Draft, id: Option<ChangeId>) -> Undone {
+        Undone::by(call, access, draft, id)
+    }
+}
+
+impl Undone {
+    pub(super) fn by(call: &Call, access: &Access, draft: &Draft, id: Option<ChangeId>) -> Self {
         let has_files = draft.steps().iter().any(|step| !step.is_of_folder());
         let restored = draft.steps().iter().filter(|step| !(has_files && step.is_of_folder()));
         let mut restored: Vec<_> = restored.map(|step| access.door.show(&step.path)).collect();
@@ -134,11 +140,11 @@ impl FileTool for Undo {
         if !conflicts.is_empty() {
             call.notice(clip(&draft.collisions().iter().map(describe).collect::<String>(), call.budget / 2));
         }
-        let rest = Undone { conflicts, change_id: id.map(|id| id.to_string()), truncated: true, ..Undone::default() };
+        let rest = Self { conflicts, change_id: id.map(|id| id.to_string()), truncated: true, ..Self::default() };
         let truncated = fit_items(&mut restored, room_beside(&rest, call.budget));
         if truncated {
             call.notice("All was restored, and only the list was cut (limits.replyChars).");
         }
-        Undone { restored, truncated, ..rest }
+        Self { restored, truncated, ..rest }
     }
 }

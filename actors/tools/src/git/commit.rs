@@ -12,6 +12,7 @@ use checkout::commit::{self, Landed, Preview, Purpose, Request};
 use checkout::git::{Changes, View};
 use checkout::naming::list;
 use runtime::Call;
+use runtime::confirmation::PREVIEW_CHARS;
 use runtime::reload::Freshness;
 use runtime::tool::{Effect, Intent, Plan, Tool};
 use schemars::JsonSchema;
@@ -70,7 +71,7 @@ impl Tool for Commit {
             let mine = choose(destination(&call, request.paths.clone()).await?, &call, request.clone()).await?;
             Work::blocking(move || {
                 mine.chosen.check(&mine.view, &mine.access, &request)?;
-                intent(&mine, &message, command.as_ref(), &call).map(Plan::Gated)
+                intent(&mine, &message, command.as_ref()).map(Plan::Gated)
             })
             .await
         }))
@@ -82,9 +83,8 @@ impl Tool for Commit {
         let command = verification.as_ref().map(|verification| verification.intent(&call)).transpose()?.flatten();
         let turns = git.turns.clone();
         let (message, approved) = (self.message.clone(), call.clone());
-        let approve = move |mine: &Mine| {
-            approved.approval.check_basis(|| Ok(intent(mine, &message, command.as_ref(), &approved)?.basis))
-        };
+        let approve =
+            move |mine: &Mine| approved.approval.check_basis(|| Ok(intent(mine, &message, command.as_ref())?.basis));
         Ok(git.outliving(call.clone(), "Waiting for the commit's hooks and checks", |stop| async move {
             let repository =
                 stop.run_until_cancelled(destination(&call, self.paths)).await.ok_or_else(Error::cancelled)??;
@@ -125,8 +125,8 @@ impl Commit {
 }
 
 /// `command` is that of `verify`, if it needs approval too.
-fn intent(Mine { view, chosen, .. }: &Mine, message: &str, command: Option<&Intent>, call: &Call) -> Result<Intent> {
-    let Preview { files, text, version } = commit::preview(view, message, chosen, call.budget / 2)?;
+fn intent(Mine { view, chosen, .. }: &Mine, message: &str, command: Option<&Intent>) -> Result<Intent> {
+    let Preview { files, text, version } = commit::preview(view, message, chosen, PREVIEW_CHARS)?;
     let (basis, first) = command.map_or_default(|command| (&*command.basis, &*command.preview));
     Ok(Intent { target: files, basis: version + basis, preview: format!("{first}{text}") })
 }

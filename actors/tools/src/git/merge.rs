@@ -6,6 +6,7 @@ use base::work::Work;
 use base::{Error, Result};
 use checkout::merge::preview;
 use runtime::Call;
+use runtime::confirmation::PREVIEW_CHARS;
 use runtime::reload::Freshness;
 use runtime::tool::{Effect, Intent, Plan, Tool};
 use schemars::JsonSchema;
@@ -52,7 +53,7 @@ impl Tool for Merge {
                 return Ok(Plan::Gated(intent));
             }
             Work::blocking(move || {
-                let changes = preview(&course.own.committer.view, course.into.commit, course.from, call.budget / 2)?;
+                let changes = preview(&course.own.committer.view, course.into.commit, course.from, PREVIEW_CHARS)?;
                 Ok(Plan::Gated(Intent { preview: format!("{}\n\n{changes}", intent.preview), ..intent }))
             })
             .await

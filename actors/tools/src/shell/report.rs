@@ -55,6 +55,13 @@ impl JobReport {
         if let Some(Cause::Failed(error)) = cause {
             return Err(error.clone());
         }
+        if let Some(code) = state.exit_code().filter(|code| *code != 0) {
+            call.approval.note_failure(|| match cause {
+                Some(Cause::TimedOut) => "The command timed out.".into(),
+                Some(Cause::Stopped) => "The command was stopped.".into(),
+                _ => format!("The command exited with {code}."),
+            });
+        }
         let door = door_of(call);
         let mut changed =
             Vec::from_iter(state.changed.paths.iter().filter(|path| door.admits(path)).map(|path| door.show(path)));

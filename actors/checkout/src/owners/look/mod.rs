@@ -7,8 +7,10 @@ mod examine;
 mod portion;
 mod renames;
 mod replay;
+mod stake;
 mod survey;
 mod waiting;
 
 pub use context::{Look, Observer};
 pub use portion::{Part, Portion};
+pub use stake::Stake;

@@ -67,7 +67,7 @@ impl Look<'_> {
     }
 
     /// Whose command or tool has made a file that HEAD lacks, or none for `outside`. `None` if that is not known.
-    fn creator(&self, path: &Path) -> Result<Option<Option<AgentId>>> {
+    pub(super) fn creator(&self, path: &Path) -> Result<Option<Option<AgentId>>> {
         let mut steps = self.journal.last_steps(path, STEPS_TRACED)?.into_iter();
         Ok(steps.find(|record| record.step.before.is_none()).map(|record| record.agent_id))
     }

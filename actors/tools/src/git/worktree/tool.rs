@@ -5,6 +5,7 @@ use base::work::Work;
 use base::{Error, Result};
 use runtime::Call;
 use runtime::agent::Caller;
+use runtime::confirmation::PREVIEW_CHARS;
 use runtime::tool::{Effect, Intent, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -124,7 +125,7 @@ impl GitWorktree {
 
     async fn journey(&self, branch: String, call: &Call) -> Result<(Journey, Option<Intent>)> {
         let from = self.from.clone().filter(|from| !from.trim().is_empty());
-        let (journey, budget) = (Journey::plan(branch, from, self.takes_lines, call).await?, call.budget / 2);
+        let (journey, budget) = (Journey::plan(branch, from, self.takes_lines, call).await?, PREVIEW_CHARS);
         Work::blocking(move || journey.intent(budget).map(|intent| (journey, intent))).await
     }
 }
