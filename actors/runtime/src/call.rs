@@ -134,7 +134,7 @@ impl Call {
 
     /// Looks for secrets that are newer than the call.
     pub fn fresh_secrets(&self) -> Work<Arc<Known>> {
-        self.server.vault().fresh(&self.workspace, &self.project, &self.caller.origin)
+        self.server.vault().fresh(&self.workspace, &self.project, &self.caller.origin, None)
     }
 
     /// Adds a text block after the result.

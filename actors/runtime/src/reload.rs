@@ -20,8 +20,6 @@ pub enum Freshness {
     Manifests,
     /// Also which other files exist, such as a README. Any file that is saved in the project's root causes a reload.
     Names,
-    /// Which projects there are, which only a new discovery tells.
-    Projects,
 }
 
 /// The settings in force, which a reload replaces as a whole.
@@ -101,7 +99,6 @@ impl LiveSettings {
         let Some(reloader) = self.reloader.get() else { return true };
         match freshness {
             Freshness::Config => true,
-            Freshness::Projects => false,
             Freshness::Manifests | Freshness::Names => {
                 let reading = reloader.last.load();
                 let stamps = || {

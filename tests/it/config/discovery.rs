@@ -192,3 +192,26 @@ fn the_input_of_tests_is_no_project() {
     files.push(("testdata/meant/better-mcp.json", "{}"));
     check(&files, &["app", "e", "meant", "e2e"]);
 }
+
+#[test]
+fn the_list_of_projects_follows_each_kind_of_change_on_a_watched_checkout() {
+    let sandbox = crate::owners::repository(&[
+        ("package.json", r#"{"name": "top", "workspaces": ["p/*"]}"#),
+        ("p/a/package.json", r#"{"name": "a"}"#),
+        ("p/a/index.js", ""),
+        (".gitignore", "none\n"),
+    ]);
+    let mut ann = sandbox.agent("ann");
+    ann.ok("fs_search", json!({"pattern": "top"}));
+    for (path, content, expected) in [
+        ("p/a/index.js", "changed", json!(["top", "a"])),
+        ("p/a/package.json", r#"{"name": "b"}"#, json!(["top", "b"])),
+        ("p/c/package.json", r#"{"name": "c"}"#, json!(["top", "b", "c"])),
+        (".gitignore", "p/a\n", json!(["top", "c"])),
+    ] {
+        crate::support::let_timestamps_age();
+        ann.ok("workspace_list_projects", json!({}));
+        sandbox.write(path, content);
+        assert_eq!(crate::support::each(&ann.ok("workspace_list_projects", json!({})), "name"), expected, "{path}");
+    }
+}

@@ -179,3 +179,17 @@ fn what_a_person_is_shown_is_masked() {
     eventually("the preview is listed", || sandbox.succeed(&["approve"]).contains("+key = '***'"));
     assert_contains(&sandbox.succeed(&["status"]), "sleep 600 # ***");
 }
+
+#[test]
+fn a_secret_that_a_command_makes_is_masked_wherever_it_lies_after_the_checkout_has_been_quiet() {
+    let files = [(".gitignore", ".env\nignored/\n"), ("ignored/deep/file", ""), ("src/deep/file", "")];
+    let sandbox = crate::owners::repository(&files);
+    let mut ann = sandbox.agent("ann");
+    for (number, folder) in ["src/deep", "ignored/deep", "ignored/new/er", "src/new"].into_iter().enumerate() {
+        // Only after looks that find no change does the watcher vouch for its folders.
+        crate::support::let_timestamps_age();
+        (0..3).for_each(|_| drop(ann.printed("true")));
+        let making = format!("mkdir -p {folder} && echo API_KEY=value-$((1234560 + {number})) | tee {folder}/.env");
+        assert_eq!(ann.printed(&making).trim(), "API_KEY=***", "{folder}");
+    }
+}

@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use aho_corasick::AhoCorasick;
 use regex::bytes::Regex;
 
 use super::config::spells_out_secret;
@@ -120,7 +121,20 @@ pub(super) fn is_named_by_holder<'a>(mut projects: impl Iterator<Item = &'a Proj
     })
 }
 
+/// False for nearly every file's name, and much quicker than the tests for default names, templates and configs.
+pub(super) fn has_telling_word(name: &OsStr) -> bool {
+    static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let words =
+            [&NAMES[..], &ENDINGS, &ENV_NAMES, &IN_FOLDERS.map(|(_, file)| file), &[manifests::CONFIG]].concat();
+        AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("the words are few")
+    });
+    WORDS.is_match(name.as_encoded_bytes())
+}
+
 pub(super) fn is_named_by_default(path: &Path) -> bool {
+    if !path.file_name().is_some_and(has_telling_word) {
+        return false;
+    }
     let name = lowercase_name(path);
     let is_in_folder =
         |(folder, file): &(&str, &str)| name == *file && path.parent().is_some_and(|at| at.ends_with(folder));

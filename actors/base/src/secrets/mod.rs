@@ -21,6 +21,7 @@ pub use committed::new_in;
 pub use extract::keys_of_env;
 pub use hidden::Hidden;
 pub use mask::{Masker, Secrets};
+pub use on_disk::Witness;
 pub use vault::{Known, Vault};
 
 use crate::Error;

@@ -1,10 +1,12 @@
 //! Finds the secret files of a workspace, ignored ones too, and reads their values.
 //!
-//! A later look reads only the folders and files that have changed, so it costs one `stat` for each.
+//! A later look reads only the folders and files that have changed, so it costs one `stat` for each, or none for
+//! a folder that a watcher vouches for.
 
+use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -27,6 +29,14 @@ const GENERATED: [&str; 6] = [".git", ".gradle", ".next", ".turbo", ".cache", "_
 /// These mark a folder as a build's output or a virtual environment.
 const MARKS_OF_GENERATED: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
+/// What a watcher knows of a checkout, up to now.
+pub trait Witness: Send + Sync {
+    /// The same value for as long as no name has changed in a watched folder.
+    fn names(&self) -> Weak<dyn Any + Send + Sync>;
+
+    fn watches(&self, folder: &Path) -> bool;
+}
+
 #[derive(Default)]
 pub struct SecretFiles {
     /// The projects with a `tools.fs.secrets` of their own.
@@ -36,6 +46,8 @@ pub struct SecretFiles {
     /// The secret files that `folders` hold.
     found: BTreeSet<PathBuf>,
     files: HashMap<PathBuf, Reading>,
+    /// The [`Witness::names`] that `folders` agree with, and those of them that it does not watch.
+    vouched: Option<(Weak<dyn Any + Send + Sync>, Vec<PathBuf>)>,
 }
 
 struct Listing {
@@ -61,7 +73,7 @@ impl SecretFiles {
     }
 
     /// Says whether any secret file has come, gone or changed.
-    pub fn look(&mut self, workspace: &Workspace, heads: &Heads) -> bool {
+    pub fn look(&mut self, workspace: &Workspace, heads: &Heads, witness: Option<&dyn Witness>) -> bool {
         let with_rules = workspace.projects.iter().filter(|project| project.files.secrets.is_some());
         let with_rules: Vec<_> = with_rules.cloned().collect();
         if with_rules != self.with_rules {
@@ -69,8 +81,7 @@ impl SecretFiles {
         }
         let roots = [&workspace.root].into_iter().chain(workspace.projects.iter().map(|project| &project.root));
         let roots = roots.filter(|_| workspace.is_project);
-        let listings = Vec::from_iter(&self.folders);
-        let changed = filter_map(&listings, |(folder, listing)| (!listing.stamps.hold()).then(|| folder.to_path_buf()));
+        let changed = self.changed_folders(witness);
         let mut needs_walk = roots.clone().ne(&self.roots);
         for (folder, new) in filter_map(&changed, |folder| Some((folder.clone(), self.list(folder)))) {
             // Most changes are of ordinary files, and need no walk through all the other folders.
@@ -79,7 +90,7 @@ impl SecretFiles {
             self.folders.insert(folder, new);
         }
         if needs_walk {
-            self.roots = roots.cloned().collect();
+            (self.roots, self.vouched) = (roots.cloned().collect(), None);
             self.found = self.walk(workspace);
         }
         let mut paths = self.found.clone();
@@ -94,6 +105,26 @@ impl SecretFiles {
             self.files.insert(path, reading);
         }
         has_changed || !old.is_empty()
+    }
+
+    fn changed_folders(&mut self, witness: Option<&dyn Witness>) -> Vec<PathBuf> {
+        let vouched = self.vouched.as_ref().filter(|(names, _)| witness.is_some_and(|now| now.names().ptr_eq(names)));
+        let doubted = match vouched {
+            Some((_, unwatched)) => {
+                Vec::from_iter(unwatched.iter().filter_map(|folder| self.folders.get_key_value(folder)))
+            }
+            None => Vec::from_iter(&self.folders),
+        };
+        let changed = filter_map(&doubted, |(folder, listing)| (!listing.stamps.hold()).then(|| folder.to_path_buf()));
+        // A folder that is listed after the witness spoke could change back unnoticed, so the witness must wait for a
+        // look at which none of its folders has changed.
+        if let Some(witness) = witness.filter(|_| vouched.is_none())
+            && !changed.iter().any(|folder| witness.watches(folder))
+        {
+            let unwatched = self.folders.keys().filter(|folder| !witness.watches(folder));
+            self.vouched = Some((witness.names(), unwatched.cloned().collect()));
+        }
+        changed
     }
 
     fn walk(&mut self, workspace: &Workspace) -> BTreeSet<PathBuf> {
@@ -121,12 +152,13 @@ impl SecretFiles {
         let stamps = Stamps::take([folder.into()], SystemTime::now());
         let (mut folders, mut found, mut is_generated) = (Vec::new(), Vec::new(), false);
         for entry in folder.read_dir().into_iter().flatten().flatten() {
-            let (name, path) = (entry.file_name(), entry.path());
+            let name = entry.file_name();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 is_generated |= MARKS_OF_GENERATED.iter().any(|mark| name == *mark);
-                found.extend(self.is_wanted(&path).then_some(path));
+                let may_be_wanted = !self.with_rules.is_empty() || files::has_telling_word(&name);
+                found.extend(may_be_wanted.then(|| entry.path()).filter(|path| self.is_wanted(path)));
             } else if !files::is_install_folder(&name) && !GENERATED.iter().any(|generated| name == *generated) {
-                folders.push(path);
+                folders.push(entry.path());
             }
         }
         folders.retain(|_| !is_generated);

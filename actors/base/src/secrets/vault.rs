@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::extract::Found;
 use super::hard_links::HardLinks;
 use super::mask::{Pattern, Secrets};
-use super::on_disk::SecretFiles;
+use super::on_disk::{SecretFiles, Witness};
 use super::{files, judge};
 use crate::origin::Origin;
 use crate::repository::Heads;
@@ -102,9 +102,9 @@ impl Vault {
         };
         let (vault, workspace) = (self.clone(), workspace.clone());
         if is_awaited {
-            _ = Work::blocking(move || Ok(vault.look(&workspace, now))).await;
+            _ = Work::blocking(move || Ok(vault.look(&workspace, now, None))).await;
         } else if is_due {
-            tokio::task::spawn_blocking(move || vault.look(&workspace, now));
+            tokio::task::spawn_blocking(move || vault.look(&workspace, now, None));
         }
         self.known()
     }
@@ -115,13 +115,14 @@ impl Vault {
         workspace: &Arc<Workspace>,
         project: &Arc<Project>,
         origin: &Arc<Origin>,
+        witness: Option<Arc<dyn Witness>>,
     ) -> Work<Arc<Known>> {
         let (vault, workspace, project, origin) = (self.clone(), workspace.clone(), project.clone(), origin.clone());
         Work::blocking(move || {
             let variables = Variables::in_project(&workspace, &project, &origin);
             let url = variables.expand(&project.db.url).unwrap_or_default();
             vault.state.lock().given.add_logins("", &url);
-            Ok(vault.look(&workspace, Instant::now()))
+            Ok(vault.look(&workspace, Instant::now(), witness.as_deref()))
         })
     }
 
@@ -131,18 +132,21 @@ impl Vault {
     }
 
     /// Looks at the disk, unless a look that began after `asked` has done so already.
-    fn look(&self, workspace: &Arc<Workspace>, asked: Instant) -> Arc<Known> {
+    fn look(&self, workspace: &Arc<Workspace>, asked: Instant, witness: Option<&dyn Witness>) -> Arc<Known> {
         let (on_disk, last_begun) = &mut *self.on_disk.lock();
         if last_begun.is_some_and(|begun| begun > asked) && self.state.lock().is_based_on(workspace) {
             return self.known();
         }
         let begun = *last_begun.insert(Instant::now());
-        let has_changed = on_disk.look(workspace, &self.heads);
+        let has_changed = on_disk.look(workspace, &self.heads, witness);
         let cost = begun.elapsed();
         let mut state = self.state.lock();
         // The first look reads every folder, and a busy machine slows any. Neither tells what the next will take.
         let is_first = state.basis.0.ptr_eq(&Weak::new());
-        state.cost = if is_first { cost / 10 } else { cost.min(state.cost * 2) };
+        // Nor does a look with a witness, since a routine one has none.
+        if is_first || witness.is_none() {
+            state.cost = if is_first { cost / 10 } else { cost.min(state.cost * 2) };
+        }
         state.next_look = Some(begun + state.cost * LOOKS_APART);
         if has_changed || !state.is_based_on(workspace) {
             let given = state.given.patterns.clone();

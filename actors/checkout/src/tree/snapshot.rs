@@ -1,10 +1,12 @@
 //! The files of a checkout at one moment, and what changed on the way there.
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use base::ignore_rules::GIT;
 use base::os::{FileKind, as_path};
+use base::secrets::Witness;
 
 use super::changes::{Change, Log};
 use super::folder::{Folder, Totals};
@@ -74,5 +76,16 @@ impl Snapshot {
     /// Whether this relative folder has a `.git`, and so ignore rules of its own.
     pub(crate) fn is_repository(&self, folder: &Path) -> bool {
         self.has(&folder.join(GIT))
+    }
+}
+
+/// It holds only for a snapshot that has just passed a watcher's barrier.
+impl Witness for Snapshot {
+    fn names(&self) -> Weak<dyn Any + Send + Sync> {
+        Arc::downgrade(&self.top.derived) as _
+    }
+
+    fn watches(&self, folder: &Path) -> bool {
+        folder.strip_prefix(&self.root).is_ok_and(|folder| self.tracks(&folder.join("entry")))
     }
 }

@@ -3,8 +3,11 @@
 use base::toolset::Toolset;
 use runtime::owner::{Owner, Scope, Setup};
 
-/// It keeps no state, as settings come with each call, so one serves the whole workspace.
-pub struct ProjectActor;
+/// Settings come with each call, so one serves the whole workspace.
+pub struct ProjectActor {
+    /// The cursor of the root's checkout up to which the list of projects is known to be right.
+    pub(super) discovered_at: Option<u64>,
+}
 
 impl Owner for ProjectActor {
     const NAME: &str = "project";
@@ -12,6 +15,6 @@ impl Owner for ProjectActor {
     const SCOPE: Scope = Scope::Workspace;
 
     fn new(_: Setup<Self>) -> Self {
-        Self
+        Self { discovered_at: None }
     }
 }

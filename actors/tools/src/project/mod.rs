@@ -1,6 +1,7 @@
 //! What a project is: its summary, its resources and its place in the workspace.
 
 mod actor;
+mod discovery;
 mod info;
 mod instructions;
 mod outline;

@@ -7,16 +7,16 @@ use base::Result;
 use base::budget::json_chars;
 use base::error::clip;
 use base::paths::relative;
-use base::settings::Project;
+use base::settings::{Project, Workspace};
 use base::work::Work;
 use runtime::Call;
-use runtime::reload::Freshness;
 use runtime::reply::Output;
 use runtime::tool::{Effect, Plain, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actor::ProjectActor;
+use super::discovery::with_all_projects;
 use super::outline::Outline;
 use crate::plain;
 
@@ -44,19 +44,18 @@ pub struct WorkspaceProject {
 impl Tool for ListProjects {
     const NAME: &str = "workspace_list_projects";
     const WORKSPACE_WIDE: bool = true;
-    const FRESHNESS: Freshness = Freshness::Projects;
     const EFFECT: Effect = Effect::Reads;
     const PLAIN: Plain<Self::Reply> = Some(described);
     type Owner = ProjectActor;
     type Reply = Vec<WorkspaceProject>;
 
     fn start(self, _: &mut ProjectActor, call: Call) -> Result<Work<Self::Reply>> {
-        Ok(Work::future(async move { Ok(self.page(&call)) }))
+        Ok(Work::future(async move { Ok(self.page(&call, &*with_all_projects(&call).await?)) }))
     }
 }
 
 impl ListProjects {
-    fn page(self, call: &Call) -> Vec<WorkspaceProject> {
+    fn page(self, call: &Call, workspace: &Workspace) -> Vec<WorkspaceProject> {
         let (filter, offset) = (self.filter.unwrap_or_default().trim().to_lowercase(), self.offset.unwrap_or(0));
         let matches = |project: &Project| {
             let path = project.root.strip_prefix(&call.workspace.root).unwrap_or(&project.root).to_string_lossy();
@@ -64,7 +63,7 @@ impl ListProjects {
             texts.chain(project.stack.iter().map(String::as_str)).any(|text| text.to_lowercase().contains(&filter))
         };
         let matching: Vec<_> =
-            call.workspace.projects.iter().filter(|project| filter.is_empty() || matches(project)).collect();
+            workspace.projects.iter().filter(|project| filter.is_empty() || matches(project)).collect();
         let rest = matching.get(offset..).unwrap_or_default();
         let (mut page, mut used) = (Vec::new(), 1);
         for project in rest.iter().take(if call.compact { SHORT_PAGE } else { usize::MAX }) {

@@ -9,19 +9,19 @@ use std::time::Duration;
 
 use base::error::clip;
 use base::origin::Origin;
-use base::secrets::{Known, Vault};
+use base::secrets::Known;
 use base::settings::{Command, Project, Workspace};
 use base::shell_line::Line;
 use base::toolset::Toolset;
-use base::work::Work;
 use base::{Error, Result, process};
 use checkout::copies::{Copy, lead_into_worktree};
-use runtime::Call;
 use runtime::tool::Intent;
+use runtime::{Call, ServerState};
 
 use super::arguments;
 use super::environment::{FNM_LINK, Relevance};
 use super::keywords::is_destructive;
+use crate::tree;
 
 pub const RUN_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_NAME_CHARS: usize = 100;
@@ -137,8 +137,9 @@ impl Runnable {
         })
     }
 
-    pub fn secrets(&self, vault: &Arc<Vault>) -> Work<Arc<Known>> {
-        vault.fresh(&self.workspace, &self.project, &self.origin)
+    pub async fn secrets(&self, server: &ServerState) -> Result<Arc<Known>> {
+        let witness = tree::if_watched(server, &self.project).await.map(|snapshot| snapshot as _);
+        server.vault().fresh(&self.workspace, &self.project, &self.origin, witness).await
     }
 
     /// A background job's input stays open, since watchers such as esbuild's exit at its end.

@@ -173,7 +173,7 @@ impl Runner {
     }
 
     async fn look_for_secrets(&self) {
-        if let Ok(known) = self.runnable.secrets(self.call.server.vault()).await {
+        if let Ok(known) = self.runnable.secrets(&self.call.server).await {
             self.hide(&known);
         }
     }

@@ -51,6 +51,14 @@ pub async fn watched(call: &Call) -> Result<Option<Arc<Snapshot>>> {
     Ok(snapshot.filter(|snapshot| snapshot.unwatched.is_none()))
 }
 
+/// Like [`watched`], for one who only saves work by it, and so starts no watcher and no index.
+pub async fn if_watched(server: &ServerState, project: &Arc<Project>) -> Option<Arc<Snapshot>> {
+    let checkout = project.checkout.clone();
+    let ask = move |tree: &mut TreeActor| (tree.is_watched() == Some(true)).then(|| tree.refresh(checkout));
+    let answer = TreeActor::serving(server, project).ask(ask).await.ok()??;
+    answer.await.ok().filter(|snapshot| snapshot.unwatched.is_none())
+}
+
 /// A snapshot that is true at least of this absolute folder.
 async fn fresh(
     tree: &Handle<TreeActor>,

@@ -26,14 +26,16 @@ fn with_secret_names(door: &Door, folder: &Folder, path: &Path) -> Arc<[PathBuf]
     {
         return known.paths.clone();
     }
-    let mut paths = Vec::new();
+    let (mut paths, mut entry) = (Vec::new(), PathBuf::new());
     for node in folder.nodes.iter().filter(|node| node.shown.searched) {
-        let (name, path) = (Path::new(&node.name), path.join(&node.name));
+        // One buffer serves all entries, since a first search comes through here for every file.
+        entry.clear();
+        entry.extend([path.as_os_str(), &node.name]);
+        let (name, path) = (Path::new(&node.name), entry.as_path());
         match &node.folder {
-            Some(folder) => paths.extend(with_secret_names(door, folder, &path).iter().map(|below| name.join(below))),
+            Some(folder) => paths.extend(with_secret_names(door, folder, path).iter().map(|below| name.join(below))),
             None => {
-                let is_suspect =
-                    || door.has_secret_name(&path) || (node.linked && door.is_linked_to_secret_name(&path));
+                let is_suspect = || door.has_secret_name(path) || (node.linked && door.is_linked_to_secret_name(path));
                 paths.extend((node.is_searched_file() && is_suspect()).then(|| name.into()));
             }
         }
