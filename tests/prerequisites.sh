@@ -31,6 +31,7 @@ need_debian_package git git
 need_debian_package git-lfs git-lfs
 need_debian_package rg ripgrep
 need_debian_package sqlite3 sqlite3
+need_debian_package curl curl
 # A FUSE mount stands in for a Mac's disk.
 [ "$(uname)" != Linux ] || need_debian_package fusermount3 fuse3
 # These show the order of syncs and replies, and give a server a wrong clock.

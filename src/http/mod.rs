@@ -17,11 +17,11 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::extract::{DefaultBodyLimit, Request};
+use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::serve::ListenerExt;
-use axum::{Router, ServiceExt, middleware};
+use axum::{Router, middleware};
 use base::origin::Origin;
 use base::{Error, ErrorKind, Result};
 use runtime::Server;
@@ -68,7 +68,8 @@ impl Service {
             token => drop(token?),
         }
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        let routes = ServiceExt::<Request>::into_make_service(NormalizePath::trim_trailing_slash(router(&app)));
+        // The outer router notes the path as it was sent, for `OriginalUri`.
+        let routes = Router::new().fallback_service(NormalizePath::trim_trailing_slash(router(&app)));
         let serve = axum::serve(listener, routes).with_graceful_shutdown(app.stopping.clone().cancelled_owned());
         let serving = TaskTracker::new();
         serving.spawn(serve.into_future());

@@ -1,5 +1,7 @@
 // Shows each operation of /openapi.json as a form that sends it. All text goes in as text, never as markup.
 
+import { curlLine, isId, JSON_TYPE, prepare, send } from "./request.js";
+
 /**
  * @typedef {object} Schema
  * @property {string} [$ref]
@@ -16,6 +18,7 @@
  *
  * @typedef {object} Operation
  * @property {string} summary
+ * @property {[]} [security] Set where no token is needed.
  * @property {Parameter[]} [parameters]
  * @property {{content: Content}} [requestBody]
  * @property {Record<string, {content: Content}>} responses
@@ -23,8 +26,8 @@
  * @typedef {{paths: Record<string, Record<string, Operation>>, components: {schemas: Record<string, Schema>}}} Api
  */
 
-const JSON_TYPE = "application/json";
 const token = /** @type {HTMLInputElement} */ (document.getElementById("token"));
+const agent = /** @type {HTMLInputElement} */ (document.getElementById("agent"));
 const api = /** @type {Api} */ (await (await fetch("/openapi.json")).json());
 
 /**
@@ -78,22 +81,22 @@ function field(name, control, help) {
   return element("label", {}, element("span", {}, name), control, element("small", {}, help));
 }
 
+/** @param {Parameter} parameter */
+function parameterField({ name, in: place, required, description, schema }) {
+  const input = element("input", { name, required, autocomplete: "off", spellcheck: false });
+  if (place === "path") {
+    input.addEventListener("input", () =>
+      input.setCustomValidity(isId(input.value) ? "" : "An id cannot be empty, . or .."),
+    );
+  }
+  return field(name + (required ? " *" : ""), input, description ?? outline(schema));
+}
+
 /**
- * @param {string} method
- * @param {string} path
- * @param {Parameter[]} parameters
- * @param {FormData} form
+ * @param {Response} response
  * @returns {Promise<(Node | string)[]>} what to show
  */
-async function send(method, path, parameters, form) {
-  const query = new URLSearchParams();
-  for (const parameter of parameters) {
-    const value = String(form.get(parameter.name));
-    if (parameter.in === "path") path = path.replace(`{${parameter.name}}`, encodeURIComponent(value.trim()));
-    else if (value) query.set(parameter.name, value);
-  }
-  const headers = { Authorization: `Bearer ${token.value.trim()}`, "Content-Type": JSON_TYPE };
-  const response = await fetch(`${path}?${query}`, { method, headers, body: form.get("body") });
+async function describe(response) {
   const status = `${response.status} ${response.statusText}\n\n`;
   const disposition = response.headers.get("Content-Disposition");
   if (disposition) {
@@ -109,24 +112,29 @@ async function send(method, path, parameters, form) {
  * @param {string} path
  * @param {Operation} operation
  */
-function section(verb, path, { summary, parameters = [], requestBody, responses }) {
-  const [method, form, answer] = [verb.toUpperCase(), element("form", {}), element("pre", { role: "status" })];
-  for (const { name, required, description, schema } of parameters) {
-    form.append(
-      field(name + (required ? " *" : ""), element("input", { name, required }), description ?? outline(schema)),
-    );
-  }
+function section(verb, path, { summary, security, parameters = [], requestBody, responses }) {
+  const [method, answer] = [verb.toUpperCase(), element("pre", { role: "status" })];
+  const form = element("form", {}, ...parameters.map(parameterField));
   const body = requestBody?.content[JSON_TYPE]?.schema;
   if (body)
     form.append(field("body", element("textarea", { name: "body", rows: 6, value: draft(body) }), outline(body)));
-  form.append(element("button", {}, "Send"), answer);
+  const curl = element("pre", { ariaLabel: "curl line", tabIndex: 0 });
+  form.append(curl, element("button", {}, "Send"), answer);
   const result = (responses["200"] ?? responses["201"])?.content[JSON_TYPE]?.schema;
   if (result)
     form.append(element("details", {}, element("summary", {}, "Result"), element("pre", {}, outline(result))));
+
+  const request = () => prepare(method, path, parameters, new FormData(form), agent.value.trim());
+  const showCurl = () => curl.replaceChildren(curlLine(request(), { needsToken: !security, isFile: !result }));
+  showCurl();
+  for (const source of [form, agent]) source.addEventListener("input", showCurl);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
+    answer.replaceChildren();
     answer.replaceChildren(
-      ...(await send(method, path, parameters, new FormData(form)).catch((error) => [String(error)])),
+      ...(await send(request(), token.value.trim())
+        .then(describe)
+        .catch((error) => [String(error)])),
     );
   });
   const title = [element("b", { className: verb }, method), element("code", {}, path), element("span", {}, summary)];

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::rejection::{BytesRejection, RawPathParamsRejection};
-use axum::extract::{RawPathParams, State};
+use axum::extract::{OriginalUri, RawPathParams, State};
 use axum::http::Uri;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
@@ -30,7 +30,7 @@ pub fn routes() -> Router<Arc<App>> {
     let router = Router::new().route(download::PATH, get(download::serve));
     ROUTES.iter().fold(router, |router, route| {
         let handler = async move |State(app): State<Arc<App>>,
-                                  uri: Uri,
+                                  OriginalUri(uri): OriginalUri,
                                   ids: Result<RawPathParams, RawPathParamsRejection>,
                                   body: Result<Bytes, BytesRejection>| {
             let ids = ids.map_err(|rejection| refusal(rejection.status(), &rejection.body_text()))?;
@@ -43,6 +43,7 @@ pub fn routes() -> Router<Arc<App>> {
 }
 
 async fn answer(app: &App, route: &Route, uri: &Uri, ids: &RawPathParams, body: &[u8]) -> Result<Response> {
+    request::check_path(route, uri.path())?;
     let arguments = request::arguments(route, ids, uri.query().unwrap_or_default(), body)?;
     let is_toon = arguments.get("format").is_some_and(|format| format == "toon");
     let message = route.message.map(|message| message(&arguments));

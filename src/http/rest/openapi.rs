@@ -11,7 +11,7 @@ use super::download;
 use super::exchange::{JSON, TOON};
 use super::request::{CLAMPED, FORGIVING, choices};
 use super::route::{Input, Route};
-use super::table::ROUTES;
+use super::table::{ENTRIES, PROJECTS, ROUTES, TASKS};
 
 const REFUSALS: [(&str, &str); 5] = [
     ("400", "A field is missing or invalid, or the JSON is malformed"),
@@ -79,8 +79,7 @@ fn operation(route: &Route, types: &mut SchemaGenerator) -> Value {
     let mut operation = outline(route.summary, route.success().as_str(), content);
 
     let ids = route.path.split('/').filter_map(|part| part.strip_circumfix('{', '}'));
-    let id = |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string", "minLength": 1}});
-    let mut parameters: Vec<_> = ids.map(id).collect();
+    let mut parameters: Vec<_> = ids.map(path_parameter).collect();
     if route.has_body() {
         let fields: Object = route.inputs.iter().map(|input| (input.name.clone(), input.schema.clone())).collect();
         let required: Vec<_> = route.inputs.iter().filter(|input| input.required).map(|input| &input.name).collect();
@@ -91,6 +90,18 @@ fn operation(route: &Route, types: &mut SchemaGenerator) -> Value {
     }
     operation["parameters"] = parameters.into();
     operation
+}
+
+fn path_parameter(name: &str) -> Value {
+    let (noun, list) = match name {
+        "pid" => ("a memory project", PROJECTS),
+        "eid" => ("an entry", ENTRIES),
+        "tid" => ("a task", TASKS),
+        _ => unreachable!("the table has no other ids"),
+    };
+    let description = format!("The id of {noun}, or its first 8 characters or more. GET {list} lists them.");
+    let schema = json!({"type": "string", "minLength": 1});
+    json!({"name": name, "in": "path", "required": true, "description": description, "schema": schema})
 }
 
 /// A query has no `null`, and forgives some values that the tool would refuse.

@@ -3,6 +3,7 @@
 use std::num::IntErrorKind;
 
 use axum::extract::RawPathParams;
+use axum::http::Method;
 use base::error::clip;
 use base::{Error, Result};
 use runtime::schema::Object;
@@ -15,6 +16,15 @@ use crate::mcp::message::BOM;
 pub const FORGIVING: [&str; 2] = ["view", "format"];
 /// In a query, this is cut to its maximum.
 pub const CLAMPED: &str = "limit";
+
+/// Clients turn `/projects/1/entries/..` into `/projects/1/` before they send it, which must not pass for the project.
+pub fn check_path(route: &Route, sent: &str) -> Result<()> {
+    if sent.ends_with('/') && matches!(route.method, Method::PUT | Method::DELETE) {
+        return Err(Error::invalid("The path ends in `/`, as it does when an id is empty, `.` or `..`")
+            .hint("Nothing was changed."));
+    }
+    Ok(())
+}
 
 pub fn arguments(route: &Route, ids: &RawPathParams, query: &str, body: &[u8]) -> Result<Object> {
     let mut arguments = if route.has_body() { from_body(route, body)? } else { from_query(route, query)? };

@@ -12,10 +12,11 @@ const POST: Method = Method::POST;
 const PUT: Method = Method::PUT;
 const DELETE: Method = Method::DELETE;
 
+pub const PROJECTS: &str = "/api/projects";
 const PROJECT: &str = "/api/projects/{pid}";
-const ENTRIES: &str = "/api/projects/{pid}/entries";
+pub const ENTRIES: &str = "/api/projects/{pid}/entries";
 const ENTRY: &str = "/api/projects/{pid}/entries/{eid}";
-const TASKS: &str = "/api/projects/{pid}/tasks";
+pub const TASKS: &str = "/api/projects/{pid}/tasks";
 const TASK: &str = "/api/projects/{pid}/tasks/{tid}";
 const RELATIONSHIPS: &str = "/api/entries/{eid}/relationships";
 
@@ -26,8 +27,8 @@ const COMPACT_LIST: [&str; 5] = ["view", "format", "cursor", "max_items", "max_c
 pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
     let (itself, of_project, in_project, of_entry) = (&["id"], &["project_id"], &["project_id", "id"], &["entry_id"]);
     vec![
-        Route::of::<projects::List>(GET, "/api/projects", &[], "List projects"),
-        Route::of::<projects::Create>(POST, "/api/projects", &[], "Create a project"),
+        Route::of::<projects::List>(GET, PROJECTS, &[], "List projects"),
+        Route::of::<projects::Create>(POST, PROJECTS, &[], "Create a project"),
         Route::of::<projects::Get>(GET, PROJECT, itself, "Get a project with its entries and tasks")
             .without(&COMPACT_PROJECT),
         Route::of::<projects::Get>(GET, "/api/projects/{pid}/compact", itself, "Get a compact project").compact(),

@@ -204,6 +204,23 @@ fn deleting_takes_along_all_that_belongs() {
 }
 
 #[test]
+fn an_id_that_is_no_id_never_reaches_what_holds_it() {
+    let api = Api::start();
+    let before = api.get("~/");
+    // The first two are what a client makes of `~/entries/..` and `~/entries/.`.
+    for path in
+        ["~/", "~/entries/", "~//", "~/entries/..", "~/tasks/%2e%2e", "~/tasks/..%2F", "/api/projects//tasks/TASK"]
+    {
+        for method in ["DELETE", "PUT"] {
+            let (status, refusal) = api.send(method, path, json!({"description": "gone"}));
+            assert!([400, 404, 405].contains(&status), "{method} {path}: {refusal}");
+        }
+    }
+    assert_contains(api.send("DELETE", "~/", Value::Null).1["message"].as_str().unwrap(), "`..`");
+    assert_eq!(api.get("~"), before);
+}
+
+#[test]
 fn each_route_refuses_in_json() {
     let api = Api::start();
     let none = || Value::Null;
