@@ -22,6 +22,7 @@ const FILES: &[(&[&str], &str)] = &web_files![
     "api-docs/index.html" at "/api-docs",
     "api-docs/page.css",
     "api-docs/page.js",
+    "api-docs/request.js",
     "dashboard/index.html" at "/",
     "dashboard/style.css",
     "dashboard/aim.js",
@@ -36,12 +37,15 @@ const FILES: &[(&[&str], &str)] = &web_files![
     "dashboard/views/approvals.js",
     "dashboard/views/change.js",
     "dashboard/views/changes.js",
-    "dashboard/views/lines.js",
-    "dashboard/views/parties.js",
-    "dashboard/views/work.js",
+    "dashboard/views/databases.js",
     "dashboard/views/health.js",
     "dashboard/views/jobs.js",
+    "dashboard/views/lines.js",
     "dashboard/views/memory.js",
+    "dashboard/views/output.js",
+    "dashboard/views/parties.js",
+    "dashboard/views/records.js",
+    "dashboard/views/work.js",
 ];
 
 pub fn routes() -> Router<Arc<App>> {

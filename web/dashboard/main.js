@@ -4,7 +4,7 @@ import { drawCarefully, guardClicks, isAiming } from "./aim.js";
 import { Feed } from "./feed.js";
 import { button, empty, html } from "./parts.js";
 import { call, signIn } from "./server.js";
-import { hungServer, lostServer, overdue } from "./trouble.js";
+import { brokenConfig, hungServer, lostServer, overdue } from "./trouble.js";
 import { render } from "./vendor/preact.js";
 import { approvals } from "./views/approvals.js";
 import { changes } from "./views/changes.js";
@@ -46,7 +46,10 @@ const page = {
 };
 
 /** What stands above every view. */
-const top = new Feed(() => approvals(page));
+const top = new Feed(async () => {
+  const [{ waiting, content }, { problem }] = await Promise.all([approvals(page), call("config_state")]);
+  return { waiting, content: [problem && brokenConfig(problem), content] };
+});
 let view = chosenView();
 
 function chosenView() {

@@ -41,3 +41,7 @@ export const hungServer = (waited) =>
     `The server has not answered for ${waited}`,
     remedy("What is below may be out of date. If it stays so, run", "better-mcp stop"),
   );
+
+/** @param {string} problem */
+export const brokenConfig = (problem) =>
+  trouble("The config is broken, so the last good one stays in force", html`<p class="prose">${problem}</p>`);

@@ -90,7 +90,7 @@ impl LinkedEntry<'_> {
         own.into_iter().chain(decisions).chain(relationships).collect()
     }
 
-    pub fn decision_texts(&self) -> impl Iterator<Item = &String> {
+    fn decision_texts(&self) -> impl Iterator<Item = &String> {
         self.decisions.iter().map(|decision| &decision.decision)
     }
 

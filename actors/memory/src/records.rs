@@ -106,7 +106,7 @@ pub struct Note {
 }
 
 impl Task {
-    pub(crate) fn is_open(&self) -> bool {
+    pub fn is_open(&self) -> bool {
         matches!(self.status, TaskStatus::Pending | TaskStatus::InProgress)
     }
 

@@ -176,6 +176,7 @@ impl Server {
 
         let destination = Destination { routed: invocation.route().map(String::from), named };
         let (workspace, project) = routing::choose_project(here, entry.freshness, caller, &agent, &destination).await?;
+        agent.activity.lock().last_project = Some(project.name.clone());
         catalog::check_served(entry, &workspace, &project, caller)?;
         let needs_project = !entry.workspace_wide && entry.audience != Audience::Person;
         if let Some(problem) = project.broken.as_ref().filter(|_| needs_project) {

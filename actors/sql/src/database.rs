@@ -1,7 +1,7 @@
 //! One database, whichever engine it runs on.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use base::origin::Origin;
 use base::settings::Db;
@@ -16,13 +16,12 @@ use crate::schema::{Schema, TableFilter};
 use crate::sqlite::{self, Sqlite};
 use crate::statement::{Reading, Statement};
 use crate::url::{DatabaseUrl, URL_FORMS};
-use crate::usage::Usage;
+use crate::usage::{Health, Usage};
 
 pub struct Database {
     engine: Engine,
     identity: Identity,
-    /// Why the last call did not reach the database.
-    last_error: Mutex<Option<String>>,
+    health: Mutex<Option<Health>>,
 }
 
 enum Engine {
@@ -70,7 +69,7 @@ impl Database {
         };
         let base = form.may_name_files().then(|| settings.base.clone());
         let identity = Identity { url: url.trim().into(), base, variables, pool_size };
-        Ok(Self { engine, identity, last_error: Mutex::default() })
+        Ok(Self { engine, identity, health: Mutex::default() })
     }
 
     /// Whether the connections of either would do for the other.
@@ -115,6 +114,15 @@ impl Database {
         })
     }
 
+    /// Brings [`Self::health`] up to date, on a connection of its own that does not stay open.
+    pub async fn check(&self, timeout: Duration) {
+        let result = match &self.engine {
+            Engine::Postgres(postgres) => postgres.check(timeout).await,
+            Engine::Sqlite(sqlite) => sqlite.check(timeout).await,
+        };
+        self.set_health(result.err().map(|error| error.message));
+    }
+
     /// Returns how many connections stay open.
     pub fn close_idle(&self, lifetime: Duration) -> usize {
         match &self.engine {
@@ -123,7 +131,6 @@ impl Database {
         }
     }
 
-    /// It blocks.
     pub fn usage(&self) -> Usage {
         match &self.engine {
             Engine::Postgres(postgres) => postgres.usage(),
@@ -131,14 +138,23 @@ impl Database {
         }
     }
 
-    pub fn last_error(&self) -> Option<String> {
-        self.last_error.lock().clone()
+    pub fn health(&self) -> Option<Health> {
+        self.health.lock().clone()
     }
 
-    /// A fault of the statement is `Invalid` or `Denied`, and says nothing about the database's health.
     fn note_health<T>(&self, result: Result<T>) -> Result<T> {
-        let unhealthy = result.as_ref().err().filter(|error| matches!(error.kind, ErrorKind::Failed | ErrorKind::Busy));
-        *self.last_error.lock() = unhealthy.map(|error| error.message.clone());
+        match &result {
+            Ok(_) => self.set_health(None),
+            Err(error) if matches!(error.kind, ErrorKind::Failed | ErrorKind::Busy) => {
+                self.set_health(Some(error.message.clone()));
+            }
+            // A fault of the statement may be found before anything is sent, so it says nothing of the database.
+            Err(_) => {}
+        }
         result
+    }
+
+    fn set_health(&self, failure: Option<String>) {
+        *self.health.lock() = Some(Health { at: SystemTime::now(), failure });
     }
 }

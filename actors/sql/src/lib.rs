@@ -25,4 +25,4 @@ pub use rows::{Cut, Limits, Rows};
 pub use schema::{Column, Enum, Schema, Table, TableFilter};
 pub use statement::{Reading, Statement};
 pub use url::{DatabaseUrl, URL_FORMS};
-pub use usage::Usage;
+pub use usage::{Health, Usage};

@@ -1,4 +1,6 @@
-//! The state of a database's connections.
+//! The state of a database and its connections.
+
+use std::time::SystemTime;
 
 pub struct Usage {
     pub kind: &'static str,
@@ -6,5 +8,11 @@ pub struct Usage {
     pub address: String,
     pub in_use: usize,
     pub idle: usize,
-    pub connected: bool,
+}
+
+/// How the last attempt to use a database went.
+#[derive(Clone)]
+pub struct Health {
+    pub at: SystemTime,
+    pub failure: Option<String>,
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{add, decide, id};
+use super::{add, decide, id, run_sql};
 use crate::support::{Client, each};
 
 fn found(client: &mut Client, query: &str, view: &str) -> Value {
@@ -69,6 +69,22 @@ fn the_index_follows_every_change() {
     client.ok("entry-delete", json!({"id": entry}));
     add(&mut client, "two", "takes the same rowid");
     assert_eq!(found(&mut client, "numbat", "compact"), json!([]));
+}
+
+#[test]
+fn all_of_a_decision_is_searched_also_in_a_memory_that_was_indexed_before() {
+    let sandbox = super::sandbox();
+    let mut client = sandbox.client();
+    let entry = add(&mut client, "one", "");
+    let decision =
+        json!({"entry_id": entry, "decision": "d", "rationale": "wombats", "alternatives_considered": "emus"});
+    client.ok("entry-add-decision", decision);
+    assert_eq!(found(&mut client, "wombat emu", "compact"), json!(["one"]));
+    drop(client);
+
+    run_sql(&sandbox, "DELETE FROM fts_entries");
+    run_sql(&sandbox, "DELETE FROM _migrations WHERE name = '012_index_rationales'");
+    assert_eq!(found(&mut sandbox.client(), "wombat emu", "compact"), json!(["one"]));
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod claims;
 mod derived;
 #[path = "kills.rs"]
 mod kills;
+#[path = "person.rs"]
+mod person;
 #[path = "questions.rs"]
 mod questions;
 #[path = "rest.rs"]

@@ -183,3 +183,17 @@ fn a_page_of_wide_characters_fits_what_clients_pass_on() {
     assert!(client.call("fs_read", json!({"path": "wide.txt"})).ok().len() < 31_000);
     client.err("fs_write", file("wide.txt"), "never read");
 }
+
+#[test]
+fn an_agent_is_shown_in_the_project_of_its_last_call() {
+    let sandbox = Sandbox::with_files(&[
+        ("package.json", r#"{"name": "shop", "workspaces": ["api", "web"]}"#),
+        ("api/package.json", r#"{"name": "api"}"#),
+        ("web/package.json", r#"{"name": "web"}"#),
+    ]);
+    let (mut ann, shown) = (sandbox.agent("ann"), || sandbox.status()["agents"][0]["project"].take());
+    ann.ok("fs_read", json!({"path": "package.json", "project": "api"}));
+    assert_eq!(shown(), "api");
+    ann.ok("workspace_set_project", json!({"name": "web"}));
+    assert_eq!(shown(), "web");
+}

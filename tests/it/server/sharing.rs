@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Sandbox, assert_contains, eventually};
+use crate::support::{Client, Sandbox, as_person, assert_contains, eventually};
 
 fn monorepo(members: usize) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -116,6 +116,7 @@ fn a_changed_config_applies_and_a_broken_one_is_reported() {
     eventually("the problem is reported", || {
         sandbox.status()["configProblem"].as_str().is_some_and(|problem| problem.contains("tols"))
     });
+    assert_contains(as_person(&sandbox, "config_state", json!({}))["problem"].as_str().unwrap(), "tols");
     assert_eq!(agent.ok("shell_run", json!({"command": "hi"}))["stdout"], "hi");
     assert_eq!(sandbox.agent("late").ok("shell_run", json!({"command": "hi"}))["stdout"], "hi");
 }

@@ -1,13 +1,15 @@
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 
+use base::origin::Origin;
 use serde_json::{Value, json};
 
 use super::Sandbox;
 
 /// Calls a tool on the sandbox's shared server as the terminal commands do.
 pub fn as_person(sandbox: &Sandbox, tool: &str, arguments: Value) -> Value {
-    let origin = json!({"process": std::process::id(), "folder": sandbox.root, "environment": [], "flags": {"read_only": false}});
+    let environment = sandbox.environment.iter().map(|(name, value)| (name.into(), value.into())).collect();
+    let origin = Origin { process: std::process::id(), folder: sandbox.root.clone(), environment, ..Origin::default() };
     let call = json!({"origin": origin, "audience": "Person", "tool": tool, "arguments": arguments});
     let mut socket = UnixStream::connect(sandbox.status()["socket"].as_str().unwrap()).unwrap();
     writeln!(socket, "{}", json!({"version": env!("CARGO_PKG_VERSION"), "purpose": {"Call": call}})).unwrap();

@@ -1,7 +1,8 @@
-// Calls over time, latency by tool, and each project's actors, index and database.
+// Each project's actors, index and database, then calls over time and latency by tool.
 
 import { badge, duration, empty, html, section, table } from "../parts.js";
 import { call } from "../server.js";
+import { databasesSection } from "./databases.js";
 
 /**
  * @typedef {{calls: number, errors: number, buckets: number[]}} Tool
@@ -9,7 +10,6 @@ import { call } from "../server.js";
  * @typedef {{actor: string, scope: string, running: boolean, restarts: number}} Actor
  * @typedef {{name: string, checkout: string, broken: string | null}} Project
  * @typedef {{root: string, watching: boolean, unwatchedBecause?: string, files: number, index: string}} Checkout
- * @typedef {{project: string, kind: string | null, connected: boolean, inUse: number, poolSize: number, lastError?: string}} Database
  * @typedef {object} State
  * @property {Project[]} projects
  * @property {Actor[]} actors
@@ -89,17 +89,9 @@ function indexState(checkout) {
     : `not watched: ${checkout.unwatchedBecause}`;
 }
 
-/** @param {Database | undefined} database */
-function databaseState(database) {
-  if (!database?.kind) return database ? "not used yet" : "none";
-  const state = database.connected
-    ? badge(`${database.inUse} of ${database.poolSize} in use`, "good")
-    : badge("not connected", "bad");
-  return html`${database.kind} ${state} ${database.lastError}`;
-}
-
-export async function health() {
-  /** @type {[State, {checkouts: Checkout[]}, {databases: Database[]}]} */
+/** @param {import("../parts.js").Page} page */
+export async function health(page) {
+  /** @type {[State, {checkouts: Checkout[]}, {databases: import("./databases.js").Database[]}]} */
   const [state, { checkouts }, { databases }] = await Promise.all([
     call("server_state"),
     call("tree_state"),
@@ -110,17 +102,18 @@ export async function health() {
     state.projects,
     (project) => project.name,
     {
-      Project: (project) => html`<strong>${project.name}</strong> ${project.broken && badge(project.broken, "bad")}`,
+      Project: (project) =>
+        html`<strong>${project.name}</strong> ${project.broken && html`<p class="prose bad">${project.broken}</p>`}`,
       "Own actors": (project) => state.actors.filter((actor) => actor.scope === project.name).map(actorBadge),
       Files: (project) => indexState(checkouts.find((checkout) => checkout.root === project.checkout)),
-      Database: (project) => databaseState(databases.find((database) => database.project === project.name)),
     },
     "There are no projects.",
   );
   const shared = html`<p class="quiet">Shared actors: ${state.actors.filter((actor) => !names.has(actor.scope)).map(actorBadge)}</p>`;
   return [
+    section("Projects", [projects, shared]),
+    databasesSection(page, databases),
     section("Calls", timeline(state)),
     section("Latency by tool", latencies(state)),
-    section("Projects", [projects, shared]),
   ];
 }

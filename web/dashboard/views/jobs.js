@@ -1,7 +1,9 @@
 // Commands, running and recent, with the output of the one that is open.
 
-import { badge, button, disclosure, duration, empty, html, section } from "../parts.js";
+import { badge, button, disclosure, duration, empty, html, section, when, worktreeBadge } from "../parts.js";
 import { call } from "../server.js";
+import { Component } from "../vendor/preact.js";
+import { isOutputBeingRead, output } from "./output.js";
 
 /**
  * @typedef {object} Job
@@ -9,26 +11,55 @@ import { call } from "../server.js";
  * @property {string} command
  * @property {string} agent
  * @property {string} project
- * @property {boolean} running
- * @property {boolean} [queued]
- * @property {number | null} [exitCode]
+ * @property {string | null} worktree
+ * @property {boolean} running Whether it has anything to stop.
+ * @property {keyof typeof STATUSES | "exited"} status
+ * @property {string} [reason] Why it did not start.
+ * @property {number} [exitCode]
  * @property {number} duration
+ * @property {string} createdAt
+ *
+ * @typedef {{jobs: Job[], row: (job: Job) => import("../parts.js").Content}} Listing
  */
+
+const STATUSES = /** @type {const} */ ({
+  queued: ["queued", ""],
+  running: ["running", "busy"],
+  leftRunning: ["still running", "busy"],
+  stopped: ["stopped", ""],
+  timedOut: ["timed out", "bad"],
+  notStarted: ["did not start", "bad"],
+});
 
 /** The open job; until the person chooses, the first. @type {string | null | undefined} */
 let chosen;
 
 /** @param {Job} job */
-function state(job) {
-  if (job.queued) return badge("queued");
-  if (job.running) return badge("running", "busy");
-  if (job.exitCode === 0) return badge("passed", "good");
-  return badge(typeof job.exitCode === "number" ? `exit ${job.exitCode}` : "stopped", "bad");
+function statusBadge({ status, exitCode }) {
+  if (status !== "exited") return badge(STATUSES[status][0], STATUSES[status][1]);
+  return exitCode === 0 ? badge("passed", "good") : badge(`exit ${exitCode}`, "bad");
 }
 
-/** Its box is laid out from the bottom, so it follows new lines until the person scrolls up. @param {string} text @param {string} label */
-const stream = (text, label) =>
-  text && html`<h4>${label}</h4><div class="following" tabindex="0" aria-label=${label}><pre>${text}</pre></div>`;
+/** @param {import("../parts.js").Page} page @param {Job} job */
+async function details(page, job) {
+  if (job.status === "notStarted") return html`<p class="prose bad">${job.reason}</p>`;
+  const printed = await output(page, job.jobId).catch((error) => empty(error.message));
+  const note = `The command exited with ${job.exitCode}, and left processes running.`;
+  return html`${printed}${job.status === "leftRunning" && empty(note)}`;
+}
+
+/** While output is read, its row stays where it is, and new jobs join the list at its end. @extends {Component<Listing>} */
+class Rows extends Component {
+  /** @type {Job[]} */
+  #shown = [];
+
+  /** @param {Listing} listing */
+  render({ jobs, row }) {
+    const all = isOutputBeingRead() ? [...this.#shown, ...jobs] : jobs;
+    this.#shown = [...new Map(all.map((job) => [job.jobId, job])).values()];
+    return html`<ul class="rows">${this.#shown.map(row)}</ul>`;
+  }
+}
 
 /** @param {import("../parts.js").Page} page */
 export async function jobs(page) {
@@ -37,7 +68,11 @@ export async function jobs(page) {
   if (jobs.length === 0) return section("Jobs", empty("No command has run yet. Those that agents run show here."));
   if (chosen === undefined) chosen = jobs[0].jobId;
   const open = jobs.find((job) => job.jobId === chosen);
-  const { stdout = "", stderr = "" } = open ? await call("job_output", { jobId: open.jobId }) : {};
+  const opened = open && (await details(page, open));
+  const stop = (/** @type {Job} */ { jobId, command }) =>
+    page.act(({ stopped }) => (stopped ? `Stopped ${command}.` : `${command} had already ended.`), "job_stop", {
+      jobId,
+    });
   const row = (/** @type {Job} */ job) =>
     disclosure({
       key: job.jobId,
@@ -46,12 +81,13 @@ export async function jobs(page) {
         chosen = job === open ? null : job.jobId;
         page.refresh();
       },
-      summary: html`${state(job)}<code class="grow">${job.command}</code>
-        <span class="quiet">${job.agent} · ${job.project} · ${duration(job.duration)}</span>`,
-      actions:
-        job.running &&
-        button("Stop", () => page.act(`Stopped ${job.command}.`, "job_stop", { jobId: job.jobId }), "danger"),
-      details: stdout || stderr ? [stream(stdout, "Output"), stream(stderr, "Errors")] : empty("No output."),
+      summary: html`${statusBadge(job)}<code class="grow">${job.command}</code>
+        <span class="quiet">
+          ${job.agent} · ${job.project} ${worktreeBadge(job.worktree)} · ${duration(job.duration)}
+          ${!job.running && html` · ${when(job.createdAt)}`}
+        </span>`,
+      actions: job.running && button("Stop", () => stop(job), "danger"),
+      details: opened,
     });
-  return section("Jobs", html`<ul class="rows">${jobs.map(row)}</ul>`);
+  return section("Jobs", html`<${Rows} jobs=${jobs} row=${row} />`);
 }

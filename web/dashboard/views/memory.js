@@ -1,120 +1,137 @@
-// The task board, and entries with their decisions and relationships.
+// The task board, the entries and their search.
 
-import { badge, button, disclosure, empty, html, section, when } from "../parts.js";
+import { badge, empty, html, section, when } from "../parts.js";
 import { call } from "../server.js";
+import { addressedRecord, addressOf, standing } from "./records.js";
 
 /**
- * @typedef {{id: string, title: string, status: string, priority: string, claimed_by?: string, claim_expires_at?: string}} Task
- * @typedef {{id: string, title: string, section: string, status: string}} Entry
- * @typedef {{decision: string, rationale: string, alternatives_considered: string | null}} Decision
- * @typedef {{source_entry_id: string, target_entry_id: string, relationship_type: string}} Relationship
+ * @typedef {import("../parts.js").Content} Content
+ * @typedef {{page: number, limit: number, total: number, totalPages: number}} Pagination
+ * @typedef {import("./records.js").Standing & {id: string, title: string, waits: boolean}} Card
+ * @typedef {{status: keyof typeof COLUMNS, cards: Card[], pagination: Pagination}} Column
+ * @typedef {import("./records.js").Named & import("./records.js").Authors & {section: string, updated_at: string}} Heading
+ * @typedef {(change: Partial<typeof choice>) => void} Choose
  */
 
-const COLUMNS = { pending: "Pending", in_progress: "In progress", completed: "Completed" };
-const PRIORITIES = ["critical", "high", "medium", "low"];
-const CARDS_IN_COLUMN = 20;
-const ENTRIES_ON_PAGE = 20;
+const COLUMNS = { pending: "Pending", in_progress: "In progress", completed: "Completed", cancelled: "Cancelled" };
 
 /** An empty `project` is the one bound to this repository. */
-const choice = { project: "", query: "", page: 1, entry: "" };
+const choice = { project: "", query: "", entriesPage: 1, boardPages: {} };
+/** The record that was opened last, whose link gets the focus back. */
+let cameFrom = "";
 
-/** @param {Task[]} tasks */
-function board(tasks) {
-  if (tasks.length === 0)
-    return empty("There are no tasks. Agents add them with task-create and take them with task-claim.");
-  const card = (/** @type {Task} */ task) => html`<li key=${task.id}>
-    <div>${task.title}</div>
-    <div class="quiet">
-      ${badge(task.priority, PRIORITIES.indexOf(task.priority) < 2 ? "bad" : "")}
-      ${task.claimed_by && task.claim_expires_at && html` <strong>${task.claimed_by}</strong>, claim ends ${when(task.claim_expires_at)}`}
-    </div>
-  </li>`;
-  const column = (/** @type {[string, string]} */ [status, title]) => {
-    const cards = tasks.filter((task) => task.status === status);
-    if (status === "completed") cards.reverse();
-    else cards.sort((a, b) => PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority));
-    return html`<div>
-      <h3>${title} <span class="quiet">${cards.length}</span></h3>
-      <ul>${cards.slice(0, CARDS_IN_COLUMN).map(card)}</ul>
-      ${cards.length > CARDS_IN_COLUMN && html`<p class="quiet">and ${cards.length - CARDS_IN_COLUMN} more</p>`}
-    </div>`;
+/** @param {string} address @param {string} kind @param {Content} content */
+function recordLink(address, kind, content) {
+  const restore = (/** @type {HTMLElement | null} */ link) => {
+    if (!link || address !== cameFrom || location.hash === address) return;
+    cameFrom = "";
+    link.focus();
   };
-  return html`<div class="board">${Object.entries(COLUMNS).map(column)}</div>`;
+  const open = () => {
+    cameFrom = address;
+  };
+  return html`<li key=${address}><a class=${kind} href=${address} ref=${restore} onClick=${open}>${content}</a></li>`;
 }
 
-/** @param {string} id */
-async function context(id) {
-  /** @type {{context: {entry: Entry & {content: string}, decisions: Decision[], relationships: Relationship[]}}} */
-  const { context } = await call("entry-get-context", { entry_id: id });
-  const { entry, decisions, relationships } = context;
-  const ends = [...new Set(relationships.flatMap((link) => [link.source_entry_id, link.target_entry_id]))].slice(
-    0,
-    200,
-  );
-  /** @type {{entries: Entry[]}} */
-  const { entries } = ends.length > 0 ? await call("entry-batch-get", { entry_ids: ends }) : { entries: [] };
-  const title = (/** @type {string} */ end) =>
-    end === id ? "this entry" : `“${entries.find((other) => other.id === end)?.title ?? end}”`;
-  const decided = (/** @type {Decision} */ { decision, rationale, alternatives_considered: others }) =>
-    html`<li><strong>${decision}</strong><div>${rationale}</div>${others && html`<div class="quiet">Instead of: ${others}</div>`}</li>`;
-  const related = (/** @type {Relationship} */ link) =>
-    html`<li>${title(link.source_entry_id)} ${badge(link.relationship_type.replace("_", " "))} ${title(link.target_entry_id)}</li>`;
-  return html`<p class="prose">${entry.content}</p>
-    ${decisions.length > 0 && html`<h4>Decisions</h4><ul>${decisions.map(decided)}</ul>`}
-    ${relationships.length > 0 && html`<h4>Relationships</h4><ul>${relationships.map(related)}</ul>`}`;
+/** @param {Pagination} pagination @param {(page: number) => void} turn */
+function pager({ page, limit, total, totalPages }, turn) {
+  if (totalPages === 1 && page === 1) return null;
+  const step = (/** @type {string} */ label, /** @type {number} */ to) =>
+    html`<button type="button" disabled=${to < 1 || to > totalPages} onClick=${() => turn(to)}>${label}</button>`;
+  const range = page > totalPages ? "No more" : `${(page - 1) * limit + 1}–${Math.min(page * limit, total)}`;
+  return html`<div class="line pager">
+    <span class="quiet grow">${range}</span>${step("Previous", Math.min(page - 1, totalPages))}${step("Next", page + 1)}
+  </div>`;
 }
 
-/** @param {(change: Partial<typeof choice>) => void} choose @param {object} scope */
-async function entries(choose, scope) {
-  const query = choice.query.trim();
-  const paging = { ...scope, page: choice.page, limit: ENTRIES_ON_PAGE, view: "compact" };
-  const reply = await (query ? call("entry-search", { ...paging, query }) : call("entry-get", paging));
-  /** @type {Entry[]} */
-  const found = reply.results ?? reply.entries;
-  const details = found.some((entry) => entry.id === choice.entry) && (await context(choice.entry));
-  const row = (/** @type {Entry} */ entry) =>
-    disclosure({
-      key: entry.id,
-      open: entry.id === choice.entry,
-      toggle: () => choose({ entry: entry.id === choice.entry ? "" : entry.id }),
-      summary: html`${badge(entry.section)}<span class="grow">${entry.title}</span><span class="quiet">${entry.status}</span>`,
-      details,
-    });
-  const { page, totalPages } = reply.pagination;
-  const search = (/** @type {{target: HTMLInputElement}} */ event) => choose({ query: event.target.value, page: 1 });
+/** @param {Choose} choose */
+async function board(choose) {
+  /** @type {{columns: Column[]}} */
+  const { columns } = await call("memory_board", { project_id: choice.project, pages: choice.boardPages });
+  if (columns.every((column) => column.pagination.total === 0))
+    return section(
+      "Tasks",
+      empty("There are no tasks. Agents add them with task-create and take them with task-claim."),
+    );
+  const card = (/** @type {Card} */ card) =>
+    recordLink(
+      addressOf("task", card.id),
+      "card",
+      html`<div>${card.title}</div><div class="quiet">${standing(card)} ${card.waits && badge("waits")}</div>`,
+    );
+  const column = (/** @type {Column} */ { status, cards, pagination }) =>
+    html`<div key=${status} role="group" aria-label=${COLUMNS[status]}>
+      <h3>${COLUMNS[status]} <span class="quiet">${pagination.total}</span></h3>
+      ${pager(pagination, (page) => choose({ boardPages: { ...choice.boardPages, [status]: page } }))}
+      <ul class="rows">${cards.map(card)}</ul>
+    </div>`;
+  const shown = columns.filter((column) => column.status !== "cancelled" || column.pagination.total > 0);
+  return section("Tasks", html`<div class="board">${shown.map(column)}</div>`);
+}
+
+/** @param {Heading[]} headings */
+function rows(headings) {
+  const row = (/** @type {Heading} */ { id, title, section, status, updated_at, created_by, updated_by }) => {
+    const authors = [...new Set([created_by, updated_by])].filter(Boolean).join(", ");
+    const facts = html`${status} · ${authors && `${authors} · `}${when(updated_at)}`;
+    const content = html`${badge(section)}<span class="grow">${title}</span><span class="quiet">${facts}</span>`;
+    return recordLink(addressOf("entry", id), "heading row", content);
+  };
+  return html`<ul class="rows">${headings.map(row)}</ul>`;
+}
+
+/** @param {Choose} choose @param {string} query */
+async function entries(choose, query) {
+  /** @type {{entries: Heading[], related: Heading[], pagination: Pagination}} */
+  const { entries, related, pagination } = await call("memory_entries", {
+    project_id: choice.project,
+    query,
+    page: choice.entriesPage,
+  });
   const nothing = query
     ? "No entry has all of those words."
     : "Nothing is saved yet. Agents add plans and designs with entry-create.";
-  return html`<input type="search" aria-label="Search entries" placeholder="Search entries" defaultValue=${choice.query} onInput=${search} />
-    ${found.length > 0 ? html`<ul class="rows">${found.map(row)}</ul>` : empty(nothing)}
-    ${
-      (totalPages > 1 || page > 1) &&
-      html`<div class="line pager">
-      ${page > 1 && button("Previous", () => choose({ page: page - 1 }))}
-      <span class="quiet">Page ${page} of ${totalPages}</span>
-      ${page < totalPages && button("Next", () => choose({ page: page + 1 }))}
-    </div>`
-    }`;
+  return section("Entries", [
+    pager(pagination, (entriesPage) => choose({ entriesPage })),
+    pagination.total > 0 ? rows(entries) : empty(nothing),
+    related.length > 0 && html`<h4>Related: these have some of the words</h4>${rows(related)}`,
+  ]);
+}
+
+/** @param {Choose} choose */
+async function content(choose) {
+  const [record, query] = [addressedRecord(), choice.query.trim()];
+  if (record) return await record;
+  return await Promise.all([!query && board(choose), entries(choose, query)]);
 }
 
 /** @param {import("../parts.js").Page} page */
 export async function memory(page) {
-  const choose = (/** @type {Partial<typeof choice>} */ change) => {
+  /** @type {Choose} */
+  const choose = (change) => {
     Object.assign(choice, change);
-    page.refresh();
+    cameFrom = "";
+    if (location.hash === "#memory") page.refresh();
+    else location.hash = "#memory";
   };
-  /** @type {{projects: {id: string, name: string}[]}} */
-  const { projects } = await call("project-list");
-  const scope = { project_id: choice.project || null };
-  const pick = (/** @type {{target: HTMLSelectElement}} */ event) => choose({ project: event.target.value, page: 1 });
-  const picker = html`<label class="line">Memory of <select value=${choice.project} onChange=${pick}>
-    <option value="">this repository</option>
-    ${projects.map(({ id, name }) => html`<option key=${id} value=${id}>${name}</option>`)}
-  </select></label>`;
-  const loaded = await Promise.all([call("task-list", scope), entries(choose, scope)]).then(
-    ([{ tasks }, listed]) => [section("Tasks", board(tasks)), section("Entries", listed)],
-    // The picker stays, since another project may work.
-    (error) => empty(error.message),
-  );
-  return [picker, loaded];
+  const isRecord = location.hash.includes("/");
+  /** @type {[{projects: {id: string, name: string}[]}, Content]} */
+  const [{ projects }, shown] = await Promise.all([
+    call("project-list"),
+    // The search and the picker stay, since another query or project may work.
+    content(choose).catch((error) => html`<section>${empty(error.message)}</section>`),
+  ]);
+  const search = (/** @type {{target: HTMLInputElement}} */ { target }) =>
+    choose({ query: target.value, entriesPage: 1 });
+  const pick = (/** @type {{target: HTMLSelectElement}} */ { target }) =>
+    choose({ project: target.value, entriesPage: 1, boardPages: {} });
+  return html`<div class="line finder">
+      <input class="grow" type="search" aria-label="Search entries" placeholder="Search entries and decisions" defaultValue=${choice.query} onInput=${search} />
+      <label class="line">Memory of <select value=${choice.project} onChange=${pick}>
+        <option value="">this repository</option>
+        ${projects.map(({ id, name }) => html`<option key=${id} value=${id}>${name}</option>`)}
+      </select></label>
+    </div>
+    ${isRecord && html`<p><a href="#memory">Back to the list</a></p>`}
+    ${shown}`;
 }

@@ -23,11 +23,20 @@ impl Mark {
     pub async fn end_carriers(self) -> bool {
         Family::new(self, None).end().await
     }
+}
 
-    /// Whether a living process carries one of these marks.
-    pub async fn is_any_carried(marks: &[Self]) -> bool {
-        let mut carried = living().await.unwrap_or_default().into_iter().filter_map(|process| process.mark);
-        carried.any(|carried| marks.iter().any(|mark| *mark.0 == carried))
+/// The processes that were alive at one moment; `None` if there is no telling.
+pub struct Census(Option<Vec<Process>>);
+
+impl Census {
+    pub async fn take() -> Self {
+        Self(living().await)
+    }
+
+    /// Whether any carried this mark or was in this group.
+    pub fn has_any(&self, mark: &Mark, group: Option<u32>) -> bool {
+        let is_member = |process: &Process| process.mark.as_deref() == Some(&*mark.0) || Some(process.group) == group;
+        self.0.as_ref().map_or(group.is_some(), |processes| processes.iter().any(is_member))
     }
 }
 

@@ -18,7 +18,7 @@ mod group;
 mod start;
 mod survivor;
 
-pub use self::family::Mark;
+pub use self::family::{Census, Mark};
 pub use self::git::{GIT_LOCATING_VARIABLES, GIT_MISLEADING_VARIABLES, git_command, git_variables};
 pub use self::group::{Group, Launcher};
 pub use self::start::{act_for, command, inherited_variables, output, shell, start_brief, start_detached};

@@ -48,6 +48,15 @@ impl Store<'_> {
         Ok(None)
     }
 
+    /// The agents that made an entry or a task and that last changed it, where they had names.
+    pub fn authors(&self, id: &str) -> Result<[Option<String>; 2]> {
+        let newest = |action: Action| {
+            let sql = "SELECT agent FROM audit_log WHERE entity_id = ? AND action = ? ORDER BY rowid + 0 DESC LIMIT 1";
+            self.first(sql, [id, action.name()], |row| row.get(0)).map(Option::flatten)
+        };
+        Ok([newest(Action::Created)?, newest(Action::Updated)?])
+    }
+
     /// The id of the newest row. Writes are serial, so it stands for the state of the whole memory.
     pub(crate) fn latest_change(&self) -> Result<Option<String>> {
         self.first("SELECT id FROM audit_log ORDER BY rowid DESC LIMIT 1", (), |row| row.get(0))

@@ -7,7 +7,7 @@ use base::Result;
 use super::rows::Record;
 use super::transaction::Store;
 use super::values::{ToValue, Value, params};
-use crate::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section, Task};
+use crate::records::{Classifiable, Classification, Decision, Fact, Project, Relationship, Section, Task, TaskStatus};
 use crate::window::{Slice, Window};
 
 /// Which entries a list holds, and in what order.
@@ -16,6 +16,8 @@ pub enum EntryFilter<'a> {
         id: &'a str,
         section: Option<Section>,
     },
+    /// A project's, the last changed first. It takes a page.
+    Latest(&'a str),
     /// The keys that a search has found.
     Ranked(&'a [i64]),
     Ids(&'a [String]),
@@ -35,6 +37,10 @@ impl<'a> Conditions<'a> {
 
     pub fn oldest_first() -> Self {
         Self::ordered_by("rowid")
+    }
+
+    fn latest_first() -> Self {
+        Self::ordered_by("updated_at DESC, rowid DESC")
     }
 
     /// Adds a condition with one parameter, if it has a value.
@@ -67,6 +73,9 @@ impl Store<'_> {
                 let rows = Conditions::oldest_first().in_project(Some(id), false);
                 self.list(rows.with("section = ?", section.map(Section::name)), window)
             }
+            EntryFilter::Latest(project) => {
+                self.list(Conditions::latest_first().in_project(Some(project), false), window)
+            }
             EntryFilter::Ranked(keys) => {
                 let Some(page) = window.page else { return self.load_keys(keys, window) };
                 let paged = keys.get(page.offset()..).unwrap_or_default();
@@ -89,6 +98,25 @@ impl Store<'_> {
     /// Those that are pending or in progress.
     pub fn tasks_still_open(&self, project: &str, entry: Option<&str>, window: Window) -> Result<Slice<Task>> {
         self.list(tasks_of(project, entry).when(true, "status IN ('pending', 'in_progress')"), window)
+    }
+
+    /// Open ones with the most urgent first, and closed ones with the last changed first. It takes a page.
+    pub fn tasks_with_status(&self, project: &str, status: TaskStatus, window: Window) -> Result<Slice<Task>> {
+        let rows = match status {
+            TaskStatus::Pending | TaskStatus::InProgress => Conditions::ordered_by(
+                "CASE priority WHEN 'critical' THEN 0 WHEN 'high' THEN 1 WHEN 'medium' THEN 2 ELSE 3 END, rowid",
+            ),
+            TaskStatus::Completed | TaskStatus::Cancelled => Conditions::latest_first(),
+        };
+        // A task whose claim has expired is still stored as in progress.
+        let rows = match status {
+            TaskStatus::Pending => rows.with("(status = 'pending' OR claim_expires_at <= ?)", Some(self.now())),
+            TaskStatus::InProgress => {
+                rows.with("status = 'in_progress' AND coalesce(claim_expires_at > ?, true)", Some(self.now()))
+            }
+            closed => rows.with("status = ?", Some(closed.name())),
+        };
+        self.list(rows.in_project(Some(project), false), window)
     }
 
     pub fn decisions(&self, entry: &str, window: Window) -> Result<Slice<Decision>> {

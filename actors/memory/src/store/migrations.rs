@@ -29,10 +29,13 @@ const MIGRATIONS: &[Migration] = &[
         include_str!("migrations/sqlite/011_add_blockers_and_notes.sql"),
         include_str!("migrations/postgres/011_add_blockers_and_notes.sql"),
     ),
+    ("012_index_rationales", "", ""),
 ];
 
-/// The newest step that changed how summaries, facts or the search index are derived.
+/// The newest step that changed how summaries or facts are derived.
 const LAST_TO_REGENERATE: &str = "010_replace_indexes";
+/// The same for the search index.
+const LAST_TO_REINDEX: &str = "012_index_rationales";
 pub const COUNT: usize = MIGRATIONS.len();
 
 /// The tables whose lists go by rowid, and the time that mcp-memory 1.0 ordered each by. Its deletions are stamped in
@@ -86,15 +89,20 @@ pub fn bring_up_to_date(store: &Store) -> Result<()> {
     store.execute_script(&format!(
         "CREATE TABLE IF NOT EXISTS _migrations (id {id}, name TEXT NOT NULL UNIQUE, applied_at TEXT NOT NULL)"
     ))?;
-    let lacks_derived_rows = missing.iter().any(|(name, ..)| *name == LAST_TO_REGENERATE);
-    for (name, sqlite, postgres) in missing {
+    for &(name, sqlite, postgres) in &missing {
         store.execute_script(store.dialect(sqlite, postgres))?;
         store.execute("INSERT INTO _migrations (name, applied_at) VALUES (?, ?)", [name, store.now()])?;
         if name == "010_replace_indexes" && !store.is_shared() {
             number_rows_by_time(store)?;
         }
     }
-    if lacks_derived_rows { store.regenerate().map(drop) } else { Ok(()) }
+    let was_missing = |step: &str| missing.iter().any(|(name, ..)| *name == step);
+    if was_missing(LAST_TO_REGENERATE) {
+        store.regenerate()?;
+    } else if was_missing(LAST_TO_REINDEX) {
+        store.reindex()?;
+    }
+    Ok(())
 }
 
 fn number_rows_by_time(store: &Store) -> Result<()> {

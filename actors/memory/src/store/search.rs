@@ -82,7 +82,11 @@ impl Store<'_> {
     pub(super) fn index(&self, key: i64, source: &LinkedEntry) -> Result<()> {
         let LinkedEntry { entry, .. } = source;
         let body = tokens(&entry.content) + &tokens(entry.section.name());
-        let decisions: String = source.decision_texts().map(|decision| tokens(decision)).collect();
+        let texts = source
+            .decisions
+            .iter()
+            .flat_map(|it| [&it.decision, &it.rationale].into_iter().chain(&it.alternatives_considered));
+        let decisions: String = texts.map(|text| tokens(text)).collect();
         let title = tokens(&entry.title);
         if self.is_shared() {
             let words: BTreeSet<_> =

@@ -29,6 +29,8 @@ pub struct Activity {
     pub chosen_project: Option<String>,
     /// The project of a call that names none.
     pub default_project: String,
+    /// The project of its last call, unless it has chosen one since.
+    pub last_project: Option<String>,
     /// The top of the worktree that it works in.
     pub worktree: PathBuf,
     /// The one that it knows itself to be in.
@@ -69,5 +71,6 @@ impl Agent {
         let mut activity = self.activity.lock();
         activity.chosen_project = Some(name.into());
         activity.default_project = name.into();
+        activity.last_project = None;
     }
 }

@@ -78,6 +78,11 @@ impl Server {
         (in_force.try_get::<_, &str>(0).ok()? == path).then_some(connection)
     }
 
+    /// A login runs a query, so it also reaches the server behind a pooler.
+    pub async fn try_login(&self) -> Result<(), Error> {
+        self.log_in_anywhere(&self.target.config).await.map(drop)
+    }
+
     async fn log_in_anywhere(&self, config: &Config) -> Result<Login, Error> {
         let is_wanted = |login: &Login| self.target.wants_standby.is_none_or(|wanted| wanted == login.standby);
         first_suitable(&self.target, |dial| self.log_in(config, dial), is_wanted).await

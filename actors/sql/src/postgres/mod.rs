@@ -95,6 +95,14 @@ impl Postgres {
         within(timeout, schema::describe(&mut session, filter)).await
     }
 
+    pub async fn check(&self, timeout: Duration) -> Result<()> {
+        let address = self.server.target.address();
+        let answer = tokio::time::timeout(timeout, self.server.try_login()).await;
+        answer
+            .map_err(|_| failure::connect_timed_out(&address, SETTING))?
+            .map_err(|error| failure::cannot_connect(&error, &address, SETTING))
+    }
+
     pub fn close_idle(&self, lifetime: Duration) -> usize {
         self.pool.retain(|client, metrics| !client.is_closed() && metrics.last_used() < lifetime);
         self.pool.status().size
@@ -108,7 +116,6 @@ impl Postgres {
             address: self.server.target.address(),
             in_use: status.size.saturating_sub(status.available),
             idle: status.available,
-            connected: status.size > 0,
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use base::error::clip;
 use base::os::sqlite_file;
-use base::{Error, Result};
+use base::{Error, ErrorKind, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -57,6 +57,20 @@ fn open(file: &Path, access: Access, timeout: Duration, cancel: CancellationToke
     let must_stop = move || cancel.is_cancelled() || started.elapsed() > timeout;
     connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(must_stop))?;
     Ok(connection)
+}
+
+/// Of a large file, it reads as much as the connection's timeout allows.
+pub fn look_for_damage(connection: &Connection, timeout: Duration) -> Result<()> {
+    match connection.query_one("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0)) {
+        Ok(verdict) if verdict.starts_with("***") => {
+            Err(Error::failed(format!("The file is damaged: {}", verdict.lines().last().unwrap_or_default())))
+        }
+        Err(error) if error.sqlite_error_code() != Some(ErrorCode::OperationInterrupted) => {
+            // Its constraints may need functions that only its own program has.
+            Some(explain(&error, timeout)).filter(|error| error.kind == ErrorKind::Failed).map_or(Ok(()), Err)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A read-only connection makes the `-wal` and `-shm` files and cannot remove them. One that may write does so as it

@@ -17,7 +17,7 @@ use rusqlite::Connection;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use self::connection::{Access, with_connection};
+use self::connection::{Access, look_for_damage, with_connection};
 use crate::errors::all_connections_busy;
 use crate::rows::Rows;
 use crate::schema::{Schema, TableFilter};
@@ -55,10 +55,16 @@ impl Sqlite {
         self.on_connection(Access::Read, timeout, move |open| schema::describe(open, &filter, timeout)).await
     }
 
+    pub async fn check(&self, timeout: Duration) -> Result<()> {
+        let file = self.file.clone();
+        let look = move |open: &mut Connection| look_for_damage(open, timeout);
+        Work::blocking(move || with_connection(&file, Access::Read, timeout, CancellationToken::new(), look)).await
+    }
+
     pub fn usage(&self) -> Usage {
         let in_use = self.pool_size - self.free_connections.available_permits();
         let address = self.file.display().to_string();
-        Usage { kind: "sqlite", address, in_use, idle: 0, connected: self.file.is_file() }
+        Usage { kind: "sqlite", address, in_use, idle: 0 }
     }
 
     async fn run(&self, statement: Statement, access: Access) -> Result<Reading> {

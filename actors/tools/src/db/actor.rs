@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use base::Result;
 use base::origin::Origin;
@@ -24,9 +24,18 @@ pub struct DbActor {
     myself: Handle<Self>,
     pools: Vec<Arc<Database>>,
     shortcuts: Vec<Shortcut>,
-    /// What each project's last call came to.
-    pub(super) last_used: HashMap<String, Result<Arc<Database>>>,
+    /// By project.
+    pub(super) last_used: HashMap<String, Use>,
     sweep_is_due: bool,
+}
+
+/// What a project's URL came to in a call or a check.
+#[derive(Clone)]
+pub(super) struct Use {
+    pub database: Result<Arc<Database>>,
+    /// That of the last agent to use it.
+    pub origin: Option<Arc<Origin>>,
+    pub at: SystemTime,
 }
 
 /// Where a project's URL led in one environment. It saves the trip to another thread, which for a database on this
@@ -89,9 +98,13 @@ impl DbActor {
     }
 
     /// Returns the pool that is already there for the same database, if there is one.
-    fn keep(&mut self, Found { database, env_files }: Found, call: &Call) -> Arc<Database> {
+    pub(super) fn pool(&mut self, database: Database) -> Arc<Database> {
         let known = self.pools.iter().find(|pool| pool.is_same_as(&database)).cloned();
-        let database = known.unwrap_or_else(|| self.pools.push_mut(Arc::new(database)).clone());
+        known.unwrap_or_else(|| self.pools.push_mut(Arc::new(database)).clone())
+    }
+
+    fn keep(&mut self, Found { database, env_files }: Found, call: &Call) -> Arc<Database> {
+        let database = self.pool(database);
         self.shortcuts.retain(|shortcut| shortcut.is_in_use() && !shortcut.is_for(call));
         self.shortcuts.extend(env_files.map(|env_files| Shortcut {
             project: Arc::downgrade(&call.project),
@@ -103,7 +116,8 @@ impl DbActor {
     }
 
     fn note_use(&mut self, call: &Call, database: Result<Arc<Database>>) {
-        self.last_used.insert(call.project.name.clone(), database);
+        let origin = Some(call.caller.origin.clone());
+        self.last_used.insert(call.project.name.clone(), Use { database, origin, at: SystemTime::now() });
         self.schedule_sweep();
     }
 

@@ -11,5 +11,10 @@ use runtime::entry::Entry;
 pub(crate) use self::destination::waiting_for_trust;
 
 pub(crate) fn tools() -> Vec<Entry> {
-    vec![Entry::of::<query::Query>(), Entry::of::<schema::Describe>(), Entry::of::<state::State>()]
+    vec![
+        Entry::of::<query::Query>(),
+        Entry::of::<schema::Describe>(),
+        Entry::of::<state::State>(),
+        Entry::of::<state::Check>(),
+    ]
 }

@@ -26,7 +26,7 @@ pub(crate) use overview::{Overview, overview};
 use runtime::entry::Entry;
 
 use self::operation::entry;
-use self::operations::{context, entries, history, lookup, projects, tasks};
+use self::operations::{context, entries, history, lookup, person, projects, tasks};
 
 /// For a server of no project, where a tool must be told which one is meant.
 pub(crate) fn require_project(entry: &mut Entry) {
@@ -70,6 +70,10 @@ pub(crate) fn tools() -> Vec<Entry> {
         entry::<tasks::Remove>(),
         entry::<history::Facts>(),
         entry::<history::Audit>(),
+        entry::<person::Board>(),
+        entry::<person::Browse>(),
+        entry::<person::OpenTask>(),
+        entry::<person::OpenEntry>(),
         Entry::of::<Download>(),
     ]
 }

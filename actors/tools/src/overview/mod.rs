@@ -16,7 +16,12 @@ use serde::{Deserialize, Serialize};
 use crate::project::ProjectActor;
 
 pub(crate) fn tools() -> Vec<Entry> {
-    vec![Entry::of::<ListAgents>(), Entry::of::<ListWorktrees>(), Entry::of::<ServerState>()]
+    vec![
+        Entry::of::<ListAgents>(),
+        Entry::of::<ListWorktrees>(),
+        Entry::of::<ConfigState>(),
+        Entry::of::<ServerState>(),
+    ]
 }
 
 /// The agents present.
@@ -32,6 +37,7 @@ pub struct Agents {
 #[serde(rename_all = "camelCase")]
 struct AgentState {
     name: String,
+    /// That of its last call.
     project: String,
     /// Set where it works in another worktree than the server's own.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -56,7 +62,7 @@ impl Tool for ListAgents {
             let worktree = is_elsewhere.then(|| activity.worktree.display().to_string());
             AgentState {
                 name: agent.name.clone(),
-                project: activity.default_project,
+                project: activity.last_project.unwrap_or(activity.default_project),
                 worktree,
                 last_tool,
                 last_call_at,
@@ -96,6 +102,28 @@ impl Tool for ListWorktrees {
             project: open.workspace().project_at(open.top()).root.display().to_string(),
         });
         Ok(Work::done(Worktrees { worktrees: worktrees.collect() }))
+    }
+}
+
+/// Whether the config on the disk is the one in force.
+#[derive(Deserialize, JsonSchema)]
+pub struct ConfigState {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Config {
+    /// Why the last good one stays in force instead.
+    problem: Option<String>,
+}
+
+impl Tool for ConfigState {
+    const NAME: &str = "config_state";
+    const EFFECT: Effect = Effect::Reads;
+    const AUDIENCE: Audience = Audience::Person;
+    type Owner = ProjectActor;
+    type Reply = Config;
+
+    fn start(self, _: &mut ProjectActor, call: Call) -> Result<Work<Config>> {
+        Ok(Work::done(Config { problem: call.server.settings().problem() }))
     }
 }
 

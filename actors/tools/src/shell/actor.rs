@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use base::process::Mark;
+use base::process::Census;
 use base::shell_line::Line;
 use base::toolset::Toolset;
 use base::work::Work;
@@ -13,7 +13,7 @@ use runtime::Call;
 use runtime::owner::{Owner, Scope, Setup};
 use runtime::supervisor::Handle;
 
-use super::job::{Interest, Job};
+use super::job::{Interest, Job, State};
 use super::jobs::Jobs;
 use super::runnable::Runnable;
 use super::runner::Runner;
@@ -50,11 +50,13 @@ impl Owner for ShellActor {
     /// While any job waits or runs, or has left a process behind.
     fn is_busy(&mut self) -> Work<bool> {
         let states: Vec<_> = self.jobs.all().iter().map(|job| job.state()).collect();
-        if states.iter().any(|state| state.running() || state.lingering) {
-            return Work::done(true);
+        if states.is_empty() || states.iter().any(State::running) {
+            return Work::done(!states.is_empty());
         }
-        let marks: Vec<_> = states.into_iter().filter_map(|state| state.mark).collect();
-        Work::future(async move { Ok(!marks.is_empty() && Mark::is_any_carried(&marks).await) })
+        Work::future(async move {
+            let census = Census::take().await;
+            Ok(states.iter().any(|state| state.has_leftovers(&census)))
+        })
     }
 
     fn stop(&mut self) -> Work<()> {

@@ -1,5 +1,6 @@
 //! A job: what the task that runs a command shares with the calls that follow it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -7,8 +8,9 @@ use base::Error;
 use base::author::AgentId;
 use base::error::clip;
 use base::notices::Notices;
-use base::process::Mark;
+use base::process::{Census, Mark};
 use checkout::owners::Changed;
+use futures::future::OptionFuture;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use runtime::Call;
@@ -27,6 +29,8 @@ pub struct Job {
     /// The agent that first asked for it.
     pub agent_id: AgentId,
     pub agent_name: String,
+    /// The top of its worktree, unless that is the server's own.
+    pub worktree: Option<PathBuf>,
     pub created: Timestamp,
     pub background: bool,
     pub share_key: Option<u64>,
@@ -47,6 +51,8 @@ pub struct State {
     pub end: Option<End>,
     /// Whether the command has exited but processes of its group have not.
     pub lingering: bool,
+    /// Whether a stop has ended processes that the command left running.
+    pub leftovers_stopped: bool,
     pub shared: bool,
     /// One for each call that still wants the result.
     pub callers: Vec<AgentId>,
@@ -80,6 +86,12 @@ impl State {
         self.running() && self.started.is_none()
     }
 
+    /// Whether the command has ended and left a process running.
+    pub fn has_leftovers(&self, census: &Census) -> bool {
+        let group = self.pid.filter(|_| self.lingering);
+        !self.running() && self.mark.as_ref().is_some_and(|mark| census.has_any(mark, group))
+    }
+
     pub fn exit_code(&self) -> Option<i32> {
         self.end.as_ref().map(|end| end.exit_code)
     }
@@ -106,6 +118,7 @@ impl Job {
             label: label.into(),
             agent_id: call.agent.id.clone(),
             agent_name: call.agent.name.clone(),
+            worktree: (!call.server.is_first()).then(|| call.server.top().into()),
             created: Timestamp::now(),
             background,
             share_key,
@@ -169,13 +182,14 @@ impl Job {
 
     /// Ends the job and all that it started, and says whether there was anything to end.
     pub async fn terminate(&self) -> bool {
-        let is_over = |state: &State| !state.running() && !state.lingering;
-        let was_over = is_over(&self.state.borrow());
+        let before = self.state();
         self.stop.cancel();
-        self.until(is_over).await;
+        self.until(|state| !state.running() && !state.lingering).await;
         // What has left the group is not followed after the command's exit, since looking for it takes time.
-        let Some(mark) = self.state().mark else { return !was_over };
-        mark.end_carriers().await || !was_over
+        let had_carriers = OptionFuture::from(self.state().mark.map(Mark::end_carriers)).await == Some(true);
+        let had_leftovers = before.lingering || had_carriers;
+        self.note(|state| state.leftovers_stopped |= had_leftovers && !before.running());
+        before.running() || had_leftovers
     }
 
     /// Waits for the end, for `wait` at most, telling the client that the call is alive.

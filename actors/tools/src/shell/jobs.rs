@@ -52,13 +52,13 @@ impl Jobs {
         self.unfinished.iter().filter(is_run).cloned().collect()
     }
 
-    /// The unfinished jobs and the latest finished ones, oldest first, and how many others there are.
-    pub fn recent(&self) -> (Vec<Arc<Job>>, usize) {
+    /// The unfinished jobs and the latest finished ones, oldest first; and all others.
+    pub fn recent(&self) -> (Vec<Arc<Job>>, Vec<Arc<Job>>) {
         let older = self.finished.len().saturating_sub(LISTED_FINISHED);
         let mut jobs: Vec<_> =
             self.finished.range(older..).map(|(job, _)| job).chain(&self.unfinished).cloned().collect();
         jobs.sort_by_key(|job| job.created);
-        (jobs, older)
+        (jobs, self.finished.range(..older).map(|(job, _)| job.clone()).collect())
     }
 
     pub fn retire(&mut self, job: &Arc<Job>) {
@@ -76,9 +76,13 @@ impl Jobs {
         self.finished.push_back((self.unfinished.remove(index), size));
     }
 
-    /// Forgets the oldest job that is `dispensable`, or else the oldest.
+    /// Forgets the oldest job that is `dispensable`, or else the oldest. One that lingers is kept longest, to be stopped.
     fn forget_oldest(&mut self, dispensable: impl Fn(&Job, usize) -> bool) {
-        let index = self.finished.iter().position(|(job, size)| dispensable(job, *size)).unwrap_or(0);
-        self.finished.remove(index);
+        let worth = |(job, size): &(Arc<Job>, usize)| {
+            let lingering = job.state.borrow().lingering;
+            (lingering, !dispensable(job, *size))
+        };
+        let index = (0..self.finished.len()).min_by_key(|index| worth(&self.finished[*index]));
+        self.finished.remove(index.unwrap_or(0));
     }
 }

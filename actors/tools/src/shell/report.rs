@@ -7,13 +7,12 @@ use base::budget::{fit_items, room_beside};
 use base::error::clip;
 use base::work::Work;
 use base::{Error, Result};
-use jiff::Timestamp;
 use runtime::Call;
 use runtime::reply::Output;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::job::{Cause, Interest, Job};
+use super::job::{Cause, Interest, Job, State};
 use super::output::excerpts;
 use crate::door::door_of;
 use crate::fs::FsActor;
@@ -49,7 +48,7 @@ pub struct JobReport {
 }
 
 impl JobReport {
-    pub fn within(job: &Job, budget: usize, call: &Call) -> Result<Self> {
+    fn within(job: &Job, budget: usize, call: &Call) -> Result<Self> {
         let (state, streams) = job.observe();
         let cause = state.end.as_ref().map(|end| &end.cause);
         if let Some(Cause::Failed(error)) = cause {
@@ -149,7 +148,7 @@ pub struct JobSummary {
     command: String,
     pub running: bool,
     /// Milliseconds since the command started.
-    duration: u64,
+    pub duration: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     exit_code: Option<i32>,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -159,7 +158,10 @@ pub struct JobSummary {
 
 impl JobSummary {
     pub fn of(job: &Job) -> Self {
-        let state = job.state.borrow();
+        Self::in_state(job, &job.state.borrow())
+    }
+
+    pub fn in_state(job: &Job, state: &State) -> Self {
         Self {
             job_id: job.id.clone(),
             command: clip(&job.label, 200).into(),
@@ -168,34 +170,6 @@ impl JobSummary {
             exit_code: state.exit_code(),
             queued: state.queued(),
             agent: job.agent_name.clone(),
-        }
-    }
-}
-
-/// A job as a person sees it, among those of all projects.
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct JobDetails {
-    #[serde(flatten)]
-    pub summary: JobSummary,
-    project: String,
-    pid: Option<u32>,
-    background: bool,
-    shared: bool,
-    #[schemars(with = "String")]
-    pub created_at: Timestamp,
-}
-
-impl JobDetails {
-    pub fn of(job: &Job) -> Self {
-        let state = job.state();
-        Self {
-            summary: JobSummary::of(job),
-            project: super::job::project_of(&job.id).unwrap_or_default().into(),
-            pid: state.pid,
-            background: job.background,
-            shared: state.shared,
-            created_at: job.created,
         }
     }
 }

@@ -4,5 +4,6 @@ pub mod context;
 pub mod entries;
 pub mod history;
 pub mod lookup;
+pub(super) mod person;
 pub mod projects;
 pub mod tasks;

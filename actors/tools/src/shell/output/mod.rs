@@ -3,6 +3,7 @@
 //! Masking follows cleaning, since an escape code may split a secret, and precedes every cut.
 
 mod lines;
+mod passages;
 mod screen;
 mod snapshot;
 
@@ -15,6 +16,7 @@ use checkout::copies::Relocation;
 use screen::Screen;
 
 pub use lines::LineFilter;
+pub use passages::Passage;
 pub use snapshot::{Snapshot, excerpts};
 
 #[derive(Default)]

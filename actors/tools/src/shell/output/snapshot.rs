@@ -1,6 +1,7 @@
 //! The kept text of a stream, and its head and tail within a reply's budget.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use base::budget::{escaped_chars, fit_text, json_chars, room_beside};
@@ -60,6 +61,26 @@ impl Snapshot {
         let head = self.head.concat();
         let before_tail = count_newlines(head.as_bytes()) + self.dropped_lines;
         vec![(0, head), (before_tail, self.tail.iter().map(|piece| &**piece).collect())]
+    }
+
+    /// Where the dropped bytes were, counted from the stream's start.
+    pub(super) fn dropped(&self) -> Range<usize> {
+        let start = self.head.iter().map(|piece| piece.len()).sum();
+        start..start + self.dropped_bytes
+    }
+
+    /// The kept characters that start within these bytes of the stream.
+    pub(super) fn text_in(&self, bytes: Range<usize>) -> String {
+        let (mut text, mut start) = (String::new(), 0);
+        for (index, piece) in self.pieces().enumerate() {
+            if index == self.head.len() {
+                start += self.dropped_bytes;
+            }
+            let boundary = |at: usize| piece.ceil_char_boundary(at.saturating_sub(start));
+            text.push_str(&piece[boundary(bytes.start)..boundary(bytes.end)]);
+            start += piece.len();
+        }
+        text
     }
 
     pub fn last_line(&self) -> Option<&str> {

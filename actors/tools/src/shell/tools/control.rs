@@ -90,7 +90,7 @@ impl Tool for List {
 
     fn start(self, shell: &mut ShellActor, call: Call) -> Result<Work<Vec<JobSummary>>> {
         let (mut jobs, older) = shell.jobs.recent();
-        let known = jobs.len() + older;
+        let known = jobs.len() + older.len();
         // What does not fit is the oldest of the finished.
         jobs.sort_by_cached_key(|job| job.state.borrow().running());
         let mut listed: Vec<_> = jobs.iter().rev().map(|job| JobSummary::of(job)).collect();
