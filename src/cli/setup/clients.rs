@@ -132,7 +132,7 @@ impl HookedClient {
                 let name = if root.join("opencode.jsonc").exists() { "opencode.jsonc" } else { "opencode.json" };
                 let plugin = PLUGIN.replace(&format!("PROGRAM = \"{NAME}\""), &format!("PROGRAM = {}", json!(program)));
                 let plugin = File { name: ".opencode/plugins/better-mcp.js", content: Content::Whole(plugin) };
-                vec![json(name, vec![entry, Part::OpencodePermission]), plugin]
+                vec![json(name, vec![Part::OpencodeSchema, entry, Part::OpencodePermission]), plugin]
             }
             Self::Cursor => {
                 let hooks = Part::Hooks(HookList::for_cursor(&program, &CURSOR_EVENTS));

@@ -11,6 +11,7 @@ use crate::cli::client::NAME;
 
 /// Our tools, as opencode's permissions name them.
 const OPENCODE_TOOLS: &str = "better-mcp_*";
+const OPENCODE_SCHEMA: &str = "https://opencode.ai/config.json";
 
 #[derive(Clone, Copy)]
 pub enum Goal {
@@ -41,6 +42,8 @@ pub enum Part {
     },
     /// opencode runs unasked every tool that its config does not mention, even where `bash` and `edit` must ask.
     OpencodePermission,
+    /// opencode adds its `$schema` to a config that lacks it, which would leave a change after its first start.
+    OpencodeSchema,
 }
 
 impl Part {
@@ -54,6 +57,8 @@ impl Part {
                 object_at(config, &[key, NAME])?.insert((*field).into(), value.clone());
             }
             Self::TrustItem { list, item } => add_missing(list_at(config, list)?, &[json!(item)]),
+            Self::OpencodeSchema if config.is_null() => *config = json!({"$schema": OPENCODE_SCHEMA}),
+            Self::OpencodeSchema => {}
             // One word for all tools covers ours too.
             Self::OpencodePermission if config["permission"].is_string() && !trusts => {}
             Self::OpencodePermission => {
@@ -79,6 +84,14 @@ impl Part {
             Self::Entry { key, .. } => remove_key(key, NAME),
             Self::OpencodePermission => remove_key("permission", OPENCODE_TOOLS),
             Self::Hooks(hooks) => hooks.remove(config),
+            Self::OpencodeSchema => {
+                let holds_only =
+                    |key: &str, ours: &str| config[key].as_object().is_some_and(|fields| fields.keys().eq([ours]));
+                let is_all_ours = holds_only("mcp", NAME) && holds_only("permission", OPENCODE_TOOLS);
+                if let Some(fields) = config.as_object_mut().filter(|fields| is_all_ours && fields.len() == 3) {
+                    fields.shift_remove("$schema");
+                }
+            }
             Self::TrustField { .. } => {}
             Self::TrustItem { list, item } => {
                 if let Some(Value::Array(list)) = list.iter().try_fold(config, |value, key| value.get_mut(key)) {

@@ -71,6 +71,8 @@ fn it_keeps_what_was_there_changes_nothing_the_second_time_and_can_be_undone() {
         assert_contains(&set_up_all(&sandbox, &[]), "trust each hook in /hooks");
         let after = files(&sandbox);
         assert_eq!(after.len(), 9);
+        // opencode would add it to a new file at its first start.
+        assert_eq!(after.values().any(|text| text.contains("https://opencode.ai/config.json")), theirs.is_empty());
         assert!(theirs.iter().all(|(file, text)| after[*file].len() > text.len()));
         assert_eq!(parsed(&sandbox, ".mcp.json")["mcpServers"]["better-mcp"]["command"], "better-mcp");
         assert_eq!(set_up_all(&sandbox, &[]).matches("up to date").count(), 5);
