@@ -26,13 +26,11 @@ impl DefaultProject<'_> {
     pub fn find(&self, store: &Store) -> Result<Option<String>> {
         match *self {
             Self::BoundTo(repository) => first_bound(store, repository.keys(store.is_shared())),
-            Self::Configured(setting) => {
-                match store.project_called(setting)? {
-                    None if uuid::Uuid::try_parse(setting).is_ok() => Err(unknown_id("Project", setting)
-                        .hint("Correct tools.memory.project; project-list shows the ids.")),
-                    found => Ok(found),
-                }
-            }
+            Self::Configured(setting) => match store.project_called(setting)? {
+                None if uuid::Uuid::try_parse(setting).is_ok() => Err(unknown_id("Project", setting)
+                    .hint("Correct tools.memory.project; `better-mcp call project-list` shows the ids.")),
+                found => Ok(found),
+            },
         }
     }
 

@@ -184,6 +184,19 @@ fn a_hand_off_needs_only_listed_tools_and_short_ids() {
 }
 
 #[test]
+fn notes_that_do_not_fit_are_reached_by_a_command_in_place_of_an_unlisted_tool() {
+    let sandbox = Sandbox::with_config(json!({"limits": {"replyChars": 2000}, "tools": {"memory": {}}}));
+    let mut ann = model(&sandbox, "ann");
+    let id = ann.ok("task-create", json!({"title": "Rename"}))["id"].take();
+    for number in 0..6 {
+        ann.ok("task-update", json!({"id": id, "note": format!("Step {number} {}", "x".repeat(500))}));
+    }
+    let notice = ann.call("task-claim", json!({})).notices;
+    let command = notice.split('`').find_map(|quoted| quoted.strip_prefix("better-mcp ")).expect(&notice);
+    assert_contains(&sandbox.succeed(&Vec::from_iter(command.split(' '))), "task");
+}
+
+#[test]
 fn a_blocked_call_shows_its_diff_and_then_its_own_reply() {
     let sandbox = Sandbox::with_config(json!({"auth": {"mode": "confirm"}, "tools": {"fs": {}}}));
     let mut ann = model(&sandbox, "ann");

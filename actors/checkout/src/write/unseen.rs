@@ -102,7 +102,7 @@ impl Access {
             _ if agent.anonymous => {
                 return Err(Error::conflict(format!("`{shown}` may have changes that you have not seen"))
                     .hint("This connection does not say who you are.")
-                    .hint("Pass `agent` with a name of your own on every call, or `expectedVersion` from fs_read."));
+                    .hint("Pass `agent` with a name of your own on every call."));
             }
             _ if self.was_shown(place, seen.as_ref(), &ownership) => return Ok(()),
             (Some(seen), _) if !has_foreign_lines && self.only_own_commands_follow(place, seen, current)? => {

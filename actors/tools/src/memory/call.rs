@@ -57,11 +57,22 @@ impl MemoryCall {
         Seen::of(&self.agent, &self.workspace.common_dir)
     }
 
+    /// How the caller gets the history of a record. The compact list has no tool for that.
+    pub fn way_to_history(&self, id: &str) -> String {
+        match self.compact {
+            true => format!("the command `better-mcp call audit-get entity_id={id}`"),
+            false => "audit-get with this `entity_id`".into(),
+        }
+    }
+
     fn default_project(&self) -> Result<DefaultProject<'_>> {
         if !self.workspace.is_project {
-            return Err(Error::invalid("The id of a project is required").hint(
-                "Pass `project_id` (`id` for project-get); project-list shows them, and project-create adds one.",
-            ));
+            return Err(Error::invalid("The id of a project is required").hint(match self.compact {
+                true => "Start the server in a project's folder, or name one with `--root`.",
+                false => {
+                    "Pass `project_id` (`id` for project-get); project-list shows them, and project-create adds one."
+                }
+            }));
         }
         let configured = self.project.memory_project.as_deref();
         Ok(configured.map_or(DefaultProject::BoundTo(&self.repository), DefaultProject::Configured))

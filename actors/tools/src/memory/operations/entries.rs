@@ -82,7 +82,8 @@ impl Operation for Update {
         if let Some(author) = overwritten {
             call.notice(format!(
                 "This replaced content that agent `{author}` wrote. If you had not read its latest version, get \
-                 that from audit-get with this `entity_id`, and merge it in."
+                 that from {}, and merge it in.",
+                call.way_to_history(&entry.id)
             ));
         }
         done(EntryUpdated { message: format!("Entry {} updated", entry.id), entry })

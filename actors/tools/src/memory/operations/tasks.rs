@@ -209,8 +209,9 @@ fn keep_newest_notes(task: &mut Task, call: &MemoryCall) {
     notes.reverse();
     if fit_items(&mut notes, room.max(call.budget / 2)) {
         call.notice(format!(
-            "{} older notes did not fit; audit-get with this `entity_id` has all.",
-            count - notes.len()
+            "{} older notes did not fit; {} has all.",
+            count - notes.len(),
+            call.way_to_history(&task.id)
         ));
     }
     task.notes = notes.into_iter().rev().collect();
