@@ -179,17 +179,35 @@ fn finish_waiting(sandbox: &Sandbox, client: &mut Client, job: &Value) -> Reply 
 
 #[test]
 fn an_agent_resolves_its_own_merge_unasked() {
-    let sandbox = repository(&[("f", "one\n")]);
-    sandbox.git(&["switch", "-qc", "other"]);
-    sandbox.write("f", "theirs\n");
-    sandbox.commit_all("theirs");
-    sandbox.git(&["switch", "-q", "main"]);
-    sandbox.write("f", "ours\n");
-    sandbox.commit_all("ours");
+    let sandbox = diverged();
+    sandbox.write("notes", "a person is at work\n");
     let mut ann = sandbox.agent("ann");
     assert_eq!(ann.ok("shell_raw", json!({"command": "git merge other"}))["changed"], json!(["f"]));
     assert_eq!(ann.call("shell_raw", json!({"command": "git checkout --theirs f"})).notices, "");
     assert_eq!(sandbox.read("f"), "theirs\n");
+}
+
+#[test]
+fn a_save_while_an_agents_git_command_runs_is_not_the_agents() {
+    let sandbox = diverged();
+    let mut ann = sandbox.agent("ann");
+    sandbox.write("notes", "a person is at work\n");
+    sandbox.write("../save", "echo typed > $1");
+    ann.printed("git checkout other -- f && sh ../save first");
+    ann.printed("git checkout other -- f && sh ../save second && git add second");
+    assert_eq!(owners(&mut ann), json!({"f": ["ann"]}));
+}
+
+#[test]
+fn a_file_that_a_script_in_the_line_edits_is_the_agents() {
+    let sandbox = repository(&[("d/a.py", "one\n"), ("b.js", "one\n"), ("read.txt", "one\n"), ("a.py", "one\n")]);
+    sandbox.write("notes", "a person is at work\n");
+    sandbox.write("../save", "echo typed >> $1");
+    let mut ann = sandbox.agent("ann");
+    ann.printed("(cd d && python3 - <<'E'\nopen('a.py', 'a').write('two')\nE\n); sh ../save a.py");
+    ann.printed(r#"node -e 'fs.writeFileSync("b.js", "two")'"#);
+    ann.printed(r#"python3 -c 'print(open("read.txt").read())'; sh ../save read.txt"#);
+    assert_eq!(owners(&mut ann), json!({"b.js": ["ann"], "d/a.py": ["ann"]}));
 }
 
 #[test]

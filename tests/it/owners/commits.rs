@@ -49,3 +49,13 @@ fn nothing_to_commit_names_the_owners() {
     sandbox.write("g", "by hand\n");
     commit(&mut sandbox.agent("bob")).err("f (by ann), g (by someone outside)");
 }
+
+#[test]
+fn adopting_some_of_the_likely_files_does_not_ask_again_about_the_others() {
+    let sandbox = repository(&[("f", "one\n")]);
+    let mut ann = sandbox.agent("ann");
+    ann.ok("fs_edit", editing("f", "one", "two"));
+    script(&sandbox, &mut ann, "echo wanted > schema; echo unwanted > report");
+    commit(&mut ann).err("`adopt` names the files: report, schema.");
+    assert_eq!(ann.ok("git_commit", json!({"message": "mine", "adopt": ["schema"]}))["files"], json!(["f", "schema"]));
+}

@@ -2,10 +2,13 @@
 
 mod commands;
 mod commits;
+mod formatters;
 mod losses;
 mod model;
+mod moves;
 mod oracle;
 mod outside;
+mod stashes;
 mod take_back;
 
 use serde_json::{Value, json};
@@ -18,6 +21,18 @@ pub fn repository(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::with_config(json!({"tools": {"fs": {}, "git": {}, "shell": {"allowRaw": true}}}));
     sandbox.write_all(files);
     sandbox.commit_all("start");
+    sandbox
+}
+
+/// The branches `main` and `other` have each changed `f`.
+fn diverged() -> Sandbox {
+    let sandbox = repository(&[("f", "one\n"), ("notes", "old\n")]);
+    sandbox.git(&["switch", "-qc", "other"]);
+    sandbox.write("f", "theirs\n");
+    sandbox.commit_all("theirs");
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.write("f", "ours\n");
+    sandbox.commit_all("ours");
     sandbox
 }
 

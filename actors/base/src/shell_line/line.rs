@@ -18,6 +18,8 @@ struct Effects {
     text: String,
     folder: PathBuf,
     writes: Vec<Write>,
+    scripted: Vec<Write>,
+    package_files: Vec<&'static str>,
     git: Vec<GitCommand>,
 }
 
@@ -43,12 +45,26 @@ impl Line {
         let mut walk = Walk::default();
         // A fault in the parser library must not keep a command from running.
         _ = catch_unwind(AssertUnwindSafe(|| walk.script(script, &mut scope)));
-        Self(Arc::new(Effects { text, folder, writes: walk.writes, git: walk.git }))
+        Self(Arc::new(Effects {
+            text,
+            folder,
+            writes: walk.writes,
+            scripted: walk.scripted,
+            package_files: walk.package_files,
+            git: walk.git,
+        }))
     }
 
     /// Whether it visibly writes, moves or removes the file at this absolute path.
     pub fn writes(&self, file: &Path) -> bool {
         self.0.writes.iter().any(|write| write.covers(file))
+    }
+
+    /// Whether it tells a program to change the file: a script in the line names it, or it is a manifest or lock file
+    /// and the line is like `npm install left-pad`. That explains a change, but does not foretell one.
+    pub fn may_rewrite(&self, file: &Path) -> bool {
+        self.0.scripted.iter().any(|write| write.covers(file))
+            || self.0.package_files.iter().any(|name| file.ends_with(name))
     }
 
     /// Whether it runs a git command that can change the working tree or HEAD.

@@ -5,9 +5,11 @@
 //! inside is not visible, and neither is a word that only running the line would tell.
 
 mod git;
+mod inline_scripts;
 mod launchers;
 mod line;
 mod options;
+mod package_managers;
 mod scope;
 mod syntax;
 mod walk;

@@ -13,7 +13,7 @@ use super::options::{Options, lists};
 use super::scope::{Expansion, Scope};
 use super::word::Word;
 use super::writes::{self, Write};
-use super::{launchers, syntax};
+use super::{inline_scripts, launchers, package_managers, syntax};
 
 const SHELLS: &str = "sh bash dash zsh ksh ash";
 /// How deeply scripts, functions and launchers are followed into each other.
@@ -24,6 +24,8 @@ const MAX_WORDS: usize = 20_000;
 #[derive(Default)]
 pub struct Walk {
     pub writes: Vec<Write>,
+    pub scripted: Vec<Write>,
+    pub package_files: Vec<&'static str>,
     pub git: Vec<GitCommand>,
     functions: HashMap<String, Rc<CompoundCommand>>,
     depth: usize,
@@ -192,6 +194,8 @@ impl Walk {
             self.script(&arguments.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" "), scope);
         } else {
             run_builtin(program, arguments, scope);
+            self.scripted.extend(inline_scripts::files_of(program, arguments, input, scope.folder.as_deref()));
+            self.package_files.extend(package_managers::files_of(program, arguments));
             self.writes.extend(writes::of_program(program, arguments, scope.folder.as_deref()));
         }
     }

@@ -1,6 +1,7 @@
 //! Works out the tree that has HEAD's files with the caller's lines.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use base::Result;
@@ -48,7 +49,7 @@ pub(super) struct Outcome {
 impl Outcome {
     /// A file that cannot be divided stays out, unless it `is_meant` by more than its folder's name.
     fn of(portion: Portion, is_respelled: bool, is_meant: impl FnOnce() -> bool) -> (Part, Self) {
-        let Portion { part, taken, left } = portion;
+        let Portion { part, taken, left, .. } = portion;
         let tangle = match part {
             Part::Tangled(tangle) => tangle,
             // The journal has measured it against no base, so it does not know the committed lines.
@@ -89,10 +90,19 @@ impl Chosen {
         let is_respelled = |path: &BString| {
             found.names.on_disk(view, path) != view.absolute(path) || found.names.renamed_from(path).is_some()
         };
-        for path in files {
+        // What has come goes before what has gone, since it may hold the lines that others had changed there.
+        let mut files = Vec::from_iter(files.into_iter().map(|path| (found.names.on_disk(view, &path), path)));
+        let is_gone = |on_disk: &Path| on_disk.symlink_metadata().is_err();
+        files.sort_by_cached_key(|(on_disk, _)| is_gone(on_disk));
+        let mut moved = BTreeSet::new();
+        for (on_disk, path) in files {
             access.check_cancelled()?;
-            let on_disk = found.names.on_disk(view, &path);
-            let (part, outcome) = Outcome::of(portion_of(&on_disk)?, is_respelled(&path), || {
+            let mut portion = portion_of(&on_disk)?;
+            moved.extend(portion.moved_from.take().filter(|_| matches!(portion.part, Part::Lines(_))));
+            if moved.contains(&on_disk) && is_gone(&on_disk) && !portion.taken.is_empty() {
+                (portion.part, portion.left) = (Part::Whole(None), Owners::new());
+            }
+            let (part, outcome) = Outcome::of(portion, is_respelled(&path), || {
                 named.contains(&path) || found.owners_of(&path).iter().any(|party| choice.counts_as_callers(party))
             });
             store.add(&path, part)?;

@@ -156,7 +156,10 @@ fn record(
     // An agent that stages its file and edits on does not mean the earlier version to stay.
     let is_outdated = |path: &[u8], content: &[u8]| {
         let (steps, version) = (access.journal.last_steps(&view.absolute(path), STEPS_TRACED), Version::of(content));
-        let is_own = |record: &Record| record.agent_id.as_ref().is_some_and(|agent| agent.is_within(&access.author.id));
+        let is_own = |record: &Record| {
+            record.agent_id.as_ref().is_some_and(|agent| agent.is_within(&access.author.id))
+                || record.maker.as_ref() == Some(&access.author.name)
+        };
         steps
             .unwrap_or_default()
             .iter()

@@ -72,12 +72,8 @@ impl Operation {
             party.doer().is_some_and(|id| id.is_within(&choice.caller)) || choice.adopted.contains(party)
         };
 
-        let has_markers = |path: &&BString| {
-            let content = view.door().revisit(&view.absolute(path)).and_then(|place| place.bytes()).unwrap_or_default();
-            let has = |marker: &[u8]| content.lines().any(|line| line.starts_with(marker));
-            !view.admits(path) || view.is_secret(path) || (has(b"<<<<<<< ") && has(b">>>>>>> "))
-        };
-        let unresolved = Vec::from_iter(indexed.conflicted.iter().filter(has_markers).map(|path| view.show(path)));
+        let unresolved = indexed.conflicted.iter().filter(|path| may_have_markers(view, path));
+        let unresolved = Vec::from_iter(unresolved.map(|path| view.show(path)));
         if !unresolved.is_empty() {
             return Err(under_way(self.name())
                 .hint(format!("Resolve the conflicts in these files first: {}.", list(unresolved))));
@@ -107,6 +103,12 @@ impl Operation {
             "`{name}` began it. Wait for its end, or conclude it yourself by passing `adopt: [\"{name}\"]`."
         )))
     }
+}
+
+pub(super) fn may_have_markers(view: &View, path: &BString) -> bool {
+    let content = view.door().revisit(&view.absolute(path)).and_then(|place| place.bytes()).unwrap_or_default();
+    let has = |marker: &[u8]| content.lines().any(|line| line.starts_with(marker));
+    !view.admits(path) || view.is_secret(path) || (has(b"<<<<<<< ") && has(b">>>>>>> "))
 }
 
 fn under_way(name: &str) -> Error {

@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice};
 
 use super::asking::ask_once;
 use super::chosen::{Chosen, Outcome};
-use super::operation::Operation;
+use super::operation::{Operation, may_have_markers};
 use super::request::Request;
 use crate::access::Access;
 use crate::git::view::{View, is_within};
@@ -108,8 +108,19 @@ impl Chosen {
 
     /// A conflict can outlast its cause with no operation under way, as after `git stash pop`.
     fn refuse_unmerged(&self, view: &View) -> Result<()> {
-        let is_unnamed = |path: &&BString| self.outcomes.contains_key(*path) && !self.named.contains(*path);
-        let unmerged = self.found.changes.indexed.conflicted.iter().filter(is_unnamed);
+        // Where one side has deleted the file, no markers show the conflict.
+        let is_resolved = |path: &BString, Outcome { taken, left, .. }: &Outcome| {
+            let is_on_both_sides =
+                || self.files.iter().any(|(file, [old, new])| file == path && old.and(*new).is_some());
+            taken.iter().all(|party| party.is(&self.choice.caller))
+                && left.is_empty()
+                && is_on_both_sides()
+                && !may_have_markers(view, path)
+        };
+        let is_open = |path: &&BString| {
+            !self.named.contains(*path) && self.outcomes.get(*path).is_some_and(|outcome| !is_resolved(path, outcome))
+        };
+        let unmerged = self.found.changes.indexed.conflicted.iter().filter(is_open);
         let unmerged = Vec::from_iter(unmerged.map(|path| view.show(path)));
         if unmerged.is_empty() {
             return Ok(());

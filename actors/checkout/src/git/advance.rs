@@ -3,6 +3,7 @@
 //! An index that lagged behind HEAD would make the next `git commit` revert this one. So git's lock is held until it has
 //! caught up, and a note lets the next server finish what a killed one began.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
 
@@ -83,8 +84,13 @@ impl<'a> Advance<'a> {
     pub fn finish_replacing(self, is_outdated: impl Fn(&[u8], &[u8]) -> bool) -> Result<Vec<(BString, Oid)>> {
         let Self { view, step, index, note: _note } = self;
         let (mut changes, mut displaced) = (Vec::new(), Vec::new());
-        for (path, [old, mut new]) in stored::differences(view, [step.old, Some(step.new)])? {
+        let differences = stored::differences(view, [step.old, Some(step.new)])?;
+        // `git mv` stages the committed version under the new name, which is no change to keep.
+        let deleted = differences.iter().filter_map(|(_, [old, new])| old.filter(|_| new.is_none()));
+        let deleted = HashSet::<_>::from_iter(deleted.map(|old| old.id));
+        for (path, [old, mut new]) in differences {
             let staged = index.entry(&path)?.filter(|staged| ![old, new].contains(&Some(*staged)) && !step.concludes);
+            let staged = staged.filter(|staged| old.is_some() || !deleted.contains(&staged.id));
             if let Some(staged) = staged.filter(|staged| staged.is_regular())
                 && !stored::blob(view, staged.id, stored::MAX_MERGED_BYTES)
                     .is_some_and(|content| is_outdated(&path, &content))

@@ -1,8 +1,9 @@
-//! Which files have changes in git's stash.
+//! What git's stash holds.
 
 use std::collections::BTreeSet;
 
 use base::Result;
+use base::text::Version;
 use bstr::{BString, ByteSlice};
 use git2::Oid;
 
@@ -30,4 +31,28 @@ pub fn files_since(view: &View, known: Option<Oid>) -> Result<BTreeSet<BString>>
     let log = log.args(["--root", "-m", "--first-parent", "--name-only", "--no-renames"]);
     let names = log.args(commits).args(["--"]).output()?;
     Ok(names.split_str("\0").filter(|name| !name.is_empty()).map(BString::from).collect())
+}
+
+/// A file as an entry has it, in the form of a working file. An entry's third parent holds the untracked ones.
+pub fn content_in(view: &View, entry: &str, path: &[u8]) -> Option<Vec<u8>> {
+    let stored = |commit: &str| view.git(&["cat-file", "--filters", &format!("{commit}:{}", path.as_bstr())]).output();
+    stored(entry).or_else(|_| stored(&format!("{entry}^3"))).ok()
+}
+
+/// Where git has put away changes, to bring them back later.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shelf {
+    Stash,
+    /// Of a rebase or merge that is under way.
+    Autostash,
+}
+
+/// The one that has just taken this version of a file, if any.
+pub fn shelf_with(view: &View, path: &[u8], version: Version) -> Option<Shelf> {
+    let noted = |name: &str| std::fs::read_to_string(view.repository.git_dir.join(name)).ok();
+    let autostash = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"].into_iter().find_map(noted);
+    let newest = newest(view).ok().flatten().map(|id| id.to_string());
+    let has_it = |entry: String| content_in(view, entry.trim(), path).is_some_and(|file| Version::of(&file) == version);
+    let mut shelves = [(Shelf::Autostash, autostash), (Shelf::Stash, newest)].into_iter();
+    shelves.find_map(|(shelf, entry)| has_it(entry?).then_some(shelf))
 }

@@ -130,7 +130,7 @@ impl Guard {
         let cached = self.access.recorder.repositories.at(top, &self.requester.origin);
         let view = cached.view(self.requester.clone())?;
         let watched = self.files.clone().map(|files| Watched { cached, files });
-        let mut forecast = Forecast::new(view, watched, &self.access.journal, own);
+        let mut forecast = Forecast::new(view, watched, &self.access, own);
         steps.iter().try_for_each(|step| forecast.play(&step.action, &step.folder))?;
         Ok(Some(forecast))
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use base::Result;
+use base::author::AgentId;
 use base::shell_line::Word;
 
 use super::action::{Action, Files, Lines, check_out, switch_to};
@@ -11,6 +12,7 @@ use super::status::Selection;
 use super::touch::{Harm, Touch};
 use super::watched::{State, Watched};
 use super::{staging, stashes};
+use crate::access::Access;
 use crate::git::{View, revision};
 use crate::journal::{Holding, Journal, Owners, Party};
 
@@ -19,6 +21,7 @@ pub struct Forecast<'a> {
     view: View,
     watched: Option<Watched>,
     journal: &'a Journal,
+    caller: &'a AgentId,
     /// Those of this working tree.
     holdings: Vec<&'a Holding>,
     /// The files that earlier commands would have changed.
@@ -31,9 +34,19 @@ pub struct Forecast<'a> {
 }
 
 impl<'a> Forecast<'a> {
-    pub fn new(view: View, watched: Option<Watched>, journal: &'a Journal, holdings: Vec<&'a Holding>) -> Self {
+    pub fn new(view: View, watched: Option<Watched>, access: &'a Access, holdings: Vec<&'a Holding>) -> Self {
         let (later, stashed, touches, written) = Default::default();
-        Self { view, watched, journal, holdings, later, stashed, touches, written }
+        Self {
+            view,
+            watched,
+            journal: &access.journal,
+            caller: &access.author.id,
+            holdings,
+            later,
+            stashed,
+            touches,
+            written,
+        }
     }
 
     pub fn play(&mut self, action: &Action, folder: &Path) -> Result<()> {
@@ -223,7 +236,7 @@ impl<'a> Forecast<'a> {
         };
         let is_sure = entry.is_none_or(|entry| !entry.is_unknown);
         for entry in entries {
-            for (path, owners) in stashes::files_of(&entry, &self.view, self.journal)? {
+            for (path, owners) in stashes::files_of(&entry, applies.then_some(self.caller), &self.view, self.journal)? {
                 let harm = if applies { Harm::Pop } else { Harm::Drop };
                 self.touches.extend(drops.then_some(Touch { harm, path, owners, is_sure }));
             }

@@ -84,8 +84,8 @@ impl Refusal<'_> {
                 "shell_run with `mine: true` tests your lines without theirs, and git_commit saves yours alone.",
             ),
             Harm::Commit => "git_commit {message} commits your own lines and leaves theirs.".into(),
-            Harm::Autostash => "git_merge {from} brings a branch in with nothing stashed. With `--no-autostash`, git \
-                                stops rather than touch their lines."
+            Harm::Autostash => "git_merge {from} brings a branch in with nothing stashed; run `git fetch` first for a \
+                                remote's. With `--no-autostash`, git stops rather than touch their lines."
                 .into(),
             Harm::Abort => "Wait until they have committed; `git rebase --quit` would leave the files alone.".into(),
             Harm::Switch => "git_worktree {branch} gives you that branch in a folder of its own; with `move: true`, \

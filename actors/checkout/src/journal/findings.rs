@@ -15,7 +15,7 @@ use rusqlite::{Connection, params};
 use super::change::{Action, ChangeId, Cursor, NewChange, StepNote};
 use super::database::execute;
 use super::files::{KnownFile, put_file};
-use super::losses::{Concerned, LostLines, close_losses, put_loss};
+use super::losses::{Concerned, LostLines, close_loss, put_loss};
 use super::state::Journal;
 use crate::node::Step;
 
@@ -27,8 +27,8 @@ pub struct Findings {
     pub contents: Vec<(Version, Content)>,
     /// The tools' steps that `files` now takes into account.
     pub attributed: Vec<Cursor>,
-    /// The files whose lost lines are all back.
-    pub recovered: Vec<PathBuf>,
+    /// Each loss with a file in which its lines are back.
+    pub recovered: Vec<(ChangeId, PathBuf)>,
     /// By the top of their repository.
     pub heads: Vec<(PathBuf, Option<Oid>)>,
     pub last_save: Option<Timestamp>,
@@ -80,7 +80,7 @@ impl Journal {
                 }
             }
             findings.files.iter().try_for_each(|(path, file)| put_file(transaction, path, file))?;
-            findings.recovered.iter().try_for_each(|path| close_losses(transaction, path))?;
+            findings.recovered.iter().try_for_each(|(loss, path)| close_loss(transaction, *loss, path))?;
             for Cursor { change, step } in &findings.attributed {
                 execute(
                     transaction,

@@ -59,6 +59,11 @@ impl Journal {
         self.losses("is_open AND NOT is_told", [])
     }
 
+    /// Those whose lines this file still lacks.
+    pub(crate) fn open_losses_at(&self, path: &Path) -> Result<Vec<(ChangeId, LostLines)>> {
+        self.losses("path = ? AND is_open", [bytes_of(path)])
+    }
+
     /// The losses of this file that have no open file left.
     pub(crate) fn closed_losses_at(&self, path: &Path) -> Result<Vec<(ChangeId, LostLines)>> {
         let filter = "path = ? AND NOT EXISTS (SELECT 1 FROM losses AS open WHERE change = losses.change AND is_open)";
@@ -91,6 +96,7 @@ pub(super) fn put_loss(connection: &Connection, loss: ChangeId, lost: &LostLines
     execute(connection, "INSERT INTO losses VALUES (?, ?, ?, ?, ?, ?, ?, 1, 0)", row).map(drop)
 }
 
-pub(super) fn close_losses(connection: &Connection, path: &Path) -> rusqlite::Result<()> {
-    execute(connection, "UPDATE losses SET is_open = 0 WHERE path = ?", [bytes_of(path)]).map(drop)
+pub(super) fn close_loss(connection: &Connection, loss: ChangeId, path: &Path) -> rusqlite::Result<()> {
+    let sql = "UPDATE losses SET is_open = 0 WHERE change = ? AND path = ?";
+    execute(connection, sql, params![loss.0, bytes_of(path)]).map(drop)
 }

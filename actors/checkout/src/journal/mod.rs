@@ -47,7 +47,7 @@ pub(crate) use losses::{Concerned, LostLines};
 pub(crate) use names::last_author_in;
 pub use names::owning_agents;
 pub(crate) use ownership::{Absence, AbsentLines, Side};
-pub use ownership::{Claim, Owners, Ownership, Party};
+pub use ownership::{Claim, Moved, Owners, Ownership, Party};
 pub(crate) use pattern::Pattern;
 pub(crate) use seen::{Knowledge, Position, Seen};
 pub use state::Journal;

@@ -82,6 +82,18 @@ pub struct Ownership {
     pub claims: Vec<Claim>,
     /// Oldest first.
     pub absent: Vec<AbsentLines>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved: Option<Box<Moved>>,
+}
+
+/// For a file that HEAD has under another name. Its claims give the mover all the lines that came along.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Moved {
+    /// The absolute path that HEAD has, and the id of the blob there.
+    pub from: String,
+    pub blob: String,
+    /// Against that blob, as if the file had stayed.
+    pub ownership: Ownership,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -136,7 +148,8 @@ impl Ownership {
         taken.flat_map(|lines| &lines.owners).collect()
     }
 
-    pub fn has_loss(&self) -> bool {
-        self.absent.iter().any(|lines| lines.reason == Absence::Lost)
+    /// How many runs of lost lines are not back.
+    pub fn lost_runs(&self) -> usize {
+        self.absent.iter().filter(|lines| lines.reason == Absence::Lost).count()
     }
 }

@@ -122,6 +122,12 @@ impl<'a> Baseline<'a> {
         })
     }
 
+    /// Whether a blob with this very content is among the repository's objects.
+    pub fn has_object_with(&self, file: &State) -> bool {
+        let exists = |library: &git2::Repository| Some(library.odb().ok()?.exists(file.blob_id()?));
+        self.view.repository.in_process(exists) == Some(true)
+    }
+
     /// Each edit of a file needs its base, and inflating a large one takes longer than the edit.
     fn blob(&self, id: Oid) -> Option<Arc<Vec<u8>>> {
         let key = Version::of(id.as_bytes());

@@ -66,7 +66,8 @@ pub(super) type Suspects = Vec<CommandId>;
 impl Command {
     fn writes(&self, path: &Path) -> bool {
         match &self.kind {
-            Kind::Foreground(line) | Kind::Background(line) => line.writes(path),
+            Kind::Foreground(line) => line.writes(path) || line.may_rewrite(path),
+            Kind::Background(line) => line.writes(path),
             Kind::Edit(edit) => edit.paths().any(|edited| edited == path),
             Kind::Hooks | Kind::Commit(_) => false,
         }
@@ -86,6 +87,12 @@ impl Command {
                 .contains(&&*git.subcommand)
         };
         matches!(&self.kind, Kind::Foreground(line) if line.git_commands().iter().any(brings))
+    }
+
+    /// These put working files among git's objects, whoever has saved them.
+    fn stores_files(&self) -> bool {
+        let stores = |git: &GitCommand| ["add", "commit", "stash"].contains(&&*git.subcommand);
+        !matches!(&self.kind, Kind::Foreground(line) if !line.git_commands().iter().any(stores))
     }
 
     pub(super) fn may_write_anything(&self) -> bool {
@@ -138,7 +145,8 @@ impl Running {
         surest_first.into_iter().map(|holds| self.ids_where(holds)).find(|ids| !ids.is_empty()).unwrap_or_default()
     }
 
-    /// `parties` had lines in the file, which was `before`.
+    /// `parties` had lines in the file, which was `before`. `is_in_git` says whether git has an object with its new
+    /// content, as it has of what it checks out or merges, and not of what a person has just typed.
     pub fn maker(
         &self,
         suspects: &Suspects,
@@ -146,6 +154,7 @@ impl Running {
         before: Option<Node>,
         parties: &BTreeSet<&Party>,
         last_save: Option<Timestamp>,
+        is_in_git: impl FnOnce() -> bool,
     ) -> Maker {
         let mut commands = self.named(suspects);
         let Some(first @ Command { author, knowledge, .. }) = commands.clone().next() else { return Maker::outside() };
@@ -159,7 +168,9 @@ impl Running {
         let is_person_away = last_save.is_none_or(|time| Timestamp::now().duration_since(time) > PERSON_STAYS);
         let is_merged = !parties.contains(&Party::Outside)
             && commands.clone().any(|command| command.brings_in_commits() || matches!(command.kind, Kind::Hooks));
-        let owners: Owners = match is_one_agent && (is_visible || ((holds_own_alone || is_merged) && is_person_away)) {
+        let is_by_git = is_merged && !commands.clone().any(Command::stores_files) && is_in_git();
+        let is_sure = is_visible || ((holds_own_alone || is_merged) && is_person_away) || is_by_git;
+        let owners: Owners = match is_one_agent && is_sure {
             true => [Party::agent(author)].into(),
             false if parties.contains(&Party::Outside) => [Party::Outside].into(),
             false => commands.clone().map(|command| Party::likely(&command.author)).collect(),
@@ -171,6 +182,7 @@ impl Running {
             owners,
             means: Means::Command,
             is_sweeping: false,
+            is_by_git,
             agents: commands.clone().map(|command| command.author.id.clone()).collect(),
             is_deliberate: is_visible
                 || !holds_own_alone

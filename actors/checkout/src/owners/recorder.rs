@@ -21,7 +21,7 @@ use super::look::{Look, Observer, Portion, Stake};
 use super::report::Trail;
 use super::scope::{Scope, Sign};
 use super::telling::Teller;
-use crate::git::{Repositories, Requester};
+use crate::git::{Repositories, Requester, View, stash};
 use crate::journal::{Holder, Journal, LostLines, Party};
 use crate::lock_file::locked_file;
 use crate::node::Node;
@@ -153,7 +153,12 @@ impl Recording<'_> {
     fn tell_losses(&self, is_urgent: impl Fn(&LostLines) -> bool) -> Result<()> {
         let (teller, held) =
             (Teller { journal: &self.recorder.journal, door: &self.observer.door }, &self.progress.trail.held_losses);
-        teller.tell_losses(|loss, files| !held.contains_key(&loss) || files.iter().any(|lost| is_urgent(lost)))
+        let shelf_of = |lost: &LostLines| {
+            let view = self.view()?;
+            stash::shelf_with(&view, &view.path_from_top(&lost.path)?, lost.with?.version)
+        };
+        teller
+            .tell_losses(|loss, files| !held.contains_key(&loss) || files.iter().any(|lost| is_urgent(lost)), shelf_of)
     }
 
     /// For an agent that must know now, though a command that is still running may bring its lines back.
@@ -165,7 +170,7 @@ impl Recording<'_> {
     pub(crate) fn begin(&mut self, mut command: Command) -> CommandId {
         let state_dir = &self.observer.door.workspace.state_dir;
         command.lock = command.may_write_anything().then(|| announce_command(state_dir)).flatten();
-        let git_dir = command.brings_in_commits().then(|| self.git_dir()).flatten();
+        let git_dir = command.brings_in_commits().then(|| Some(self.view()?.repository.git_dir.clone())).flatten();
         command.operation = git_dir.map(|git_dir| (git_dir.clone(), operation_stamp(&git_dir)));
         if let Kind::Edit(edit) = &command.kind {
             warn_if_failed(self.look(Scope::of_files(edit.paths(), Sign::Expected)));
@@ -173,11 +178,10 @@ impl Recording<'_> {
         self.recorder.running.lock().add(command)
     }
 
-    /// That of the project's repository.
-    fn git_dir(&self) -> Option<PathBuf> {
+    /// Of the project's repository.
+    fn view(&self) -> Option<View> {
         let Observer { door, origin } = self.observer.clone();
-        let view = self.recorder.repositories.view(None, Requester { door, origin, cancel: CancellationToken::new() });
-        Some(view.ok()?.repository.git_dir.clone())
+        self.recorder.repositories.view(None, Requester { door, origin, cancel: CancellationToken::new() }).ok()
     }
 
     /// A look at what the command has done must precede it, except for an edit.

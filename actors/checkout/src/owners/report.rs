@@ -117,7 +117,7 @@ impl Report {
                 trail.first_changes.insert(suspects, first);
             }
         }
-        findings.recovered.iter().try_for_each(|path| teller.withdraw_losses_at(path))?;
+        findings.recovered.iter().try_for_each(|(_, path)| teller.withdraw_losses_at(path))?;
         if !findings.changes.is_empty() {
             teller.journal.announce();
         }

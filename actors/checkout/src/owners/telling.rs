@@ -8,10 +8,13 @@ use base::author::AgentId;
 use base::inbox::{Inbox, Notice};
 
 use crate::door::Door;
+use crate::git::stash::Shelf;
 use crate::journal::{ChangeId, Journal, LostLines, Party};
 
 /// What the inbox key of each notice about the reader's own lost lines starts with.
 pub const LOSS_NOTICE: &str = "loss-";
+/// The same for lines that others have lost while the reader's command ran.
+const HARM_NOTICE: &str = "harm-";
 
 /// Each agent's files.
 pub type FilesByAgent = BTreeMap<AgentId, BTreeSet<PathBuf>>;
@@ -24,18 +27,24 @@ pub struct Teller<'a> {
 
 impl Teller<'_> {
     /// Tells of the losses whose lines are still missing and that are `due`.
-    pub fn tell_losses(&self, is_due: impl Fn(ChangeId, &[&LostLines]) -> bool) -> Result<()> {
+    pub fn tell_losses(
+        &self,
+        is_due: impl Fn(ChangeId, &[&LostLines]) -> bool,
+        shelf_of: impl Fn(&LostLines) -> Option<Shelf>,
+    ) -> Result<()> {
         for loss in self.journal.untold_losses()?.chunk_by(|a, b| a.0 == b.0) {
             let (id, files) = (loss[0].0, Vec::from_iter(loss.iter().map(|(_, lost)| lost)));
             if is_due(id, &files) {
-                self.tell_loss(id, &files)?;
+                // A deleted file has no content to know it by.
+                let shelf = files.iter().find(|lost| lost.with.is_some()).and_then(|lost| shelf_of(lost));
+                self.tell_loss(id, &files, shelf)?;
                 self.journal.mark_told(id)?;
             }
         }
         Ok(())
     }
 
-    fn tell_loss(&self, id: ChangeId, files: &[&LostLines]) -> Result<()> {
+    fn tell_loss(&self, id: ChangeId, files: &[&LostLines], shelf: Option<Shelf>) -> Result<()> {
         let when = match self.journal.change(id)?.cause {
             Some(cause) => format!("while {cause} ran"),
             None => "from outside, as by an editor or by git in a terminal".into(),
@@ -43,10 +52,16 @@ impl Teller<'_> {
         let is_kept = |lost: &&LostLines| {
             lost.with.is_none_or(|node| self.journal.content(node.version).is_ok_and(|kept| kept.is_some()))
         };
-        let closing = match files.iter().any(is_kept) {
-            true => format!(r#" were taken away {when}. fs_undo {{"changeId": "{id}"}} brings them back."#),
-            false => format!(" were taken away {when}. The journal keeps no copy of a secret or very large file."),
+        let undo = format!(r#"fs_undo {{"changeId": "{id}"}} brings them back"#);
+        // Git refuses to apply a stash over lines that are back already.
+        let early = format!("If you cannot wait, {undo} now, though git then cannot apply the stash.");
+        let way_back = match shelf {
+            Some(Shelf::Stash) => format!("They are in git's stash, and come back when it is popped. {early}"),
+            Some(Shelf::Autostash) => format!("They are stashed until the rebase or merge ends. {early}"),
+            None if files.iter().any(is_kept) => format!("{undo}."),
+            None => "The journal keeps no copy of a secret or very large file.".into(),
         };
+        let closing = format!(" were taken away {when}. {way_back}");
         let (mut victims, mut suspects, mut names) =
             (FilesByAgent::new(), FilesByAgent::new(), BTreeMap::<_, BTreeSet<_>>::new());
         for LostLines { path, concerned, .. } in files {
@@ -61,10 +76,15 @@ impl Teller<'_> {
             }
         }
         self.post(&victims, &format!("{LOSS_NOTICE}{id}"), |_| "Your uncommitted lines in ".into(), &closing);
+        let closing = match shelf {
+            Some(Shelf::Stash) => format!(" were stashed {when}. `git stash pop` brings them back."),
+            Some(Shelf::Autostash) => return Ok(()),
+            None => closing,
+        };
         let whose = |suspect: &AgentId| Vec::from_iter(names[suspect].iter().cloned()).join(" and ");
         self.post(
             &suspects,
-            &format!("harm-{id}"),
+            &format!("{HARM_NOTICE}{id}"),
             |suspect| format!("Uncommitted lines of {} in ", whose(suspect)),
             &closing,
         );
@@ -76,6 +96,9 @@ impl Teller<'_> {
         for (id, lost) in self.journal.closed_losses_at(path)? {
             for victim in lost.concerned.victims.iter().filter_map(Party::agent_id) {
                 Inbox::of(&self.door.workspace, victim).withdraw(&format!("{LOSS_NOTICE}{id}"));
+            }
+            for suspect in &lost.concerned.suspects {
+                Inbox::of(&self.door.workspace, suspect).withdraw(&format!("{HARM_NOTICE}{id}"));
             }
         }
         Ok(())

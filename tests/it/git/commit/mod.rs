@@ -396,7 +396,7 @@ fn converted_line_endings_are_nobodys_change() {
 }
 
 #[test]
-fn an_unmerged_file_must_be_named() {
+fn an_unmerged_file_goes_in_once_the_caller_has_resolved_it() {
     let sandbox = project();
     sh(&sandbox, "echo a > mine.txt; git stash -q; echo b > mine.txt; git commit -qam B; git stash pop || true");
     let mut client = sandbox.client();
@@ -404,9 +404,10 @@ fn an_unmerged_file_must_be_named() {
     client.err("git_commit", json!({"message": "Work", "paths": ["."]}), "unmerged: mine.txt");
     assert_eq!(commit(&mut client)["files"], json!(["new.txt"]));
     client.ok("fs_read", json!({"path": "mine.txt"}));
-    client.ok("fs_write", json!({"path": "mine.txt", "content": "resolved\n"}));
+    append(&mut client, "mine.txt", "below the markers");
     client.err("git_commit", json!({"message": "Work"}), "unmerged: mine.txt");
-    client.ok("git_commit", json!({"message": "Work", "paths": [".", "mine.txt"]}));
+    client.ok("fs_write", json!({"path": "mine.txt", "content": "resolved\n"}));
+    assert_eq!(commit(&mut client)["files"], json!(["mine.txt"]));
     assert_eq!(sandbox.git(&["status", "--short"]), "");
 }
 

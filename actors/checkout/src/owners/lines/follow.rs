@@ -31,9 +31,9 @@ pub fn follow_whole(passage: &Passage, maker: &Maker) -> Followed {
     let comparison = Comparison::of(passage, maker);
     let has_agents_lines = passage.ownership.claims.iter().any(|claim| has_agent(&claim.owners));
     let own = Rc::new(maker.owners.clone());
-    // Were it given to `outside`, one agent's run of a formatter would stop every colleague's commit.
-    let is_doubtful_command = maker.means == Means::Command && !maker.is_sure();
-    let of_layout = if is_doubtful_command && has_agents_lines { Rc::default() } else { own.clone() };
+    // Were it given to `outside`, one agent's run of a formatter would stop every colleague's commit, and its own.
+    let is_nobodys = maker.is_doubtful_command() && (has_agents_lines || passage.may_be_formatting(maker));
+    let of_layout = if is_nobodys { Rc::default() } else { own.clone() };
     let mut heirs = Heirs {
         marks: Marks::none(comparison.after.len(), comparison.new_base.len()),
         absent: passage.ownership.absent.clone(),
@@ -51,7 +51,7 @@ pub fn follow_whole(passage: &Passage, maker: &Maker) -> Followed {
     let departures = Departures::of(&comparison, maker, &marks);
     departures.remember(&mut absent);
     Followed {
-        ownership: Ownership { claims: marks.claims(), absent },
+        ownership: Ownership { claims: marks.claims(), absent, moved: None },
         without_lost: departures.without_lost(),
         victims: departures.victims,
         committed: departures.committed,
@@ -116,7 +116,7 @@ impl Heirs<'_> {
             let is_unchanged = |line: usize| change.old_of[line].is_some();
             spread(&mut self.marks.added, gap.new.clone(), |line| is_unchanged(line) && is_trivial(after[line]));
             for line in gap.new {
-                let is_uncovered = is_unchanged(line) && passage.moves_base();
+                let is_uncovered = is_unchanged(line) && passage.moves_base() && !self.maker.is_by_git;
                 self.offer(line, Some(if is_uncovered { outside() } else { self.of_layout.clone() }));
             }
         }

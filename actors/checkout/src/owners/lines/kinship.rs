@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use super::alignment::{Alignment, Gap};
-use super::state::{is_trivial, is_word_byte};
+use super::imports::{self, Merged};
+use super::state::{is_trivial, words};
 
-/// Beside white space, formatters add and remove these.
-const LAYOUT: &[u8] = b"\"'`,;()\\\0";
 /// Larger changes are matched by whole lines only.
 const MOST_WORDS: usize = 50_000;
 
@@ -48,8 +47,23 @@ impl Kinship {
                 kinship.add(line, &[(source, weight(new[line]))], old, new);
             }
         }
+        kinship.match_imports(gaps, old, new);
         clusters(gaps, old).iter().for_each(|cluster| kinship.match_words(cluster, old, new));
         kinship
+    }
+
+    fn match_imports(&mut self, gaps: &[Gap], old: &[&[u8]], new: &[&[u8]]) {
+        let mut merged = imports::merged(gaps, old, new);
+        merged.retain(|merged| !self.descents.contains_key(&merged.line));
+        merged.iter_mut().for_each(|merged| merged.sources.retain(|source| !self.legacies.contains_key(source)));
+        for Merged { line, sources, is_exact } in merged.into_iter().filter(|merged| !merged.sources.is_empty()) {
+            for source in &sources {
+                // All of it is in the statement, for which its first heir stands.
+                let weight = weight(old[*source]);
+                self.legacies.entry(*source).or_insert_with(|| Legacy { weight, heirs: vec![(line, weight)] });
+            }
+            self.descents.insert(line, Descent { sources, is_exact });
+        }
     }
 
     fn match_words(&mut self, cluster: &[Gap], old: &[&[u8]], new: &[&[u8]]) {
@@ -114,12 +128,6 @@ impl Legacy {
 /// A comparison by lines pairs blank lines and brackets by chance, which cuts one reformatted passage into pieces.
 fn clusters<'a>(gaps: &'a [Gap], old: &[&[u8]]) -> Vec<&'a [Gap]> {
     gaps.chunk_by(|a, b| old[a.old.end..b.old.start].iter().all(|line| is_trivial(line))).collect()
-}
-
-/// Words and operators.
-fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let is_layout = |word: &&[u8]| word[0].is_ascii_whitespace() || LAYOUT.contains(&word[0]);
-    line.chunk_by(|a, b| is_word_byte(*a) && is_word_byte(*b)).filter(move |word| !is_layout(word))
 }
 
 /// The words of these lines, and the line of each.

@@ -28,6 +28,8 @@ pub struct Maker {
     /// It changes a text wherever that occurs, as a rename does. A line that another party has added stays theirs alone,
     /// so that each can commit without the other.
     pub is_sweeping: bool,
+    /// Git has made all of the file, as it does one with conflict markers.
+    pub is_by_git: bool,
 }
 
 impl Maker {
@@ -40,6 +42,7 @@ impl Maker {
             is_deliberate: true,
             is_harmless: means == Means::Edit,
             is_sweeping: false,
+            is_by_git: false,
         }
     }
 
@@ -52,11 +55,17 @@ impl Maker {
             is_deliberate: false,
             is_harmless: false,
             is_sweeping: false,
+            is_by_git: false,
         }
     }
 
     pub fn is_sure(&self) -> bool {
         has_agent(&self.owners)
+    }
+
+    /// A command ran, but a person may have made the change meanwhile.
+    pub fn is_doubtful_command(&self) -> bool {
+        self.means == Means::Command && !self.is_sure()
     }
 
     /// Whether taking away this party's lines is a loss. A `reversion` puts back an older state of the file, which no

@@ -8,6 +8,7 @@ mod absent;
 mod alignment;
 mod departures;
 mod follow;
+mod imports;
 mod kinship;
 mod maker;
 mod marks;

@@ -9,7 +9,7 @@ use super::marks::{Mark, Marks};
 use super::shape::raggedness;
 use super::share::Share;
 use super::state::{State, is_trivial};
-use crate::journal::{Owners, Ownership};
+use crate::journal::{Owners, Ownership, Party};
 
 /// A file and its base, before and after a change. Either may stay as it was.
 pub struct Passage<'a> {
@@ -69,6 +69,15 @@ impl<'a> Passage<'a> {
     pub fn changes_file(&self) -> bool {
         self.before.node != self.after.node
     }
+
+    /// Whether a command has likely rewritten a committed file in which no person is at work.
+    pub fn may_be_formatting(&self, maker: &Maker) -> bool {
+        let is_text = |state: &&State| state.node.is_some() && !state.is_opaque();
+        maker.is_doubtful_command()
+            && !maker.owners.contains(&Party::Outside)
+            && self.after.node != self.new_base.node
+            && [self.new_base, self.before, self.after].iter().all(is_text)
+    }
 }
 
 impl<'a> Comparison<'a> {
@@ -84,10 +93,11 @@ impl<'a> Comparison<'a> {
             change = change.or_in_place(&before, &after);
         }
         let changed = change.gaps();
-        // Only the owners of older lines are ever inherited.
+        // It tells whose lines the new ones were, and which committed ones are only reformatted.
         let has_claims = !passage.ownership.claims.is_empty() && passage.after.node.is_some();
+        let needs_kinship = has_claims || passage.may_be_formatting(maker);
         let mut comparison = Self {
-            kinship: if has_claims { Kinship::of(&changed, &before, &after) } else { Kinship::default() },
+            kinship: if needs_kinship { Kinship::of(&changed, &before, &after) } else { Kinship::default() },
             bases: Alignment::of(&old_base, &new_base),
             old_difference: Alignment::implied_by(&old_marks, &old_base, &before),
             new_difference: Alignment::empty(new_base.len(), after.len()),

@@ -3,8 +3,12 @@
 use std::sync::Arc;
 
 use base::text::{diff, is_binary};
+use git2::{ObjectType, Oid};
 
 use crate::node::Node;
+
+/// Beside white space, formatters add and remove these.
+const LAYOUT: &[u8] = b"\"'`,;()\\\0";
 
 /// What is at a path. The default is nothing.
 #[derive(Clone, Default)]
@@ -31,6 +35,11 @@ impl State {
         self.content.as_ref().is_some_and(|content| content.is_empty())
     }
 
+    /// The id that git gives its content, unless it converts that.
+    pub fn blob_id(&self) -> Option<Oid> {
+        Oid::hash_object(ObjectType::Blob, self.content.as_deref()?).ok()
+    }
+
     pub fn lines(&self) -> Vec<&[u8]> {
         match (&self.stand_in, &self.content) {
             (Some(stand_in), _) => vec![stand_in.as_bytes()],
@@ -40,7 +49,13 @@ impl State {
     }
 }
 
-pub fn is_word_byte(byte: u8) -> bool {
+/// Words and operators.
+pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_layout = |word: &&[u8]| word[0].is_ascii_whitespace() || LAYOUT.contains(&word[0]);
+    line.chunk_by(|a, b| is_word_byte(*a) && is_word_byte(*b)).filter(move |word| !is_layout(word))
+}
+
+fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 

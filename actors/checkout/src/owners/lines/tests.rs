@@ -151,7 +151,7 @@ fn lines_that_come_back_have_their_old_owners() {
     assert_eq!(victims(&file.change(Maker::outside(), &text(&file.base))), ["ann", "bob"]);
     file.change(command_of("cy"), both);
     assert_eq!(file.parties(), ["ann", "bob"]);
-    assert!(!file.ownership.has_loss());
+    assert_eq!(file.ownership.lost_runs(), 0);
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn follow_in_window(passage: &Passage, maker: &Maker) -> Option<Followed> {
     let (base, before, after) =
         (part(base, base_text, &of_base)?, part(before, old_text, &old)?, part(after, new_text, &new)?);
     let inside = moved(&ownership.claims, |lines| clipped(lines, &old, 0), |lines| clipped(lines, &of_base, 0));
-    let inside = Ownership { claims: inside, absent: ownership.absent.clone() };
+    let inside = Ownership { claims: inside, absent: ownership.absent.clone(), moved: None };
     let followed = follow_whole(&Passage::in_place(&base, &before, &after, &inside), maker);
 
     let (start, rest) = (|window: &Lines| 0..window.start, |window: &Lines| window.end..usize::MAX);

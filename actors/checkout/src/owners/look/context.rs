@@ -10,11 +10,12 @@ use base::ignore_rules::IgnoreRules;
 use base::origin::Origin;
 use base::repository::top_above;
 use base::stamps::Stamp;
+use base::text::merge::merge_back;
 use tokio_util::sync::CancellationToken;
 
 use crate::door::Door;
 use crate::git::{Repositories, Requester};
-use crate::journal::{Claim, Content, Journal, KnownFile, KnownRepository, Ownership};
+use crate::journal::{Claim, Content, Journal, KnownFile, KnownRepository, LostLines, Ownership};
 use crate::node::Node;
 use crate::owners::baseline::{Base, Baseline, MAX_CONTENT_BYTES};
 use crate::owners::commands::Running;
@@ -183,10 +184,11 @@ impl<'a> Look<'a> {
         passage: &Passage,
         maker: &Maker,
         stamp: Option<Stamp>,
-    ) -> Followed {
-        let followed = follow(passage, maker);
-        if passage.ownership.has_loss() && !followed.ownership.has_loss() {
-            self.report.findings.recovered.push(path.into());
+    ) -> Result<Followed> {
+        let mut followed = follow(passage, maker);
+        baseline.inspect(|baseline| self.follow_move(path, baseline, passage, maker, &mut followed));
+        if followed.ownership.lost_runs() < passage.ownership.lost_runs() {
+            self.note_recovered(path, passage.after, &followed.ownership)?;
         }
         let file = KnownFile {
             top: baseline.map(|baseline| baseline.top().into()),
@@ -196,12 +198,28 @@ impl<'a> Look<'a> {
             ownership: followed.ownership.clone(),
         };
         self.report.findings.files.insert(path.into(), file);
-        followed
+        Ok(followed)
+    }
+
+    /// Closes the losses whose lines the file has again. Those of an older one may never come back.
+    fn note_recovered(&mut self, path: &Path, file: &State, ownership: &Ownership) -> Result<()> {
+        for (loss, LostLines { with, without, .. }) in self.journal.open_losses_at(path)? {
+            let [with, without] = [self.state_of(with, path)?, self.state_of(without, path)?];
+            let is_back = match (&without.content, &with.content, &file.content) {
+                _ if ownership.lost_runs() == 0 || with.node == file.node => true,
+                (Some(without), Some(with), Some(now)) => {
+                    merge_back(without, with, now).is_ok_and(|back| back == **now)
+                }
+                _ => false,
+            };
+            self.report.findings.recovered.extend(is_back.then(|| (loss, path.into())));
+        }
+        Ok(())
     }
 }
 
 /// Outside a repository there is no base, and what a file held when it was first seen is nobody's.
 pub(super) fn unowned(state: &State) -> Ownership {
     let claim = Claim { added: std::iter::once(0..state.lines().len()).collect(), ..Claim::default() };
-    Ownership { claims: vec![claim], absent: Vec::new() }
+    Ownership { claims: vec![claim], ..Ownership::default() }
 }

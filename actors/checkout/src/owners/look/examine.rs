@@ -51,7 +51,7 @@ impl<'a> Examination<'a> {
     pub fn new(baseline: Option<&'a Baseline<'a>>, subjects: &[Subject], last_save: Option<Timestamp>) -> Self {
         let mut renames = Renames::default();
         for subject in subjects.iter().filter(|subject| subject.is_gone) {
-            subject.known.as_ref().inspect(|known| renames.note_gone(&subject.path, known));
+            renames.note_gone(&subject.path, subject.known.as_ref(), baseline);
         }
         Self { baseline, renames, last_save, committed: FilesByAgent::new() }
     }
@@ -77,7 +77,9 @@ impl Look<'_> {
             true => Suspects::new(),
             false => self.running.suspects_of_change(&path, after, is_clean || old_base.state.node != new_base.node),
         };
-        let mut maker = self.running.maker(&suspects, &path, before.node, &ownership.parties(), examination.last_save);
+        let is_in_git = || is_changed && !is_clean && baseline.is_some_and(|baseline| baseline.has_object_with(after));
+        let mut maker =
+            self.running.maker(&suspects, &path, before.node, &ownership.parties(), examination.last_save, is_in_git);
         let load = |node, path: &Path| self.state_of(Some(node), path).unwrap_or_default();
         let moved_in =
             (is_changed && !is_clean).then(|| examination.renames.owners_of(&path, after, &maker, load)).flatten();
@@ -92,8 +94,11 @@ impl Look<'_> {
             moved_in: moved_in.as_ref(),
             ..Passage::in_place(new_base, before, after, ownership)
         };
-        let followed = self.advance(&path, baseline, &passage, &maker, now.stamp);
-        for owner in followed.committed.iter().filter_map(Party::agent_id) {
+        let followed = self.advance(&path, baseline, &passage, &maker, now.stamp)?;
+        // What a commit has left of a file that it deletes has moved to another.
+        let committed =
+            followed.committed.iter().filter(|owner| after.node.is_some() || !self.is_left_out(&path, owner));
+        for owner in committed.filter_map(Party::agent_id) {
             examination.committed.entry(owner.clone()).or_default().insert(path.clone());
         }
         if !passage.changes_file() || was_there {

@@ -4,6 +4,7 @@
 
 mod context;
 mod examine;
+mod moves;
 mod portion;
 mod renames;
 mod replay;

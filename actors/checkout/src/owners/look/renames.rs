@@ -5,17 +5,21 @@ use std::path::{Path, PathBuf};
 
 use base::text::Version;
 
+use super::moves::departing;
 use crate::journal::{KnownFile, Ownership};
 use crate::node::Node;
+use crate::owners::baseline::Baseline;
 use crate::owners::lines::{Maker, Passage, State, follow};
 
 /// With more of them gone, only a file with the very same content counts as renamed.
 const MOST_COMPARED: usize = 20;
 
-/// The uncommitted files that a look has found gone.
+/// The files that a look has found gone.
 #[derive(Default)]
 pub struct Renames {
+    /// Those with uncommitted lines, and by their blobs the others.
     unclaimed: HashMap<Version, Vec<Departed>>,
+    committed: HashMap<String, Vec<Ownership>>,
     /// Those whose lines were all found under another name.
     renamed: HashSet<PathBuf>,
 }
@@ -29,10 +33,16 @@ struct Departed {
 }
 
 impl Renames {
-    pub fn note_gone(&mut self, path: &Path, known: &KnownFile) {
-        if let Some(node) = known.node.filter(|_| known.differs) {
-            let departed = Departed { path: path.into(), node, ownership: known.ownership.clone(), state: None };
-            self.unclaimed.entry(node.version).or_default().push(departed);
+    pub fn note_gone(&mut self, path: &Path, known: Option<&KnownFile>, baseline: Option<&Baseline>) {
+        let changed = known.filter(|known| known.differs);
+        let ownership = departing(path, changed.map_or_default(|known| known.ownership.clone()), baseline);
+        match (changed.map(|known| known.node), &ownership.moved) {
+            (Some(Some(node)), _) => {
+                let departed = Departed { path: path.into(), node, ownership, state: None };
+                self.unclaimed.entry(node.version).or_default().push(departed);
+            }
+            (None, Some(moved)) => self.committed.entry(moved.blob.clone()).or_default().push(ownership),
+            _ => {}
         }
     }
 
@@ -50,11 +60,17 @@ impl Renames {
     ) -> Option<Ownership> {
         let (source, before) = match self.take_equal(path, file.node?) {
             Some(source) => (source, file.clone()),
+            None if let Some(ownership) = self.take_committed(file) => return Some(ownership),
             None => self.take_similar(file, load)?,
         };
         let followed = follow(&Passage::in_place(&State::default(), &before, file, &source.ownership), maker);
         self.renamed.extend(followed.victims.is_empty().then_some(source.path));
-        Some(followed.ownership)
+        Some(Ownership { moved: source.ownership.moved.filter(|_| before.node == file.node), ..followed.ownership })
+    }
+
+    fn take_committed(&mut self, file: &State) -> Option<Ownership> {
+        let blob = (!self.committed.is_empty()).then(|| file.blob_id())??;
+        self.committed.get_mut(&blob.to_string())?.pop()
     }
 
     /// Of equal files the one with the same name, which is all that tells empty ones apart.

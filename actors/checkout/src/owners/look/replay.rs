@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use base::Result;
 
 use super::context::{Look, unowned};
+use super::moves::departing;
 use crate::journal::{Action, Owners, Ownership, Party, Record};
 use crate::node::{Node, Step};
 use crate::owners::baseline::Baseline;
@@ -95,10 +96,9 @@ impl Look<'_> {
         }
 
         let Some((before, ownership)) = self.state_before(step, baseline, &base)? else { return Ok(None) };
-        let passage = Passage {
-            moved_in: moved_in.as_ref().map(|file| &file.ownership),
-            ..Passage::in_place(&base, &before, &after, &ownership)
-        };
+        let moved_in =
+            source.as_ref().map(|source| departing(source, moved_in.unwrap_or_default().ownership, baseline));
+        let passage = Passage { moved_in: moved_in.as_ref(), ..Passage::in_place(&base, &before, &after, &ownership) };
         let means = if record.action == Action::Undo { Means::Undo } else { Means::Edit };
         let maker = Maker::tool(agent, means);
         let maker = Maker {
@@ -106,7 +106,7 @@ impl Look<'_> {
             is_sweeping: record.action == Action::Replace && !before.is_opaque(),
             ..maker
         };
-        Ok(Some(self.advance(path, baseline, &passage, &maker, stamp)))
+        self.advance(path, baseline, &passage, &maker, stamp).map(Some)
     }
 
     /// The file and its owners before a step. They are those of its row, except for the steps of a journal in format 1,
@@ -139,7 +139,8 @@ impl Look<'_> {
             return Ok(None);
         }
         let gap = Passage::in_place(base, &recorded, &before, &known.ownership);
-        let followed = self.advance(path, Some(baseline), &gap, &Maker { is_harmless: true, ..Maker::outside() }, None);
+        let followed =
+            self.advance(path, Some(baseline), &gap, &Maker { is_harmless: true, ..Maker::outside() }, None)?;
         Ok(Some((before, followed.ownership)))
     }
 }

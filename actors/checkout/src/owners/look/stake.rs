@@ -38,10 +38,9 @@ impl Look<'_> {
         let base = baseline.map_or_default(|baseline| {
             baseline.base(baseline.entry(baseline.recorded, path), path, &now, is_withheld(self.door, path)).state
         });
-        let id = holder.agent.as_ref().map(|(_, id)| id.clone());
         let [without_own, without_any] = if others.is_empty() && has_base {
             [base.clone(), base]
-        } else if has_base && base.node.is_none() && self.creator(path)? == Some(id) {
+        } else if has_base && base.node.is_none() && self.creator(path)?.as_deref() == holder.name() {
             // What others have added to its new file makes no sense alone.
             [now.clone(), base]
         } else {
@@ -57,7 +56,7 @@ impl Look<'_> {
 fn without(base: &State, file: &State, ownership: &Ownership, goes: &dyn Fn(&Owners) -> bool) -> Option<State> {
     // A share drops the changes that have no owner, such as a formatter's. Here they stay, as if nobody's were somebody's.
     let nobody = Owners::from([Party::Agent { id: base::author::AgentId::random(), name: String::new() }]);
-    let mut ownership = Ownership { claims: ownership.claims.clone(), absent: Vec::new() };
+    let mut ownership = Ownership { claims: ownership.claims.clone(), ..Ownership::default() };
     ownership.claims.iter_mut().filter(|claim| claim.owners.is_empty()).for_each(|claim| claim.owners = nobody.clone());
     let fate = |owners: &Owners| if goes(owners) { Fate::Left } else { Fate::Taken };
     let content = share(base, file, &ownership, fate).ok()?.content;

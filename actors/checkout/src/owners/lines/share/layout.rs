@@ -1,7 +1,10 @@
 //! What becomes of the lines that a formatter has changed.
 
+use std::collections::HashMap;
+
 use super::{Division, Fate};
 use crate::owners::lines::marks::Mark;
+use crate::owners::lines::shape::parents;
 use crate::owners::lines::state::is_trivial;
 
 impl Division<'_> {
@@ -10,7 +13,9 @@ impl Division<'_> {
     pub(super) fn join_layout(&mut self) {
         let is_layout = |mark: &Mark| mark.as_ref().is_some_and(|owners| owners.is_empty());
         let heirs = self.gaps.iter().flat_map(|gap| gap.new.clone());
-        let links = Vec::from_iter(heirs.flat_map(|heir| self.sources(heir).iter().map(move |source| (*source, heir))));
+        let mut links =
+            Vec::from_iter(heirs.flat_map(|heir| self.sources(heir).iter().map(move |source| (*source, heir))));
+        links.extend(self.within_spread_statements(&links));
         let join = |fate: &mut Option<Fate>, kin: Option<Fate>| {
             let joined = fate.zip(kin).map_or(fate.or(kin), |(a, b)| Some(if a == b { a } else { Fate::Disputed }));
             std::mem::replace(fate, joined) != joined
@@ -44,5 +49,17 @@ impl Division<'_> {
                 }
             }
         }
+    }
+
+    /// Where a committed line is now spread over an opening line and others under it, all that stand there belong to it,
+    /// such as a new name in a list of imports. Each link is a line of the base and one of the file.
+    fn within_spread_statements(&self, links: &[(usize, usize)]) -> Vec<(usize, usize)> {
+        let parents = if links.is_empty() { Vec::new() } else { parents(self.new) };
+        let opening = |&(source, heir): &(usize, usize)| {
+            Some((parents[heir].filter(|parent| self.sources(*parent).contains(&source))?, source))
+        };
+        let source_under = HashMap::<_, _>::from_iter(links.iter().filter_map(opening));
+        let lines = self.gaps.iter().flat_map(|gap| gap.new.clone()).filter(|_| !source_under.is_empty());
+        lines.filter_map(|line| Some((*source_under.get(&parents[line]?)?, line))).collect()
     }
 }
