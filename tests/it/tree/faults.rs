@@ -148,6 +148,23 @@ fn damaged_index_is_built_again_and_that_of_a_vanished_checkout_removed() {
 }
 
 #[test]
+fn index_that_is_cut_short_during_searches_changes_no_answer() {
+    let sandbox = Sandbox::with_files(&[("a.txt", "needle")]);
+    enlarge(&sandbox);
+    let mut client = sandbox.client();
+    wait_for_index(&mut client);
+    let shard = saved(&sandbox, "shard").remove(0);
+    // A search that had checked the file an instant before would die on a map of it.
+    #[cfg(target_os = "linux")]
+    assert!(!sandbox.read(format!("/proc/{}/maps", client.process.id())).contains(shard.to_str().unwrap()));
+    let searches = [(); 50].map(|()| client.send("fs_search", json!({"pattern": "needle", "output": "files"})));
+    fs::File::create(shard).unwrap();
+    for search in searches {
+        assert_eq!(client.receive(search).json()["files"], json!(["a.txt"]));
+    }
+}
+
+#[test]
 fn search_works_where_no_index_can_be_saved() {
     let sandbox = Sandbox::with_files(&[("a.txt", "needle"), ("../state/indexes", "not a folder")]);
     enlarge(&sandbox);

@@ -123,7 +123,7 @@ impl Cache {
         let file = NamedTempFile::new_in(&self.folder)?;
         let id = write(file.as_file())?;
         file.persist(shard_file(&self.folder, id, base.map(|base| base.id)))?;
-        self.open(id, base).ok_or_else(cannot_map)
+        self.open(id, base).ok_or_else(cannot_read_back)
     }
 
     /// A shard with no name, which goes when it is dropped.
@@ -131,7 +131,7 @@ impl Cache {
         create_private_dir(&self.folder).map_err(io::Error::other)?;
         let file = tempfile::tempfile_in(&self.folder)?;
         write(&file)?;
-        Shard::open(file, Some(base)).map(Arc::new).ok_or_else(cannot_map)
+        Shard::open(file, Some(base)).map(Arc::new).ok_or_else(cannot_read_back)
     }
 
     /// Call it under the lock.
@@ -140,8 +140,8 @@ impl Cache {
     }
 }
 
-fn cannot_map() -> io::Error {
-    io::Error::other("cannot map the new index")
+fn cannot_read_back() -> io::Error {
+    io::Error::other("cannot read the new index back")
 }
 
 fn usage_file(folder: &Path, root: &Path) -> PathBuf {

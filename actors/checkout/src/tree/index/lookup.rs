@@ -59,7 +59,7 @@ impl Index {
                     snapshot.top.node(path).filter(|node| node.stamp == stamps[file] && node.is_searched_file())?;
                 Some(Target { spans, ..Target::whole(path.into(), node) })
             };
-            targets = merge(targets, shard.candidates(&test, folder)?.filter_map(current));
+            targets = merge(targets, shard.candidates(&test, folder).filter_map(current));
         }
         let relative =
             move |target: Target| Some(Target { path: target.path.strip_prefix(folder).ok()?.into(), ..target });

@@ -22,9 +22,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use base::os::files::read_exact_at;
+use base::os::heap::{LargeBuffer, large_buffer};
 use base::os::{FileFacts, Stat, as_path, bytes_of};
 use base::stamps::Stamp;
-use memmap2::{Mmap, MmapOptions};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::grams::{SLOTS, Weights};
@@ -59,14 +59,13 @@ pub(super) fn new_checksum(base: Option<&Shard>) -> Xxh3 {
     Xxh3::with_seed(base.map_or(FORMAT, |base| base.id.0))
 }
 
-/// Only the stripes are mapped. Touching a map whose file was cut short kills the process, so they are touched only for
-/// the moment that a search needs them, right after a check, and never by the slow threads in the background.
+/// It is read whole and not mapped, since touching the map of a file that was cut short kills the process.
 pub(super) struct Shard {
     pub id: ShardId,
     pub bytes: u64,
     file: File,
     stamp: Stamp,
-    stripes: Mmap,
+    stripes: LargeBuffer,
     weights: Arc<[u8; SLOTS]>,
     shapes: Vec<u8>,
     members: Vec<u8>,
@@ -90,8 +89,8 @@ impl Shard {
         let [weights, shapes, members, pieces, files, paths] = numbers(records(&lengths).first()?);
         let (paths, files, pieces) = (take(paths)?, take(files)?, take(pieces)?);
         let (members, shapes, weights) = (take(members)?, take(shapes)?, take(weights)?);
-        // SAFETY: shards are replaced by renaming, never written to, and `is_sound` checks that nobody else has.
-        let stripes = unsafe { MmapOptions::new().len(end as usize).populate().map(&file) }.ok()?;
+        let mut stripes = large_buffer(end as usize).ok()?;
+        read_exact_at(&file, &mut stripes, 0).ok()?;
         let mut checksum = new_checksum(base);
         let parts: [&[u8]; _] = [&stripes, &weights, &shapes, &members, &pieces, &files, &paths, &lengths];
         parts.into_iter().for_each(|part| checksum.update(part));
@@ -137,20 +136,19 @@ impl Shard {
     }
 
     /// The files below `folder` that may match, each with the lines that may, in order and on demand.
-    /// `None` if the shard was damaged meanwhile.
-    pub fn candidates(&self, test: &Test, folder: &Path) -> Option<impl Iterator<Item = (usize, Vec<Span>)> + use<'_>> {
+    pub fn candidates(&self, test: &Test, folder: &Path) -> impl Iterator<Item = (usize, Vec<Span>)> + use<'_> {
         let all = records::<4>(&self.pieces);
         let path = |piece: &Record<4>| self.path(numbers(piece)[0] as usize);
         let start = all.partition_point(|piece| path(piece) < folder);
         let end = all.partition_point(|piece| path(piece) < folder || path(piece).starts_with(folder));
         let passed = ones(self.passing(test, start..end));
         let mut pieces = passed.map(move |piece| numbers(&all[start + piece])).peekable();
-        self.is_sound().then_some(std::iter::from_fn(move || {
+        std::iter::from_fn(move || {
             let file = pieces.peek()?[0];
             let own = std::iter::from_fn(|| pieces.next_if(|piece| piece[0] == file));
             let spans = own.map(|[_, start, length, lines_before]| Span { start, length, lines_before }).collect();
             Some((file as usize, spans))
-        }))
+        })
     }
 
     /// One bit for each of the `wanted` pieces.
