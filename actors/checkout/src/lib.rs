@@ -35,6 +35,7 @@ pub mod overlap;
 pub mod owners;
 pub mod read;
 mod recording;
+mod rename_plan;
 pub mod symbols;
 mod temporary;
 pub mod tree;

@@ -107,7 +107,7 @@ fn a_file_that_cannot_be_written_leaves_all_as_they_are() {
 }
 
 #[test]
-fn a_kill_leaves_no_file_torn_and_what_was_done_can_be_undone() {
+fn a_kill_during_it_changes_all_files_or_none_and_it_can_be_undone() {
     let names = Vec::from_iter((100..160).map(|number| format!("f{number}")));
     let sandbox = committed(&Vec::from_iter(names.iter().map(|name| (name.as_str(), "old\n"))));
     let start = || Client::start(sandbox.command(&["run"]).env("BETTER_MCP_AGENT", "ann"));
@@ -123,12 +123,49 @@ fn a_kill_leaves_no_file_torn_and_what_was_done_can_be_undone() {
 
         let mut client = start();
         assert_eq!(paths_below(&sandbox.root), names);
-        assert!(names.iter().all(|name| ["old\n", "new\n"].contains(&&*sandbox.read(name))));
+        assert!(names.iter().all(|name| sandbox.read(name) == sandbox.read("f100")));
         if sandbox.read("f100") == "new\n" {
             client.ok("fs_undo", at("f100"));
         }
         assert_eq!(sandbox.git(&["status", "--short"]), "");
     }
+}
+
+/// Has strace kill a server of Ann's as it is about to put the last of three files in place.
+#[cfg(target_os = "linux")]
+fn kill_between_renames(sandbox: &Sandbox) {
+    let mut strace = sandbox.program("strace");
+    strace.args(["-fo", "/dev/null", "-e", "inject=/^renameat:signal=KILL", "-P"]).arg(sandbox.path("last"));
+    let mut client = Client::start(strace.args([crate::support::BINARY, "run"]).env("BETTER_MCP_AGENT", "ann"));
+    client.send("fs_replace", renaming("old", "new"));
+    client.process.wait().unwrap();
+    assert_eq!(THREE.map(|path| sandbox.read(path)), ["new\n", "new\n", "old\n"]);
+}
+
+#[cfg(target_os = "linux")]
+const THREE: [&str; 3] = ["a", "b", "last/c"];
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_renames_that_a_kill_has_left_are_made_by_a_new_server_or_a_running_one() {
+    for is_running in [false, true] {
+        let sandbox = committed(&THREE.map(|path| (path, "old\n")));
+        let running = is_running.then(|| sandbox.client());
+        kill_between_renames(&sandbox);
+        let mut next = running.unwrap_or_else(|| sandbox.client());
+        assert_eq!(next.ok("git_status", json!({}))["owners"]["last/c"], json!(["ann"]));
+        assert_eq!(THREE.map(|path| sandbox.read(path)), ["new\n"; 3]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_renames_that_a_kill_has_left_are_dropped_once_a_person_has_taken_the_others_back() {
+    let sandbox = committed(&THREE.map(|path| (path, "old\n")));
+    kill_between_renames(&sandbox);
+    sandbox.git(&["checkout", "."]);
+    sandbox.client().ok("git_status", json!({}));
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
 }
 
 #[test]

@@ -26,6 +26,7 @@ use crate::journal::{Holder, Journal, LostLines, Party};
 use crate::lock_file::locked_file;
 use crate::node::Node;
 use crate::overlap::Overlaps;
+use crate::rename_plan;
 use crate::tree::Snapshot;
 
 const LOCK_FILE: &str = "record.lock";
@@ -139,8 +140,10 @@ impl Recording<'_> {
 
     fn look(&mut self, scope: Scope) -> Result<()> {
         let (journal, project) = (&self.recorder.journal, self.observer.door.project.clone());
+        let workspace = self.observer.door.workspace.clone();
         let mut look = self.begin_look()?;
         if journal.has_unattributed_steps()? {
+            rename_plan::finish(&workspace.state_dir);
             journal.recover(|path| Node::at(path, &project))?;
             look.replay()?;
         }

@@ -18,13 +18,14 @@ use super::lock::WriteLock;
 use crate::door::Door;
 use crate::journal::Action;
 use crate::node::{Node, Step, rebased};
+use crate::rename_plan;
 
 /// The file system shares one flush among the syncs that wait at the same time.
 const SYNCS_AT_ONCE: usize = 8;
 
 /// Returns the folders whose entries changed, for [`sync`], which needs no lock.
 pub fn apply(door: &Door, draft: &Draft, lock: &WriteLock, umask: Umask) -> Result<BTreeSet<PathBuf>> {
-    let mut disk = Disk { draft, lock, umask, changed_folders: BTreeSet::new() };
+    let mut disk = Disk { draft, lock, state_dir: &door.workspace.state_dir, umask, changed_folders: BTreeSet::new() };
     let Err((path, error)) = disk.take_steps() else { return Ok(disk.changed_folders) };
     // Only those that are still empty go.
     for made in draft.steps.iter().rev().filter(|step| step.before.is_none() && step.is_of_folder()) {
@@ -48,6 +49,7 @@ fn rewrites_file(step: &Step) -> bool {
 struct Disk<'a> {
     draft: &'a Draft,
     lock: &'a WriteLock,
+    state_dir: &'a Path,
     umask: Umask,
     changed_folders: BTreeSet<PathBuf>,
 }
@@ -96,12 +98,14 @@ impl<'a> Disk<'a> {
             writers.into_iter().try_for_each(|writer| writer.join().unwrap_or_else(|panic| resume_unwind(panic)))
         })
         .and_then(|()| paths.iter().try_for_each(|path| self.check_untouched(path).map_err(|error| (*path, error))))
+        .and_then(|()| rename_plan::note(self.state_dir, &temporaries, &paths).map_err(|error| (path.as_path(), error)))
         .and_then(|()| {
             paths.iter().zip(&temporaries).try_for_each(|(path, temporary)| {
                 let replaced = self.folder_of(path).and_then(|(folder, _)| self.put_in_place(&folder, temporary, path));
                 replaced.map_err(|error| (*path, error))
             })
         });
+        rename_plan::forget(self.state_dir);
         match outcome {
             Ok(()) => self.lock.forget_temporaries(),
             Err(_) => self.lock.remove_temporaries(),

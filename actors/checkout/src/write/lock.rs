@@ -17,6 +17,7 @@ use tokio::sync::{OwnedMutexGuard, oneshot};
 
 use crate::access::Access;
 use crate::lock_file::locked_file;
+use crate::rename_plan;
 use crate::temporary::{is_write_in_progress, temporary_name};
 
 const LOCK_FILE: &str = "write.lock";
@@ -70,6 +71,7 @@ impl Access {
                 let lock = WriteLock::take(&self.door.workspace.state_dir, need, turn)?;
                 // A wait for a `flock` cannot be broken off, so it may end long after the call was refused.
                 begin.send(()).map_err(|()| Error::cancelled())?;
+                rename_plan::finish(&self.door.workspace.state_dir);
                 lock.remove_temporaries();
                 work(&self, lock)
             })
@@ -148,11 +150,12 @@ impl Drop for WriteLock {
     }
 }
 
-/// Removes the temporary files of a write that was killed, at a server's start.
+/// Finishes or clears away a write that was killed, at a server's start.
 pub fn sweep(workspace: &Workspace) {
     if let Ok(file) = File::open(workspace.state_dir.join(LOCK_FILE))
         && file.try_lock().is_ok()
     {
+        rename_plan::finish(&workspace.state_dir);
         remove_temporaries(&file);
     }
 }
