@@ -158,3 +158,17 @@ fn more_warnings_than_a_pipe_holds_do_not_stall_git() {
     let diff = sandbox.client().ok("git_diff", json!({}));
     assert_contains(diff["patch"].as_str().unwrap(), "-one\n+two\n");
 }
+
+/// That is how git dies when an editor saves a large file that it is reading.
+#[test]
+fn a_git_that_dies_of_a_bus_error_is_run_again() {
+    let sandbox = crate::support::Sandbox::with_files(&[("a", "one\n")]);
+    sandbox.commit_all("Start");
+    sandbox.write("a", "two\n");
+    let every_other =
+        r#"case " $* " in *" diff "* | *" status "*) rm ~/died || { touch ~/died; kill -s BUS $$; }; esac"#;
+    let mut client = super::commit::client_with_git_that(&sandbox, every_other);
+    assert_contains(client.call("git_status", json!({})).ok(), r#""a""#);
+    assert_contains(client.call("git_diff", json!({"stat": true})).ok(), "1 insertion");
+    assert_contains(client.call("git_diff", json!({})).ok(), "+two");
+}

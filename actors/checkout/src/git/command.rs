@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use base::error::clip;
 use base::os::as_name;
 use base::process::{self, git_command};
-use base::{Error, Result};
+use base::{Error, ErrorKind, Result};
 use bstr::ByteSlice;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_util::sync::CancellationToken;
@@ -128,6 +128,13 @@ impl<'a> Git<'a> {
         let cancel = cancel.cloned().unwrap_or_default();
         runtime.block_on(cancel.run_until_cancelled(run)).unwrap_or_else(|| Err(Error::cancelled()))
     }
+}
+
+/// Repeats a reading of working files that fails. Git dies when an editor cuts short or removes one that it is reading.
+pub fn despite_edits<T>(read: impl Fn() -> Result<T>) -> Result<T> {
+    const REPEATS: usize = 2;
+    let has_failed = |outcome: &Result<T>| outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Failed);
+    (0..REPEATS).map(|_| read()).find(|outcome| !has_failed(outcome)).unwrap_or_else(read)
 }
 
 fn cannot_start(error: io::Error) -> Error {

@@ -145,7 +145,7 @@ fn a_file_that_is_ignored_and_removed_from_the_index_leaves_the_repository() {
 }
 
 /// A client whose `git` runs this script first, with git's arguments.
-fn client_with_git_that(sandbox: &Sandbox, script: &str) -> Client {
+pub fn client_with_git_that(sandbox: &Sandbox, script: &str) -> Client {
     sandbox.write_program("../bin/git", &format!("#!/bin/sh\nPATH=${{PATH#*:}}\n{script}\nexec git \"$@\"\n"));
     let path = format!("{}:{}", sandbox.base.join("bin").display(), std::env::var("PATH").unwrap());
     Client::start(sandbox.command(&["run"]).env("PATH", path))

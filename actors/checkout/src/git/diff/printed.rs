@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 
 use super::comparison::{Comparison, State};
 use super::patch::{FilePatch, Room, header};
-use crate::git::command::Git;
+use crate::git::command::{Git, despite_edits};
 use crate::git::history::text;
 use crate::git::view::View;
 
@@ -32,7 +32,7 @@ fn command<'a>(view: &'a View, comparison: &Comparison, options: &[&str]) -> Git
 
 /// The changed files, and git's table of them.
 pub fn stat(view: &View, comparison: &Comparison) -> Result<(Vec<FilePatch>, String)> {
-    let output = command(view, comparison, &["--numstat", "-z", "--stat=80"]).output()?;
+    let output = despite_edits(|| command(view, comparison, &["--numstat", "-z", "--stat=80"]).output())?;
     let mut fields = output.split_str(b"\0");
     let (mut files, mut table) = (Vec::new(), String::new());
     while let Some(field) = fields.next() {
@@ -52,6 +52,10 @@ pub fn stat(view: &View, comparison: &Comparison) -> Result<(Vec<FilePatch>, Str
 }
 
 pub fn patches(view: &View, comparison: &Comparison, budget: usize) -> Result<Vec<FilePatch>> {
+    despite_edits(|| read_patches(view, comparison, budget))
+}
+
+fn read_patches(view: &View, comparison: &Comparison, budget: usize) -> Result<Vec<FilePatch>> {
     let patch = comparison.context.map_or_else(|| "--patch".into(), |lines| format!("--unified={lines}"));
     // Git lists a working file whose times alone have changed; only the lack of a patch tells it from a real change.
     let needs_all = comparison.new == State::WorkingTree;

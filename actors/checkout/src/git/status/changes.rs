@@ -9,6 +9,7 @@ use base::{Error, Result};
 use bstr::{BString, ByteSlice};
 use git2::Oid;
 
+use crate::git::command::despite_edits;
 use crate::git::history::text;
 use crate::git::repository::Repository;
 use crate::git::stored::parse_stored;
@@ -53,7 +54,8 @@ impl Changes {
     pub fn ask(view: &View, options: &[&str], paths: &[BString]) -> Result<Self> {
         // Any path at all would turn git's untracked cache off.
         let paths = if paths.iter().any(|path| path.is_empty()) { &[] } else { paths };
-        let output = view.git(&["status", "--porcelain=v2", "-z"]).args(options).paths(paths).output()?;
+        let output =
+            despite_edits(|| view.git(&["status", "--porcelain=v2", "-z"]).args(options).paths(paths).output())?;
         let changes = Self::parse(&view.repository, &output);
         changes.ok_or_else(|| Error::failed("git status printed something unexpected"))?.without_worktrees(view)
     }
