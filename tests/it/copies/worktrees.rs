@@ -51,6 +51,15 @@ fn the_next_worktree_is_the_spare_brought_up_to_date() {
 }
 
 #[test]
+fn a_commit_that_lands_while_the_files_are_copied_does_not_show_as_reverted() {
+    let sandbox = repository(&[("a", "1\n")], json!({}));
+    let commits = r#"case $* in *"worktree add"*) echo 2 > a; git commit -qam Meanwhile; esac"#;
+    let made = enter(&mut crate::git::commit::client_with_git_that(&sandbox, commits), "topic");
+    assert_eq!(sandbox.git(&["log", "-1", "--format=%s"]), "Meanwhile\n");
+    assert_eq!(git_in(&sandbox, &made, &["status", "-sb"]), "## topic\n");
+}
+
+#[test]
 fn a_server_that_is_killed_half_way_leaves_no_worktree_and_the_next_makes_it() {
     // The first stops it among the files, and the second when git has registered the worktree.
     for (program, condition) in

@@ -159,6 +159,17 @@ impl Branch {
         Ok(Self { name: name.into(), start: start.map(String::from) })
     }
 
+    /// Makes the branch at the commit whose files the worktree has, though its start may have moved since they were
+    /// copied. It fails for an existing branch that has moved itself.
+    fn pin_to(&self, view: &View, commit: &str) -> Result<()> {
+        // By the start's name, git knows what the branch is to track.
+        if let Some(start) = &self.start {
+            view.git(&["branch", "--quiet", "--", &self.name, start]).despite_cancellation().output()?;
+        }
+        let update = view.git(&["update-ref", &format!("refs/heads/{}", self.name), commit]);
+        update.args(self.start.is_none().then_some(commit)).despite_cancellation().output().map(drop)
+    }
+
     fn wanted(&self, view: &View) -> Result<Wanted> {
         let start = self.start.clone().unwrap_or_else(|| format!("refs/heads/{}", self.name));
         let found =
@@ -181,12 +192,10 @@ fn move_out(copy: &Copy, path: &Path, branch: &Branch, notices: &Notices) -> Res
     remove(&top.with_file_name(REGISTERING))?;
     let head = contents.tracked.wanted.head.map(|commit| commit.to_string());
     let add = ["-c", "worktree.useRelativePaths=false", "worktree", "add", "--quiet", "--no-checkout", "--detach"];
-    view.git(&add).args([&registered]).args(head).despite_cancellation().output()?;
+    view.git(&add).args([&registered]).args(&head).despite_cancellation().output()?;
     let git_dir = GitDirs::of(&registered).own;
     let finish = || {
-        if let Some(start) = &branch.start {
-            view.git(&["branch", "--quiet", "--", &branch.name, start]).despite_cancellation().output()?;
-        }
+        branch.pin_to(view, head.as_deref().unwrap_or_default())?;
         fs::copy(copy.site.index(), git_dir.join("index"))?;
         remove(&copy.site.index()).and_then(|()| remove(&copy.git_dir()))?;
         fs::rename(registered.join(".git"), copy.git_dir())?;
