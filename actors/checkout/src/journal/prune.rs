@@ -1,7 +1,8 @@
 //! Keeping the journal within its bounds.
 //!
 //! History is dropped when it is old, or when room is short. Uncommitted work is never dropped for room: the last
-//! version of each file in `files`, both sides of an open loss, and the steps that `files` has yet to take in.
+//! version of each file in `files`, both sides of an open loss, and the steps that `files` has yet to take in. The one
+//! exception is a file that is lost again and again, as a database is that every test run rewrites.
 
 use std::time::{Duration, Instant};
 
@@ -38,6 +39,17 @@ const DROPPABLE: &str = "
         SELECT *, sum(weight) OVER (PARTITION BY path ORDER BY change DESC) - weight AS depth FROM weighed
     )
     SELECT change, number, weight FROM placed ORDER BY max(depth, ?2) DESC, change";
+
+/// The versions that stay when room is short. Of a file's losses, those are the ones in its last ?1 bytes of them.
+const NEEDED_DESPITE_CHURN: &str = "
+    SELECT before_version FROM steps UNION SELECT after_version FROM steps UNION SELECT version FROM files
+    UNION SELECT iif(is_with, with_version, without_version) FROM (
+        SELECT *, sum(weight) OVER (PARTITION BY path ORDER BY change DESC) - weight AS depth FROM (
+            SELECT losses.*, ifnull(
+                (SELECT sum(size) FROM patches WHERE version IN (with_version, without_version)), 0
+            ) AS weight FROM losses
+        )
+    ), (SELECT true AS is_with UNION SELECT false) WHERE depth <= ?1";
 
 impl Journal {
     /// Prunes if that is due. It is called before each change is added.
@@ -130,10 +142,10 @@ fn fit(connection: &Connection, contents: &Contents, budget: i64) -> rusqlite::R
     if excess()? <= 0 {
         return Ok(());
     }
-    drop_unneeded(connection, contents)?;
     // Each file may have this much history before it counts as churning. And this much stays in all, so that the
     // latest changes can be undone even where uncommitted work alone fills the budget.
     let share = budget / 32;
+    contents.retain(connection, NEEDED_DESPITE_CHURN, [share])?;
     while let excess @ 1.. = excess()? {
         let mut statement = connection.prepare(DROPPABLE)?;
         let steps = statement.query_map(params![BYTES_PER_STEP as i64, share], |row| row.try_into())?;
@@ -155,7 +167,7 @@ fn fit(connection: &Connection, contents: &Contents, budget: i64) -> rusqlite::R
                         AND NOT EXISTS (SELECT 1 FROM steps WHERE path = losses.path AND change <= losses.change)";
         connection.execute(outlived, [])?;
         drop_empty_changes(connection)?;
-        drop_unneeded(connection, contents)?;
+        contents.retain(connection, NEEDED_DESPITE_CHURN, [share])?;
     }
     Ok(())
 }
@@ -320,6 +332,18 @@ mod tests {
     }
 
     #[test]
+    fn a_file_that_is_lost_again_and_again_keeps_its_latest_losses_and_costs_no_other_its_own() {
+        let mut history = History::new();
+        let once = history.loss(1, true);
+        history.run("UPDATE losses SET path = 'other'", []);
+        history.change(2, &[("source", 3000)]);
+        let losses = Vec::from_iter((3..=40).map(|id| history.loss(id, true)));
+        assert_eq!(history.fit(10_000_000), [2]);
+        assert!(history.contents.bytes_in_files() < 1_000_000);
+        assert_eq!([once, losses[37], losses[36]].as_flattened().iter().filter(|it| history.has(**it)).count(), 6);
+    }
+
+    #[test]
     fn with_no_churn_the_oldest_go() {
         let mut history = History::new();
         (1..=40).for_each(|id| history.change(id, &[(&id.to_string(), 200_000)]));
@@ -332,6 +356,7 @@ mod tests {
     fn uncommitted_work_and_the_latest_history_stay_whatever_the_budget() {
         let mut history = History::new();
         let (file, open, closed) = (history.file("a", Some("/"), true), history.loss(1, true), history.loss(2, false));
+        history.run("UPDATE losses SET path = 'other' WHERE NOT is_open", []);
         (3..=6).for_each(|id| history.change(id, &[("a", 200_000)]));
         (7..=8).for_each(|id| history.change(id, &[("b", 10)]));
         history.run("UPDATE steps SET attributed = 0 WHERE change = 3", []);
