@@ -1,7 +1,7 @@
 //! Who commits and what, and how a program is run for them.
 
 use std::fs::File;
-use std::io::{Read, Seek, Take};
+use std::io::{Read, Seek, Take, Write};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
@@ -99,6 +99,10 @@ impl Committer {
         };
         // What it has left running may write on forever.
         let length = printed.metadata()?.len();
+        if length == 0 {
+            // A full disk has taken none of its words, and is then the likely cause.
+            printed.write_all(b"\n").context(format_args!("{}: {name} {failure}", self.upshot))?;
+        }
         printed.rewind()?;
         Err(Error::failed(format!("{}: {name} {failure}.\n{}", self.upshot, (self.read_output)(printed.take(length)))))
     }
