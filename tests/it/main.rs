@@ -9,6 +9,7 @@ mod copies;
 mod dashboard;
 mod db;
 mod directories;
+mod faults;
 mod files;
 mod git;
 mod guard;

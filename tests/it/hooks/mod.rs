@@ -27,13 +27,13 @@ fn repository() -> Sandbox {
     sandbox
 }
 
-fn hook_command(sandbox: &Sandbox, client: &str) -> Command {
+pub fn hook_command(sandbox: &Sandbox, client: &str) -> Command {
     let mut command = sandbox.command(&["hook", client]);
     command.env(PATIENCE_VARIABLE, PATIENT);
     command
 }
 
-fn feed(command: &mut Command, payload: impl std::fmt::Display) -> Output {
+pub fn feed(command: &mut Command, payload: impl std::fmt::Display) -> Output {
     let mut hook = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     hook.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
     hook.wait_with_output().unwrap()
@@ -55,7 +55,7 @@ fn owners(client: &mut Client) -> Value {
 }
 
 /// The hooks of one conversation or sub-agent, in the format that Claude Code and Codex share.
-struct Hooks<'a> {
+pub struct Hooks<'a> {
     sandbox: &'a Sandbox,
     client: &'static str,
     who: Value,
@@ -66,7 +66,7 @@ impl<'a> Hooks<'a> {
         Self { sandbox, client, who: json!({"session_id": session, "cwd": sandbox.root}) }
     }
 
-    fn claude(sandbox: &'a Sandbox) -> Self {
+    pub fn claude(sandbox: &'a Sandbox) -> Self {
         Self::of(sandbox, "claude-code", "s1")
     }
 
@@ -80,7 +80,7 @@ impl<'a> Hooks<'a> {
 
     /// The refusal or the notice, which is empty if there is neither.
     #[track_caller]
-    fn send(&self, event: &str, details: Value) -> String {
+    pub fn send(&self, event: &str, details: Value) -> String {
         let answer = answer(&mut hook_command(self.sandbox, self.client), self.payload(event, details));
         let specific = &answer["hookSpecificOutput"];
         match (specific["permissionDecision"].as_str(), specific["additionalContext"].as_str()) {
@@ -94,7 +94,7 @@ impl<'a> Hooks<'a> {
     }
 
     #[track_caller]
-    fn before(&self, call: &Value) -> String {
+    pub fn before(&self, call: &Value) -> String {
         self.send("PreToolUse", call.clone())
     }
 
@@ -111,7 +111,7 @@ impl<'a> Hooks<'a> {
 
     /// A call that must pass, and leaves this content.
     #[track_caller]
-    fn change(&self, tool: &str, path: &str, content: &str) {
+    pub fn change(&self, tool: &str, path: &str, content: &str) {
         let call = on_file(tool, path);
         assert_eq!(self.before(&call), "");
         self.sandbox.write(path, content);
@@ -125,7 +125,7 @@ impl<'a> Hooks<'a> {
 
     /// Runs a line that must pass, and returns the notice that follows it.
     #[track_caller]
-    fn run(&self, line: &str) -> String {
+    pub fn run(&self, line: &str) -> String {
         assert_eq!(self.before(&bash(line)), "");
         let printed = crate::support::succeed(self.sandbox.program("sh").args(["-c", line]));
         self.after(&bash(line), if self.client == "codex" { json!(printed) } else { json!({"stdout": printed}) })
@@ -136,6 +136,6 @@ fn on_file(tool: &str, path: &str) -> Value {
     json!({"tool_name": tool, "tool_use_id": format!("{tool} {path}"), "tool_input": {"file_path": path}})
 }
 
-fn bash(line: &str) -> Value {
+pub fn bash(line: &str) -> Value {
     json!({"tool_name": "Bash", "tool_use_id": line, "tool_input": {"command": line}})
 }

@@ -6,7 +6,11 @@ use std::process::Stdio;
 use serde_json::{Map, Value, json};
 
 use super::catalog::everything;
-use crate::support::{BINARY, Client, HttpServer, Reply, Sandbox, assert_contains, eventually, rounds};
+use crate::git::commit::append;
+use crate::memory::{URL_VARIABLE, new_memory_url};
+use crate::support::{
+    BINARY, Client, HttpServer, Sandbox, assert_contains, assert_no_panic, eventually, merged, rounds,
+};
 
 #[test]
 #[cfg(debug_assertions)]
@@ -71,7 +75,20 @@ fn odd_values() -> Vec<Value> {
     texts.map(Value::from).into_iter().chain(numbers).chain(shapes).chain(huge).collect()
 }
 
-/// `TEST_ROUNDS=0` tries every value on every argument.
+/// How many odd values each argument gets. `TEST_ROUNDS=0` tries them all.
+fn tries(quick: usize) -> usize {
+    Some(rounds(quick)).filter(|tries| *tries > 0).unwrap_or_else(|| odd_values().len())
+}
+
+#[track_caller]
+fn check_odd_call(client: &mut Client, tool: &str, arguments: Value, odd: &str) {
+    let reply = client.call(tool, arguments.clone());
+    let most_chars = if reply.has_succeeded() { 30_000 } else { 5_000 };
+    let case = format!("{tool} {odd}={:.60}: {:.300}", arguments[odd].to_string(), reply.text);
+    assert!(!reply.text.contains("internal error") && !reply.text.contains("server stopped"), "{case}");
+    assert!(reply.text.chars().count() <= most_chars && reply.notices.chars().count() <= 30_000, "{case}");
+}
+
 #[test]
 fn no_argument_panics_hangs_or_floods_any_tool() {
     let sandbox = everything("auto");
@@ -79,7 +96,6 @@ fn no_argument_panics_hangs_or_floods_any_tool() {
     let mut agent = Client::start(sandbox.program("sh").args(capped));
     let mut directories = Client::start(&mut sandbox.command(&["run", "--tools", "directories"]));
     let (mut random, odd) = (fastrand::Rng::with_seed(9), odd_values());
-    let tries = Some(rounds(6)).filter(|tries| *tries > 0).unwrap_or(odd.len());
     for client in [&mut agent, &mut directories] {
         for tool in client.tools() {
             let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
@@ -90,16 +106,11 @@ fn no_argument_panics_hangs_or_floods_any_tool() {
                 .keys()
                 .filter(|argument| (name, argument.as_str()) != ("workspace_changes", "wait"));
             for argument in arguments {
-                for value in random.choose_multiple(&odd, tries) {
+                for value in random.choose_multiple(&odd, tries(6)) {
                     sandbox.write("a.txt", "one\n");
                     let mut arguments = usual_arguments(schema);
                     arguments.insert(argument.clone(), value.clone());
-                    let response = client.request("tools/call", json!({"name": name, "arguments": arguments}));
-                    let reply = Reply::from_message(&response);
-                    let most_chars = if response["result"]["isError"] == true { 5_000 } else { 30_000 };
-                    let case = format!("{name} {argument}={:.60}: {:.300}", value.to_string(), reply.text);
-                    assert!(!reply.text.contains("internal error") && !reply.text.contains("server stopped"), "{case}");
-                    assert!(reply.text.chars().count() <= most_chars, "{case}");
+                    check_odd_call(client, name, arguments.into(), argument);
                     if sandbox.path("a.txt").is_dir() {
                         std::fs::remove_dir_all(sandbox.path("a.txt")).unwrap();
                     }
@@ -109,47 +120,46 @@ fn no_argument_panics_hangs_or_floods_any_tool() {
     }
 }
 
-fn mangled(text: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
-    let mut text = text.to_vec();
-    for _ in 0..random.usize(1..4) {
-        let at = random.usize(..text.len());
-        let end = text.len().min(at + random.usize(..4));
-        text.splice(at..end, random.choice(b"{}[]()\"',:=$#@*!/\\0-e \t\r\n\xc3\xff").copied());
-    }
-    text
-}
-
+/// These calls get far only with their optional arguments, a colleague and uncommitted work.
 #[test]
-fn mangled_settings_files_never_panic_the_server() {
-    let files = [
-        (
-            "better-mcp.json",
-            r#"{"tools": {"fs": {"secrets": ["*.k"]}, "shell": {}}, /* é */ "resources": {"r": "${DOC:-a.txt}"}}"#,
-        ),
-        (".env", "export DOC='a.txt' # é\nAPI_KEY=\"one\\n${DOC}\ntwo\"\n"),
-        (".gitignore", "/target\n**/é*.log\n![a-c].log\n"),
-        ("Makefile", ".PHONY: é test\nX := 1\ntest lint: a \\\n b\n\techo $(X)\n"),
-        ("justfile", "set shell := [\"sh\"]\n[private]\n@é x='a:b' *rest: dep\n  echo {{x}}\n"),
-        ("package.json", r#"{"name": "é", "scripts": {"a": "b"}, "workspaces": ["{a,b}/*", "!c"]}"#),
-        ("go.work", "use (\n ./é // a\n \"./b\"\n)\n"),
-        ("pnpm-workspace.yaml", "packages:\n  - 'é/**'\n"),
+fn no_argument_panics_or_costs_a_colleague_a_line_in_a_team() {
+    let mut sandbox = everything("auto");
+    sandbox.environment.push((URL_VARIABLE, new_memory_url()));
+    sandbox.write("a.py", "def parse(): pass\n");
+    sandbox.commit_all("Parse");
+    sandbox.git(&["branch", "other"]);
+    let [mut ann, mut bob] = ["ann", "bob"].map(|name| sandbox.agent(name));
+    append(&mut bob, "bobs.txt", "bob");
+    let [task, blocker] = [(); 2].map(|()| ann.ok("task-create", json!({"title": "Task"}))["id"].take());
+    let calls = [
+        ("git_commit", json!({"message": "Work", "paths": ["a.txt"], "adopt": ["outside"], "verify": "hi"})),
+        ("git_diff", json!({"mine": true, "path": "a.txt", "context": 1})),
+        ("git_merge", json!({"from": "other", "verify": "hi"})),
+        ("git_worktree", json!({"branch": "topic", "from": "other", "move": false})),
+        ("shell_run", json!({"command": "hi", "args": ["a.txt"], "mine": true})),
+        ("fs_replace", json!({"pattern": "ann", "replacement": "anna", "path": "a.txt", "fileGlob": "a.*"})),
+        ("fs_read", json!({"path": "a.py", "symbol": "parse", "offset": 1, "limit": 1})),
+        ("code_find", json!({"name": "parse", "references": true, "path": "a.py", "limit": 1, "offset": 0})),
+        ("code_outline", json!({"path": "a.py", "depth": 1, "offset": 0})),
+        ("workspace_message", json!({"to": "bob", "text": "Hello"})),
+        ("task-update", json!({"id": task, "blocked_by": [blocker], "note": "Note", "title": "Task"})),
+        ("task-claim", json!({"task_id": blocker, "ttl": 1})),
+        ("entry-create", json!({"section": "plan", "title": "Entry", "content": "Words"})),
+        ("entry-search", json!({"query": "words", "limit": 1, "page": 1})),
     ];
-    let sandbox = Sandbox::new();
-    let mut agent = sandbox.agent("a");
-    let mut random = fastrand::Rng::with_seed(6);
-    for _ in 0..rounds(100) {
-        files.iter().for_each(|(name, text)| sandbox.write(name, mangled(text.as_bytes(), &mut random)));
-        if random.bool() {
-            sandbox.write(files[0].0, files[0].1);
-        }
-        agent.ok("workspace_list_projects", json!({}));
-        for (tool, arguments) in [("fs_read", json!({"path": ".env"})), ("fs_find", json!({"pattern": "a"}))] {
-            let reply = agent.call(tool, arguments);
-            assert!(!reply.text.contains("internal error"), "{}", reply.text);
+    let (mut random, odd) = (fastrand::Rng::with_seed(10), odd_values());
+    for (tool, sound) in calls {
+        for argument in sound.as_object().unwrap().keys() {
+            for value in random.choose_multiple(&odd, tries(2)) {
+                append(&mut ann, "a.txt", "ann");
+                check_odd_call(&mut ann, tool, merged(sound.clone(), json!({argument: value})), argument);
+                ann.ok("git_worktree", json!({"branch": "main"}));
+                let owners = bob.ok("git_status", json!({}))["owners"].take();
+                assert_eq!(owners["bobs.txt"], json!(["bob"]), "{tool} {argument}={:.60}", value.to_string());
+            }
         }
     }
-    let log = sandbox.read(sandbox.status()["log"].as_str().unwrap());
-    assert!(!log.contains("panicked"), "{log}");
+    assert_no_panic(&sandbox);
 }
 
 #[test]
@@ -186,19 +196,6 @@ fn no_route_takes_a_huge_or_deep_body_badly() {
                 response.status()
             );
         }
-    }
-}
-
-#[test]
-fn mangled_messages_never_end_the_session() {
-    let sandbox = Sandbox::new();
-    let call = br#"{"jsonrpc":"2.0","id":"f","method":"tools/call","params":{"name":"fs_read","arguments":{"path":"a\u00e9","limit":"[1]"},"_meta":{}}}"#;
-    let mut random = fastrand::Rng::with_seed(4);
-    for mut client in [sandbox.client(), sandbox.agent("a")] {
-        for _ in 0..rounds(500) {
-            client.write(&String::from_utf8_lossy(&mangled(call, &mut random)).replace('\n', " "));
-        }
-        assert_eq!(client.request("ping", json!({}))["result"], json!({}));
     }
 }
 

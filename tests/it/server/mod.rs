@@ -5,8 +5,6 @@ mod clients;
 mod command_line;
 mod compact;
 mod faults;
-#[cfg(target_os = "linux")]
-mod full_disk;
 mod http;
 mod identity;
 mod inheritance;

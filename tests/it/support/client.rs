@@ -61,6 +61,11 @@ impl Reply {
         self.text
     }
 
+    /// For a test in which a fault may fail the call in any way.
+    pub fn has_succeeded(&self) -> bool {
+        !self.is_error
+    }
+
     /// Whether the call failed, which it may do only for one of these causes.
     #[track_caller]
     pub fn is_refused(&self, causes: &[&str]) -> bool {

@@ -39,6 +39,13 @@ pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
 }
 
+/// Also finds a panic that failed no call, as in the background.
+#[track_caller]
+pub fn assert_no_panic(sandbox: &Sandbox) {
+    let log = sandbox.read(sandbox.status()["log"].as_str().unwrap());
+    assert!(!log.contains("panicked"), "{log}");
+}
+
 /// Waits out the moment after a write in which the server does not trust a file's timestamps, and always reads it.
 pub fn let_timestamps_age() {
     std::thread::sleep(Duration::from_millis(50));

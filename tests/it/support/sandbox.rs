@@ -200,9 +200,13 @@ impl Sandbox {
         serde_json::from_str(&self.succeed(&["status", "--json"])).unwrap()
     }
 
+    pub fn server_pid(&self) -> u32 {
+        self.status()["pid"].as_u64().unwrap() as u32
+    }
+
     /// Ends the shared server with SIGKILL, waits until it is gone, and returns its PID.
     pub fn kill_server(&self) -> u32 {
-        let pid = self.status()["pid"].as_u64().unwrap() as u32;
+        let pid = self.server_pid();
         super::signal(pid, "KILL");
         // A zombie's sockets stay open until its last thread has ended, and until then its state has an `l`.
         super::eventually("the server is gone", || {
