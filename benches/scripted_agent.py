@@ -68,9 +68,9 @@ class Agent:
         self.use("Read", {"file_path": str(file)}, lambda: {"file": {"content": content}})
         return content
 
-    def write(self, path: str, content: str) -> None:
+    def write(self, path: str, content: str) -> bool:
         file = self.folder / path
-        self.use("Write", {"file_path": str(file), "content": content}, lambda: save(file, content))
+        return self.use("Write", {"file_path": str(file), "content": content}, lambda: save(file, content))
 
     def edit(self, path: str, old: str, new: str) -> None:
         file = self.folder / path
