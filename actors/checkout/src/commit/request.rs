@@ -53,6 +53,10 @@ impl Request {
             candidates.choice.adopted.extend(parties.iter().copied().filter(is_needed).cloned());
         }
         for given in &self.adopt {
+            // As a path it would be the whole project, with everyone's lines.
+            if given.is_empty() {
+                return Err(no_such_owner(given, &parties));
+            }
             let owners = owners_named(&parties, given);
             if owners.is_empty() && given != Party::Outside.name() {
                 let is_changed = candidates.add(view, found, given, [Reach::Everyone; 2])?;
