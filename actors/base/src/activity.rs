@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::author::AgentId;
+use crate::file_lock::FileLock;
 use crate::marks::{Marks, age};
 use crate::os::clock::time_asleep;
 use crate::settings::Workspace;
@@ -85,13 +86,14 @@ impl Activity {
 
     fn is_locked(&self, file: File) -> io::Result<bool> {
         // Those who ask take turns, or one would take another's probe for a command.
-        let turn = File::open(&self.marks.0)?;
-        turn.lock()?;
-        let is_locked = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-        // Closing would not do: a child that is being started holds a copy of the file.
-        file.unlock()?;
-        turn.unlock()?;
-        Ok(is_locked)
+        let _turn = FileLock::wait(File::open(&self.marks.0)?)?;
+        match file.try_lock() {
+            Ok(()) => {
+                drop(FileLock::held(file));
+                Ok(false)
+            }
+            Err(error) => Ok(matches!(error, TryLockError::WouldBlock)),
+        }
     }
 }
 

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::author::AgentId;
+use crate::file_lock::FileLock;
 use crate::home::create_private_dir;
+use crate::naming::first_few;
 use crate::settings::Workspace;
 use crate::text::Version;
 
@@ -39,11 +41,8 @@ impl Notice {
     }
 
     fn text(&self, project_root: &Path) -> String {
-        let named = self.files.iter().take(FILES_NAMED).map(|file| crate::paths::relative(file.as_ref(), project_root));
-        let named = named.collect::<Vec<_>>().join(", ");
-        let more = self.files.len().saturating_sub(FILES_NAMED);
-        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-        format!("{}{named}{more}{}", self.opening, self.closing)
+        let files = self.files.iter().map(|file| crate::paths::relative(file.as_ref(), project_root));
+        format!("{}{}{}", self.opening, first_few(FILES_NAMED, files), self.closing)
     }
 }
 
@@ -63,7 +62,9 @@ impl Inbox {
             tracing::warn!("A notice was not delivered: {error}");
         }
         self.waiting().iter().rev().skip(MOST_WAITING).for_each(|file| _ = fs::remove_file(file));
-        self.folder.parent().inspect(|inboxes| remove_abandoned(inboxes));
+        if let Some(inboxes) = self.folder.parent() {
+            remove_abandoned(inboxes);
+        }
     }
 
     /// Posts what `sender` wrote. Returns false instead if too many messages wait, of that sender's or in all.
@@ -71,18 +72,17 @@ impl Inbox {
         let inboxes = self.folder.parent().unwrap_or(&self.folder);
         create_private_dir(inboxes)?;
         // Senders take turns, so that the count still holds at the write.
-        let turn = fs::File::open(inboxes)?;
-        turn.lock()?;
+        let _turn = FileLock::wait(fs::File::open(inboxes)?)?;
         let sender = Version::of(sender.0.as_bytes()).to_string();
         let messages = Vec::from_iter(self.keys().filter(|key| key.starts_with(MESSAGE)));
         let has_room = messages.len() < MOST_MESSAGES
             && messages.iter().filter(|key| key.ends_with(&sender)).count() < MOST_MESSAGES_OF_SENDER;
         // The key orders those whose files have the same time.
         let key = format!("{MESSAGE}{}-{sender}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
-        let written = if has_room { self.write(&key, notice) } else { Ok(()) };
-        // Closing would not do: a child that is being started holds a copy of the file.
-        turn.unlock()?;
-        written.map(|()| has_room)
+        if has_room {
+            self.write(&key, notice)?;
+        }
+        Ok(has_room)
     }
 
     fn write(&self, key: &str, notice: &Notice) -> Result<()> {
@@ -99,6 +99,10 @@ impl Inbox {
     /// Takes back a notice that is no longer true, unless it has been delivered.
     pub fn withdraw(&self, key: &str) {
         _ = fs::remove_file(self.folder.join(key));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys().next().is_none()
     }
 
     /// Whether a notice waits whose key starts so.

@@ -17,6 +17,10 @@ impl Notices {
         }
     }
 
+    pub fn add_all(&self, texts: impl IntoIterator<Item = String>) {
+        texts.into_iter().for_each(|text| self.add(text));
+    }
+
     pub fn take(&self) -> Vec<String> {
         std::mem::take(&mut self.0.lock())
     }

@@ -21,7 +21,11 @@ pub struct Ticket {
 impl SendOrder {
     pub fn next_ticket(&mut self) -> Ticket {
         self.issued += 1;
-        self.held.send_if_modified(|held| !held.insert(self.issued));
+        // A later ticket changes nobody's turn, so nobody is woken.
+        self.held.send_if_modified(|held| {
+            held.insert(self.issued);
+            false
+        });
         Ticket { number: self.issued, held: self.held.clone() }
     }
 }

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use base::error::clip;
-use base::os::{as_path, files::is_writable};
+use base::os::as_path;
+use base::os::files::is_writable;
 use base::repository::{Worktree, main_checkout, top_of, worktrees};
 use base::{Error, Result};
 use bstr::ByteSlice;
-use git2::Oid;
 
 use crate::git::command::check_argument;
 use crate::git::{View, revision};
@@ -83,12 +83,4 @@ pub fn tidy_around(worktree: &Path) {
     } else if top_of(folder).is_some() && !rules.exists() {
         _ = fs::write(rules, "*\n");
     }
-}
-
-/// How many commits `own` has that `target` lacks, and the other way round.
-pub fn ahead_and_behind(view: &View, own: Option<Oid>, target: Option<Oid>) -> Result<(usize, usize)> {
-    let Some((own, target)) = own.zip(target).filter(|(own, target)| own != target) else { return Ok((0, 0)) };
-    let counts = view.git(&["rev-list", "--left-right", "--count", &format!("{own}...{target}"), "--"]).line()?;
-    let mut counts = counts.split_whitespace().map(|count| count.parse().unwrap_or(0));
-    Ok((counts.next().unwrap_or(0), counts.next().unwrap_or(0)))
 }

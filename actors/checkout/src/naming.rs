@@ -1,11 +1,18 @@
 //! Naming many files in one sentence.
 
-const MAX_NAMED: usize = 20;
+use base::naming::first_few;
+use base::notices::Notices;
 
-pub fn list(mut names: Vec<String>) -> String {
-    if names.len() > MAX_NAMED {
-        let more = names.drain(MAX_NAMED..).len();
-        names.push(format!("and {more} more"));
+const MOST_NAMED: usize = 20;
+
+pub fn list(names: Vec<String>) -> String {
+    first_few(MOST_NAMED, names)
+}
+
+/// Adds a notice with the first few of `names`, if there are any.
+pub fn notice_names(notices: &Notices, heading: &str, names: impl Iterator<Item = String>) {
+    let named = first_few(MOST_NAMED, names);
+    if !named.is_empty() {
+        notices.add(format!("{heading}: {named}"));
     }
-    names.join(", ")
 }

@@ -34,7 +34,9 @@ impl Access {
     /// Records all up to the snapshot, and takes what follows for the command's work.
     pub fn begin_command(&self, snapshot: Option<&Snapshot>, label: String, kind: Kind) -> CommandId {
         let mut recording = self.recording();
-        snapshot.inspect(|snapshot| warn_if_failed(recording.catch_up(snapshot)));
+        if let Some(snapshot) = snapshot {
+            warn_if_failed(recording.catch_up(snapshot));
+        }
         recording.begin(self.command(label, kind))
     }
 
@@ -52,7 +54,9 @@ impl Access {
 
     pub fn end_command(&self, snapshot: Option<&Snapshot>, command: CommandId) -> Changed {
         let mut recording = self.recording();
-        snapshot.inspect(|snapshot| warn_if_failed(recording.catch_up(snapshot)));
+        if let Some(snapshot) = snapshot {
+            warn_if_failed(recording.catch_up(snapshot));
+        }
         recording.end(command)
     }
 

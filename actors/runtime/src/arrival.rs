@@ -11,7 +11,9 @@ use crate::whereabouts::Whereabouts;
 impl ServerState {
     pub fn connect(&self, arrival: Arrival) -> Result<Arc<Caller>> {
         let caller = Caller::arrive(&self.0.roster, arrival)?;
-        caller.known_agent().inspect(|agent| self.note_arrival(&caller, agent));
+        if let Some(agent) = caller.known_agent() {
+            self.note_arrival(&caller, &agent);
+        }
         Ok(Arc::new(caller))
     }
 

@@ -80,7 +80,9 @@ impl Served {
 
     pub fn retire(&self) {
         self.is_retired.store(true, Ordering::SeqCst);
-        self.rivals.as_ref().inspect(|rivals| rivals.leave());
+        if let Some(rivals) = &self.rivals {
+            rivals.leave();
+        }
     }
 
     pub fn is_retired(&self) -> bool {

@@ -74,7 +74,9 @@ impl ServerState {
     pub fn note_activity(&self, agent: &Agent) {
         let Some(activity) = &self.1.activity else { return };
         activity.note(&agent.id);
-        agent.id.parent().inspect(|parent| activity.note(parent));
+        if let Some(parent) = agent.id.parent() {
+            activity.note(&parent);
+        }
     }
 
     /// Says so if a server that shares no journal with this one works on the same checkout.

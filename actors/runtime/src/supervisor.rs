@@ -290,7 +290,9 @@ impl Actor for Restarter {
         let (slot, backoff, jobs) = match message {
             SupervisorMessage::Retire(slot) => {
                 children.remove(&key(&slot));
-                slot.worker.swap(None).inspect(|worker| worker.stop(None));
+                if let Some(worker) = slot.worker.swap(None) {
+                    worker.stop(None);
+                }
                 return Ok(());
             }
             SupervisorMessage::Forward(slot, _) if slot.is_retired.load(Ordering::SeqCst) => return Ok(()),

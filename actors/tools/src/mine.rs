@@ -10,7 +10,7 @@ use checkout::git::{CachedRepository, View};
 use runtime::Call;
 
 use crate::fs;
-use crate::repository::{Known, repositories, requester, with_changes};
+use crate::repository::{FromWatcher, repositories, requester, with_changes};
 
 pub struct Mine {
     pub view: View,
@@ -41,7 +41,7 @@ pub async fn choose(repository: Arc<CachedRepository>, call: &Call, request: Req
         call.fresh_secrets().await?;
     }
     let access = fs::access_for(call).await?;
-    let (view, watched) = with_changes(repository, call.clone(), |view, Known { changes, files }, _| {
+    let (view, watched) = with_changes(repository, call.clone(), |view, FromWatcher { changes, files }, _| {
         Ok((view.clone(), changes.zip(files)))
     })
     .await?;

@@ -31,12 +31,12 @@ pub fn with_repositories<R: Send + 'static>(
 
 /// One worktree, as the caller sees it.
 #[derive(Clone)]
-pub struct Seen {
+pub struct WorktreeView {
     pub call: Call,
     pub view: View,
 }
 
-impl Seen {
+impl WorktreeView {
     pub async fn at(top: PathBuf, call: &Call) -> Result<Self> {
         let call = call.in_worktree(&top).await?;
         let repositories = repositories(&call).await?;
@@ -49,7 +49,7 @@ impl Seen {
 
 /// What the watcher knows, if it covers the working tree.
 #[derive(Default)]
-pub struct Known {
+pub struct FromWatcher {
     pub changes: Option<Arc<Changes>>,
     pub files: Option<Arc<Snapshot>>,
 }
@@ -58,7 +58,7 @@ pub struct Known {
 pub async fn with_changes<R: Send + 'static>(
     cached: Arc<CachedRepository>,
     call: Call,
-    then: impl FnOnce(&View, Known, &Call) -> Result<R> + Send + 'static,
+    then: impl FnOnce(&View, FromWatcher, &Call) -> Result<R> + Send + 'static,
 ) -> Result<R> {
     let mut watched = None;
     if cached.top.starts_with(&call.project.checkout) {
@@ -69,8 +69,8 @@ pub async fn with_changes<R: Send + 'static>(
         // Made after the waiting, so that it knows the secrets that were found meanwhile.
         let view = cached.view(requester(&call))?;
         let known = match watched {
-            Some((mut cache, files)) => Known { changes: cache.refresh(&view, &files)?, files: Some(files) },
-            None => Known::default(),
+            Some((mut cache, files)) => FromWatcher { changes: cache.refresh(&view, &files)?, files: Some(files) },
+            None => FromWatcher::default(),
         };
         then(&view, known, &call)
     })

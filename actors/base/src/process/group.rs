@@ -33,7 +33,9 @@ impl Launcher {
         set_group(command.env(MARK_VARIABLE, &*mark.0), None);
         let leader = tokio::process::Command::from(command).spawn()?;
         let id = leader.id().and_then(Pid::new);
-        id.inspect(|id| self.sentinel.lock().guard(*id));
+        if let Some(id) = id {
+            self.sentinel.lock().guard(id);
+        }
         Ok(Group { leader, mark, id, anchor: None, sentinel: self.sentinel.clone() })
     }
 }
@@ -88,13 +90,17 @@ impl Group {
     }
 
     fn kill(&mut self) {
-        self.id.inspect(|id| id.signal_group(Signal::KILL));
+        if let Some(id) = self.id {
+            id.signal_group(Signal::KILL);
+        }
         self.release();
         self.reap_anchor();
     }
 
     fn release(&mut self) {
-        self.id.take().inspect(|id| self.sentinel.lock().forget(*id));
+        if let Some(id) = self.id.take() {
+            self.sentinel.lock().forget(id);
+        }
     }
 
     fn reap_anchor(&mut self) {

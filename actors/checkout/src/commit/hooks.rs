@@ -22,7 +22,7 @@ const BEFORE: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 const AFTER: &str = "post-commit";
 
 /// Where hooks run.
-pub enum Site {
+pub enum HookSite {
     Copy(Box<Copy>),
     /// With an index of its own, until the real one has the commit.
     Checkout(Option<ScratchIndex>),
@@ -46,17 +46,17 @@ impl Committer {
     /// formatter that fails after mending a file would otherwise fail for ever.
     pub fn run_hooks(&self, proposal: &mut Proposal) -> Result<()> {
         let site = match self.copy_for(proposal)? {
-            Some(copy) => Site::Copy(copy.into()),
-            None => Site::Checkout(Some(index_with(&self.view, proposal.tree)?)),
+            Some(copy) => HookSite::Copy(copy.into()),
+            None => HookSite::Checkout(Some(index_with(&self.view, proposal.tree)?)),
         };
         let outcome = self.run_before(&site, proposal);
         self.access.check_cancelled()?;
         let tree = match &site {
-            Site::Copy(copy) => {
+            HookSite::Copy(copy) => {
                 self.merge_back(proposal, copy.files_tree()?)?;
                 outcome.and_then(|()| copy.staged_tree())?
             }
-            Site::Checkout(index) => {
+            HookSite::Checkout(index) => {
                 outcome?;
                 let Some(index) = index else { return Ok(()) };
                 let unstaged = index.git(&["ls-files", "--modified", "--others", "--exclude-standard"]).output()?;
@@ -69,12 +69,12 @@ impl Committer {
         Ok(())
     }
 
-    fn run_before(&self, site: &Site, proposal: &mut Proposal) -> Result<()> {
+    fn run_before(&self, site: &HookSite, proposal: &mut Proposal) -> Result<()> {
         let git_dir = match site {
-            Site::Copy(copy) => copy.git_dir(),
-            Site::Checkout(_) => self.view.repository.git_dir.clone(),
+            HookSite::Copy(copy) => copy.git_dir(),
+            HookSite::Checkout(_) => self.view.repository.git_dir.clone(),
         };
-        if let (Site::Copy(_), Some((name, commits))) =
+        if let (HookSite::Copy(_), Some((name, commits))) =
             (site, proposal.chosen.operation.as_ref().and_then(Operation::heads))
         {
             let heads = String::from_iter(commits.iter().map(|commit| format!("{commit}\n")));
@@ -92,7 +92,7 @@ impl Committer {
 
     pub(crate) fn run_hook(
         &self,
-        site: &Site,
+        site: &HookSite,
         name: &str,
         arguments: &[&Path],
         variables: &[(&str, String)],
@@ -111,13 +111,13 @@ impl Committer {
         command.env("GIT_EDITOR", ":").envs(variables.iter().cloned());
         let name = format!("the `{name}` hook");
         match site {
-            Site::Copy(copy) => {
+            HookSite::Copy(copy) => {
                 // A hook that outlives a killed server thus keeps the copy from being lent again.
                 copy.repoint(command.stdin(copy.lock()?));
                 let outcome = self.run(&name, command, false);
-                outcome.map_err(|error| Error::new(error.kind, copy.as_in_checkout(&error.message)))
+                outcome.map_err(|error| Error::new(error.kind, copy.outward().text(&error.message)))
             }
-            Site::Checkout(index) => {
+            HookSite::Checkout(index) => {
                 command.envs(index.iter().map(|index| ("GIT_INDEX_FILE", index.path())));
                 self.run(&name, command, false)
             }
@@ -126,9 +126,9 @@ impl Committer {
     }
 
     /// A hook finds its neighbours by its own path, so that of a copy runs. The checkout's does if the copy has none.
-    fn hook_file(&self, site: &Site, name: &str) -> Result<PathBuf> {
+    fn hook_file(&self, site: &HookSite, name: &str) -> Result<PathBuf> {
         let in_checkout = self.view.repository.hooks_folder().join(name);
-        let Site::Copy(copy) = site else { return Ok(in_checkout) };
+        let HookSite::Copy(copy) = site else { return Ok(in_checkout) };
         let folder = copy.git(&["rev-parse", "--git-path", "hooks"]).output()?;
         let in_copy = copy.top().join(as_path(folder.trim_suffix(b"\n"))).join(name);
         Ok(if is_program(&in_copy) { in_copy } else { in_checkout })
@@ -140,7 +140,7 @@ impl Committer {
         // A hook that stashes and then fails must not take the caller's work with it.
         files.retain(|(path, [_, new])| *new != head.and_then(|head| stored::entry(view, head, path)));
         let carried = carry_files(view, &self.access, files, Collisions::LeaveOut)?;
-        carried.notice(view).into_iter().for_each(|notice| self.access.notices.add(notice));
+        self.access.notices.add_all(carried.notice(view));
         Ok(())
     }
 
@@ -158,18 +158,18 @@ impl Committer {
     pub fn run_hook_after(&self, proposal: &Proposal, Landed { id, tree, .. }: &Landed) -> Result<()> {
         let (view, access, branch) = (&self.view, &self.access, proposal.chosen.branch.clone());
         let site = match proposal.is_in_place {
-            true => Site::Checkout(None),
-            false => Site::Copy(self.borrow(&Wanted { tree: *tree, head: Some(*id), branch })?.into()),
+            true => HookSite::Checkout(None),
+            false => HookSite::Copy(self.borrow(&Wanted { tree: *tree, head: Some(*id), branch })?.into()),
         };
         _ = self.run_hook(&site, AFTER, &[], &[]);
-        let Site::Copy(copy) = site else { return Ok(()) };
+        let HookSite::Copy(copy) = site else { return Ok(()) };
         let head = copy.head()?;
         if head == *id {
             return Ok(());
         }
         self.check_additions([*id, head])?;
         let carried = carry(view, access, [*id, head], Collisions::LeaveOut)?;
-        carried.notice(view).into_iter().for_each(|notice| access.notices.add(notice));
+        access.notices.add_all(carried.notice(view));
         match advance(view, access, Some(*id), head, "commit: by the post-commit hook")? {
             true => Ok(()),
             false => Err(Error::conflict("Another commit came before the hook's own, whose changes stay uncommitted.")),

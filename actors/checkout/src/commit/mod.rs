@@ -23,11 +23,9 @@ mod uncommitted;
 pub use chosen::Chosen;
 pub use committer::{Committer, Proposal};
 pub use destination::{as_submodule, destination};
-pub(crate) use hooks::Site;
+pub(crate) use hooks::HookSite;
 pub use landing::{Landed, advance};
 pub(crate) use operation::Operation;
 pub(crate) use preview::patches;
 pub use preview::{Preview, preview};
 pub use request::{Purpose, Request};
-
-pub use crate::write::{Carried, Collisions, carry, carry_files};

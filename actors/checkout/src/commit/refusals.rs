@@ -67,12 +67,11 @@ impl Chosen {
         let (mut taken, mut left) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for (path, outcome) in &self.outcomes {
             let was_asked_for = self.choice.wider.contains_key(&self.found.names.on_disk(view, path));
-            let sides = [(&mut taken, &outcome.taken, true), (&mut left, &outcome.left, was_asked_for)];
-            for (files, parties, _) in sides.into_iter().filter(|(.., is_told)| *is_told) {
-                parties
-                    .iter()
-                    .filter(is_other)
-                    .for_each(|party| files.entry(party.described()).or_default().push(view.show(path)));
+            for party in outcome.taken.iter().filter(is_other) {
+                taken.entry(party.described()).or_default().push(view.show(path));
+            }
+            for party in outcome.left.iter().filter(is_other).filter(|_| was_asked_for) {
+                left.entry(party.described()).or_default().push(view.show(path));
             }
         }
         let taken =

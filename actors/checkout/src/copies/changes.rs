@@ -84,7 +84,9 @@ impl ChangeFinder {
                         self.found.extend(watch(watcher, top, &folder, skips, folders));
                     }
                 }
-                watcher.failure().is_none().then_some(())?;
+                if watcher.failure().is_some() {
+                    return None;
+                }
             }
         }
         Some(&self.found)

@@ -51,9 +51,15 @@ pub fn has_room_for_another(home: &Home, copy: &Path) -> bool {
 /// The slots that must go for the rest to fit, given when each was used and its size.
 fn beyond(allowed: u64, mut slots: Vec<(SystemTime, u64, PathBuf)>) -> Vec<PathBuf> {
     slots.sort_by_key(|(used, ..)| std::cmp::Reverse(*used));
-    let mut left = allowed;
-    slots.retain(|(_, bytes, _)| left.checked_sub(*bytes).inspect(|rest| left = *rest).is_none());
-    slots.into_iter().map(|(.., slot)| slot).collect()
+    let (mut room, mut too_many) = (allowed, Vec::new());
+    for (_, bytes, slot) in slots {
+        if bytes <= room {
+            room -= bytes;
+        } else {
+            too_many.push(slot);
+        }
+    }
+    too_many
 }
 
 /// The lock file goes only with the checkout, since another server may be about to lock it.
@@ -76,11 +82,12 @@ fn discard(folder: &Path, with_lock: bool) {
 fn size(slot: &Path, used: SystemTime) -> u64 {
     let note = slot.with_extension("size");
     let is_current = note.metadata().and_then(|note| note.modified()).is_ok_and(|measured| measured > used);
-    is_current.then(|| fs::read_to_string(&note).ok()?.parse().ok()).flatten().unwrap_or_else(|| {
-        let bytes = bytes_in(slot);
-        _ = fs::write(&note, bytes.to_string());
-        bytes
-    })
+    if is_current && let Some(noted) = fs::read_to_string(&note).ok().and_then(|text| text.parse().ok()) {
+        return noted;
+    }
+    let bytes = bytes_in(slot);
+    _ = fs::write(&note, bytes.to_string());
+    bytes
 }
 
 /// A file with several names counts in equal parts for each.

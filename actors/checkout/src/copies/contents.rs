@@ -74,10 +74,13 @@ impl Contents {
         if !keeps_outputs {
             self.furnishings.tell_of_left_out(site, notices);
         }
-        self.in_copy.take_if(|finder| {
+        // What this update has written must not be taken for the next run's changes.
+        if let Some(finder) = &mut self.in_copy {
             finder.forget();
-            (has_written || !rewritten.is_empty()) && finder.start_over(&mut caches(site)).is_none()
-        });
+            if (has_written || !rewritten.is_empty()) && finder.start_over(&mut caches(site)).is_none() {
+                self.in_copy = None;
+            }
+        }
         Ok(Self { author: author.cloned(), ..self })
     }
 

@@ -127,10 +127,6 @@ impl Copy {
         Relocation::new(&self.site.top, self.site.original())
     }
 
-    pub fn as_in_checkout(&self, text: &str) -> String {
-        self.outward().text(text)
-    }
-
     /// The tree of its index. The repository has its objects afterwards.
     pub fn staged_tree(&self) -> Result<Oid> {
         match self.unchanged_tree() {
@@ -207,7 +203,9 @@ fn changed_files(site: &Site, contents: &mut Contents) -> Option<Result<Paths>> 
     let (mut touched, mut ignored) = (contents.touched(site)?, Ignored::below(&site.top));
     // New rules may have brought other files into view.
     let has_new_rules = touched.iter().any(|path| path.ends_with(".gitignore") && ignored.root_of(path).is_none());
-    (!has_new_rules).then_some(())?;
+    if has_new_rules {
+        return None;
+    }
     let tracked = contents.tracked.files_under(&site.view, &touched);
     touched.retain(|path| ignored.root_of(path).is_none());
     Some(tracked.map(|tracked| tracked.into_iter().chain(touched).collect()))

@@ -2,28 +2,24 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
 use std::process::Command;
 
 use base::home::Home;
 use base::os::{as_name, as_path, bytes_of};
-use base::paths::normalized;
 use base::repository::Linked;
 use base::settings::Workspace;
-use base::settings_file;
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::files::{Paths, write};
+use super::cargo::{cargo_folder, shared_cargo_folders};
+use super::files::write;
 use super::relocation::Relocation;
 use super::site::Site;
 use crate::temporary::temporary_name;
 
 /// Variables with these words in their names lead to the user's own files, even if those lie in the checkout.
 const NOT_REPOINTED: [&str; 6] = ["HOME", "TMPDIR", "CACHE", "GOPATH", "BETTER_MCP_", "GIT_CONFIG"];
-/// Each of Cargo's settings for where it builds, with the variables that override it, the strongest first.
-const CARGO_FOLDERS: [(&str, &[&str]); 2] =
-    [("target-dir", &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]), ("build-dir", &["CARGO_BUILD_BUILD_DIR"])];
+
 const PYTHON_HOOK: &str = include_str!("sitecustomize.py");
 
 type Variables = BTreeMap<OsString, OsString>;
@@ -84,45 +80,4 @@ fn hook_into_python(command: &mut Command, relocation: &Relocation, home: &Home)
         command.env(name, as_name(&bstr::join(":", [bytes_of(first)].into_iter().chain(rest))));
     }
     command.env("BETTER_MCP_COPY", relocation.to());
-}
-
-/// The variables for those of Cargo's folders that lie outside the checkout. Cargo tells packages apart by their path
-/// in the workspace and judges files by time, so it would take one checkout's build for the other's.
-pub fn shared_cargo_folders(site: &Site, variables: &Variables) -> Vec<&'static str> {
-    let variable = |name: &str| variables.get(OsStr::new(name)).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let root = &site.view.door().project.root;
-    let cargo_home = variable("CARGO_HOME").or_else(|| Some(variable("HOME")?.join(".cargo")));
-    let folders = root.ancestors().map(|folder| folder.join(".cargo")).chain(cargo_home);
-    let read = |file: PathBuf| Some((settings_file::read(&file).ok()?.parse::<toml::Table>().ok()?, file));
-    let configs = Vec::from_iter(
-        folders.flat_map(|folder| ["config.toml", "config"].map(|name| folder.join(name))).filter_map(read),
-    );
-    let is_shared = |(key, names): &&(&str, &[&str])| {
-        let configured = |(config, file): &(toml::Table, PathBuf)| {
-            Some(file.parent()?.parent()?.join(config.get("build")?.get(key)?.as_str()?))
-        };
-        match names.iter().find_map(|name| variable(name)) {
-            Some(folder) => !normalized(&root.join(folder)).starts_with(site.original()),
-            // A path in a file is not repointed, so an absolute one is shared wherever it leads.
-            None => configs.iter().find_map(|config| Some((configured(config)?, config))).is_some_and(
-                |(folder, (config, file))| {
-                    let is_absolute = config["build"][key].as_str().is_some_and(|path| path.starts_with(['/', '{']));
-                    is_absolute
-                        || !file.starts_with(site.original())
-                        || !normalized(&folder).starts_with(site.original())
-                },
-            ),
-        }
-    };
-    CARGO_FOLDERS.iter().filter(is_shared).map(|(_, names)| names[0]).collect()
-}
-
-/// Whether Cargo has built in one of these folders of the copy, or in the one beside it.
-pub fn has_cargo_build(site: &Site, folders: &Paths) -> bool {
-    let mut folders = folders.iter().map(|folder| site.top.join(folder)).chain([cargo_folder(site)]);
-    folders.any(|folder| folder.join(".rustc_info.json").exists())
-}
-
-fn cargo_folder(site: &Site) -> PathBuf {
-    site.top.with_file_name(".cargo-build")
 }

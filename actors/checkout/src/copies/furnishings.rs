@@ -11,8 +11,8 @@ use base::os::bytes_of;
 use base::stamps::Stamp;
 use parking_lot::Mutex;
 
+use super::cargo::has_cargo_build;
 use super::changes::ChangeFinder;
-use super::environment::has_cargo_build;
 use super::files::{Paths, is_under_any, kind_at, outermost};
 use super::ignored::Ignored;
 use super::inventory::{INCLUDE_FILE, Inventory, candidates, is_foreign, is_other_repository, stays_ignored};
@@ -118,7 +118,9 @@ impl Furnishings {
             let root = ignored.root_of(path);
             let is_rule = path.ends_with(".gitignore") && root.is_none() || path == Path::new(INCLUDE_FILE);
             let has_gone = self.inventory.left_out.contains(path) && kind_at(&top.join(path)).is_none();
-            (!is_rule && !has_gone && !path.starts_with(Patches::FOLDER)).then_some(())?;
+            if is_rule || has_gone || path.starts_with(Patches::FOLDER) {
+                return None;
+            }
             let Some(root) = root.filter(|_| !self.inventory.leaves_out(path)) else {
                 // A folder may have taken ignored files with it.
                 stale.extend(self.gone_with(site, path));

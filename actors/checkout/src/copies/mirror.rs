@@ -184,10 +184,10 @@ impl Mirror<'_> {
                 Some(content) => present.len() == content.len() as u64 && fs::read(&place)? == *content,
                 None => present.len() == original.len() && present.modified()? == time,
             };
-            if is_same && role == Role::Generated && is_output && !self.has_cargo_build {
-                return File::open(&place)?.set_modified(time);
-            } else if is_same {
-                return Ok(());
+            if is_same {
+                // A run has written the same content again, with a time that is too new.
+                let needs_aging = role == Role::Generated && is_output && !self.has_cargo_build;
+                return if needs_aging { File::open(&place)?.set_modified(time) } else { Ok(()) };
             }
             fs::remove_file(&place)?;
         }
@@ -206,7 +206,10 @@ impl Mirror<'_> {
         let is_setting = path.file_name().is_some_and(|name| bytes_of(name).starts_with(b".env"));
         let is_safe = role == Role::Bookkeeping || is_setting || self.relocation.is_unmistakable();
         let moved = is_safe.then(|| self.relocation.script(path, &text)).flatten();
-        moved.inspect(|_| _ = self.report.lock().relocated.insert(path.into())).unwrap_or(text)
+        if moved.is_some() {
+            self.report.lock().relocated.insert(path.into());
+        }
+        moved.unwrap_or(text)
     }
 }
 

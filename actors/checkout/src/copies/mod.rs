@@ -12,6 +12,7 @@
 //! has changed in it and in the checkout since its last use (`changes`). What a server knows of a copy is only a cache:
 //! without it, everything is compared. A new worktree is a copy that is moved out of the pool (`worktree`).
 
+mod cargo;
 mod changes;
 mod clean_up;
 mod contents;
@@ -27,6 +28,7 @@ mod lock_files;
 mod mirror;
 mod pool;
 mod relocation;
+mod removal;
 mod role;
 mod siblings;
 mod site;
@@ -39,5 +41,5 @@ pub use environment::lead_into_worktree;
 pub use existing::is_furnished;
 pub use lock_files::tell_of_installs;
 pub use relocation::Relocation;
+pub use removal::remove_worktree;
 pub use site::Wanted;
-pub use worktree::remove_worktree;

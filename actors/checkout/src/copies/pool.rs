@@ -69,12 +69,12 @@ impl Slot {
         };
         let mut filled = slots(&pool);
         filled.retain(|(slot, _)| is_numbered(slot) && slot.exists());
-        filled.sort_by_cached_key(|(slot, used)| match Record::of(slot).author.as_ref() == Some(author) {
-            true => Ok(std::cmp::Reverse(*used)),
-            false => Err(*used),
-        });
+        // The author's own come first, the last used of them first. Of the others, the one that has waited longest does.
+        filled.sort_by_key(|(_, used)| *used);
+        let (own, others): (Vec<_>, Vec<_>) =
+            filled.into_iter().map(|(slot, _)| slot).partition(|slot| Record::of(slot).author.as_ref() == Some(author));
         let numbered = (0u32..).map(|number| pool.join(number.to_string()));
-        let mut candidates = filled.into_iter().map(|(slot, _)| slot).chain(numbered);
+        let mut candidates = own.into_iter().rev().chain(others).chain(numbered);
         loop {
             if let Some(slot) = candidates.next().map(|folder| Self::try_take(&folder)).transpose()?.flatten() {
                 return Ok(slot);

@@ -96,7 +96,7 @@ impl Tracked {
         self.index.is_some() && self.index == Stamp::at(&site.index())
     }
 
-    pub fn is_in_submodule(&self, path: &Path) -> bool {
+    fn is_in_submodule(&self, path: &Path) -> bool {
         self.submodules.keys().any(|submodule| path.starts_with(submodule) && path != submodule)
     }
 

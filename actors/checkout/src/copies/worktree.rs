@@ -1,4 +1,4 @@
-//! Making a linked worktree out of a copy, and removing one.
+//! Making a linked worktree out of a copy.
 //!
 //! The copy is finished in the pool and then renamed into place, so a worktree is either whole or not there. Afterwards
 //! a spare copy is made, which the next worktree only has to bring up to date.
@@ -17,15 +17,15 @@ use base::{Error, Result, settings_file};
 use bstr::ByteSlice;
 use tokio_util::sync::CancellationToken;
 
-use super::clean_up::{has_room_for_another, remove_copies};
+use super::cargo::shared_cargo_folders;
+use super::clean_up::has_room_for_another;
 use super::copy::{Copies, Copy};
-use super::environment::shared_cargo_folders;
 use super::files::{entries, remove};
 use super::pool::{Slot, pool_of};
 use super::site::{Site, Wanted};
-use crate::git::View;
+use crate::branches::check_name;
 use crate::git::command::check_argument;
-use crate::git::revision;
+use crate::git::{View, revision};
 
 const SPARE: &str = "spare";
 /// The folder beside a copy under which git first registers its worktree.
@@ -131,12 +131,8 @@ impl Copies {
 
 impl Branch {
     fn find(view: &View, name: &str, from: Option<&str>) -> Result<Self> {
-        [("branch", name), ("from", from.unwrap_or_default())]
-            .iter()
-            .try_for_each(|(key, value)| check_argument(key, value))?;
-        if !git2::Branch::name_is_valid(name).unwrap_or(false) {
-            return Err(Error::invalid(format!("`{}` is not a valid name for a branch", clip(name, 100))));
-        }
+        check_name(name)?;
+        check_argument("from", from.unwrap_or_default())?;
         let own = format!("refs/heads/{name}");
         let list = ["for-each-ref", "--format=%(refname) %(worktreepath)", &own, &format!("refs/remotes/*/{name}")];
         let listing = view.git(&list).output()?.to_str_lossy().into_owned();
@@ -229,34 +225,5 @@ fn forget_unfinished(view: &View, path: &Path, pool: &Path) -> Result<()> {
             remove(&git_dir)?;
         }
     }
-    Ok(())
-}
-
-/// Removes a linked worktree with its ignored files, unless it holds work that is nowhere else. Its branch stays.
-pub fn remove_worktree(view: &View, path: &Path) -> Result<()> {
-    let site = Site { view: view.clone(), top: path.into(), watches: Default::default() };
-    let status =
-        site.git(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]).output()?;
-    if let Some(line) = status.lines().next() {
-        let file = line.get(3..).unwrap_or(line).as_bstr();
-        return Err(Error::conflict(format!("{} holds uncommitted work, such as `{file}`", path.display()))
-            .hint("Commit or undo it first."));
-    }
-    // The commits of a submodule lie in the worktree, and would go with it.
-    let own_commits = "test -z \"$(git rev-list -1 HEAD --not --remotes --alternate-refs)\" || echo \"$displaypath\"";
-    if path.join(".gitmodules").exists()
-        && let Some(submodule) =
-            site.git(&["submodule", "--quiet", "foreach", "--recursive", own_commits]).line()?.lines().next()
-    {
-        return Err(Error::conflict(format!(
-            "The submodule `{submodule}` in {} has commits that are nowhere else",
-            path.display()
-        ))
-        .hint("Push them first."));
-    }
-    // Git refuses any worktree with a submodule unless it is forced.
-    let force = path.join(".gitmodules").exists().then_some("--force");
-    view.git(&["worktree", "remove"]).args(force).args([path]).despite_cancellation().output()?;
-    remove_copies(&view.door().workspace.home, path);
     Ok(())
 }

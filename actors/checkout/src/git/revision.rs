@@ -109,6 +109,15 @@ pub fn tree(view: &View, commit: Oid) -> Result<Oid> {
     view.repository.in_process(|library| super::trees::tree_of(library, commit).ok()).map_or_else(ask_git, Ok)
 }
 
+/// How many commits `own` has that `other` lacks, and the other way round.
+/// It asks the command, since libgit2 counts otherwise where clocks were wrong.
+pub fn ahead_and_behind(view: &View, own: Option<Oid>, other: Option<Oid>) -> Result<(usize, usize)> {
+    let Some((own, other)) = own.zip(other).filter(|(own, other)| own != other) else { return Ok((0, 0)) };
+    let line = view.git(&["rev-list", "--left-right", "--count", &format!("{own}...{other}"), "--"]).line()?;
+    let counts = line.split_once('\t').and_then(|(ahead, behind)| ahead.parse().ok().zip(behind.parse().ok()));
+    counts.ok_or_else(|| Error::failed("git rev-list printed something unexpected"))
+}
+
 /// The merge, rebase or the like that is under way.
 pub fn operation(view: &View) -> Result<Option<&'static str>> {
     let marks = [

@@ -18,18 +18,13 @@ pub type Difference = (BString, [Option<Stored>; 2]);
 
 /// Whether a working file with this content, or none, is what the commit has at `path`.
 pub fn is_stored(view: &View, commit: Option<Oid>, path: &[u8], content: Option<&[u8]>) -> bool {
-    match (commit.and_then(|commit| stored_id(view, commit, path)), content) {
-        (Some(id), Some(content)) => {
+    match (commit.and_then(|commit| entry(view, commit, path)), content) {
+        (Some(Stored { id, .. }), Some(content)) => {
             view.repository.hash(ObjectType::Blob, content).is_ok_and(|verbatim| verbatim == id)
                 || converted_id(view, path, content) == Some(id)
         }
-        (id, content) => id.is_none() && content.is_none(),
+        (stored, content) => stored.is_none() && content.is_none(),
     }
-}
-
-/// `None` for a folder too.
-pub fn stored_id(view: &View, commit: Oid, path: &[u8]) -> Option<Oid> {
-    entry(view, commit, path).map(|entry| entry.id)
 }
 
 /// `None` for a folder too.

@@ -47,7 +47,9 @@ pub fn compare(
     enters: &impl Fn(&[u8]) -> bool,
     differs: &mut impl FnMut(BString, [Option<Stored>; 2]) -> Option<()>,
 ) -> Option<()> {
-    (folder.len() < LONGEST_FOLDER).then_some(())?;
+    if folder.len() >= LONGEST_FOLDER {
+        return None;
+    }
     let mut names = BTreeMap::<BString, [Option<Stored>; 2]>::new();
     for (side, tree) in trees.into_iter().enumerate() {
         let Some(tree) = tree else { continue };
@@ -56,7 +58,9 @@ pub fn compare(
         }
     }
     for (name, sides) in names.into_iter().filter(|(_, [old, new])| old != new) {
-        (name != "..").then_some(())?;
+        if name == ".." {
+            return None;
+        }
         let path = [folder, &name].concat();
         let folders = sides.map(|side| side.filter(Stored::is_folder).map(|side| side.id));
         if folders != [None, None] && enters(&path) {

@@ -51,11 +51,15 @@ impl Watched {
 
     fn each_file(&self, view: &View, changes: &Changes) -> Option<Vec<(PathBuf, State)>> {
         let Changes { indexed, unstaged, untracked } = changes;
-        (indexed.renamed.is_empty() && indexed.conflicted.is_empty()).then_some(())?;
+        if !indexed.renamed.is_empty() || !indexed.conflicted.is_empty() {
+            return None;
+        }
         let mut files = Vec::new();
         for path in changes.tracked() {
             // It is a submodule, or a plain status hides the new files in it.
-            (!view.absolute(path).is_dir()).then_some(())?;
+            if view.absolute(path).is_dir() {
+                return None;
+            }
             let is_new = indexed.head.and_then(|head| stored::entry(view, head, path)).is_none();
             let (is_staged, is_unstaged) = (indexed.staged.contains_key(path), unstaged.contains_key(path));
             files.push((view.absolute(path), State { is_staged, is_unstaged, is_new, ..State::default() }));

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use base::file_lock::FileLock;
 use base::home::create_private_dir;
 use base::os::{FileId, bytes_of, sqlite_file};
 use base::{Error, Result};
@@ -88,16 +89,14 @@ impl Database {
 
     fn open(&self) -> rusqlite::Result<Open> {
         // Servers take turns, so that none removes the side files of a journal that another has just made.
-        let turn = self.path.parent().and_then(|folder| File::open(folder).ok()).filter(|folder| folder.lock().is_ok());
+        let _turn = self.path.parent().and_then(|folder| File::open(folder).and_then(FileLock::wait).ok());
         if !self.path.exists() {
             // Another server may still hold these open, and SQLite would then take them for the new journal's.
             for side_file in ["db-wal", "db-shm"] {
                 _ = std::fs::remove_file(self.path.with_extension(side_file));
             }
         }
-        let opened = open(&self.path).map(|connection| Open { connection, file: FileId::at(&self.path) });
-        turn.inspect(|folder| _ = folder.unlock());
-        opened
+        open(&self.path).map(|connection| Open { connection, file: FileId::at(&self.path) })
     }
 
     fn failure(&self, error: &rusqlite::Error) -> Error {

@@ -99,8 +99,12 @@ impl Pattern {
             match (ours.get(at / width), theirs.get(at % width)) {
                 (None, None) => return true,
                 (our @ Some(Segment::AnyDepth), their) | (our, their @ Some(Segment::AnyDepth)) => {
-                    our.inspect(|_| reached[at + width] = true);
-                    their.inspect(|_| reached[at + 1] = true);
+                    if our.is_some() {
+                        reached[at + width] = true;
+                    }
+                    if their.is_some() {
+                        reached[at + 1] = true;
+                    }
                 }
                 (Some(our), Some(their)) if our.overlaps(their) => reached[at + width + 1] = true,
                 _ => {}

@@ -10,7 +10,7 @@ use bstr::{BString, ByteSlice};
 use git2::Oid;
 
 use super::tip::{Tip, merge_base};
-use crate::commit::{Committer, Operation, Site};
+use crate::commit::{Committer, HookSite, Operation};
 use crate::copies::Wanted;
 use crate::git::View;
 
@@ -91,7 +91,7 @@ fn run_hooks(committer: &Committer, ours: &Tip, theirs: Oid, tree: Oid, message:
         return Ok(message.into());
     }
     let copy = committer.borrow(&Wanted { tree, head: Some(ours.commit), branch: ours.branch.clone() })?;
-    let (git_dir, site) = (copy.git_dir().to_owned(), Site::Copy(copy.into()));
+    let (git_dir, site) = (copy.git_dir().to_owned(), HookSite::Copy(copy.into()));
     let (file, [check_tree, prepare, check_message]) = (git_dir.join("MERGE_MSG"), BEFORE);
     committer.run_hook(&site, check_tree, &[], &[])?;
     mark_as_merging(&git_dir, theirs, message)?;
@@ -117,5 +117,5 @@ pub fn has_post_merge_hook(committer: &Committer) -> bool {
 pub fn run_post_merge_hook(committer: &Committer) -> Result<()> {
     let is_squash = Path::new("0");
     let committer = Committer { upshot: "The merge stands", ..committer.clone() };
-    committer.run_hook(&Site::Checkout(None), AFTER, &[is_squash], &[])
+    committer.run_hook(&HookSite::Checkout(None), AFTER, &[is_squash], &[])
 }

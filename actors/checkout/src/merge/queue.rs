@@ -1,10 +1,11 @@
 //! One landing at a time, through any server.
 
-use std::fs::{File, TryLockError};
+use std::fs::TryLockError;
 use std::time::Duration;
 
 use base::Result;
 use base::error::Context;
+use base::file_lock::FileLock;
 use base::settings::Workspace;
 use base::work::Work;
 
@@ -13,7 +14,9 @@ use crate::lock_file::lock_file;
 const POLL: Duration = Duration::from_millis(20);
 
 /// It ends when it is dropped, or with its process.
-pub struct LandingTurn(File);
+pub struct LandingTurn {
+    _lock: FileLock,
+}
 
 impl LandingTurn {
     /// It polls, since a wait for a file's lock cannot be broken off.
@@ -22,17 +25,10 @@ impl LandingTurn {
         let file = Work::blocking(move || lock_file(&folder, "landing.lock")).await?;
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Self(file)),
+                Ok(()) => return Ok(Self { _lock: FileLock::held(file) }),
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(POLL).await,
                 Err(TryLockError::Error(error)) => return Err(error).context("Cannot take a turn to land"),
             }
         }
-    }
-}
-
-/// Closing is not enough while a command that is being started holds a copy of the descriptor.
-impl Drop for LandingTurn {
-    fn drop(&mut self) {
-        _ = self.0.unlock();
     }
 }

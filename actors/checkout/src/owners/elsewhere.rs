@@ -18,14 +18,16 @@ pub fn announce_command(state_dir: &Path) -> Option<File> {
 pub fn is_command_running(state_dir: &Path) -> bool {
     let own = own_file(state_dir);
     let files = own.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
-    let is_held = |path: &PathBuf| {
-        let is_free = File::open(path).is_ok_and(|file| file.try_lock().is_ok());
-        if is_free {
+    let mut is_any_held = false;
+    for path in files.map(|file| file.path()).filter(|path| *path != own) {
+        if File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
+            // Its server runs no command, and makes the file anew for the next.
             _ = fs::remove_file(path);
+        } else {
+            is_any_held = true;
         }
-        !is_free
-    };
-    files.map(|file| file.path()).filter(|path| *path != own).filter(is_held).count() > 0
+    }
+    is_any_held
 }
 
 fn own_file(state_dir: &Path) -> PathBuf {

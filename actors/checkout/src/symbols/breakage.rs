@@ -3,9 +3,9 @@
 use super::check::Check;
 use super::languages::Language;
 use crate::access::Access;
+use crate::naming::notice_names;
 use crate::node::Step;
 use crate::notebook;
-use crate::tree::notice_names;
 use crate::write::Draft;
 
 impl Access {

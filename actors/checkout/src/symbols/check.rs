@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use base::text::count_newlines;
+use base::text::diff::shared_ends;
 use encoding_rs::UTF_8;
 
 use super::fault::{Verdict, judge};
@@ -68,7 +69,6 @@ impl Check {
 
 /// The bytes of `after` from its first difference to its last.
 fn changed_part(before: &[u8], after: &[u8]) -> Range<usize> {
-    let start = before.iter().zip(after).take_while(|(old, new)| old == new).count();
-    let same_end = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(old, new)| old == new);
-    start..after.len() - same_end.count()
+    let (same_start, same_end) = shared_ends(before, after);
+    same_start..after.len() - same_end
 }

@@ -38,7 +38,9 @@ pub(super) fn judge(language: &Language, text: &str, deadline: Instant) -> Verdi
 
 /// The line of a block that is empty, or of a statement that is not in line with the first of its block.
 fn misindented(language: &Language, root: Node, text: &str) -> Option<usize> {
-    language.indented.first()?;
+    if language.indented.is_empty() {
+        return None;
+    }
     let starts_line = |node: &Node| {
         let before = text.get(..node.start_byte()).unwrap_or_default().trim_end_matches([' ', '\t']);
         before.is_empty() || before.strip_suffix('\n').is_some_and(|before| !before.trim_end().ends_with('\\'))
@@ -69,7 +71,9 @@ fn nodes<'a>(root: Node<'a>, enters: fn(&Node<'a>) -> bool) -> impl Iterator<Ite
     std::iter::successors(Some(root), move |node| {
         if !(enters(node) && cursor.goto_first_child()) {
             while !cursor.goto_next_sibling() {
-                cursor.goto_parent().then_some(())?;
+                if !cursor.goto_parent() {
+                    return None;
+                }
             }
         }
         Some(cursor.node())

@@ -16,7 +16,8 @@ use super::name::Name;
 use super::outline::Outline;
 use super::source::{LARGEST_FILE, Source, Symbol, Use, binary, check_size, language_names, unknown_language};
 use crate::door::Place;
-use crate::tree::{Search, Searched, notice_names};
+use crate::naming::notice_names;
+use crate::tree::{Search, Searched};
 
 /// The text that one call parses anew: a second or two of work.
 const MOST_PARSED_BYTES: usize = 8 << 20;

@@ -6,8 +6,7 @@ use base::notices::Notices;
 
 use super::folder::Folder;
 use crate::door::Door;
-
-const MOST_NAMED: usize = 20;
+use crate::naming::notice_names;
 
 pub struct Location {
     pub(crate) door: Door,
@@ -49,15 +48,5 @@ impl Location {
                 .into(),
         };
         notices.add(format!("Only project `{}` was searched. {how}", project.name));
-    }
-}
-
-/// Adds a notice with the first few of `names`, if there are any.
-pub fn notice_names(notices: &Notices, heading: &str, mut names: impl Iterator<Item = String>) {
-    let named: Vec<_> = names.by_ref().take(MOST_NAMED).collect();
-    match names.count() {
-        0 if named.is_empty() => {}
-        0 => notices.add(format!("{heading}: {}", named.join(", "))),
-        more => notices.add(format!("{heading}: {} and {more} more", named.join(", "))),
     }
 }

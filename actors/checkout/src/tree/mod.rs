@@ -30,7 +30,7 @@ pub use find::{QUICK_TO_FIND_IN, find};
 pub use folder::{Folder, Node, Totals};
 pub use glob::FileGlob;
 pub use index::{IndexState, Indexer, OpenShards};
-pub use location::{Location, notice_names};
+pub use location::Location;
 pub(crate) use search::line_around;
 pub use search::{Hit, PatternFlags, RecentPatterns, Search, Searched};
 pub use snapshot::Snapshot;

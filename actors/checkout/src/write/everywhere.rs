@@ -11,8 +11,8 @@ use super::substitution::Substitution;
 use crate::access::Access;
 use crate::door::Place;
 use crate::journal::Action;
+use crate::naming::notice_names;
 use crate::notebook::is_notebook;
-use crate::tree::notice_names;
 
 /// The change is held in memory, and other writes wait for it.
 pub const MOST_REPLACED_FILES: usize = 5000;

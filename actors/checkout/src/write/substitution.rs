@@ -75,7 +75,9 @@ impl Substitution {
                         }
                         Piece::Text(own) => new.extend(own.bytes()),
                     }
-                    (new.len() <= max_bytes).then_some(())?;
+                    if new.len() > max_bytes {
+                        return None;
+                    }
                 }
                 (copied, count) = (found.end(), count + 1);
             }

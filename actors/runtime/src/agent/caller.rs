@@ -117,7 +117,9 @@ impl Caller {
             Own::Known(agent) => agent.clone(),
             Own::Claimed(claim) => self.bound(claim).await?,
         };
-        self.former_project.lock().take().inspect(|project| agent.choose_project(project));
+        if let Some(project) = self.former_project.lock().take() {
+            agent.choose_project(&project);
+        }
         Ok(agent)
     }
 
@@ -201,7 +203,9 @@ impl Caller {
         let (roster, claim) = (self.roster.clone(), claim.clone());
         let binding = Work::blocking(move || {
             let (binding, made_way) = roster.register.bind(&claim, roster.authors());
-            made_way.inspect(|id| roster.dismiss(id));
+            if let Some(id) = made_way {
+                roster.dismiss(&id);
+            }
             Ok(binding)
         });
         self.seat(&binding.await?)

@@ -5,6 +5,7 @@ use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
 use base::author::{AgentId, Author};
+use base::file_lock::FileLock;
 use base::os::files::{create_private_folders, private_options};
 use base::settings::Workspace;
 use parking_lot::Mutex;
@@ -36,28 +37,25 @@ impl Register {
         let owners = self.workspace.as_deref().map_or_default(self.owning_agents);
         let mut is_file_behind = self.is_file_behind.lock();
         let file = self.open_locked();
-        let stored = file.as_ref().ok().filter(|_| !*is_file_behind).and_then(load);
+        let stored = file.as_deref().ok().filter(|_| !*is_file_behind).and_then(load);
         let mut bindings = stored.unwrap_or_else(|| self.known.lock().clone());
         let bound = bindings.bind(claim, &Others { present, owners });
-        *is_file_behind = file.and_then(|file| store_and_unlock(file, &bindings)).is_err();
+        *is_file_behind = file.and_then(|file| store(file, &bindings)).is_err();
         *self.known.lock() = bindings;
         bound
     }
 
     /// The agents that are present on any server. It blocks.
     pub fn present(&self) -> Vec<Author> {
-        let Ok(file) = self.open_locked() else { return Vec::new() };
-        let bindings = load(&file);
-        _ = file.unlock();
+        let bindings = self.open_locked().ok().and_then(|file| load(&file));
         bindings.unwrap_or_default().present()
     }
 
-    fn open_locked(&self) -> io::Result<File> {
+    fn open_locked(&self) -> io::Result<FileLock> {
         let folder = &self.workspace.as_ref().ok_or(io::ErrorKind::NotFound)?.common_dir;
         create_private_folders(folder)?;
         let file = private_options().read(true).write(true).create(true).open(folder.join("agents.json"))?;
-        file.lock()?;
-        Ok(file)
+        FileLock::wait(file)
     }
 }
 
@@ -65,14 +63,9 @@ fn load(file: &File) -> Option<Bindings> {
     serde_json::from_str(&io::read_to_string(file).ok()?).ok()
 }
 
-fn store_and_unlock(mut file: File, bindings: &Bindings) -> io::Result<()> {
-    let mut store = || {
-        let json = serde_json::to_vec(bindings)?;
-        file.rewind()?;
-        file.write_all(&json)?;
-        file.set_len(json.len() as u64)
-    };
-    let stored = store();
-    // Closing would not do: a child that is being started holds a copy of the file.
-    file.unlock().and(stored)
+fn store(mut file: FileLock, bindings: &Bindings) -> io::Result<()> {
+    let json = serde_json::to_vec(bindings)?;
+    file.rewind()?;
+    file.write_all(&json)?;
+    file.set_len(json.len() as u64)
 }

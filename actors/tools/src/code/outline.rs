@@ -1,5 +1,7 @@
 //! `code_outline`.
 
+use std::ops::Range;
+
 use base::Result;
 use base::work::Work;
 use runtime::Call;
@@ -46,18 +48,26 @@ impl Tool for Outline {
 
 /// Keeps the name and what it returns. `code_find` gives all of it.
 fn abridge(signature: &mut String) {
-    let (mut depth, mut longest, mut start) = (0usize, 0..0, 0);
-    for (at, bracket) in signature.match_indices(['(', ')']).chain([(signature.len(), "")]) {
-        start = if bracket == "(" && depth == 0 { at + 1 } else { start };
-        // The signature may have been cut before its closing bracket.
-        let closes = (bracket == ")" && depth == 1) || (bracket.is_empty() && depth > 0);
-        if closes && at - start > longest.len() {
-            longest = start..at;
+    let parameters = longest_in_brackets(signature);
+    if signature.len() > LONGEST_SIGNATURE && !parameters.is_empty() {
+        let is_cut = parameters.end == signature.len();
+        signature.replace_range(parameters, if is_cut { "…)" } else { "…" });
+    }
+}
+
+/// The longest text between a pair of outermost brackets. The last pair may have lost its closing bracket to a cut.
+fn longest_in_brackets(signature: &str) -> Range<usize> {
+    let (mut insides, mut depth, mut start) = (Vec::new(), 0usize, 0);
+    for (at, bracket) in signature.match_indices(['(', ')']) {
+        match (bracket, depth) {
+            ("(", 0) => start = at + 1,
+            (")", 1) => insides.push(start..at),
+            _ => {}
         }
         depth = if bracket == "(" { depth + 1 } else { depth.saturating_sub(1) };
     }
-    if signature.len() > LONGEST_SIGNATURE && !longest.is_empty() {
-        let is_cut = longest.end == signature.len();
-        signature.replace_range(longest, if is_cut { "…)" } else { "…" });
+    if depth > 0 {
+        insides.push(start..signature.len());
     }
+    insides.into_iter().rev().max_by_key(Range::len).unwrap_or_default()
 }

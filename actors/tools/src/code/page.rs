@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::plain;
 use crate::tree::paging::{self, More};
-use crate::tree::{CommonActor, Sought, TreeActor};
+use crate::tree::{CommonActor, Sought};
 
 /// Has `matches` if `references` asked for them, else `symbols`.
 #[derive(Default, Serialize, JsonSchema)]
@@ -77,9 +77,7 @@ impl Paging {
         let sought = Sought { pattern: text.into(), flags, path, file_glob: None, include_ignored: false };
         let (outlines, wanted) = (common.outlines.clone(), self.offset.saturating_add(self.limit + 1));
         let read = move |search: &Search| ask(&Lookup { search, outlines: &outlines, wanted });
-        Work::future(
-            async move { call.actor::<TreeActor>().ask(move |tree| sought.search(tree, call, read)).await?.await },
-        )
+        Work::future(sought.ask_tree(call, read))
     }
 
     pub fn of_symbols(self, found: Found<Symbol>) -> CodeResult {

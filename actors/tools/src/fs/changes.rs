@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use base::budget::{fit_items, room_beside};
-use base::error::clip;
 use base::inbox::Inbox;
 use base::settings::{Project, Workspace};
 use base::toolset::Toolset;
@@ -21,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::actor::FsActor;
+use super::bookmark::Bookmark;
 use super::lease::{self, LeaseView};
 use crate::{plain, tree};
 
@@ -105,42 +105,6 @@ impl News {
     }
 }
 
-/// What a caller has been told. The leases' newest id and count show whether one has ended since.
-#[derive(Clone, Copy)]
-struct Bookmark {
-    step: Cursor,
-    newest_lease: i64,
-    leases: i64,
-    /// The newest gap in the record of outside changes that lies behind the caller.
-    last_gap: i64,
-}
-
-impl Bookmark {
-    fn new(step: Cursor, leases: &[Lease], last_gap: i64) -> Self {
-        let newest_lease = leases.iter().map(|lease| lease.id).max().unwrap_or(0);
-        Self { step, newest_lease, leases: leases.len() as i64, last_gap }
-    }
-
-    fn parse(text: &str) -> Result<Self> {
-        match text.trim().splitn(6, '.').map(str::parse).collect::<Result<Vec<_>, _>>().as_deref() {
-            // A cursor that names no gap is from before all of them.
-            Ok(&[change, number, newest_lease, leases, ref gap @ ..]) if gap.len() <= 1 => Ok(Self {
-                step: Cursor::from_numbers([change, number]),
-                newest_lease,
-                leases,
-                last_gap: gap.first().copied().unwrap_or(0),
-            }),
-            _ => Err(Error::invalid(format!("`{}` is not a cursor", clip(text, 50)))
-                .hint("Pass the `cursor` of an earlier reply as `since`, or leave it out.")),
-        }
-    }
-
-    fn text(self) -> String {
-        let [change, number] = self.step.to_numbers();
-        format!("{change}.{number}.{}.{}.{}", self.newest_lease, self.leases, self.last_gap)
-    }
-}
-
 impl Tool for Changes {
     const NAME: &str = "workspace_changes";
     const WORKSPACE_WIDE: bool = true;
@@ -169,18 +133,18 @@ impl Tool for Changes {
                     call.notice(GAP_NOTICE);
                 }
                 let (call_again, reading) = (call.clone(), access.clone());
-                let look =
-                    Work::blocking(move || look(&call_again, &reading, since, self.wait > 0.0, newest_gap)).await?;
-                if look.is_news || crosses_gap || Instant::now() >= deadline {
-                    return Ok(look.news);
+                let report =
+                    Work::blocking(move || report(&call_again, &reading, since, self.wait > 0.0, newest_gap)).await?;
+                if report.is_news || crosses_gap || Instant::now() >= deadline {
+                    return Ok(report.news);
                 }
-                since = Some(look.bookmark);
+                since = Some(report.bookmark);
                 tokio::select! {
                     // After a restart of the actor its journal is another, and the watcher alone does the waking.
                     Ok(()) = news.changed() => {}
                     () = notice_arrives(&call) => {}
                     changed = tree::next_change(&call, tree_cursor) => changed?,
-                    () = tokio::time::sleep_until(look.first_expiry.map_or(deadline, |at| at.min(deadline))) => {}
+                    () = tokio::time::sleep_until(report.first_expiry.map_or(deadline, |at| at.min(deadline))) => {}
                 }
             }
         }))
@@ -190,7 +154,7 @@ impl Tool for Changes {
 /// Another process may post one, and cannot wake this one.
 async fn notice_arrives(call: &Call) {
     let inbox = Inbox::of(&call.workspace, &call.agent.id);
-    while !inbox.has("") {
+    while inbox.is_empty() {
         tokio::time::sleep(INBOX_LOOKS_APART).await;
     }
 }
@@ -206,14 +170,14 @@ async fn catch_up(call: &Call, access: Access) -> Result<(u64, (i64, i64))> {
     .await
 }
 
-struct Look {
+struct Report {
     news: News,
     bookmark: Bookmark,
     is_news: bool,
     first_expiry: Option<Instant>,
 }
 
-fn look(call: &Call, access: &Access, since: Option<Bookmark>, waits: bool, newest_gap: i64) -> Result<Look> {
+fn report(call: &Call, access: &Access, since: Option<Bookmark>, waits: bool, newest_gap: i64) -> Result<Report> {
     let Access { door, journal, .. } = access;
     let end = journal.end()?;
     let start = match since {
@@ -262,7 +226,7 @@ fn look(call: &Call, access: &Access, since: Option<Bookmark>, waits: bool, newe
     if truncated {
         call.notice("More changes follow: pass `cursor` as `since`.");
     }
-    let has_notices = Inbox::of(&call.workspace, &call.agent.id).has("");
+    let has_notices = !Inbox::of(&call.workspace, &call.agent.id).is_empty();
     let is_news = lease_ended || truncated || has_notices || !changes.is_empty();
-    Ok(Look { news: News { changes, cursor: bookmark.text(), truncated, ..rest }, bookmark, is_news, first_expiry })
+    Ok(Report { news: News { changes, cursor: bookmark.text(), truncated, ..rest }, bookmark, is_news, first_expiry })
 }

@@ -53,7 +53,9 @@ impl Tool for Forget {
                     .hint("`better-mcp undo` lists recent changes with their paths."));
             }
             // They hold old versions of files too.
-            top_of(&call.project.root).inspect(|top| remove_copies(&call.workspace.home, top));
+            if let Some(top) = top_of(&call.project.root) {
+                remove_copies(&call.workspace.home, top);
+            }
             let also_at = forgotten.also_at.iter().map(|path| from_root(&call, path)).collect();
             Ok(Forgotten { freed_bytes: forgotten.freed_bytes, kept_bytes: forgotten.kept_bytes, also_at })
         }))

@@ -6,6 +6,7 @@ use base::activity::Activity;
 use base::author::{AgentId, Author};
 use base::error::clip;
 use base::inbox::{Inbox, Notice};
+use base::naming::first_few;
 use base::toolset::Toolset;
 use base::work::Work;
 use base::{Error, ErrorKind, Result};
@@ -162,9 +163,8 @@ fn name_and_id(agent: Author) -> (String, AgentId) {
     (agent.name, agent.id)
 }
 
-fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
-    let more = names.len().checked_sub(NAMES_SHOWN + 1).map(|over| format!(" and {} more", over + 1));
-    Vec::from_iter(names.take(NAMES_SHOWN).map(|name| format!("`{name}`"))).join(", ") + &more.unwrap_or_default()
+fn some_of<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    first_few(NAMES_SHOWN, names.map(|name| format!("`{name}`")))
 }
 
 /// Marks every line, so that none can pass for a notice of the server's.

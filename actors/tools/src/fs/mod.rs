@@ -1,6 +1,7 @@
 //! The tools that read and change files and leases, one to a file.
 
 mod actor;
+mod bookmark;
 pub mod change;
 mod changes;
 mod delete;
@@ -29,7 +30,7 @@ pub use self::actor::{FsActor, access_for, follow_from_first_agent};
 pub use self::forget::Forgotten;
 pub use self::mkdir::Mkdir;
 pub use self::overlap::notice_overlaps;
-pub use self::recording::{RunningCommand, begin_command, record_with_files};
+pub use self::recording::{RunningCommand, begin_command, record, record_with_files};
 pub use self::write::Write;
 
 pub(crate) fn tools() -> Vec<Entry> {

@@ -11,7 +11,7 @@ use base::settings::Gate;
 use base::work::Work;
 use checkout::Access;
 use checkout::journal::ChangeId;
-use checkout::tree::PatternFlags;
+use checkout::tree::{PatternFlags, Search};
 use checkout::write::{Draft, MOST_REPLACED_FILES, Operation, Substitution};
 use runtime::Call;
 use runtime::reply::Output;
@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use super::actor::FsActor;
 use super::change::{self, FileTool};
 use crate::plain;
-use crate::tree::{Sought, TreeActor};
+use crate::tree::Sought;
 
 /// Replace a regex in all files at once, as for a rename. $1 is a group.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -117,18 +117,16 @@ impl Replace {
         let Self { literal, ignore_case, multiline, word, .. } = self;
         let flags = PatternFlags { literal, ignore_case, multiline, word, crlf: true };
         let (pattern, path, file_glob) = (self.pattern.clone(), self.path.clone(), self.file_glob.clone());
-        let (sought, asking) = (Sought { pattern, flags, path, file_glob, include_ignored: false }, call.clone());
-        let search = move |tree: &mut TreeActor| {
-            sought.search(tree, asking, move |search| {
-                let substitution = Substitution::new(&self.pattern, flags, &self.replacement)?.into();
-                let files = search.paths(MOST_REPLACED_FILES)?;
-                if files.is_empty() && !literal && regex::escape(&self.pattern) != self.pattern {
-                    search.notices.add("`pattern` is a regex. For the text as it stands, pass `literal: true`.");
-                }
-                Ok(Replacing { substitution, files, arguments: self })
-            })
+        let sought = Sought { pattern, flags, path, file_glob, include_ignored: false };
+        let read = move |search: &Search| {
+            let substitution = Substitution::new(&self.pattern, flags, &self.replacement)?.into();
+            let files = search.paths(MOST_REPLACED_FILES)?;
+            if files.is_empty() && !literal && regex::escape(&self.pattern) != self.pattern {
+                search.notices.add("`pattern` is a regex. For the text as it stands, pass `literal: true`.");
+            }
+            Ok(Replacing { substitution, files, arguments: self })
         };
-        call.actor().ask(search).await?.await
+        sought.ask_tree(call.clone(), read).await
     }
 }
 

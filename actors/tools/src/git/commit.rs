@@ -62,7 +62,7 @@ impl Tool for Commit {
     fn plan(&self, _: &mut GitActor, call: Call) -> Result<Work<Plan<Committed>>> {
         self.check()?;
         let (request, message) = (self.request(), self.message.clone());
-        let command = self.verification(&call)?.map(|verification| verification.intent(&call)).transpose()?.flatten();
+        let (_, command) = Verification::asked_for(self.verify.as_deref(), &call)?;
         if !call.needs_approval(Gate::Commit) {
             let target = self.paths.clone().map_or_else(|| "the agent's own lines".into(), list);
             return Ok(Work::done(Plan::Gated(Intent::of(target))));
@@ -79,9 +79,8 @@ impl Tool for Commit {
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Committed>> {
         self.check()?;
-        let (request, verification) = (self.request(), self.verification(&call)?);
-        let command = verification.as_ref().map(|verification| verification.intent(&call)).transpose()?.flatten();
-        let turns = git.turns.clone();
+        let (verification, command) = Verification::asked_for(self.verify.as_deref(), &call)?;
+        let (request, turns) = (self.request(), git.turns.clone());
         let (message, approved) = (self.message.clone(), call.clone());
         let approve =
             move |mine: &Mine| approved.approval.check_basis(|| Ok(intent(mine, &message, command.as_ref())?.basis));
@@ -117,10 +116,6 @@ impl Commit {
 
     fn request(&self) -> Request {
         Request { purpose: Purpose::Commit, paths: self.paths.clone(), adopt: self.adopt.clone() }
-    }
-
-    fn verification(&self, call: &Call) -> Result<Option<Verification>> {
-        self.verify.as_deref().map(|name| Verification::named(name, call)).transpose()
     }
 }
 

@@ -4,24 +4,17 @@ use std::sync::Arc;
 
 use base::work::Work;
 use base::{Error, Result};
-use checkout::Access;
 use checkout::commit::{Committer, Landed, Proposal, Request};
-use checkout::git::{CachedRepository, View};
-use checkout::owners::Kind;
+use checkout::git::CachedRepository;
 use runtime::Call;
-use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::actor::Turns;
-use crate::copies::copies_of;
-use crate::fs;
+use super::committer::{MAX_ATTEMPTS, committer_for, on_worker, run_hooks_in_checkout};
 use crate::mine::{Mine, choose};
 use crate::shell::Verification;
-use crate::shell::output::excerpt_of;
 
-const MAX_OUTPUT_CHARS: usize = 8000;
-/// After the first, only commits that this server does not make can come between.
-pub const MAX_ATTEMPTS: usize = 4;
+const NOT_COMMITTED: &str = "Nothing was committed";
 
 pub struct Committing {
     pub call: Call,
@@ -51,11 +44,10 @@ impl Committing {
             .await?;
             let Some(landed) = landed else { continue };
             drop(turn);
-            proposal.chosen.notices(&committer.view).into_iter().for_each(|notice| self.call.notice(notice));
+            self.call.notices.add_all(proposal.chosen.notices(&committer.view));
             return self.after(&committer, proposal, landed).await;
         }
-        Err(Error::conflict(format!("Nothing was committed: other commits came between {MAX_ATTEMPTS} times"))
-            .hint("Retry."))
+        Err(Error::conflict(format!("{NOT_COMMITTED}: other commits came between {MAX_ATTEMPTS} times")).hint("Retry."))
     }
 
     async fn propose(&self, approve: impl Fn(&Mine) -> Result<()> + Send + 'static) -> Result<(Committer, Proposal)> {
@@ -66,8 +58,7 @@ impl Committing {
             approve(&mine).map(|()| mine)
         })
         .await?;
-        let committer =
-            committer_for(&self.call, view.stopped_by(self.stop.clone()), access, "Nothing was committed").await?;
+        let committer = committer_for(&self.call, view.stopped_by(self.stop.clone()), access, NOT_COMMITTED).await?;
         Ok((committer, Proposal::new(chosen, self.message.clone())))
     }
 
@@ -84,11 +75,7 @@ impl Committing {
         if let Some(verification) = &self.verification {
             let copy;
             (copy, proposal) = on_worker(committer, |committer| Ok((committer.copy_for(&proposal)?, proposal))).await?;
-            let verdict = self.stop.run_until_cancelled(verification.run(copy.map(Arc::new), &self.call)).await;
-            let verdict = verdict.ok_or_else(Error::cancelled)??;
-            if !verdict.passed {
-                return Err(Error::failed(format!("Nothing was committed: `verify` failed.\n{}", verdict.output)));
-            }
+            verification.check(copy, NOT_COMMITTED, &self.call, &self.stop).await?;
         }
         if !uses_checkout {
             return Ok(Some(proposal));
@@ -110,38 +97,15 @@ impl Committing {
         Ok(result)
     }
 
-    /// In the checkout, they are recorded like any command.
     async fn hooks<R: Send + 'static>(
         &self,
         committer: &Committer,
         in_place: bool,
         run: impl FnOnce(&Committer) -> Result<R> + Send + 'static,
     ) -> Result<R> {
-        if !in_place {
-            return on_worker(committer, run).await;
+        match in_place {
+            true => run_hooks_in_checkout(&self.call, "git_commit", committer, run).await,
+            false => on_worker(committer, run).await,
         }
-        let command = fs::begin_command(&self.call, "git_commit".into(), Kind::Hooks).await?;
-        let outcome = on_worker(committer, run).await;
-        command.end().await?;
-        outcome
     }
-}
-
-/// `upshot` is how an error begins when a program has failed.
-pub async fn committer_for(call: &Call, view: View, access: Access, upshot: &'static str) -> Result<Committer> {
-    let (copies, call) = (copies_of(call).await?, call.clone());
-    // What a hook prints is cleaned and masked as a command's output is.
-    let read_output = Arc::new(move |output| {
-        let secrets = Handle::current().block_on(call.fresh_secrets());
-        secrets.map_or_default(|secrets| excerpt_of(output, &secrets.in_output, MAX_OUTPUT_CHARS))
-    });
-    Ok(Committer { view, access, copies, upshot, read_output })
-}
-
-pub fn on_worker<R: Send + 'static>(
-    committer: &Committer,
-    work: impl FnOnce(&Committer) -> Result<R> + Send + 'static,
-) -> Work<R> {
-    let committer = committer.clone();
-    Work::blocking(move || work(&committer))
 }

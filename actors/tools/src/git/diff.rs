@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::actor::GitActor;
 use super::patch::GitDiff;
 use crate::mine::{Mine, choose, destination};
-use crate::repository::{Known, repositories, requester, with_changes, with_repositories};
+use crate::repository::{FromWatcher, repositories, requester, with_changes, with_repositories};
 
 /// More than any file has lines, and safe to add to in git's integers.
 const MAX_CONTEXT: u32 = 100_000_000;
@@ -65,7 +65,7 @@ impl Tool for Diff {
             let find = move || repositories.holding(path.as_deref(), &requester);
             let cached = Work::blocking_unless(self.path.is_none(), find).await?;
             // A large diff waits for its turn among the heavy calls.
-            let decide = move |view: &View, Known { changes: known, .. }, call: &Call| {
+            let decide = move |view: &View, FromWatcher { changes: known, .. }, call: &Call| {
                 if known.as_ref().is_some_and(|known| known.tracked().len() <= QUICK_TO_DIFF) {
                     return self.answer(view, known.as_deref(), call).map(Work::done);
                 }
@@ -89,7 +89,7 @@ impl Diff {
             if let Some(tangles) = chosen.tangles(&view) {
                 call.notice(format!("{tangles} The diff has theirs too, which git_commit takes only with `adopt`."));
             }
-            chosen.notices(&view).into_iter().for_each(|notice| call.notice(notice));
+            call.notices.add_all(chosen.notices(&view));
             let old = revision::or_empty_tree(&view, chosen.head)?;
             self.compare(&view, (old, State::Commit(chosen.tree)), None, &call)
         })

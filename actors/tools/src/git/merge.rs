@@ -45,7 +45,8 @@ impl Tool for Merge {
     type Reply = Merged;
 
     fn plan(&self, _: &mut GitActor, call: Call) -> Result<Work<Plan<Merged>>> {
-        let (from, (_, command)) = (self.from.clone(), self.verification(&call)?);
+        let (_, command) = Verification::asked_for(self.verify.as_deref(), &call)?;
+        let from = self.from.clone();
         Ok(Work::future(async move {
             let course = Course::find(&call, from).await?;
             let intent = intent(&course, command.as_ref());
@@ -61,7 +62,7 @@ impl Tool for Merge {
     }
 
     fn start(self, git: &mut GitActor, call: Call) -> Result<Work<Merged>> {
-        let (verification, command) = self.verification(&call)?;
+        let (verification, command) = Verification::asked_for(self.verify.as_deref(), &call)?;
         Ok(git.outliving(call.clone(), "Waiting for the merge", move |stop| async move {
             let turn = stop.run_until_cancelled(wait_to_begin(&call, self.from.is_none()));
             let _turn = turn.await.ok_or_else(Error::cancelled)??;
@@ -69,15 +70,6 @@ impl Tool for Merge {
             call.approval.check_basis(|| Ok(intent(&course, command.as_ref()).basis))?;
             Ok(reply(Merging { course, verification, stop }.run().await?, &call))
         }))
-    }
-}
-
-impl Merge {
-    /// With what the approval must cover of its command.
-    fn verification(&self, call: &Call) -> Result<(Option<Verification>, Option<Intent>)> {
-        let verification = self.verify.as_deref().map(|name| Verification::named(name, call)).transpose()?;
-        let command = verification.as_ref().map(|verification| verification.intent(call)).transpose()?;
-        Ok((verification, command.flatten()))
     }
 }
 

@@ -1,35 +1,23 @@
 //! A merge from start to end: its commit, `verify`, and each checkout's turn to move.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use base::activity::Activity;
 use base::error::clip;
 use base::repository::{leading_worktree, main_checkout};
 use base::work::Work;
 use base::{Error, Result};
-use checkout::commit::Committer;
-use checkout::git::{CachedRepository, Changes, project_top, revision};
+use checkout::git::revision;
 use checkout::merge::{self, Combined, Conflict, Destination, LandingTurn, Parents, Tip};
 use checkout::naming::list;
-use checkout::owners::Kind;
 use git2::Oid;
 use runtime::Call;
 use tokio_util::sync::CancellationToken;
 
-use super::actor::{GitActor, Turns};
-use super::committing::{MAX_ATTEMPTS, committer_for, on_worker};
+use super::committer::{MAX_ATTEMPTS, on_worker};
+use super::side::Side;
 use crate::fs;
-use crate::repository::{requester, with_changes};
 use crate::shell::Verification;
-
-/// One of the checkouts that a merge moves.
-pub struct Side {
-    call: Call,
-    repository: Arc<CachedRepository>,
-    pub committer: Committer,
-    turns: Turns,
-}
 
 /// What is to be merged into what.
 pub struct Course {
@@ -245,15 +233,8 @@ impl Merging {
         };
         let result = result.clone();
         let copy = on_worker(committer, move |own| (!is_in_place).then(|| result.copy(own)).transpose()).await?;
-        let verdict = self.stop.run_until_cancelled(verification.run(copy.map(Arc::new), call)).await;
-        match verdict.ok_or_else(Error::cancelled)?? {
-            verdict if verdict.passed => Ok(()),
-            verdict => Err(Error::failed(format!(
-                "`{}` has not moved: `verify` failed.\n{}",
-                self.course.into.name(),
-                verdict.output
-            ))),
-        }
+        let upshot = format!("`{}` has not moved", self.course.into.name());
+        verification.check(copy, &upshot, call, &self.stop).await
     }
 
     /// The tip of the branch that is merged into.
@@ -265,47 +246,6 @@ impl Merging {
 
     fn reflog(&self) -> String {
         format!("merge: {}", self.course.message())
-    }
-}
-
-impl Side {
-    async fn of(call: Call) -> Result<Self> {
-        let (turns, access) =
-            (call.actor::<GitActor>().ask(|git| git.turns.clone()).await?, fs::access_for(&call).await?);
-        let repository = access.recorder.repositories.at(project_top(&call.project)?, &call.caller.origin);
-        let (opened, requester) = (repository.clone(), requester(&call));
-        let view = Work::blocking(move || opened.view(requester)).await?;
-        Ok(Self { committer: committer_for(&call, view, access, "Nothing was merged").await?, call, repository, turns })
-    }
-
-    fn tip(&self) -> Work<Tip> {
-        on_worker(&self.committer, |committer| Tip::recovered(&committer.view))
-    }
-
-    async fn uncommitted(&self) -> Result<Vec<String>> {
-        with_changes(self.repository.clone(), self.call.clone(), |view, known, _| {
-            let paths = Changes::covering(view, known.changes)?.all();
-            Ok(paths.iter().filter(|path| view.admits(path)).map(|path| view.show(path)).collect())
-        })
-        .await
-    }
-
-    async fn follow(&self, destination: Destination, reflog: String) -> Result<bool> {
-        merge::follow(&self.committer, destination, reflog).await
-    }
-
-    /// Runs `post-merge`, which is recorded like any command, and whose failure changes nothing.
-    async fn after_move(&self) {
-        let run = async {
-            let command = fs::begin_command(&self.call, "git_merge".into(), Kind::Hooks).await?;
-            let outcome = on_worker(&self.committer, merge::run_post_merge_hook).await;
-            command.end().await.and(outcome)
-        };
-        if merge::has_post_merge_hook(&self.committer)
-            && let Err(error) = run.await
-        {
-            self.call.notice(format!("{error}\nIt ran in {}.", self.repository.top.display()));
-        }
     }
 }
 

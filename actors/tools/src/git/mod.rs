@@ -3,6 +3,7 @@
 mod actor;
 mod blame;
 mod commit;
+mod committer;
 mod committing;
 mod diff;
 mod log;
@@ -10,6 +11,7 @@ mod merge;
 mod merging;
 mod patch;
 mod show;
+mod side;
 mod status;
 mod worktree;
 

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::GitActor;
 use super::log::in_words;
-use crate::repository::{Known, with_changes};
+use crate::repository::{FromWatcher, with_changes};
 use crate::{fs, plain};
 
 /// Show the branch and the changed files.
@@ -71,7 +71,7 @@ impl Tool for Status {
         Ok(Work::future(async move {
             let access = fs::access_for(&call).await?;
             let cached = access.recorder.repositories.at(git::project_top(&call.project)?, &call.caller.origin);
-            let reply = move |view: &View, known: Known, call: &Call| {
+            let reply = move |view: &View, known: FromWatcher, call: &Call| {
                 let status = report(view, &*Changes::covering(view, known.changes)?)?;
                 // A status must work where the journal does not, as on a full disk.
                 let owners = owners(view, &access, known.files.as_deref()).unwrap_or_default();

@@ -10,7 +10,7 @@ use checkout::owners::FileChange;
 use runtime::Call;
 
 use crate::copies::copies_of;
-use crate::repository::Seen;
+use crate::repository::WorktreeView;
 
 /// The hook's call in the worktree that holds this absolute path, or else in the agent's own.
 pub async fn holding(call: &Call, path: &Path) -> Result<Call> {
@@ -71,7 +71,7 @@ pub async fn furnish(call: &Call, top: PathBuf) -> Result<()> {
     let Some(leading) = leading_worktree(&top).filter(|leading| is_served && is_ours && *leading != top) else {
         return Ok(());
     };
-    let (source, worktree) = (Seen::at(leading, call).await?, Seen::at(top, call).await?);
+    let (source, worktree) = (WorktreeView::at(leading, call).await?, WorktreeView::at(top, call).await?);
     let (copies, call) = (copies_of(&source.call).await?, call.clone());
     Work::blocking(move || {
         if let Err(error) = copies.furnish_worktree(&source.view, &worktree.view, &call.notices) {

@@ -1,6 +1,7 @@
 //! The handshake's `instructions`: what the projects are and how to work here, in a few lines.
 
 use base::error::clip;
+use base::naming::first_few;
 use base::origin::Origin;
 use base::paths::relative;
 use base::settings::{AuthMode, Project, Workspace};
@@ -86,8 +87,6 @@ fn approvals(mode: AuthMode) -> Option<&'static str> {
     }
 }
 
-fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    let left_out = names.len().saturating_sub(MAX_NAMES);
-    let shown = names.take(MAX_NAMES).map(|name| clip(name, 100)).collect::<Vec<_>>().join(", ");
-    if left_out == 0 { shown } else { format!("{shown} and {left_out} more") }
+fn some_of<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    first_few(MAX_NAMES, names.map(|name| clip(name, 100)))
 }

@@ -20,7 +20,7 @@ mod verify;
 use runtime::entry::Entry;
 
 pub use self::guard::{guard_line, worktrees_reached};
-pub use self::verify::{Verdict, Verification};
+pub use self::verify::Verification;
 
 pub(crate) fn tools() -> Vec<Entry> {
     vec![

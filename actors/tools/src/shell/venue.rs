@@ -7,12 +7,12 @@ use base::notices::Notices;
 use base::repository::top_above;
 use base::work::Work;
 use checkout::Access;
-use checkout::commit::{Collisions, carry};
 use checkout::copies::{Copy, Wanted, tell_of_installs};
 use checkout::git::View;
 use checkout::journal::Holding;
 use checkout::naming::list;
 use checkout::owners::{Changed, Kind};
+use checkout::write::{Collisions, carry};
 use runtime::Call;
 use tokio_util::sync::CancellationToken;
 
@@ -91,7 +91,7 @@ impl OwnLines {
 
     fn merge_back(&self, copy: &Copy) -> Result<Changed> {
         let carried = carry(&self.view, &self.access, [self.wanted.tree, copy.files_tree()?], Collisions::LeaveOut)?;
-        carried.notice(&self.view).into_iter().for_each(|notice| self.access.notices.add(notice));
+        self.access.notices.add_all(carried.notice(&self.view));
         tell_of_installs(&carried.changed, &self.access.notices);
         Ok(Changed { paths: carried.changed.into_iter().collect(), id: carried.change })
     }

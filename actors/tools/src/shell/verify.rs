@@ -10,6 +10,7 @@ use checkout::copies::Copy;
 use checkout::guard::Accepted;
 use runtime::Call;
 use runtime::tool::Intent;
+use tokio_util::sync::CancellationToken;
 
 use super::actor::{Launch, ShellActor};
 use super::job::Cause;
@@ -19,14 +20,16 @@ use super::venue::Venue;
 
 pub struct Verification(Runnable);
 
-pub struct Verdict {
-    pub passed: bool,
-    /// How the command ended and what it printed, for the message of a refusal.
-    pub output: String,
-}
-
 impl Verification {
-    pub fn named(name: &str, call: &Call) -> Result<Self> {
+    /// That of a call's `verify` argument, and what the call's approval must cover of it.
+    pub fn asked_for(verify: Option<&str>, call: &Call) -> Result<(Option<Self>, Option<Intent>)> {
+        let Some(name) = verify else { return Ok((None, None)) };
+        let verification = Self::named(name, call)?;
+        let intent = verification.intent(call)?;
+        Ok((Some(verification), intent))
+    }
+
+    fn named(name: &str, call: &Call) -> Result<Self> {
         if !call.workspace.serves(&call.project, Toolset::Shell, &call.caller.origin) {
             return Err(Error::denied("`verify` runs a named command, and the shell toolset is off"));
         }
@@ -35,7 +38,7 @@ impl Verification {
 
     /// What the approval of the commit or landing must cover too, if the command needs one of its own. It is refused
     /// where that call needs none.
-    pub fn intent(&self, call: &Call) -> Result<Option<Intent>> {
+    fn intent(&self, call: &Call) -> Result<Option<Intent>> {
         let Some(intent) = self.0.intent().filter(|_| call.needs_approval(Gate::Shell)) else { return Ok(None) };
         if !call.needs_approval(Gate::Commit) {
             return Err(Error::denied(format!("`{}` needs approval, so it cannot be `verify`", self.0.label()))
@@ -44,8 +47,14 @@ impl Verification {
         Ok(Some(Intent { preview: format!("First runs: {}\n\n", intent.target), ..intent }))
     }
 
-    /// Runs it as a job, in the copy or else in the checkout. Dropping the future stops it.
-    pub async fn run(&self, copy: Option<Arc<Copy>>, call: &Call) -> Result<Verdict> {
+    /// Runs it as a job, in the copy or else in the checkout, and fails unless it passes. `upshot` begins that error.
+    pub async fn check(&self, copy: Option<Copy>, upshot: &str, call: &Call, stop: &CancellationToken) -> Result<()> {
+        let run = self.run(copy.map(Arc::new), upshot, call);
+        stop.run_until_cancelled(run).await.ok_or_else(Error::cancelled)?
+    }
+
+    /// Dropping the future stops the job.
+    async fn run(&self, copy: Option<Arc<Copy>>, upshot: &str, call: &Call) -> Result<()> {
         let (runnable, timeout) = (self.0.clone(), self.0.timeout().unwrap_or(RUN_TIMEOUT));
         let (line, venue) = (runnable.line(), copy.map_or(Venue::Checkout, Venue::Lent));
         let launch = Launch {
@@ -65,14 +74,15 @@ impl Verification {
         let end = state.end.ok_or_else(Error::cancelled)?;
         let ending = match end.cause {
             Cause::Failed(error) => return Err(error),
+            Cause::Exited if end.exit_code == 0 => return Ok(()),
             Cause::Exited => format!("exited with {}", end.exit_code),
             Cause::TimedOut => format!("timed out after {} s", timeout.as_secs()),
             Cause::Stopped => "was stopped".into(),
         };
         let (printed, is_cut) = excerpts(&streams, call.budget * 3 / 4);
-        let mut lines = vec![format!("`{}` {ending}.", self.0.label())];
+        let mut lines = vec![format!("{upshot}: `verify` failed."), format!("`{}` {ending}.", self.0.label())];
         lines.extend(printed.into_iter().filter(|text| !text.is_empty()));
         lines.extend(is_cut.then(|| format!("shell_bg_log with jobId \"{}\" has all of its output.", interest.job.id)));
-        Ok(Verdict { passed: end.exit_code == 0, output: lines.join("\n") })
+        Err(Error::failed(lines.join("\n")))
     }
 }

@@ -3,7 +3,8 @@
 use base::Result;
 use base::os::FileKind;
 use base::work::Work;
-use checkout::tree::{Node, Reach, notice_names};
+use checkout::naming::notice_names;
+use checkout::tree::{Node, Reach};
 use runtime::Call;
 use runtime::reply::Output;
 use runtime::tool::{Effect, Plain, Tool};

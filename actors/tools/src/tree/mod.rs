@@ -17,7 +17,7 @@ pub use actor::TreeActor;
 pub use common::CommonActor;
 pub use sought::Sought;
 pub use summary::summary;
-pub use view::{folder, if_watched, next_change, next_events, snapshot, snapshot_of, watched};
+pub use view::{folder, if_watched, next_change, next_events, snapshot_of, watched};
 
 use runtime::entry::Entry;
 

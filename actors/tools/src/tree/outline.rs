@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::actor::TreeActor;
 use super::start::Start;
+use crate::plain;
 
 const INDENT: &str = "  ";
 
@@ -116,8 +117,7 @@ fn write(folder: &Folder, indent: usize, opened: &HashSet<*const Folder>, text: 
 }
 
 fn label(node: &Node, open: bool) -> String {
-    let name = node.name.to_string_lossy();
-    let mut label = if name.contains(char::is_control) { format!("{name:?}") } else { name.into_owned() };
+    let mut label = plain::name(&node.name.to_string_lossy()).into_owned();
     if node.kind == FileKind::Folder {
         label.push('/');
     }

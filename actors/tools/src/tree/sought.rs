@@ -19,6 +19,15 @@ pub struct Sought {
 }
 
 impl Sought {
+    /// [`Self::search`] for the tools of other actors.
+    pub async fn ask_tree<R: Send + 'static>(
+        self,
+        call: Call,
+        read: impl FnOnce(&Search) -> Result<R> + Send + 'static,
+    ) -> Result<R> {
+        call.actor::<TreeActor>().ask(move |tree| self.search(tree, call, read)).await?.await
+    }
+
     /// `read` runs as heavy work.
     pub fn search<R: Send + 'static>(
         self,

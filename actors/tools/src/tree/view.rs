@@ -33,7 +33,7 @@ enum Purpose {
 }
 
 /// The checkout with every change that finished before now, whatever that takes.
-pub async fn snapshot(call: &Call) -> Result<Arc<Snapshot>> {
+async fn snapshot(call: &Call) -> Result<Arc<Snapshot>> {
     let tree = call.actor::<TreeActor>();
     fresh(&tree, &call.project.checkout, Patience::Scan, Purpose::Reading).await?.ok_or_else(failed_scan)
 }

@@ -84,7 +84,9 @@ fn compare_with_head(
 ) -> Option<Pairs> {
     let indexed = &known.indexed;
     let paths: Vec<_> = known.tracked().into_iter().filter(|path| comparison.covers(path)).collect();
-    (paths.len() <= QUICK_TO_DIFF && indexed.conflicted.is_empty() && indexed.renamed.is_empty()).then_some(())?;
+    if paths.len() > QUICK_TO_DIFF || !indexed.conflicted.is_empty() || !indexed.renamed.is_empty() {
+        return None;
+    }
     let mut pairs = Pairs::new();
     for path in paths {
         let old = match head.get_path(as_path(path)) {

@@ -40,7 +40,9 @@ impl<'a> Rewrite<'a> {
                 || path.find_iter("/").any(|slash| old.entry(&path[..slash]).is_some())
         };
         let is_simple = |path: &[u8]| path.len() < LONG_PATH.into() && !clashes(path);
-        (old.version != COMPRESSED_VERSION && wanted.keys().all(|path| is_simple(path))).then_some(())?;
+        if old.version == COMPRESSED_VERSION || !wanted.keys().all(|path| is_simple(path)) {
+            return None;
+        }
 
         let keeps_paths = wanted.iter().all(|(path, stored)| stored.is_some() == old.entry(path).is_some());
         let mut extensions = Vec::new();

@@ -82,7 +82,9 @@ impl Index {
         let was_written = self.file.written;
         let file = self.file.update(opened.rewound()?, |old, new| {
             let is_plain = |entry: &Entry| !entry.is_conflicted() && !entry.is_intent_to_add();
-            (old.iter().chain(&new).all(is_plain) && altered.len() < MAX_ALTERED).then_some(())?;
+            if !old.iter().chain(&new).all(is_plain) || altered.len() >= MAX_ALTERED {
+                return None;
+            }
             altered.push((old.or(new)?.path().into(), [old, new].map(|side| side.map(Entry::stored))));
             Some(())
         })?;

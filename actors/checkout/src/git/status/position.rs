@@ -1,12 +1,12 @@
 //! Where HEAD and its upstream are, and how far apart.
 
-use base::Result;
 use bstr::ByteSlice;
 use git2::Oid;
 
 use super::changes::Indexed;
 use crate::git::history::text;
 use crate::git::repository::Repository;
+use crate::git::revision::ahead_and_behind;
 use crate::git::view::View;
 
 #[derive(PartialEq)]
@@ -34,14 +34,13 @@ impl Position {
     /// Sets the branch, the commit and the distances in `indexed`, which has those of `earlier`.
     pub fn describe(&self, view: &View, earlier: &Self, indexed: &mut Indexed) -> Option<()> {
         (indexed.ahead, indexed.behind) = match self.head.zip(self.upstream) {
-            None => (0, 0),
             Some((head, upstream)) if head == upstream => (0, 0),
             Some((head, _))
                 if self.upstream == earlier.upstream && indexed.behind == 0 && is_child(view, head, earlier.head) =>
             {
                 (indexed.ahead + 1, 0)
             }
-            Some((head, upstream)) => distances(view, head, upstream).ok()??,
+            _ => ahead_and_behind(view, self.head, self.upstream).ok()?,
         };
         indexed.head = self.head;
         indexed.branch = match &self.branch {
@@ -57,10 +56,4 @@ fn is_child(view: &View, commit: Oid, parent: Option<Oid>) -> bool {
     let parents =
         view.repository.in_process(|library| Some(Vec::from_iter(library.find_commit(commit).ok()?.parent_ids())));
     parent.is_some_and(|parent| parents == Some(vec![parent]))
-}
-
-/// libgit2 counts otherwise where clocks were wrong.
-fn distances(view: &View, head: Oid, upstream: Oid) -> Result<Option<(usize, usize)>> {
-    let counts = view.git(&["rev-list", "--count", "--left-right", &format!("{head}...{upstream}"), "--"]).line()?;
-    Ok(counts.split_once('\t').and_then(|(ahead, behind)| ahead.parse().ok().zip(behind.parse().ok())))
 }

@@ -23,7 +23,9 @@ pub fn follow(
     restaged: &[Difference],
     committed: &[Difference],
 ) -> Option<()> {
-    indexed.conflicted.is_empty().then_some(())?;
+    if !indexed.conflicted.is_empty() {
+        return None;
+    }
     let Indexed { in_head, staged, renamed, .. } = indexed;
     for (path, [old, _]) in restaged {
         // If the path was not staged, HEAD had what the index had.

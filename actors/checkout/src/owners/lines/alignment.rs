@@ -103,7 +103,9 @@ impl Alignment {
     }
 
     pub fn unpair(&mut self, old: usize) {
-        self.new_of[old].take().inspect(|new| self.old_of[*new] = None);
+        if let Some(new) = self.new_of[old].take() {
+            self.old_of[new] = None;
+        }
     }
 
     /// In order.

@@ -12,8 +12,8 @@ use base::error::check_cancelled;
 use super::hits::{Hit, LineTest, Want};
 use super::run::{Outcome, Search, Searched};
 use super::secret_files;
+use crate::naming::notice_names;
 use crate::tree::glob::GLOB_ADVICE;
-use crate::tree::location::notice_names;
 use crate::tree::targets::{self, Target, Targets};
 
 const MOST_CONTEXT: usize = 100;

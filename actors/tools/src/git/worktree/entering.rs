@@ -13,45 +13,45 @@ use runtime::Call;
 use runtime::agent::Audience;
 use runtime::tool::Intent;
 
-use super::moving::{Luggage, tell_of_lines_left};
-use super::survey::Survey;
+use super::moving::{LinesToMove, tell_of_lines_left};
+use super::worktrees::Worktrees;
 use crate::copies::copies_of;
-use crate::repository::Seen;
+use crate::repository::WorktreeView;
 
 /// What a call with a branch is about to do.
-pub struct Journey {
+pub struct Entering {
     branch: String,
     path: PathBuf,
     /// Set if the worktree is yet to be made.
     making: Option<Making>,
-    luggage: Option<Luggage>,
+    lines: Option<LinesToMove>,
 }
 
 struct Making {
     /// The checkout whose ignored files it gets.
-    source: Seen,
+    source: WorktreeView,
     /// `None` for a branch that exists.
     start: Option<String>,
 }
 
-impl Journey {
+impl Entering {
     /// It changes nothing.
     pub async fn plan(branch: String, from: Option<String>, takes_lines: bool, call: &Call) -> Result<Self> {
         call.agent.check_known()?;
-        let survey = Survey::take(call).await?;
-        let existing = survey.on_branch(&branch).map(|worktree| worktree.path.clone());
+        let worktrees = Worktrees::of(call).await?;
+        let existing = worktrees.on_branch(&branch).map(|worktree| worktree.path.clone());
         if existing.is_some() && from.is_some() {
             return Err(Error::invalid(format!("The branch `{branch}` exists already")).hint("Leave out `from`."));
         }
-        let luggage = if takes_lines { Luggage::pack(call, existing.as_deref()).await? } else { None };
+        let lines = if takes_lines { LinesToMove::choose(call, existing.as_deref()).await? } else { None };
         if let Some(path) = existing {
-            return Ok(Self { branch, path, making: None, luggage });
+            return Ok(Self { branch, path, making: None, lines });
         }
         check_name(&branch)?;
-        let source = Seen::at(survey.leading.clone(), call).await?;
+        let source = WorktreeView::at(worktrees.leading.clone(), call).await?;
         Work::blocking(move || {
-            let start = start_of(&branch, from.as_deref(), &survey.own.view, &source.view)?;
-            Ok(Self { path: place_for(&branch, &source.view), branch, making: Some(Making { source, start }), luggage })
+            let start = start_of(&branch, from.as_deref(), &worktrees.own.view, &source.view)?;
+            Ok(Self { path: place_for(&branch, &source.view), branch, making: Some(Making { source, start }), lines })
         })
         .await
     }
@@ -68,8 +68,8 @@ impl Journey {
             }
             intent.preview += ".\n";
         }
-        if let Some(Luggage { mine, .. }) =
-            self.luggage.as_ref().filter(|luggage| luggage.mine.chosen.paths().next().is_some())
+        if let Some(LinesToMove { mine, .. }) =
+            self.lines.as_ref().filter(|lines| lines.mine.chosen.paths().next().is_some())
         {
             let shown = preview(&mine.view, &format!("Move these lines to {path}:"), &mine.chosen, budget)?;
             intent.preview += &shown.text;
@@ -80,12 +80,12 @@ impl Journey {
 
     /// Returns the top of the worktree.
     pub async fn make(self, call: &Call) -> Result<PathBuf> {
-        let Self { branch, path, making, luggage } = self;
+        let Self { branch, path, making, lines } = self;
         if let Some(Making { source, start }) = making {
             let (copies, path) = (copies_of(&source.call).await?, path.clone());
             let leading = project_top(&source.call.project)?.to_owned();
             Work::blocking(move || {
-                let Seen { call, view } = source;
+                let WorktreeView { call, view } = source;
                 note_main_checkout(&leading)?;
                 let progress = |message: &str| call.report_progress(message);
                 let made = copies.make_worktree(&view, &path, &branch, start.as_deref(), &progress, &call.notices);
@@ -97,24 +97,26 @@ impl Journey {
         if call.caller.audience == Audience::Person {
             return Ok(path);
         }
-        let there = Seen::at(path.clone(), call).await?;
-        let (arrived, has_luggage) = (there.call.clone(), luggage.is_some());
-        if let Some(luggage) = luggage {
-            luggage.deliver(there).await?;
+        let there = WorktreeView::at(path.clone(), call).await?;
+        let (arrived, has_moved_lines) = (there.call.clone(), lines.is_some());
+        if let Some(lines) = lines {
+            lines.move_to(there).await?;
         }
         let entering = arrived.clone();
         Work::blocking(move || entering.move_agent_here()).await?;
         // The worktree may be one that the workspace lists as a project of its own.
         if !arrived.project.root.starts_with(&path) {
             let listed = arrived.workspace.projects.iter().find(|project| project.root.starts_with(&path));
-            listed.inspect(|project| call.agent.choose_project(&project.name));
+            if let Some(project) = listed {
+                call.agent.choose_project(&project.name);
+            }
         }
-        tell(call, &arrived, has_luggage).await;
+        tell(call, &arrived, has_moved_lines).await;
         Ok(path)
     }
 }
 
-async fn tell(call: &Call, arrived: &Call, has_luggage: bool) {
+async fn tell(call: &Call, arrived: &Call, has_moved_lines: bool) {
     let (whereabouts, top) = (&call.whereabouts, arrived.server.top());
     if top == whereabouts.own {
         return;
@@ -130,7 +132,7 @@ async fn tell(call: &Call, arrived: &Call, has_luggage: bool) {
         call.server.announce_tools_changed();
     }
     if call.server.top() == whereabouts.own {
-        let hint = if has_luggage { "They could not be moved." } else { "The same call with `move` fetches them." };
+        let hint = if has_moved_lines { "They could not be moved." } else { "The same call with `move` fetches them." };
         warn_if_failed(tell_of_lines_left(call, hint).await);
     }
 }

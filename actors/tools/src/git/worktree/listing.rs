@@ -7,7 +7,7 @@ use base::budget::{fit_items, json_chars};
 use base::repository::Worktree;
 use base::work::Work;
 use bstr::BString;
-use checkout::branches::ahead_and_behind;
+use checkout::git::revision::ahead_and_behind;
 use checkout::git::{Changes, Repositories};
 use checkout::overlap::{Conflict, conflicts};
 use git2::Oid;
@@ -15,7 +15,7 @@ use runtime::Call;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::survey::Survey;
+use super::worktrees::Worktrees;
 use crate::repository::{repositories, requester, with_changes};
 
 #[derive(Serialize, JsonSchema)]
@@ -33,7 +33,7 @@ pub struct WorktreeState {
 }
 
 /// The rows, and whether any list in them was cut.
-pub async fn list(Survey { all, own, leading }: Survey, call: &Call) -> Result<(Vec<WorktreeState>, bool)> {
+pub async fn list(Worktrees { all, own, leading }: Worktrees, call: &Call) -> Result<(Vec<WorktreeState>, bool)> {
     let (mut changed, mut heads) = (Vec::new(), Vec::new());
     for worktree in &all {
         let (paths, head) = status_of(worktree, call).await.unwrap_or_else(|error| {

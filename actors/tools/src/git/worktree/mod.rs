@@ -4,7 +4,7 @@ mod entering;
 mod listing;
 mod moving;
 mod removal;
-mod survey;
 mod tool;
+mod worktrees;
 
 pub use tool::GitWorktree;

@@ -4,26 +4,27 @@ use std::path::Path;
 
 use base::work::Work;
 use base::{Error, Result};
-use checkout::commit::{Collisions, Purpose, carry};
+use checkout::commit::Purpose;
 use checkout::git::revision;
 use checkout::journal::Holding;
 use checkout::naming::list;
+use checkout::write::{Collisions, carry};
 use runtime::Call;
 
 use crate::fs;
 use crate::mine::{Mine, own_tree};
-use crate::repository::Seen;
+use crate::repository::WorktreeView;
 
 /// The caller's lines in the worktree that it leaves.
-pub struct Luggage {
+pub struct LinesToMove {
     pub mine: Mine,
     from: Call,
 }
 
-impl Luggage {
+impl LinesToMove {
     /// For a move to the worktree at `destination`, or to a new one. A caller that is there already fetches what it has
     /// left behind.
-    pub async fn pack(call: &Call, destination: Option<&Path>) -> Result<Option<Self>> {
+    pub async fn choose(call: &Call, destination: Option<&Path>) -> Result<Option<Self>> {
         let whereabouts = &call.whereabouts;
         let origin =
             if destination == Some(&whereabouts.own) { whereabouts.left.as_ref() } else { Some(&whereabouts.own) };
@@ -47,13 +48,13 @@ impl Luggage {
 
     /// The lines are put into the new worktree first, and only then taken out of the old. So whatever stops it half-way
     /// leaves them in both, and the same call goes on from there.
-    pub async fn deliver(self, to: Seen) -> Result<()> {
+    pub async fn move_to(self, to: WorktreeView) -> Result<()> {
         let Self { mine: Mine { view, access, chosen }, from } = self;
         if to.call.server.top() == from.server.top() {
             return Err(Error::invalid("Nothing was moved, since that worktree and yours are parts of one workspace")
                 .hint("Leave out `move`."));
         }
-        let arriving = fs::record_with_files(&to.call).await?.0;
+        let arriving = fs::record(&to.call).await?;
         Work::blocking(move || {
             let head = revision::or_empty_tree(&view, chosen.head)?;
             let stays =
@@ -69,7 +70,7 @@ impl Luggage {
 
 /// Names the files in which the caller still has lines, in a worktree that it has left. `hint` says what to do.
 pub async fn tell_of_lines_left(left: &Call, hint: &'static str) -> Result<()> {
-    let (access, left) = (fs::record_with_files(left).await?.0, left.clone());
+    let (access, left) = (fs::record(left).await?, left.clone());
     Work::blocking(move || {
         let agent = &access.author.id;
         let is_own = |file: &Holding| file.owners.iter().any(|party| party.is(agent) || party.is_likely(agent));

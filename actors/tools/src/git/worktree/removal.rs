@@ -12,15 +12,15 @@ use checkout::owners::warn_if_failed;
 use runtime::Call;
 use runtime::agent::Audience;
 
-use super::survey::Survey;
+use super::worktrees::Worktrees;
 use crate::fs;
-use crate::repository::Seen;
+use crate::repository::WorktreeView;
 
 /// The top of the branch's worktree, unless something is under way there.
-pub async fn check(survey: &Survey, branch: &str, call: &Call) -> Result<PathBuf> {
-    let top = survey.on_branch(branch).ok_or_else(|| survey.none_on(branch))?.path.clone();
+pub async fn check(worktrees: &Worktrees, branch: &str, call: &Call) -> Result<PathBuf> {
+    let top = worktrees.on_branch(branch).ok_or_else(|| worktrees.none_on(branch))?.path.clone();
     let refuse = |cause: &str| Error::conflict(format!("{} stays, since {cause}", top.display()));
-    if top == survey.leading {
+    if top == worktrees.leading {
         return Err(refuse("it is the main checkout"));
     }
     // One whose settings cannot be read has had no call, and so holds no agent or job.
@@ -43,13 +43,13 @@ pub async fn check(survey: &Survey, branch: &str, call: &Call) -> Result<PathBuf
 }
 
 /// A caller that works in it goes to the main checkout.
-pub async fn remove(survey: &Survey, branch: &str, call: &Call) -> Result<PathBuf> {
-    let top = check(survey, branch, call).await?;
+pub async fn remove(worktrees: &Worktrees, branch: &str, call: &Call) -> Result<PathBuf> {
+    let top = check(worktrees, branch, call).await?;
     // Its journal must know that nothing is left uncommitted, or it would be kept for a week.
     if let Ok(there) = call.in_worktree(&top).await {
-        warn_if_failed(fs::record_with_files(&there).await.map(drop));
+        warn_if_failed(fs::record(&there).await.map(drop));
     }
-    let Seen { call: in_main, view } = Seen::at(survey.leading.clone(), call).await?;
+    let WorktreeView { call: in_main, view } = WorktreeView::at(worktrees.leading.clone(), call).await?;
     let is_own = top == call.whereabouts.own && call.caller.audience != Audience::Person;
     let top = Work::blocking(move || {
         remove_worktree(&view, &top)?;

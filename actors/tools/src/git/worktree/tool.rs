@@ -10,10 +10,10 @@ use runtime::tool::{Effect, Intent, Plan, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entering::Journey;
+use super::entering::Entering;
 use super::listing::{WorktreeState, list};
 use super::removal;
-use super::survey::Survey;
+use super::worktrees::Worktrees;
 use crate::git::actor::GitActor;
 
 /// Work in `branch`'s own worktree from now on, made ready to run if new. With no branch, lists them.
@@ -67,9 +67,9 @@ impl Tool for GitWorktree {
         Ok(Work::future(async move {
             let intent = match form {
                 Form::List => None,
-                Form::Enter(branch) => this.journey(branch, &call).await?.1,
+                Form::Enter(branch) => this.plan_entering(branch, &call).await?.1,
                 Form::Remove(branch) => {
-                    let top = removal::check(&Survey::take(&call).await?, &branch, &call).await?;
+                    let top = removal::check(&Worktrees::of(&call).await?, &branch, &call).await?;
                     let preview =
                         format!("Remove the worktree {}, with its ignored files. The branch stays.", top.display());
                     Some(Intent { target: branch, preview, basis: top.to_string_lossy().into() })
@@ -90,20 +90,20 @@ impl Tool for GitWorktree {
         Ok(Work::future(async move {
             let (top, branch, removed) = match form {
                 Form::List => {
-                    let (worktrees, truncated) = list(Survey::take(&call).await?, &call).await?;
+                    let (worktrees, truncated) = list(Worktrees::of(&call).await?, &call).await?;
                     return Ok(WorktreeResult::Listed { worktrees, truncated });
                 }
                 Form::Enter(branch) => {
-                    let (journey, intent) = self.journey(branch.clone(), &call).await?;
+                    let (entering, intent) = self.plan_entering(branch.clone(), &call).await?;
                     if let Some(intent) = intent {
                         check_writable(&call)?;
                         call.approval.check_basis(|| Ok(intent.basis))?;
                     }
-                    (journey.make(&call).await?, branch, false)
+                    (entering.make(&call).await?, branch, false)
                 }
                 Form::Remove(branch) => {
                     check_writable(&call)?;
-                    (removal::remove(&Survey::take(&call).await?, &branch, &call).await?, branch, true)
+                    (removal::remove(&Worktrees::of(&call).await?, &branch, &call).await?, branch, true)
                 }
             };
             Ok(WorktreeResult::One { path: top.to_string_lossy().into(), branch, removed })
@@ -123,9 +123,9 @@ impl GitWorktree {
         }
     }
 
-    async fn journey(&self, branch: String, call: &Call) -> Result<(Journey, Option<Intent>)> {
+    async fn plan_entering(&self, branch: String, call: &Call) -> Result<(Entering, Option<Intent>)> {
         let from = self.from.clone().filter(|from| !from.trim().is_empty());
-        let (journey, budget) = (Journey::plan(branch, from, self.takes_lines, call).await?, PREVIEW_CHARS);
-        Work::blocking(move || journey.intent(budget).map(|intent| (journey, intent))).await
+        let (entering, budget) = (Entering::plan(branch, from, self.takes_lines, call).await?, PREVIEW_CHARS);
+        Work::blocking(move || entering.intent(budget).map(|intent| (entering, intent))).await
     }
 }

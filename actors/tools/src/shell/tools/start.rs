@@ -99,7 +99,7 @@ trait JobRequest: Clone + Send + 'static {
 /// The same job on HEAD with the caller's lines. It shares a run only with the caller's own on the same tree.
 async fn on_own_lines(launch: Launch, call: &Call) -> Result<Launch> {
     let Mine { view, access, chosen } = own_tree(call, Purpose::Run).await?;
-    chosen.tangles(&view).into_iter().for_each(|notice| call.notice(notice));
+    call.notices.add_all(chosen.tangles(&view));
     let share_key = launch.share_key.map(|key| digest((key, &call.agent.id, chosen.tree)));
     let wanted = Wanted { tree: chosen.tree, head: chosen.head, branch: chosen.branch };
     let venue =

@@ -9,18 +9,18 @@ use base::{Error, Result};
 use checkout::branches::worktrees_of;
 use runtime::Call;
 
-use crate::repository::Seen;
+use crate::repository::WorktreeView;
 
-pub struct Survey {
+pub struct Worktrees {
     pub all: Vec<Worktree>,
     /// The caller's own, or `leading` if it has none.
-    pub own: Seen,
+    pub own: WorktreeView,
     /// The top of the main checkout, or in a bare repository of the worktree that stands for it.
     pub leading: PathBuf,
 }
 
-impl Survey {
-    pub async fn take(call: &Call) -> Result<Self> {
+impl Worktrees {
+    pub async fn of(call: &Call) -> Result<Self> {
         let project = call.project.clone();
         let (own, leading) = Work::blocking(move || {
             let all = worktrees(&project.root);
@@ -37,7 +37,7 @@ impl Survey {
             Ok((own.map_or_else(|| leading.clone(), PathBuf::from), leading))
         })
         .await?;
-        let own = Seen::at(own, call).await?;
+        let own = WorktreeView::at(own, call).await?;
         Work::blocking(move || Ok(Self { all: worktrees_of(&own.view)?, own, leading })).await
     }
 
