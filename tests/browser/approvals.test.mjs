@@ -40,9 +40,9 @@ describe("approvals", () => {
     await refused;
     await see("had changed since the preview");
 
-    const linting = shop.web("shell_run", { command: "lint" });
-    await press("Approve", "unused variable");
-    assert.equal((await linting).exitCode, 1);
+    const deploying = shop.web("shell_run", { command: "deploy" });
+    await press("Approve", "exit 1");
+    assert.equal((await deploying).exitCode, 1);
     await see("The command exited with 1.");
     await press("Dismiss", "exited with 1");
     await seeNo("exited with 1");

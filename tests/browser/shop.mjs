@@ -50,6 +50,7 @@ function writeConfig(mode) {
     test: "echo 'payments/charge.test.js: 14 passed'",
     lint: "echo 'src/cart.js:12: unused variable total' >&2; exit 1",
     dev: 'n=0; while n=$((n + 1)); do echo "GET /checkout 200 ($n)"; sleep 0.3; done',
+    deploy: { run: "exit 1", confirm: true },
     ask: `${BINARY} dashboard`,
   };
   write("better-mcp.json", { tools: { fs: {}, shell: { commands } }, auth: { mode } });

@@ -27,8 +27,8 @@ pub struct Access {
     pub(crate) origin: Arc<Origin>,
     /// What a read-only author reads is not recorded, since it can overwrite nothing.
     pub(crate) is_read_only: bool,
-    /// The agent whose leases a person overrules.
-    pub(crate) overruled: Option<AgentId>,
+    /// The agents whose leases a person overrules.
+    pub(crate) overruled: Vec<AgentId>,
 }
 
 impl Access {
@@ -52,7 +52,7 @@ impl Access {
             knowledge,
             origin: origin.clone(),
             is_read_only: origin.flags.read_only,
-            overruled: None,
+            overruled: Vec::new(),
         }
     }
 
@@ -61,9 +61,9 @@ impl Access {
         Self { door, ..self }
     }
 
-    /// The same for a person who takes back this agent's work, which its own leases must not prevent.
-    pub fn overruling(self, agent: Option<AgentId>) -> Self {
-        Self { overruled: agent, ..self }
+    /// The same for a person who takes back or restores these agents' lines, which their own leases must not prevent.
+    pub fn overruling(self, agents: impl IntoIterator<Item = AgentId>) -> Self {
+        Self { overruled: agents.into_iter().collect(), ..self }
     }
 
     /// The same for work that outlives its call.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::change::ChangeId;
 use super::database::execute;
 use super::history::node;
-use super::ownership::Owners;
+use super::ownership::{Owners, Party};
 use super::state::Journal;
 use crate::node::Node;
 
@@ -48,6 +48,12 @@ impl Journal {
             victims: files.iter().flat_map(|(_, lost)| lost.concerned.victims.clone()).collect(),
         };
         Ok(self.losses("is_open AND is_told", [])?.chunk_by(|a, b| a.0 == b.0).rev().map(whole).collect())
+    }
+
+    /// The agents that have lost lines by it. None for a change that is no loss.
+    pub fn victims(&self, loss: ChangeId) -> Result<Vec<AgentId>> {
+        let parties = Owners::from_iter(self.lost_lines(loss)?.into_iter().flat_map(|lost| lost.concerned.victims));
+        Ok(parties.iter().filter_map(Party::agent_id).cloned().collect())
     }
 
     pub(crate) fn lost_lines(&self, loss: ChangeId) -> Result<Vec<LostLines>> {

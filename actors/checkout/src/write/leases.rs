@@ -61,7 +61,7 @@ impl Access {
     pub(crate) fn check_leases<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
         let paths: Vec<_> = paths.into_iter().collect();
         let mut leases = self.leases_around(&paths)?;
-        leases.retain(|lease| !self.overruled.as_ref().is_some_and(|agent| agent.is_within(&lease.agent_id)));
+        leases.retain(|lease| !self.overruled.iter().any(|agent| agent.is_within(&lease.agent_id)));
         self.check_free(leases, paths.into_iter().map(|path| (Pattern::literal(path), path)))
     }
 

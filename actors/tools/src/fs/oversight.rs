@@ -195,7 +195,10 @@ impl Tool for UndoChange {
     fn start(self, actor: &mut FsActor, call: Call) -> Result<Work<Undone>> {
         let (id, access) = (ChangeId::parse(&self.change_id)?, actor.access(&call));
         let asking = call.clone();
-        let confined = Work::blocking(move || as_when_made(&asking, access, id));
+        let confined = Work::blocking(move || {
+            let victims = access.journal.victims(id)?;
+            as_when_made(&asking, access.overruling(victims), id)
+        });
         let undo = Undo { change_id: Some(self.change_id), path: None };
         let undoing = async move { change::run(undo, confined.await?, call).await };
         Ok(Work::future(async move { undoing.await.map_err(Error::without_hints) }))
