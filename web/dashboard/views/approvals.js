@@ -21,7 +21,7 @@ const STAGES = /** @type {const} */ ({
   approved: ["waits for its agent", "busy", "It runs once the agent asks again."],
   running: ["running", "busy", ""],
   done: ["carried out", "good", ""],
-  failed: ["failed", "bad", ""],
+  failed: ["failed", "bad", "Its agent was told:"],
   void: ["void", "bad", "What it would change had changed since the preview, so nothing was done."],
   rejected: ["withdrawn", "", "Nothing was done."],
   expired: ["expired", "bad", "Its agent did not come back for it, so nothing was done."],
@@ -72,7 +72,7 @@ function answered(page, { id, prompt, stage, reason, since }) {
     page.refresh();
   };
   return html`<li key=${id} class="row line">
-    <div class="grow">${badge(label, tone)} ${prompt}<div class="quiet prose">${reason ?? meaning}</div></div>
+    <div class="grow">${badge(label, tone)} ${prompt}<div class="quiet prose">${meaning} ${reason}</div></div>
     ${stage === "approved" && button("Withdraw", withdraw, "danger")} ${tone === "bad" && button("Dismiss", dismiss)}
   </li>`;
 }

@@ -73,8 +73,8 @@ function summary({ name, place, agent, holder }) {
   const lastCall = agent?.lastCallAt && html` · <code>${agent.lastTool}</code> ${when(agent.lastCallAt)}`;
   return html`<strong>${name ?? "outside"}</strong>
     ${worktreeBadge(place.worktree)}${place.branch && badge(`on ${place.branch}`)}
-    <span class="grow">${holder && badge(`${counted(holder.files, "file")} changed`, "busy")}</span>
-    <span class="quiet">${name === null ? "editors, terminals and background jobs" : [presence, lastCall]}</span>`;
+    ${holder && badge(`${counted(holder.files, "file")} changed`, "busy")}
+    <span class="quiet last">${name === null ? "editors, terminals and background jobs" : [presence, lastCall]}</span>`;
 }
 
 /** Its tasks and leases. @param {Page} page @param {Party} party */
