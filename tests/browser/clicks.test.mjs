@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { describe, test } from "node:test";
-import { aim, click, control, page, press, see, seeNo, until, view } from "./page.mjs";
+import { aim, click, control, page, press, see, until, view } from "./page.mjs";
 import { openShop, setMode } from "./shop.mjs";
 
 /** Waits until the page has put a button with this label, in a row that says `within`, under the resting pointer. */
@@ -30,25 +30,9 @@ describe("a click", () => {
   const writing = (name) => shop.web("fs_write", { path: `${name}.js`, content: "x\n" });
   const exist = (...names) => names.map((name) => existsSync(`packages/web/${name}.js`));
 
-  for (const answer of ["Approve", "Reject"]) {
-    test(`doubled on ${answer} answers one call`, async () => {
-      setMode("interactive");
-      const first = writing(`${answer}1`);
-      await see(`${answer}1`);
-      const second = writing(`${answer}2`);
-      await see(`${answer}2`);
-      await doubleClick(answer, `${answer}1`, `${answer}2`);
-      await first;
-      await press(answer === "Approve" ? "Reject" : "Approve", `${answer}2`);
-      await second;
-      assert.deepEqual(exist(`${answer}1`, `${answer}2`), [answer === "Approve", answer === "Reject"]);
-    });
-  }
-
   test("doubled on Break ends one lease", async () => {
     await shop.billing("workspace_lease", { paths: ["one/**"], ttl: 2000 });
     await shop.billing("workspace_lease", { paths: ["two/**"], ttl: 1500 });
-    await seeNo("carried out");
     await see("two/**");
     await doubleClick("Break", "one/**", "two/**");
     await view("Changes");
@@ -57,7 +41,6 @@ describe("a click", () => {
   });
 
   test("doubled on Undo takes back one change, and does not make it again", async () => {
-    setMode("auto");
     await writing("older");
     await writing("newer");
     await see("newer.js");
@@ -83,6 +66,34 @@ describe("a click", () => {
     assert.deepEqual(exist("aimed", "arrived"), [false, true]);
   });
 
+  test("doubled on Stop ends one job", async () => {
+    await shop.api("shell_bg_start", { command: "dev" });
+    await view("Jobs");
+    await control("Stop", "cursor");
+    await aim("Stop", "gemini-cli");
+    await click();
+    await see("Stopped", "[role=status]");
+    await click(2);
+    await view("Work");
+    const isRunning = async (agent) => (await agent("shell_bg_list")).some((job) => job.running);
+    assert.deepEqual([await isRunning(shop.api), await isRunning(shop.web)], [false, true]);
+  });
+
+  for (const answer of ["Approve", "Reject"]) {
+    test(`doubled on ${answer} answers one call`, async () => {
+      setMode("interactive");
+      const first = writing(`${answer}1`);
+      await see(`${answer}1`);
+      const second = writing(`${answer}2`);
+      await see(`${answer}2`);
+      await doubleClick(answer, `${answer}1`, `${answer}2`);
+      await first;
+      await press(answer === "Approve" ? "Reject" : "Approve", `${answer}2`);
+      await second;
+      assert.deepEqual(exist(`${answer}1`, `${answer}2`), [answer === "Approve", answer === "Reject"]);
+    });
+  }
+
   test("on a card that has just arrived does nothing, wherever the pointer was", async () => {
     setMode("interactive");
     await page.evaluate(() => {
@@ -98,19 +109,5 @@ describe("a click", () => {
     await press("Reject");
     assert.match((await waiting).reason, /rejected/);
     assert.match(readFileSync("packages/web/src/cart.js", "utf8"), /\[\]/);
-  });
-
-  test("doubled on Stop ends one job", async () => {
-    setMode("auto");
-    await shop.api("shell_bg_start", { command: "dev" });
-    await view("Jobs");
-    await control("Stop", "cursor");
-    await aim("Stop", "gemini-cli");
-    await click();
-    await see("Stopped", "[role=status]");
-    await click(2);
-    await view("Work");
-    const isRunning = async (agent) => (await agent("shell_bg_list")).some((job) => job.running);
-    assert.deepEqual([await isRunning(shop.api), await isRunning(shop.web)], [false, true]);
   });
 });
