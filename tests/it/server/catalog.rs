@@ -1,9 +1,12 @@
 //! Rules that hold for every tool, checked on the whole table, and the reference generated from it.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use base::toolset::Toolset;
 use serde_json::{Value, json};
 
+use super::reply_shapes::{Records, shape_of};
 use crate::support::{Client, Sandbox, check_generated};
 
 /// A workspace in which every toolset but plugins and `directories` is on.
@@ -51,6 +54,21 @@ fn schemas_are_plain_and_small() {
     assert!(average <= 450, "{average} bytes a tool");
 }
 
+const REFERENCE_HEAD: &str = "\
+# Tools
+
+<!-- Generated from the tool table: UPDATE_GENERATED=1 tests/run -->
+
+Call any tool over MCP, or from a terminal:
+
+```sh
+better-mcp call fs_info path=README.md
+```
+
+Every tool also takes `project` and `agent`, and follows [the rules for calls](calls.md). A `?` marks an optional argument, or
+a field that may be absent. Brackets are a list, and a capitalised name is a record that is listed below its table.
+";
+
 #[test]
 fn the_tool_reference_is_current() {
     let sandbox = everything("confirm");
@@ -59,33 +77,43 @@ fn the_tool_reference_is_current() {
         Client::start(sandbox.command(&["run"]).current_dir(&sandbox.base).env("ALLOWED_DIRECTORIES", &sandbox.root))
             .tools();
     tools.extend(directories);
-    let mut page = String::from(
-        "# Tools\n\n<!-- Generated from the tool table: UPDATE_GENERATED=1 tests/run -->\n\n\
-         Optional arguments are marked `?`. Every tool also takes `project` and `agent`; \
-         [the rules for calls](calls.md) apply to all.\n\n| Tool | Effect | Arguments | Description |\n|-|-|-|-|\n",
-    );
-    for tool in tools {
-        let (schema, hints) = (&tool["inputSchema"], &tool["annotations"]);
-        let own = schema["properties"]
-            .as_object()
-            .unwrap()
-            .iter()
-            .filter(|(name, _)| !["project", "agent"].contains(&name.as_str()));
-        let arguments: Vec<_> = own.map(|(name, property)| describe(name, property, &schema["required"])).collect();
-        let effect = match (hints["readOnlyHint"] == true, hints["destructiveHint"] == true) {
-            (true, _) => "reads",
-            (false, false) => "changes",
-            (false, true) => "may destroy",
-        };
-        let cells = [
-            &format!("`{}`", tool["name"].as_str().unwrap()),
-            effect,
-            &arguments.join("<br>"),
-            tool["description"].as_str().unwrap(),
-        ];
-        writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | ")).unwrap();
+    let entries = tools::entries();
+    let mut sections = BTreeMap::<Toolset, (String, Records)>::new();
+    for tool in &tools {
+        let entry = entries.iter().find(|entry| tool["name"] == *entry.name).unwrap();
+        let (rows, records) = sections.entry(entry.toolset).or_default();
+        rows.push_str(&row(tool, &shape_of(&(entry.reply_schema)(), records)));
+    }
+    let mut page = String::from(REFERENCE_HEAD);
+    for (toolset, (rows, records)) in sections {
+        write!(page, "\n## `{}`\n\n| Tool | Does | Arguments | Result |\n|-|-|-|-|\n{rows}", toolset.key()).unwrap();
+        if !records.is_empty() {
+            page.push('\n');
+        }
+        for (name, fields) in records {
+            writeln!(page, "- {name}: `{fields}`").unwrap();
+        }
     }
     check_generated("docs/tools.md", &page);
+}
+
+fn row(tool: &Value, result: &str) -> String {
+    let (schema, hints) = (&tool["inputSchema"], &tool["annotations"]);
+    let properties = schema["properties"].as_object().unwrap();
+    let own = properties.iter().filter(|(name, _)| !["project", "agent"].contains(&name.as_str()));
+    let arguments: Vec<_> = own.map(|(name, property)| describe(name, property, &schema["required"])).collect();
+    let effect = match (hints["readOnlyHint"] == true, hints["destructiveHint"] == true) {
+        (true, _) => "reads",
+        (false, false) => "changes",
+        (false, true) => "may destroy",
+    };
+    let cells = [
+        format!("`{}`<br>{effect}", tool["name"].as_str().unwrap()),
+        tool["description"].as_str().unwrap().into(),
+        arguments.join("<br>"),
+        format!("`{result}`"),
+    ];
+    format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
 }
 
 fn describe(name: &str, property: &Value, required: &Value) -> String {

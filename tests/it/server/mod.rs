@@ -9,5 +9,6 @@ mod http;
 mod identity;
 mod inheritance;
 mod protocol;
+mod reply_shapes;
 mod sharing;
 mod upheaval;
