@@ -53,4 +53,9 @@ describe("the server view", () => {
     await press("Check", "billing.db");
     await databaseOf("billing", ".badge.good", /idle/);
   });
+
+  test("one that breaks while the view is open turns red", async () => {
+    write("billing.db", "This is no database. ".repeat(1000));
+    await databaseOf("billing", ".badge.bad", /not a database/);
+  });
 });

@@ -1,6 +1,8 @@
-// How each project's database last answered. They are checked when the view opens, and when the person asks.
+// How each project's database last answered. They are checked while the view is open, and when the person asks.
 
+import { Feed } from "../feed.js";
 import { badge, button, html, section, table, when } from "../parts.js";
+import { call } from "../server.js";
 import { Component } from "../vendor/preact.js";
 
 /**
@@ -16,14 +18,15 @@ import { Component } from "../vendor/preact.js";
  * @typedef {{page: import("../parts.js").Page, databases: Database[]}} Props
  */
 
+const CHECKS_APART_MILLISECONDS = 15_000;
+
 /** @param {Database} database @param {boolean} isChecking */
-function state({ kind, inUse, poolSize, triedAt, failure }, isChecking) {
-  if (isChecking) return badge("checking", "busy");
-  if (failure && triedAt)
+function state({ inUse, poolSize, triedAt, failure }, isChecking) {
+  if (isChecking || !triedAt) return badge("checking", "busy");
+  if (failure)
     return html`<div class="bad">${badge("failed", "bad")} ${when(triedAt)}<p class="prose">${failure}</p></div>`;
-  if (!kind) return badge("not used yet");
   const use = inUse > 0 ? badge(`${inUse} of ${poolSize} in use`, "busy") : badge("idle", "good");
-  return html`${use} ${triedAt && html`<span class="quiet">answered ${when(triedAt)}</span>`}`;
+  return html`${use} <span class="quiet">answered ${when(triedAt)}</span>`;
 }
 
 /** @extends {Component<Props>} */
@@ -43,9 +46,18 @@ class Databases extends Component {
     page.refresh();
   }
 
+  /** A check that passes would wipe out a failure before the person has seen it, so this leaves those out. */
+  #routine = new Feed(() => {
+    const projects = this.props.databases.filter(({ failure }) => !failure).map(({ project }) => project);
+    return call("db_check", { projects });
+  });
+
   componentDidMount() {
-    // A check that passes would wipe out a failure before the person has seen it.
-    this.#check(this.props.databases.filter((database) => !database.failure));
+    this.#routine.poll();
+  }
+
+  componentDidUpdate() {
+    this.#routine.poll(CHECKS_APART_MILLISECONDS);
   }
 
   /** @param {Props} props */
