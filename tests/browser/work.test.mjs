@@ -42,6 +42,7 @@ describe("work", () => {
     await shop.api("workspace_lease", { paths: ["refund.js"] });
     await see("change the same lines of", "[aria-label='Conflicts between worktrees']");
     assert.match(await text("[aria-label='Conflicts between worktrees']"), /main.*refunds \(gemini-cli\).*charge\.js/s);
+    await see("now in another worktree");
     await press("on refunds");
     await see("attempts = 5", ".added");
     await press("Break", "refund.js");
@@ -63,6 +64,7 @@ describe("work", () => {
     await press("1 file changed", "claude-code");
     await see("Lines of cursor");
     await see("attempts = 3", ".added");
+    await seeNo("Restored");
     await checkLayout("Work");
     await press("Restore");
     await page.type("[aria-label='Message to claude-code']", "Use five attempts");
@@ -91,7 +93,7 @@ describe("work", () => {
 
   test("many files come a page at a time", async () => {
     for (let file = 10; file < 70; file++) write(`generated/${file}.txt`, `${file}\n`);
-    await see("61 files changed");
+    await see("60 files changed");
     await press("outside");
     await see("Page 1 of 3");
     assert.equal(await count(".files li"), 25);

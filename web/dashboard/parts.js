@@ -96,4 +96,4 @@ export function when(timestamp) {
 
 /** A linked worktree, by the name of its folder. @param {string | null} [top] */
 export const worktreeBadge = (top) =>
-  top && html`<span title=${top}>${badge(top.slice(top.lastIndexOf("/") + 1))}</span>`;
+  top && html`<span title=${top}>${badge(`worktree ${top.slice(top.lastIndexOf("/") + 1)}`)}</span>`;

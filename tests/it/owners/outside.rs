@@ -198,7 +198,7 @@ fn a_switch_that_is_half_done_is_waited_for_and_not_copied() {
 
     // A filter holds git at its last file.
     sandbox.write(".git/info/attributes", "last filter=slow\n");
-    let switch = ["-c", "filter.slow.smudge=touch ../held; sleep 1; cat", "switch", "-q", "new"];
+    let switch = ["-c", "filter.slow.smudge=touch ../held; sleep 3; cat", "switch", "-q", "new"];
     let mut git = sandbox.program("git").args(switch).spawn().unwrap();
     eventually("git is held", || sandbox.path("../held").exists());
     notices(&mut ann);

@@ -13,7 +13,7 @@ import { call, inEachWorktree } from "../server.js";
  * @property {string} key
  * @property {string | null} name Null for `outside`.
  * @property {Worktree} place
- * @property {Agent} [agent] Set while it is connected and works there.
+ * @property {Agent} [agent] Set while it is connected, also where it has moved to another worktree.
  * @property {Holder} [holder] Set where it has uncommitted lines.
  * @property {Lease[]} leases
  */
@@ -28,7 +28,7 @@ function partiesIn(place, agents) {
     key: JSON.stringify([place.project, name]),
     name,
     place,
-    agent: here.find((agent) => agent.name === name),
+    agent: agents.find((agent) => agent.name === name),
     holder: place.holders.find((holder) => holder.name === name),
     leases: place.leases.filter((lease) => lease.agent === name),
   }));

@@ -69,7 +69,10 @@ function conflicts(all) {
 
 /** @param {Party} party */
 function summary({ name, place, agent, holder }) {
-  const presence = agent ? agent.project : holder?.active ? "not connected" : "idle";
+  const hasMoved = agent && (agent.worktree ?? null) !== place.worktree;
+  const presence = hasMoved
+    ? "now in another worktree"
+    : (agent?.project ?? (holder?.active ? "not connected" : "idle"));
   const lastCall = agent?.lastCallAt && html` · <code>${agent.lastTool}</code> ${when(agent.lastCallAt)}`;
   return html`<strong>${name ?? "outside"}</strong>
     ${worktreeBadge(place.worktree)}${place.branch && badge(`on ${place.branch}`)}
