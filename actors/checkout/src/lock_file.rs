@@ -6,12 +6,12 @@ use std::path::Path;
 
 use base::Result;
 use base::error::Context;
+use base::file_lock::FileLock;
 use base::home::create_private_dir;
 
 /// Waits for the lock.
-pub fn locked_file(state_dir: &Path, name: &str) -> Result<File> {
-    let file = lock_file(state_dir, name)?;
-    wait_for(&file).map(|()| file).context(cannot_lock(&state_dir.join(name)))
+pub fn locked_file(state_dir: &Path, name: &str) -> Result<FileLock> {
+    FileLock::wait(lock_file(state_dir, name)?).context(cannot_lock(&state_dir.join(name)))
 }
 
 /// Opens the file, and leaves the locking to the caller.
@@ -27,13 +27,4 @@ pub fn lock_file(state_dir: &Path, name: &str) -> Result<File> {
 
 fn cannot_lock(path: &Path) -> String {
     format!("Cannot lock {} (under BETTER_MCP_HOME)", path.display())
-}
-
-fn wait_for(file: &File) -> io::Result<()> {
-    loop {
-        match file.lock() {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            locked => return locked,
-        }
-    }
 }

@@ -28,7 +28,7 @@ impl Access {
     pub fn uncommitted_paths(&self) -> Result<Vec<PathBuf>> {
         self.replay_steps()?;
         let is_own = |file: &Holding| file.owners.iter().any(|party| party.is(&self.author.id));
-        Ok(self.journal.agents_holdings(false)?.into_iter().filter(is_own).map(|file| file.path).collect())
+        Ok(self.journal.agents_holdings()?.into_iter().filter(is_own).map(|file| file.path).collect())
     }
 
     /// Records all up to the snapshot, and takes what follows for the command's work.

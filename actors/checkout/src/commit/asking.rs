@@ -55,7 +55,7 @@ pub fn ask_once(view: &View, access: &Access, likely: &BTreeSet<BString>) -> Res
 fn stashed(view: &View, Access { journal, author, .. }: &Access) -> Result<BTreeSet<BString>> {
     let is_callers = |party: &Party| party.is(&author.id);
     let mut missing = BTreeSet::new();
-    for file in journal.agents_holdings(true)?.into_iter().filter(|file| file.owners.iter().any(is_callers)) {
+    for file in journal.agents_absent_lines()?.into_iter().filter(|file| file.owners.iter().any(is_callers)) {
         if journal.open_losses_at(&file.path)?.iter().any(|(_, lost)| lost.concerned.victims.iter().any(is_callers)) {
             missing.extend(view.path_from_top(&file.path));
         }

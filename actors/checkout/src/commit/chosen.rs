@@ -141,7 +141,7 @@ impl Chosen {
         Ok(is_anyone_active
             && access
                 .journal
-                .agents_holdings(false)?
+                .agents_holdings()?
                 .iter()
                 .any(|file| file.owners.iter().any(|party| is_company(file, party))))
     }

@@ -11,6 +11,7 @@ use std::time::SystemTime;
 use base::Result;
 use base::author::AgentId;
 use base::error::Context;
+use base::file_lock::FileLock;
 use base::home::{Home, create_private_dir, path_key};
 use base::os::files::private_options;
 use serde::{Deserialize, Serialize};
@@ -56,7 +57,7 @@ pub fn slots(pool: &Path) -> Vec<(PathBuf, SystemTime)> {
 /// A slot that is locked until this is dropped, or its server dies.
 pub struct Slot {
     pub folder: PathBuf,
-    lock: File,
+    lock: FileLock,
 }
 
 impl Slot {
@@ -89,7 +90,7 @@ impl Slot {
         let lock =
             private_options().read(true).write(true).create(true).truncate(false).open(&path).context(&cannot_lock)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Some(Self { folder: folder.into(), lock })),
+            Ok(()) => Ok(Some(Self { folder: folder.into(), lock: FileLock::held(lock) })),
             Err(std::fs::TryLockError::WouldBlock) => Ok(None),
             Err(error) => Err(error).context(cannot_lock),
         }
@@ -113,12 +114,5 @@ impl Slot {
         self.lock.write_all(&text)?;
         self.lock.set_len(text.len() as u64)?;
         Ok(record.use_id)
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        // A child that is being started holds the descriptor for a moment, so closing it would not do.
-        _ = self.lock.unlock();
     }
 }

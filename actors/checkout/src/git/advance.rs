@@ -9,6 +9,7 @@ use std::io::{self, Write};
 
 use base::Result;
 use base::error::Context;
+use base::file_lock::FileLock;
 use base::text::merge::merge_back;
 use bstr::BString;
 use git2::Oid;
@@ -39,12 +40,11 @@ pub struct Advance<'a> {
 }
 
 /// Dropping it says that nothing is left to finish.
-struct Note(File);
+struct Note(FileLock);
 
 impl Drop for Note {
     fn drop(&mut self) {
         _ = self.0.set_len(0);
-        _ = self.0.unlock();
     }
 }
 
@@ -137,7 +137,8 @@ pub fn finish_abandoned(view: &View) -> Result<()> {
     if file.try_lock().is_err() {
         return Ok(());
     }
-    let (text, index) = (io::read_to_string(&file)?, LockedIndex::take(view)?);
+    let file = FileLock::held(file);
+    let (text, index) = (io::read_to_string(&*file)?, LockedIndex::take(view)?);
     let note = Note(file);
     let [old, new, concludes] = text.split(' ').collect::<Vec<_>>()[..] else { return Ok(()) };
     let (old, new) = (repository.parse_id(old.as_bytes())?, repository.parse_id(new.as_bytes())?);

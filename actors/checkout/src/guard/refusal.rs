@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use base::Error;
 use base::author::AgentId;
+use base::naming::first_few;
 
 use super::touch::{Harm, Touch};
 use super::verdict::{Outcome, Stake, Stakes};
@@ -63,10 +64,9 @@ impl Refusal<'_> {
             Harm::Drop => "drop a stash with lines of",
             Harm::Write => "write files under a lease of",
         };
-        let names: Vec<_> = files.iter().take(FILES_NAMED).map(|file| format!("`{}`", self.show(file))).collect();
-        let more = files.len().checked_sub(FILES_NAMED + 1).map(|over| format!(" and {} more", over + 1));
+        let names = first_few(FILES_NAMED, files.iter().map(|file| format!("`{}`", self.show(file))));
         let mood = if *is_sure { "would" } else { "has a word that only running it would tell, and so may" };
-        format!("This command {mood} {what} {who}: {}{}.", names.join(", "), more.unwrap_or_default())
+        format!("This command {mood} {what} {who}: {names}.")
     }
 
     fn advice(&self, harm: Harm) -> String {

@@ -49,9 +49,17 @@ impl Journal {
         self.owners("NOT is_absent")
     }
 
-    /// The same for the files in which an agent has lines, since those of `outside` alone may be very many. With
-    /// `is_absent`, for lines that were taken out of their file, as by a stash, and are not back.
-    pub fn agents_holdings(&self, is_absent: bool) -> Result<Vec<Holding>> {
+    /// The same for the files in which an agent has lines, since those of `outside` alone may be very many.
+    pub fn agents_holdings(&self) -> Result<Vec<Holding>> {
+        self.owners_beside_agents(false)
+    }
+
+    /// The files from which an agent's lines were taken, as by a stash, and are not back.
+    pub fn agents_absent_lines(&self) -> Result<Vec<Holding>> {
+        self.owners_beside_agents(true)
+    }
+
+    fn owners_beside_agents(&self, is_absent: bool) -> Result<Vec<Holding>> {
         let of_agents =
             format!("SELECT path FROM owners WHERE agent_id IS NOT NULL AND NOT is_likely AND is_absent = {is_absent}");
         self.owners(&format!("is_absent = {is_absent} AND path IN ({of_agents})"))

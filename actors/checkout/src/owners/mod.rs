@@ -27,7 +27,7 @@ pub use commands::{Changed, Command, CommandId, Kind};
 pub use edit::{ChangeKind, Edit, FileChange};
 pub(crate) use lines::{State, Tangle, are_in};
 pub use look::Observer;
-pub(crate) use look::{Part, Portion, Stake};
+pub(crate) use look::{HeldLines, Part, Portion};
 pub(crate) use reading::is_kept;
 pub use recorder::{Recorder, Recording, warn_if_failed};
 pub use telling::LOSS_NOTICE;

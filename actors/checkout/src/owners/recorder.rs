@@ -1,12 +1,12 @@
 //! The recorder of a workspace: its lock, and the ways to ask it for a look.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base::Result;
 use base::author::AgentId;
+use base::file_lock::FileLock;
 use base::ignore_rules::IgnoreRules;
 use base::repository::top_of;
 use jiff::Timestamp;
@@ -17,7 +17,7 @@ use super::beginner::{note_beginner, operation_stamp};
 use super::choice::Choice;
 use super::commands::{Changed, Command, CommandId, Kind, Running};
 use super::elsewhere::announce_command;
-use super::look::{Look, Observer, Portion, Stake};
+use super::look::{HeldLines, Look, Observer, Portion};
 use super::report::Trail;
 use super::scope::{Scope, Sign};
 use super::telling::Teller;
@@ -63,7 +63,7 @@ pub struct Recording<'a> {
     observer: Observer,
     progress: MutexGuard<'a, Progress>,
     /// `None` on a full disk, where the journal cannot be written either.
-    file: Option<File>,
+    _file: Option<FileLock>,
 }
 
 impl Recorder {
@@ -87,7 +87,7 @@ impl Recorder {
     pub fn lock(&self, observer: Observer) -> Recording<'_> {
         let progress = self.progress.lock();
         let file = locked_file(&observer.door.workspace.state_dir, LOCK_FILE).ok();
-        Recording { recorder: self, observer, progress, file }
+        Recording { recorder: self, observer, progress, _file: file }
     }
 
     /// For a command whose end nobody waits for. It does not block.
@@ -127,9 +127,9 @@ impl Recording<'_> {
     }
 
     /// Tells a holder's part in the file at an absolute path, as that was last recorded.
-    pub(crate) fn stakes(&mut self, holder: &Holder) -> Result<impl FnMut(&Path) -> Result<Stake>> {
+    pub(crate) fn held_lines(&mut self, holder: &Holder) -> Result<impl FnMut(&Path) -> Result<HeldLines>> {
         let mut look = self.begin_look()?;
-        Ok(move |path: &Path| look.stake(path, holder))
+        Ok(move |path: &Path| look.held_lines(path, holder))
     }
 
     fn begin_look(&mut self) -> Result<Look<'_>> {
@@ -213,13 +213,6 @@ impl Recording<'_> {
 
     fn newest_gap(&self) -> i64 {
         self.progress.watched.values().map(|watched| watched.last_gap).max().unwrap_or(0)
-    }
-}
-
-/// Closing is not enough while a command that is being started holds a copy of the descriptor.
-impl Drop for Recording<'_> {
-    fn drop(&mut self) {
-        self.file.as_ref().inspect(|file| _ = file.unlock());
     }
 }
 

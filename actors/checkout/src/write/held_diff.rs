@@ -36,24 +36,24 @@ impl Access {
         let departed = HashSet::<&Path>::from_iter(sources.values().copied());
         let paths = Vec::from_iter(holder.files.iter().map(|file| &*file.path).filter(|path| !departed.contains(path)));
         let mut recording = self.recording();
-        let (mut stake_in, mut diffs) = (recording.stakes(holder)?, Vec::new());
+        let (mut lines_in, mut diffs) = (recording.held_lines(holder)?, Vec::new());
         for &path in paths.iter().take(wanted.end).skip(wanted.start) {
             self.check_cancelled()?;
-            let (mut stake, from) = (stake_in(path)?, sources.get(path).copied());
+            let (mut lines, from) = (lines_in(path)?, sources.get(path).copied());
             if let Some(from) = from {
-                let old = stake_in(from)?.without_any;
-                let sides = [&mut stake.without_own, &mut stake.without_any].into_iter();
+                let old = lines_in(from)?.without_any;
+                let sides = [&mut lines.without_own, &mut lines.without_any].into_iter();
                 sides.filter(|side| side.node.is_none()).for_each(|side| *side = old.clone());
             }
             let [own, shared] =
-                [[&stake.without_own, &stake.now], [&stake.without_any, &stake.without_own]].map(|sides| {
+                [[&lines.without_own, &lines.now], [&lines.without_any, &lines.without_own]].map(|sides| {
                     let diff = self.diff_between(path, sides);
                     let Some(rest) = budget.checked_sub(json_chars(&diff)) else { return TOO_LARGE.into() };
                     budget = rest;
                     diff
                 });
             let (path, from) = (path.into(), from.map(Into::into));
-            diffs.push(HeldDiff { path, from, own, shared, parties: stake.parties, others: stake.others });
+            diffs.push(HeldDiff { path, from, own, shared, parties: lines.parties, others: lines.others });
         }
         Ok((diffs, paths.len()))
     }

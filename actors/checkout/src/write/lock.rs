@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use base::file_lock::FileLock;
 use base::home::lacks_room_for;
 use base::os::{as_path, bytes_of, exact, files};
 use base::repository::top_above;
@@ -27,9 +28,9 @@ const PATIENCE: Duration = Duration::from_secs(50);
 pub struct WriteLock {
     /// Shuts out the other servers of this workspace, and names the last temporary files.
     /// `None` for a [`Need::Erasing`] on a disk with no room for it, which the folders' locks alone then guard.
-    file: Option<File>,
+    file: Option<FileLock>,
     /// Shut out the servers of other workspaces that reach the same files.
-    folders: Vec<File>,
+    folders: Vec<FileLock>,
     /// Queues this process's writers fairly, with no thread each.
     _turn: OwnedMutexGuard<()>,
 }
@@ -100,7 +101,7 @@ impl WriteLock {
     }
 
     fn file(&self) -> io::Result<&File> {
-        self.file.as_ref().ok_or(io::ErrorKind::StorageFull.into())
+        self.file.as_deref().ok_or(io::ErrorKind::StorageFull.into())
     }
 
     /// Also locks the repository of each path, else its folder. Once only, so that all lock in one order.
@@ -119,7 +120,7 @@ impl WriteLock {
                 }
                 std::thread::sleep(Duration::from_millis(1));
             }
-            self.folders.push(folder);
+            self.folders.push(FileLock::held(folder));
         }
         Ok(())
     }
@@ -140,13 +141,6 @@ impl WriteLock {
     /// Spares later writes the look for each of them.
     pub fn forget_temporaries(&self) {
         _ = self.file().and_then(|file| file.set_len(0));
-    }
-}
-
-/// Closing is not enough while a command that is being started holds a copy of the descriptors.
-impl Drop for WriteLock {
-    fn drop(&mut self) {
-        self.folders.iter().chain(&self.file).for_each(|file| _ = file.unlock());
     }
 }
 

@@ -10,7 +10,7 @@ use super::undo::remove_emptied_parents;
 use crate::access::Access;
 use crate::journal::{Action, Party};
 use crate::node::Node;
-use crate::owners::Stake;
+use crate::owners::HeldLines;
 
 #[derive(Clone)]
 pub struct TakeBack {
@@ -35,11 +35,11 @@ impl Operation for TakeBack {
                 self.agent
             )));
         };
-        let (mut draft, mut stake_in) = (Draft::new(Action::Undo, folder), recording.stakes(&holder)?);
+        let (mut draft, mut lines_in) = (Draft::new(Action::Undo, folder), recording.held_lines(&holder)?);
         draft.is_blind = true;
         for path in &paths {
             access.check_cancelled()?;
-            if let Err(error) = take_back(access, &mut draft, path, stake_in(path)?) {
+            if let Err(error) = take_back(access, &mut draft, path, lines_in(path)?) {
                 let reason = error.without_hints().message;
                 draft.collisions.push(Collision { path: path.clone(), reason, lines: String::new() });
             }
@@ -50,8 +50,8 @@ impl Operation for TakeBack {
 }
 
 /// It fails where lines stay, though it may have taken back the rest of the file.
-fn take_back(access: &Access, draft: &mut Draft, path: &Path, stake: Stake) -> Result<()> {
-    let Stake { now, without_own, without_any, others, has_base, .. } = stake;
+fn take_back(access: &Access, draft: &mut Draft, path: &Path, lines: HeldLines) -> Result<()> {
+    let HeldLines { now, without_own, without_any, others, has_base, .. } = lines;
     if !has_base {
         return Err(Error::invalid("It is in no repository, so what it was before is not known."));
     }

@@ -85,7 +85,7 @@ impl Tool for Status {
 /// Where no agent has or had lines, none can have gained any, and so nothing is recorded.
 fn owners(view: &View, access: &Access, watched: Option<&Snapshot>) -> Result<BTreeMap<String, BTreeSet<String>>> {
     access.replay_steps()?;
-    let known = [access.journal.agents_holdings(false)?, access.journal.agents_holdings(true)?];
+    let known = [access.journal.agents_holdings()?, access.journal.agents_absent_lines()?];
     if known.iter().all(Vec::is_empty) {
         return Ok(BTreeMap::new());
     }
@@ -95,7 +95,7 @@ fn owners(view: &View, access: &Access, watched: Option<&Snapshot>) -> Result<BT
     });
     let door = view.door();
     let names = |file: Holding| (door.show(&file.path), file.owners.iter().map(|party| party.name().into()).collect());
-    Ok(access.journal.agents_holdings(false)?.into_iter().filter(|file| door.admits(&file.path)).map(names).collect())
+    Ok(access.journal.agents_holdings()?.into_iter().filter(|file| door.admits(&file.path)).map(names).collect())
 }
 
 fn report(view: &View, changes: &Changes) -> Result<GitStatus> {

@@ -25,7 +25,7 @@ impl Company {
     pub async fn find(call: &Call, is_raw: bool) -> Result<Self> {
         let journal = fs::access_for(call).await?.journal;
         let mut company = Self { is_raw, ..Self::default() };
-        for holding in Work::blocking(move || journal.agents_holdings(false)).await? {
+        for holding in Work::blocking(move || journal.agents_holdings()).await? {
             for party in holding.owners {
                 if let Party::Agent { id, name } = party {
                     company.files.entry((id, name)).or_default().insert(holding.path.clone());

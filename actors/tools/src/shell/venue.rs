@@ -78,7 +78,7 @@ impl OwnLines {
             file.owners.iter().any(|party| party.is(&self.access.author.id))
                 && top_above(&file.path).is_some_and(|inner| inner != top && inner.starts_with(&top))
         };
-        let files = self.access.journal.agents_holdings(false)?.into_iter().filter(is_left_out);
+        let files = self.access.journal.agents_holdings()?.into_iter().filter(is_left_out);
         let files = Vec::from_iter(files.map(|file| door.show(&file.path)));
         if !files.is_empty() {
             self.access.notices.add(format!(

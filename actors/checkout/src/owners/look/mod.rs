@@ -4,14 +4,14 @@
 
 mod context;
 mod examine;
+mod held_lines;
 mod moves;
 mod portion;
 mod renames;
 mod replay;
-mod stake;
 mod survey;
 mod waiting;
 
 pub use context::{Look, Observer};
+pub use held_lines::HeldLines;
 pub use portion::{Part, Portion};
-pub use stake::Stake;

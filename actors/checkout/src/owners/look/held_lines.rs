@@ -13,7 +13,7 @@ use crate::owners::lines::{Fate, State, share};
 use crate::owners::reading::is_withheld;
 
 /// One holder's part in a file, as the steps from `now` back towards HEAD.
-pub struct Stake {
+pub struct HeldLines {
     pub now: State,
     /// Without the lines that are the holder's alone, and that nobody else's depend on.
     pub without_own: State,
@@ -28,7 +28,7 @@ pub struct Stake {
 
 impl Look<'_> {
     /// As last recorded.
-    pub fn stake(&mut self, path: &Path, holder: &Holder) -> Result<Stake> {
+    pub fn held_lines(&mut self, path: &Path, holder: &Holder) -> Result<HeldLines> {
         let known = self.known(path)?.unwrap_or_default();
         let is_holder = |party: &Party| party.agent_id().and(party.doer_name()) == holder.name();
         let (parties, others): (Owners, Owners) = known.ownership.parties().into_iter().cloned().partition(is_holder);
@@ -48,7 +48,7 @@ impl Look<'_> {
             let own = without(&|owners| owners.iter().all(is_holder)).unwrap_or_else(|| now.clone());
             [own, without(&|owners| owners.iter().any(is_holder)).unwrap_or_else(|| base.clone())]
         };
-        Ok(Stake { now, without_own, without_any, parties, others, has_base })
+        Ok(HeldLines { now, without_own, without_any, parties, others, has_base })
     }
 }
 
