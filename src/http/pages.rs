@@ -27,6 +27,7 @@ const FILES: &[(&[&str], &str)] = &web_files![
     "dashboard/style.css",
     "dashboard/aim.js",
     "dashboard/code.js",
+    "dashboard/dismissed.js",
     "dashboard/feed.js",
     "dashboard/main.js",
     "dashboard/parts.js",

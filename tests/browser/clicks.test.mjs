@@ -58,6 +58,8 @@ describe("a click", () => {
     const pointer = await aim("Undo", "aimed.js");
     await writing("arrived");
     await slidUnder(pointer, "Undo", "arrived.js");
+    await until("the page to settle", () => !document.querySelector("[aria-disabled]"));
+    await page.mouse.move(pointer.x + 1, pointer.y);
     await click();
     await see("your click did nothing", "[role=status]");
     assert.deepEqual(exist("aimed", "arrived"), [true, true]);

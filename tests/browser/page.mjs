@@ -69,7 +69,7 @@ export async function aim(label, within) {
       const { x, y, width, height } = control.getBoundingClientRect();
       return { x: Math.round(x + width / 2), y: Math.round(y + height / 2) };
     });
-    await page.mouse.move(x - 1, y);
+    await page.mouse.move(x - 20, y);
     await page.mouse.move(x, y);
     const isHit = (control, x, y) => !control.ariaDisabled && control.contains(document.elementFromPoint(x, y));
     if (await target.evaluate(isHit, x, y)) return { x, y };

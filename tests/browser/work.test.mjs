@@ -76,19 +76,30 @@ describe("work", () => {
 
   test("an agent's work is taken back only as it was shown", async () => {
     await press("Take back all…");
-    await see("Those shared with others stay");
+    await see("any edits of yours inside them");
     await shop.billing("fs_write", { path: "src/unseen.js", content: "export {};\n" });
-    await see("in 2 files?");
+    await see("in 2 files,");
     await press("Take back");
     await see("has changed since it was shown");
     await see("unseen.js", ".files");
+    sh(`git add ${CHARGE}`);
     await press("Take back all…");
-    await see("Those shared with others stay");
+    await see("any edits of yours inside them");
     await press("Take back");
     await see("Took back the work of claude-code");
+    await see(`Changes to ${CHARGE} are still staged`);
     assert.equal(readFileSync(CHARGE, "utf8"), RETRY);
     assert.ok(!existsSync("packages/billing/src/unseen.js"));
     assert.match(readFileSync(CART, "utf8"), /locale\.currency/);
+  });
+
+  test("a loss that was meant is dismissed for good", async () => {
+    sh(`git checkout -q ${CART}`);
+    await press("Dismiss", "Lines of cursor");
+    await seeNo("Lost lines");
+    await page.reload();
+    await see("claude-code");
+    assert.doesNotMatch(await text(), /Lost lines/);
   });
 
   test("many files come a page at a time", async () => {

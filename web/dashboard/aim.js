@@ -10,12 +10,14 @@ const CONTROLS = "button, a";
 const SETTLING_MILLISECONDS = 700;
 const AIMING_MILLISECONDS = 1200;
 const UNNOTICED_PIXELS = 4;
+/** A hand that rests on the mouse moves it less. */
+const AIMING_PIXELS = 8;
 
 /** @type {WeakMap<Element, ReturnType<typeof setTimeout>>} */
 const settling = new WeakMap();
 /** @type {{clientX: number, clientY: number} | null} */
 let pointer = null;
-/** @type {Element | null} */
+/** A control that came under the pointer, and where that rested. @type {{control: Element, x: number, y: number} | null} */
 let cameUnderPointer = null;
 let lastAim = -Infinity;
 
@@ -44,8 +46,8 @@ export function drawCarefully(draw) {
     if (!then || Math.hypot(now.x - then.x, now.y - then.y) > UNNOTICED_PIXELS) unsettle(control);
   }
   const found = underPointer();
-  if (found && found !== aimedAt) {
-    cameUnderPointer = found;
+  if (pointer && found && found !== aimedAt) {
+    cameUnderPointer = { control: found, x: pointer.clientX, y: pointer.clientY };
     unsettle(found);
   }
 }
@@ -58,8 +60,10 @@ export function guardClicks(tellOfMiss) {
   };
   const point = (/** @type {PointerEvent} */ event) => {
     pointer = event;
+    const rest = cameUnderPointer;
+    const hasLeft = !rest || Math.hypot(event.clientX - rest.x, event.clientY - rest.y) > AIMING_PIXELS;
     // A finger is aimed anew for each tap, while a mouse may be pressed where it has rested.
-    if (event.type === "pointermove" || event.pointerType === "touch") aim();
+    if ((event.type === "pointermove" && hasLeft) || event.pointerType === "touch") aim();
   };
   addEventListener("pointermove", point);
   addEventListener("pointerdown", point);
@@ -69,7 +73,7 @@ export function guardClicks(tellOfMiss) {
     const control = event.target instanceof Element && event.target.closest(CONTROLS);
     // The keyboard's focus stays with its control, wherever that goes.
     const isByKeyboard = event.detail === 0;
-    if (!control || isByKeyboard || !(control.ariaDisabled || control === cameUnderPointer)) return;
+    if (!control || isByKeyboard || !(control.ariaDisabled || control === cameUnderPointer?.control)) return;
     event.preventDefault();
     event.stopPropagation();
     if (event.detail > 1) return;

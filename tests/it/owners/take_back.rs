@@ -76,6 +76,35 @@ fn lines_that_another_has_edited_or_leased_stay() {
 }
 
 #[test]
+fn what_an_agent_has_only_moved_is_not_destroyed() {
+    let function = "def by_hand():\n    return 1\n";
+    let sandbox = repository(&[("a", "one\n"), ("b", "two\n"), ("m", "three\n"), (".gitignore", "local\n")]);
+    sandbox.write_all(&[("a", &format!("one\n{function}")), ("local", "settings\n")]);
+    let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
+    ann.ok("fs_edit", editing("b", "two\n", &format!("two\n{function}")));
+    ann.ok("fs_edit", editing("a", function, ""));
+    ann.ok("fs_move", json!({"from": "local", "to": "shown"}));
+    ann.ok("fs_move", json!({"from": "m", "to": "n"}));
+    bob.ok("workspace_lease", json!({"paths": ["m"]}));
+    assert_eq!(take_back(&sandbox, "ann")["conflicts"], json!(["b", "n", "shown"]));
+    assert_eq!(
+        ["b", "n", "shown"].map(|path| sandbox.read(path)),
+        [&format!("two\n{function}"), "three\n", "settings\n"]
+    );
+}
+
+#[test]
+fn an_edit_is_taken_back_in_a_file_that_another_has_moved_since() {
+    let sandbox = repository(&[("m", "line one\nline two\nline three\n")]);
+    let (mut ann, mut bob) = (sandbox.agent("ann"), sandbox.agent("bob"));
+    bob.ok("fs_edit", editing("m", "line two", "by bob"));
+    ann.ok("fs_move", json!({"from": "m", "to": "n"}));
+    take_back(&sandbox, "bob");
+    assert_eq!(sandbox.read("n"), "line one\nline two\nline three\n");
+    assert!(!sandbox.path("m").exists());
+}
+
+#[test]
 fn random_edits_of_three_agents_come_apart_in_any_order() {
     for seed in 0..rounds(6) as u64 {
         let (mut random, names) = (fastrand::Rng::with_seed(seed), ["ann", "bob", "cy"]);

@@ -1,6 +1,7 @@
 // The calls that wait for a person, oldest first, and what has become of those that were approved.
 
 import { code } from "../code.js";
+import { dismissButton, isDismissed } from "../dismissed.js";
 import { badge, button, empty, html, section, when } from "../parts.js";
 import { call } from "../server.js";
 
@@ -32,8 +33,6 @@ const GOOD_NEWS_MILLISECONDS = 15_000;
 
 /** A preview never changes, so it is fetched once. @type {Map<string, string>} */
 const previews = new Map();
-/** @type {Set<string>} */
-const dismissed = new Set();
 
 /** @param {Listed[]} open */
 async function fetchPreviews(open) {
@@ -62,18 +61,14 @@ function card(page, { id, tool, prompt, project, expiresAt }) {
 
 /** @param {import("../parts.js").Page} page @param {Listed} listed */
 function answered(page, { id, prompt, stage, reason, since }) {
-  if (stage === "open" || dismissed.has(id)) return null;
+  if (stage === "open" || isDismissed(id)) return null;
   const [label, tone, meaning] = STAGES[stage];
   const isGoodNews = stage === "done" || stage === "rejected";
   if (isGoodNews && Date.now() - Date.parse(since) > GOOD_NEWS_MILLISECONDS) return null;
   const withdraw = () => page.act("", "approval_answer", { id, approve: false });
-  const dismiss = () => {
-    dismissed.add(id);
-    page.refresh();
-  };
   return html`<li key=${id} class="row line">
     <div class="grow">${badge(label, tone)} ${prompt}<div class="quiet prose">${meaning} ${reason}</div></div>
-    ${stage === "approved" && button("Withdraw", withdraw, "danger")} ${tone === "bad" && button("Dismiss", dismiss)}
+    ${stage === "approved" && button("Withdraw", withdraw, "danger")} ${tone === "bad" && dismissButton(page, id)}
   </li>`;
 }
 

@@ -37,13 +37,14 @@ export function changeRow(page, { changeId, project }, summary, actions) {
 }
 
 /**
- * Words the reply to an undo, which has failed where a file was left out.
+ * Words the reply to an undo. One that left something out counts as a failure, so that it stays on the screen.
  * @param {string} done
  * @returns {(reply: {restored: string[], conflicts?: string[], notices?: string[]}) => string}
  */
 export const unlessLeftOut =
   (done) =>
   ({ restored, conflicts, notices = [] }) => {
-    if (!conflicts) return done;
-    throw new Error([restored.length > 0 ? "Only a part was done." : "Nothing was changed.", ...notices].join("\n"));
+    if (!conflicts && notices.length === 0) return done;
+    const upshot = restored.length > 0 ? "Only a part was done." : "Nothing was changed.";
+    throw new Error([conflicts ? upshot : done, ...notices].join("\n"));
   };

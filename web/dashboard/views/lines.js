@@ -52,7 +52,7 @@ function takingBack(page, { name, place, holder }, { version }) {
     page.act(done, "work_take_back", { project: place.project, name, version });
   };
   return html`<span class="grow">
-      Take back the lines of ${name} in ${counted(holder?.files ?? 0, "file")}? Those shared with others stay.
+      Take back the lines of ${name} in ${counted(holder?.files ?? 0, "file")}, with any edits of yours inside them?
     </span>
     ${button("Keep", () => ask(null))} ${button("Take back", confirm, "danger")}`;
 }

@@ -1,5 +1,6 @@
 // What each agent is doing and has not committed, below the losses and the conflicts between worktrees.
 
+import { dismissButton, isDismissed } from "../dismissed.js";
 import { Feed } from "../feed.js";
 import { badge, button, counted, disclosure, empty, html, section, when, worktreeBadge } from "../parts.js";
 import { call } from "../server.js";
@@ -29,6 +30,9 @@ let showsAllLosses = false;
 /** @param {string[]} first @param {number} count */
 const someOf = (first, count) => first.join(", ") + (count > first.length ? ` and ${count - first.length} more` : "");
 
+/** Another workspace on the same port may have the same id. @param {import("./parties.js").Loss} loss */
+const keyOf = ({ changeId, time }) => `${changeId} ${time}`;
+
 /** @param {Page} page @param {import("./parties.js").Loss[]} losses */
 function lost(page, losses) {
   const row = (/** @type {import("./parties.js").Loss} */ loss) => {
@@ -39,7 +43,7 @@ function lost(page, losses) {
       <span class="quiet">${cause ? `during ${cause}` : "from outside"} · ${when(time)}</span>`;
     const restore = () =>
       page.act(unlessLeftOut(`Restored the lines in ${files}.`), "change_undo", { changeId, project });
-    return changeRow(page, loss, summary, button("Restore", restore, "primary"));
+    return changeRow(page, loss, summary, [dismissButton(page, keyOf(loss)), button("Restore", restore, "primary")]);
   };
   const shown = showsAllLosses ? losses : losses.slice(0, LOSSES_AT_FIRST);
   const showAll = () => {
@@ -122,7 +126,8 @@ async function details(page, party) {
 export async function work(page) {
   tasks.poll(2000);
   branches.poll(5000);
-  const { parties, losses } = await partiesAndLosses();
+  const { parties, losses: all } = await partiesAndLosses();
+  const losses = all.filter((loss) => !isDismissed(keyOf(loss)));
   const open = parties.find((party) => party.key === openKey);
   const opened = open && (await details(page, open));
   const row = (/** @type {Party} */ party) =>

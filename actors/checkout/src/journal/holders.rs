@@ -7,7 +7,9 @@ use base::Result;
 use base::author::AgentId;
 use base::os::into_path;
 use base::text::Version;
+use rusqlite::types::FromSqlError;
 
+use super::ownership::AbsentLines;
 use super::state::Journal;
 
 /// An agent or `outside`, and the files in which it has lines.
@@ -55,6 +57,14 @@ impl Journal {
             holders.entry(name).or_insert(Holder { agent, files: Vec::new() }).files.push(file);
         }
         Ok(holders.into_values().collect())
+    }
+
+    /// The uncommitted lines of all files that an edit has removed, each run with its owners.
+    pub(crate) fn replaced_lines(&self) -> Result<Vec<AbsentLines>> {
+        let sql = "SELECT value FROM files, json_each(ownership, '$.absent')
+                   WHERE value ->> 'reason' = 'Replaced' AND value ->> 'side' = 'Added'";
+        self.database
+            .rows(sql, [], |row| Ok(serde_json::from_str(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?))
     }
 
     /// The agent of this name, or `outside`. It has no files if it has no uncommitted lines.

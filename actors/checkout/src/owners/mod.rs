@@ -25,7 +25,7 @@ pub(crate) use beginner::beginner;
 pub use choice::{Choice, Reach};
 pub use commands::{Changed, Command, CommandId, Kind};
 pub use edit::{ChangeKind, Edit, FileChange};
-pub(crate) use lines::{State, Tangle, are_in};
+pub(crate) use lines::{State, Tangle, are_in, those_in};
 pub use look::Observer;
 pub(crate) use look::{HeldLines, Part, Portion};
 pub(crate) use reading::is_kept;

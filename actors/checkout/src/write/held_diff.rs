@@ -14,7 +14,7 @@ use crate::access::Access;
 use crate::journal::{Holder, Owners};
 use crate::owners::State;
 
-const STEPS_TRACED: u32 = 1000;
+pub(super) const STEPS_TRACED: u32 = 1000;
 const TOO_LARGE: &str = "This diff is too large to be shown.\n";
 
 pub struct HeldDiff {
@@ -75,7 +75,7 @@ impl Access {
     }
 
     /// For each file that the holder has renamed, the deleted one that it was.
-    fn sources_of_renames<'a>(&self, holder: &'a Holder) -> Result<HashMap<&'a Path, &'a Path>> {
+    pub(super) fn sources_of_renames<'a>(&self, holder: &'a Holder) -> Result<HashMap<&'a Path, &'a Path>> {
         let paths =
             |is_deleted| holder.files.iter().filter(move |file| file.is_deleted == is_deleted).map(|file| &*file.path);
         let (present, mut sources) = (HashSet::<&Path>::from_iter(paths(false)), HashMap::new());

@@ -90,15 +90,17 @@ fn of_steps<C: AsRef<[u8]>>(
             _ = writeln!(text, "… and {} more paths", steps.len() - done);
             break;
         }
-        let name = door.show(&step.path);
+        let (name, mut step) = (door.show(&step.path), Step::clone(step));
         if let Some(source) = sources.get(&step.path) {
             _ = writeln!(text, "rename {} → {name}", door.show(source));
             if step.before.is_none() {
                 continue;
             }
+            // What matters of a move over a file is what that file loses.
+            step.after = None;
         }
         let room = budget.saturating_sub(text.len());
-        let diff = if room > 0 { of_step(door, step, &content) } else { String::new() };
+        let diff = if room > 0 { of_step(door, &step, &content) } else { String::new() };
         match (step.before, step.after) {
             _ if diff.len() > room => _ = writeln!(text, "{}\n[The rest of {name} is not shown]", clip(&diff, room)),
             _ if !diff.is_empty() => text += &diff,

@@ -1,16 +1,19 @@
 //! Taking back all of one agent's uncommitted lines, and keeping everyone else's.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use base::ignore_rules::IgnoreRules;
 use base::{Error, Result};
 
 use super::change::Operation;
 use super::draft::{Collision, Draft, common_folder};
+use super::held_diff::STEPS_TRACED;
 use super::undo::remove_emptied_parents;
 use crate::access::Access;
-use crate::journal::{Action, Party};
+use crate::journal::{AbsentLines, Action, Owners, Party};
 use crate::node::Node;
-use crate::owners::HeldLines;
+use crate::owners::{HeldLines, are_in, those_in};
 
 #[derive(Clone)]
 pub struct TakeBack {
@@ -37,11 +40,23 @@ impl Operation for TakeBack {
         };
         let (mut draft, mut lines_in) = (Draft::new(Action::Undo, folder), recording.held_lines(&holder)?);
         draft.is_blind = true;
-        for path in &paths {
+        let mut foreign = access.journal.replaced_lines()?;
+        foreign.retain(|lines| lines.owners.iter().any(|party| party.name() != self.agent));
+        let sources = access.sources_of_renames(&holder)?;
+        let departed = HashSet::<&Path>::from_iter(sources.values().copied());
+        for path in paths.iter().map(PathBuf::as_path).filter(|path| !departed.contains(path)) {
             access.check_cancelled()?;
-            if let Err(error) = take_back(access, &mut draft, path, lines_in(path)?) {
+            let (source, done) = (sources.get(path).copied(), draft.steps.len());
+            let mut take = |path| take_back(access, &mut draft, path, lines_in(path)?, &foreign);
+            let outcome = match source {
+                Some(source) => take(path).and_then(|()| take(source)),
+                None => check_origin(access, path).and_then(|()| take(path)),
+            };
+            if let Err(error) = outcome {
+                // Half a rename would leave the file under both names, or under neither.
+                draft.steps.truncate(if source.is_some() { done } else { usize::MAX });
                 let reason = error.without_hints().message;
-                draft.collisions.push(Collision { path: path.clone(), reason, lines: String::new() });
+                draft.collisions.push(Collision { path: path.into(), reason, lines: String::new() });
             }
         }
         remove_emptied_parents(&access.door, &mut draft)?;
@@ -49,13 +64,31 @@ impl Operation for TakeBack {
     }
 }
 
+/// A file that was moved here from an ignored path has no other copy.
+fn check_origin(access: &Access, path: &Path) -> Result<()> {
+    let mut steps = access.journal.last_steps(path, STEPS_TRACED)?.into_iter();
+    let source = steps.find(|record| record.step.before.is_none()).and_then(|record| record.source);
+    match source.filter(|source| IgnoreRules::default().ignores(source, false)) {
+        Some(source) => {
+            Err(Error::conflict(format!("It was moved here from `{}`, which git ignores.", access.door.show(&source))))
+        }
+        None => Ok(()),
+    }
+}
+
 /// It fails where lines stay, though it may have taken back the rest of the file.
-fn take_back(access: &Access, draft: &mut Draft, path: &Path, lines: HeldLines) -> Result<()> {
+fn take_back(access: &Access, draft: &mut Draft, path: &Path, lines: HeldLines, foreign: &[AbsentLines]) -> Result<()> {
     let HeldLines { now, without_own, without_any, others, has_base, .. } = lines;
     if !has_base {
         return Err(Error::invalid("It is in no repository, so what it was before is not known."));
     }
     if without_own.node != now.node {
+        if !access.door.admits(path) {
+            return Err(Error::denied("It is outside the allowed paths."));
+        }
+        if let Some(moved) = those_in(foreign, &now.lines()).find(|lines| !are_in(lines, &without_own.lines())) {
+            return Err(Error::conflict(format!("It has lines of {} that were moved here.", described(&moved.owners))));
+        }
         let place = access.door.revisit(path)?;
         place.check_changeable()?;
         access.check_leases([path])?;
@@ -64,7 +97,7 @@ fn take_back(access: &Access, draft: &mut Draft, path: &Path, lines: HeldLines) 
         }
         let loaded = place.load()?;
         if loaded.as_ref().map(|(node, _)| *node) != now.node {
-            return Err(Error::conflict("It has just been changed."));
+            return Err(Error::conflict("Something else is there now. Try once more."));
         }
         let after = without_own.node.map(|node| Node { mode: restored_mode(access, node, now.node), ..node });
         if let Some((node, content)) = after.zip(without_own.content.as_deref()) {
@@ -77,11 +110,12 @@ fn take_back(access: &Access, draft: &mut Draft, path: &Path, lines: HeldLines) 
     if without_any.node == without_own.node {
         return Ok(());
     }
-    let names = Vec::from_iter(others.iter().map(Party::described)).join(" and ");
-    Err(Error::conflict(format!(
-        "Lines stay that {} has edited or builds on.",
-        if names.is_empty() { "a formatter" } else { &names }
-    )))
+    let builders = if others.is_empty() { "a formatter".into() } else { described(&others) };
+    Err(Error::conflict(format!("Lines stay that {builders} has edited or builds on.")))
+}
+
+fn described(parties: &Owners) -> String {
+    Vec::from_iter(parties.iter().map(Party::described)).join(" and ")
 }
 
 /// A file keeps its permissions. One that comes back gets those that git would give it.

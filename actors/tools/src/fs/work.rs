@@ -1,14 +1,18 @@
 //! Each agent's uncommitted work, for a person to see and to take back. Paths start at the workspace's root.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use base::activity::Activity;
+use base::naming::first_few;
 use base::repository::{top_of, worktrees};
 use base::settings::Gate;
 use base::work::Work;
 use base::{Error, Result};
+use checkout::Access;
+use checkout::git::Changes;
 use checkout::journal::{Holder, Journal, OpenLoss, Party};
-use checkout::write::{HeldDiff, TakeBack};
+use checkout::write::{Draft, HeldDiff, TakeBack};
 use runtime::Call;
 use runtime::agent::Audience;
 use runtime::confirmation::PREVIEW_CHARS;
@@ -20,8 +24,10 @@ use super::actor::FsActor;
 use super::oversight::{after_recording, from_root};
 use super::recording::record;
 use super::undo::{ChangeView, Undone};
+use crate::repository::requester;
 
 const PATHS_OF_LOSS: usize = 3;
+const STAGED_NAMED: usize = 20;
 const FILES_ON_PAGE: usize = 25;
 
 /// Who has uncommitted lines in a worktree, and the losses whose lines are still missing.
@@ -198,9 +204,24 @@ impl Tool for TakeBackWork {
                 Ok(access.overruling(agent.map(|(_, id)| id)))
             });
             let operation = TakeBack { agent: self.name, version: self.version };
-            let report = move |_, access: &_, draft: &_, id| Undone::by(&call, access, draft, id);
+            let report = move |_, access: &_, draft: &_, id| {
+                notice_staged(&call, access, draft);
+                Undone::by(&call, access, draft, id)
+            };
             overruling.await?.change(operation, None, |_| Ok(()), report).await
         };
         Ok(Work::future(async move { taking_back.await.map_err(Error::without_hints) }))
+    }
+}
+
+/// Git's index is left alone, since it may hold a person's choices too.
+fn notice_staged(call: &Call, access: &Access, draft: &Draft) {
+    let Ok(view) = access.recorder.repositories.view(None, requester(call)) else { return };
+    let Ok(changes) = Changes::ask(&view, &["--untracked-files=no", "--no-renames"], &[]) else { return };
+    let staged = HashSet::<_>::from_iter(changes.indexed.staged.keys().map(|path| view.absolute(path)));
+    let staged = draft.steps().iter().map(|step| &step.path).filter(|path| staged.contains(*path));
+    let names = first_few(STAGED_NAMED, staged.map(|path| from_root(call, path)));
+    if !names.is_empty() {
+        call.notice(format!("Changes to {names} are still staged. `git restore --staged` takes them out."));
     }
 }

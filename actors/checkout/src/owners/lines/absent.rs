@@ -1,7 +1,7 @@
 //! Remembering lines that have left a claim, and knowing them when they come back.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -75,6 +75,12 @@ pub fn take_returned(
 /// Whether `text` has these lines, anywhere.
 pub fn are_in(lines: &AbsentLines, text: &[&[u8]]) -> bool {
     text.windows(lines.count.max(1)).any(|run| xxh3_64(run[0]) == lines.first && hash(run) == lines.all)
+}
+
+/// Those of many that `text` has, at the cost of one pass for the many that it lacks.
+pub fn those_in<'a>(many: &'a [AbsentLines], text: &[&[u8]]) -> impl Iterator<Item = &'a AbsentLines> {
+    let hashes = HashSet::<u64>::from_iter(text.iter().map(|line| xxh3_64(line)));
+    many.iter().filter(move |lines| hashes.contains(&lines.first) && are_in(lines, text))
 }
 
 fn hash(lines: &[&[u8]]) -> u64 {

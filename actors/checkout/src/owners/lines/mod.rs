@@ -21,7 +21,7 @@ mod succession;
 mod tests;
 mod window;
 
-pub use absent::are_in;
+pub use absent::{are_in, those_in};
 pub use follow::{Followed, owners_of_changed};
 pub use maker::{Maker, Means};
 pub use passage::Passage;

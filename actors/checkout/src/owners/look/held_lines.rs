@@ -35,7 +35,7 @@ impl Look<'_> {
         let now = self.state_of(known.node, path)?;
         let baseline = known.top.as_ref().map(|top| self.baseline(top)).transpose()?.flatten();
         let has_base = baseline.is_some();
-        let base = baseline.map_or_default(|baseline| {
+        let base = baseline.as_ref().map_or_default(|baseline| {
             baseline.base(baseline.entry(baseline.recorded, path), path, &now, is_withheld(self.door, path)).state
         });
         let [without_own, without_any] = if others.is_empty() && has_base {
@@ -44,7 +44,12 @@ impl Look<'_> {
             // What others have added to its new file makes no sense alone.
             [now.clone(), base]
         } else {
-            let without = |goes: &dyn Fn(&Owners) -> bool| without(&base, &now, &known.ownership, goes);
+            // In a file that another has moved, the lines that the holder replaced are those of the old path.
+            let moved = known.ownership.moved.as_ref().zip(baseline.as_ref());
+            let before_move = moved
+                .and_then(|(moved, baseline)| Some((self.base_before_move(moved, baseline, &now)?, &moved.ownership)));
+            let (base, ownership) = before_move.unwrap_or((base, &known.ownership));
+            let without = |goes: &dyn Fn(&Owners) -> bool| without(&base, &now, ownership, goes);
             let own = without(&|owners| owners.iter().all(is_holder)).unwrap_or_else(|| now.clone());
             [own, without(&|owners| owners.iter().any(is_holder)).unwrap_or_else(|| base.clone())]
         };
