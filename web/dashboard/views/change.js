@@ -44,7 +44,6 @@ export function changeRow(page, { changeId, project }, summary, actions) {
 export const unlessLeftOut =
   (done) =>
   ({ restored, conflicts, notices = [] }) => {
-    if (!conflicts && notices.length === 0) return done;
-    const upshot = restored.length > 0 ? "Only a part was done." : "Nothing was changed.";
-    throw new Error([conflicts ? upshot : done, ...notices].join("\n"));
+    if (!conflicts) return done;
+    throw new Error([restored.length > 0 ? "Only a part was done." : "Nothing was changed.", ...notices].join("\n"));
   };

@@ -48,7 +48,12 @@ function takingBack(page, { name, place, holder }, { version }) {
   if (questioned !== version) return button("Take back all…", () => ask(version), "danger");
   const confirm = () => {
     questioned = null;
-    const done = unlessLeftOut(`Took back the work of ${name}. Undo, under Changes, brings it back.`);
+    const done = (/** @type {{restored: string[], notices?: string[]}} */ reply) => {
+      const upshot = unlessLeftOut(`Took back the work of ${name}. Undo, under Changes, brings it back.`)(reply);
+      // A notice here tells of something that is left, such as what git has staged.
+      if (reply.notices) throw new Error([upshot, ...reply.notices].join("\n"));
+      return upshot;
+    };
     page.act(done, "work_take_back", { project: place.project, name, version });
   };
   return html`<span class="grow">

@@ -11,7 +11,7 @@ use encoding_rs::UTF_8;
 
 use super::preview::of_file;
 use crate::access::Access;
-use crate::journal::{Holder, Owners};
+use crate::journal::{Holder, Owners, Record};
 use crate::owners::State;
 
 pub(super) const STEPS_TRACED: u32 = 1000;
@@ -81,9 +81,11 @@ impl Access {
         let (present, mut sources) = (HashSet::<&Path>::from_iter(paths(false)), HashMap::new());
         let mut by_content = HashMap::<_, Vec<_>>::new();
         for source in paths(true).filter(|_| !present.is_empty()) {
+            let is_own = |record: &Record| record.agent.as_deref().or(record.maker.as_deref()) == holder.name();
+            let Some(departure) = self.journal.last_step(source)?.filter(is_own) else { continue };
             if let Some(&target) = self.journal.moved_to(source)?.and_then(|target| present.get(&*target)) {
                 sources.insert(target, source);
-            } else if let Some(node) = self.journal.last_step(source)?.and_then(|record| record.step.before) {
+            } else if let Some(node) = departure.step.before {
                 by_content.entry(node.version).or_default().push(source);
             }
         }

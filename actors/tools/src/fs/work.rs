@@ -10,7 +10,7 @@ use base::settings::Gate;
 use base::work::Work;
 use base::{Error, Result};
 use checkout::Access;
-use checkout::git::Changes;
+use checkout::git::{Changes, Requester};
 use checkout::journal::{Holder, Journal, OpenLoss, Party};
 use checkout::write::{Draft, HeldDiff, TakeBack};
 use runtime::Call;
@@ -24,7 +24,6 @@ use super::actor::FsActor;
 use super::oversight::{after_recording, from_root};
 use super::recording::record;
 use super::undo::{ChangeView, Undone};
-use crate::repository::requester;
 
 const PATHS_OF_LOSS: usize = 3;
 const STAGED_NAMED: usize = 20;
@@ -216,7 +215,8 @@ impl Tool for TakeBackWork {
 
 /// Git's index is left alone, since it may hold a person's choices too.
 fn notice_staged(call: &Call, access: &Access, draft: &Draft) {
-    let Ok(view) = access.recorder.repositories.view(None, requester(call)) else { return };
+    let (door, origin, cancel) = (access.door.clone(), call.caller.origin.clone(), call.cancel.clone());
+    let Ok(view) = access.recorder.repositories.view(None, Requester { door, origin, cancel }) else { return };
     let Ok(changes) = Changes::ask(&view, &["--untracked-files=no", "--no-renames"], &[]) else { return };
     let staged = HashSet::<_>::from_iter(changes.indexed.staged.keys().map(|path| view.absolute(path)));
     let staged = draft.steps().iter().map(|step| &step.path).filter(|path| staged.contains(*path));
