@@ -150,7 +150,7 @@ fn a_memory_entry_keeps_a_secret_that_was_shown_masked() {
     let updated = client.ok("entry-update", json!({"id": id, "content": "two\nkey: ***\n"}));
     assert_eq!(updated["entry"]["content"], "two\nkey: ***\n");
     client.err("entry-update", json!({"id": id, "content": "token: ***\n"}), "holds a secret, which would be lost");
-    client.printed("rm -v .env");
+    client.printed(": > .env");
     assert_eq!(client.ok("entry-get", json!({}))["entries"][0]["content"], format!("two\nkey: {TOKEN}\n"));
 }
 
@@ -192,4 +192,12 @@ fn a_secret_that_a_command_makes_is_masked_wherever_it_lies_after_the_checkout_h
         let making = format!("mkdir -p {folder} && echo API_KEY=value-$((1234560 + {number})) | tee {folder}/.env");
         assert_eq!(ann.printed(&making).trim(), "API_KEY=***", "{folder}");
     }
+}
+
+#[test]
+fn a_secret_stays_masked_once_its_file_has_a_plain_name() {
+    let sandbox = crate::owners::repository(&[(".gitignore", ".env\n"), (".env", &format!("API_KEY={TOKEN}\n"))]);
+    let mut ann = sandbox.agent("ann");
+    ann.printed("mv .env env.bak");
+    assert_eq!(content(&mut ann, "env.bak").trim(), "API_KEY=***");
 }

@@ -104,6 +104,11 @@ impl SecretFiles {
             let reading = known.unwrap_or_else(|| Reading::of(&path, heads));
             self.files.insert(path, reading);
         }
+        // A file that has gone may live on under a plain name, as after `mv .env env.bak`, so its values stay secret.
+        let has_gone = |path: &PathBuf, reading: &mut Reading| {
+            !reading.secrets.is_empty() && reading.target.is_none() && !path.exists()
+        };
+        self.files.extend(old.extract_if(has_gone));
         has_changed || !old.is_empty()
     }
 
