@@ -25,6 +25,7 @@ REFUSALS = (
     "You have no change",
     "your own name",
     "There is no agent",
+    "too many messages wait",
 )
 
 # How often each step was done (true) and refused.
